@@ -1,0 +1,12 @@
+/* layout.h: where our own parts are, in a built checkout or an installed tree that was moved. */
+#ifndef RANKWISE_BASE_LAYOUT_H
+#define RANKWISE_BASE_LAYOUT_H
+
+struct error;
+
+/* The absolute path of PART, named as in an installed tree: "bin/collect-job",
+ * "lib/librankwise.so", "share/rankwise/gdb/crash.gdb". The caller frees it.
+ * NULL if it does not exist. */
+char *layout_find(const char *part, struct error *err);
+
+#endif

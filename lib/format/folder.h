@@ -1,0 +1,13 @@
+/* folder.h: folders and files, for code that may run in a signal handler. */
+#ifndef RANKWISE_FORMAT_FOLDER_H
+#define RANKWISE_FORMAT_FOLDER_H
+
+#include <stddef.h>
+
+/* Create PATH and its missing parents. Returns -1 with errno set on failure. */
+int folder_make(const char *path);
+
+/* write(2) until all SIZE bytes are out. Returns -1 with errno set on failure. */
+int write_all(int fd, const void *bytes, size_t size);
+
+#endif
