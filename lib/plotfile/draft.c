@@ -1,0 +1,149 @@
+/* draft.c: the hidden folder that a plotfile is built in, and where each box goes. */
+#include "plotfile/draft.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "plotfile/box.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "values are written as they lie");
+
+int draft_record_line(const struct plotfile_draft *draft, int level, size_t box,
+                      char line[RECORD_LINE_BYTES])
+{
+    const struct plotfile_mesh *mesh = draft->mesh;
+    const struct plotfile_level *grid = &mesh->levels[level];
+    const char *descriptor = draft->storage.float32
+                                 ? "((8, (32 8 23 0 1 9 0 127)),(4, (4 3 2 1)))"
+                                 : "((8, (64 11 52 0 1 12 0 1023)),(8, (8 7 6 5 4 3 2 1)))";
+    return snprintf(line, RECORD_LINE_BYTES, "FAB %s%s %d\n", descriptor,
+                    box_text(&grid->boxes[box], grid->nodal, mesh->dim).text, mesh->variable_count);
+}
+
+static struct record *lay_out(const struct plotfile_draft *draft, int level)
+{
+    const struct plotfile_level *grid = &draft->mesh->levels[level];
+    int64_t cell_bytes = (int64_t)draft->mesh->variable_count * (draft->storage.float32 ? 4 : 8);
+    size_t files = draft->storage.file_count > 0 ? draft->storage.file_count : 1;
+    if (files > grid->box_count)
+        files = grid->box_count;
+
+    struct record *records = xcalloc(grid->box_count, sizeof *records);
+    int64_t offset = 0;
+    for (size_t box = 0; box < grid->box_count; box++) {
+        char line[RECORD_LINE_BYTES];
+        int32_t file = (int32_t)(box * files / grid->box_count);
+        if (box && file != records[box - 1].file)
+            offset = 0;
+        records[box] = (struct record){offset, file, draft_record_line(draft, level, box, line)};
+        offset += records[box].line_length + box_cells(&grid->boxes[box]) * cell_bytes;
+    }
+    return records;
+}
+
+static int check_names(const struct plotfile_mesh *mesh, struct error *err)
+{
+    for (int variable = 0; variable < mesh->variable_count; variable++)
+        if (strpbrk(mesh->variables[variable], "\r\n"))
+            return error_set(err, "the name of variable %d holds a line break", variable);
+    return 0;
+}
+
+struct plotfile_draft *plotfile_draft_join(const char *folder, const struct plotfile_mesh *mesh,
+                                           struct plotfile_storage storage, struct error *err)
+{
+    if (mesh_check(mesh, err) < 0 || check_names(mesh, err) < 0)
+        return NULL;
+    struct plotfile_draft *draft = xcalloc(1, sizeof *draft);
+    *draft = (struct plotfile_draft){.mesh = mesh, .storage = storage, .folder = xstrdup(folder)};
+    draft->records = xcalloc(mesh->level_count, sizeof *draft->records);
+    for (int level = 0; level < mesh->level_count; level++)
+        draft->records[level] = lay_out(draft, level);
+    return draft;
+}
+
+static int make_folders(const struct plotfile_draft *draft, struct error *err)
+{
+    int status = 0;
+    for (int level = 0; level < draft->mesh->level_count && status == 0; level++) {
+        char *folder = xasprintf("%s/Level_%d", draft->folder, level);
+        if (file_make_folders(folder, err) < 0)
+            status = error_system(err, "creating %s", draft->path);
+        free(folder);
+    }
+    return status;
+}
+
+struct plotfile_draft *plotfile_draft_create(const char *path, const struct plotfile_mesh *mesh,
+                                             struct plotfile_storage storage, struct error *err)
+{
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    char *name = xstrndup(path, length), *folder = file_temporary_name(name);
+    struct plotfile_draft *draft = plotfile_draft_join(folder, mesh, storage, err);
+    free(folder);
+    if (!draft) {
+        error_prefix(err, "writing %s", name);
+        free(name);
+        return NULL;
+    }
+    draft->path = name;
+    if (make_folders(draft, err) == 0)
+        return draft;
+    plotfile_draft_close(draft);
+    return NULL;
+}
+
+const char *plotfile_draft_folder(const struct plotfile_draft *draft)
+{
+    return draft->folder;
+}
+
+static int set_aside(const char *path, struct error *err)
+{
+    struct stat info;
+    if (lstat(path, &info) < 0)
+        return 0;
+    char *old = NULL;
+    int number = 0;
+    do {
+        free(old);
+        old = xasprintf("%s.old.%d", path, ++number);
+    } while (lstat(old, &info) == 0);
+    int status = rename(path, old) < 0 ? error_system(err, "renaming %s to %s", path, old) : 0;
+    free(old);
+    return status;
+}
+
+int plotfile_draft_commit(struct plotfile_draft *draft, const struct plotfile_range *ranges,
+                          struct error *err)
+{
+    if (!draft->path)
+        return error_set(err, "%s: only its creator commits a draft, and once", draft->folder);
+    if (draft_write_headers(draft, ranges, err) < 0 || set_aside(draft->path, err) < 0)
+        return -1;
+    if (rename(draft->folder, draft->path) < 0)
+        return error_system(err, "writing %s", draft->path);
+    free(draft->path);
+    draft->path = NULL;
+    return 0;
+}
+
+void plotfile_draft_close(struct plotfile_draft *draft)
+{
+    if (!draft)
+        return;
+    struct error ignored;
+    if (draft->path)
+        file_remove_tree(draft->folder, &ignored);
+    for (int level = 0; level < draft->mesh->level_count; level++)
+        free(draft->records[level]);
+    free(draft->records);
+    free(draft->folder);
+    free(draft->path);
+    free(draft);
+}

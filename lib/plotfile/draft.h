@@ -1,0 +1,30 @@
+/* draft.h: a plotfile being written, as draft.c, writer.c and header_write.c share it. */
+#ifndef RANKWISE_PLOTFILE_DRAFT_H
+#define RANKWISE_PLOTFILE_DRAFT_H
+
+#include "rankwise_plotfile.h"
+
+/* One box's record: a line of text, then its values. */
+struct record {
+    int64_t offset;
+    int32_t file, line_length;
+};
+
+struct plotfile_draft {
+    const struct plotfile_mesh *mesh;
+    struct plotfile_storage storage;
+    char *folder;
+    char *path;              /* the final name; NULL once committed, and in those that joined */
+    struct record **records; /* by level and box */
+};
+
+enum { RECORD_LINE_BYTES = 256 };
+
+/* The line that starts a box's record. Returns its length. */
+int draft_record_line(const struct plotfile_draft *draft, int level, size_t box,
+                      char line[RECORD_LINE_BYTES]);
+
+int draft_write_headers(const struct plotfile_draft *draft, const struct plotfile_range *ranges,
+                        struct error *err);
+
+#endif
