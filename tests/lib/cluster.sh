@@ -1,0 +1,175 @@
+# shellcheck shell=bash
+# A real, throwaway Slurm with nodes n1 and n2, of 4 CPUs each. Source this after common.sh:
+#
+#     suite_setup() { cluster_start; }
+#     suite_teardown() { cluster_stop; }
+#
+# sbatch, srun, squeue and the rest then reach it, and only it. It has a network namespace of its
+# own, so several can run at once and nothing listens on the machine's ports. It needs root, or
+# user namespaces.
+
+CLUSTER_CLIENTS=(sbatch srun salloc squeue sinfo scancel scontrol sacct)
+
+# cluster_start [LINE]...: each LINE is added to slurm.conf.
+cluster_start() {
+    # Not under $TMPDIR: a socket's path must be short, and munged wants one that all can search.
+    CLUSTER=$(mktemp -d /tmp/rankwise-slurm.XXXXXX) && chmod 755 "$CLUSTER" || return
+    CLUSTER_DAEMONS=() CLUSTER_OUTER_PATH=$PATH
+    mkdir -p "$CLUSTER"/{bin,state,n1/tmp,n2/tmp}
+    cluster_write_conf "$@" >"$CLUSTER/slurm.conf"
+    if ! PATH=$PATH:/usr/sbin:/sbin cluster_boot; then
+        echo "the test cluster did not start:" >&2
+        tail -n 5 "$CLUSTER"/*.log >&2
+        cluster_stop
+        return 1
+    fi
+    export SLURM_CONF=$CLUSTER/slurm.conf
+    PATH=$CLUSTER/bin:$PATH
+}
+
+cluster_stop() {
+    local i pid born
+    [[ -d ${CLUSTER-} ]] || return 0
+    [[ ! -e $CLUSTER/up ]] || cluster_cancel_all
+    for ((i = ${#CLUSTER_DAEMONS[@]} - 1; i >= 0; i--)); do
+        read -r pid born <<<"${CLUSTER_DAEMONS[i]}"
+        # They keep nothing worth a slow, clean exit.
+        [[ $(cluster_birth "$pid") != "$born" ]] || kill -KILL "$pid"
+    done
+    rm -rf "$CLUSTER"
+    PATH=$CLUSTER_OUTER_PATH
+    unset CLUSTER SLURM_CONF
+}
+
+# cluster_run COMMAND...: run it inside the cluster's network, as on a login node.
+cluster_run() {
+    "$CLUSTER/enter" "$@"
+}
+
+# cluster_state JOB: PENDING, RUNNING, COMPLETED, FAILED, ...; a line for each task of an array.
+cluster_state() {
+    squeue --noheader --states=all --jobs="$1" --format=%T
+}
+
+# cluster_is JOB STATE: for wait_until.
+cluster_is() {
+    [[ $(cluster_state "$1") == "$2" ]]
+}
+
+# cluster_wait [SECONDS]: until no job is left in the queue.
+cluster_wait() {
+    wait_until "${1:-120}" cluster_queue_is_empty
+}
+
+cluster_cancel_all() {
+    "$CLUSTER/bin/scancel" --user="$(id -un)" && cluster_wait 30
+}
+
+cluster_queue_is_empty() {
+    [[ -z $(squeue --noheader --format=%i) ]]
+}
+
+cluster_write_conf() {
+    cat <<EOF
+ClusterName=test
+SlurmctldHost=$(hostname -s)(127.0.0.1)
+SlurmUser=$(id -un)
+SlurmdUser=$(id -un)
+AuthInfo=socket=$CLUSTER/munge.socket
+StateSaveLocation=$CLUSTER/state
+SlurmctldPidFile=$CLUSTER/slurmctld.pid
+SlurmdPidFile=$CLUSTER/%n.pid
+SlurmdSpoolDir=$CLUSTER/%n
+TmpFS=$CLUSTER/%n/tmp
+SlurmdParameters=config_overrides
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
+MpiDefault=none
+MailProg=/bin/true
+KillWait=2
+MessageTimeout=60
+ReturnToService=2
+NodeName=n1 NodeAddr=127.0.0.1 Port=6821 CPUs=4 RealMemory=4000
+NodeName=n2 NodeAddr=127.0.0.1 Port=6822 CPUs=4 RealMemory=4000
+PartitionName=debug Nodes=n1,n2 Default=YES
+EOF
+    printf '%s\n' "$@"
+}
+
+# When the process started, so that a pid that was handed on to another is never signalled.
+cluster_birth() {
+    sed 's/.*) //' "/proc/$1/stat" 2>/dev/null | cut -d ' ' -f 20
+}
+
+# cluster_spawn NAME COMMAND...
+cluster_spawn() {
+    setsid "${@:2}" </dev/null &>"$CLUSTER/$1.log" &
+    CLUSTER_DAEMONS+=("$! $(cluster_birth $!)")
+    disown $!
+}
+
+cluster_boot() {
+    local as_user=() node
+    ((UID == 0)) || as_user=(--user --map-current-user --keep-caps)
+    cluster_start_network "${as_user[@]}" && cluster_start_munge || return
+
+    cluster_spawn slurmctld "$CLUSTER/enter" slurmctld -D -c -i
+    wait_until 60 cluster_controller_listens || return
+
+    # Open MPI names its shared memory after the host, so each node needs a name, which resolves.
+    echo "127.0.0.1 localhost $(hostname -s) n1 n2" >"$CLUSTER/hosts"
+    for node in n1 n2; do
+        # shellcheck disable=SC2016 # expanded by the inner shell
+        cluster_spawn $node "$CLUSTER/enter" unshare "${as_user[@]}" --uts --mount sh -ec '
+            hostname "$1"
+            mount --bind "$2" /etc/hosts
+            exec setpriv --inh-caps=-all --ambient-caps=-all slurmd -D -N "$1"
+        ' - $node "$CLUSTER/hosts"
+    done
+    wait_until 60 cluster_nodes_are_idle && touch "$CLUSTER/up"
+}
+
+cluster_start_network() {
+    local client holder
+    # Slurm resolves no name while 127.0.0.1 is the only address.
+    # shellcheck disable=SC2016 # expanded by the inner shell
+    cluster_spawn network unshare "$@" --net sh -ec '
+        ip link set lo up
+        ip address add 127.0.0.2/8 dev lo
+        touch "$1"
+        exec sleep infinity
+    ' - "$CLUSTER/network.ready"
+    holder=$!
+    wait_until 20 test -e "$CLUSTER/network.ready" || return
+
+    cat >"$CLUSTER/enter" <<EOF
+#!/bin/sh
+export SLURM_CONF=$CLUSTER/slurm.conf
+[ "\$(readlink /proc/self/ns/net)" = '$(readlink "/proc/$holder/ns/net")' ] && exec "\$@"
+exec nsenter --target $holder --net ${1:+--user --preserve-credentials} "\$@"
+EOF
+    for client in "${CLUSTER_CLIENTS[@]}"; do
+        printf '#!/bin/sh\nexec %s/enter %s "$@"\n' "$CLUSTER" "$(command -v "$client")" \
+            >"$CLUSTER/bin/$client"
+    done
+    chmod +x "$CLUSTER/enter" "$CLUSTER"/bin/*
+}
+
+cluster_start_munge() {
+    (umask 077 && head -c 128 /dev/urandom >"$CLUSTER/munge.key")
+    cluster_spawn munged munged --foreground --key-file="$CLUSTER/munge.key" \
+        --socket="$CLUSTER/munge.socket" --pid-file="$CLUSTER/munged.pid" \
+        --seed-file="$CLUSTER/munge.seed"
+    wait_until 20 test -S "$CLUSTER/munge.socket"
+}
+
+cluster_controller_listens() {
+    [[ -n $(cluster_run ss --no-header --listening --tcp 'sport = :6817') ]]
+}
+
+cluster_nodes_are_idle() {
+    [[ $(cluster_run sinfo --noheader --format='%D %t' 2>&1) == '2 idle' ]]
+}
