@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -49,4 +50,13 @@ int write_all(int fd, const void *bytes, size_t size)
         }
     }
     return 0;
+}
+
+int check_size_limit(uint64_t size)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) < 0 || size <= limit.rlim_cur)
+        return 0;
+    errno = EFBIG;
+    return -1;
 }

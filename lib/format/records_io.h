@@ -1,0 +1,24 @@
+/* records_io.h: file I/O. The rules are in records.h. */
+#ifndef RANKWISE_FORMAT_RECORDS_IO_H
+#define RANKWISE_FORMAT_RECORDS_IO_H
+
+#include <stdint.h>
+
+enum { IO_SIZE_CLASSES = 8 }; /* under 64 B, under 512 B, ... each 8 times the last; the rest */
+
+struct io_totals {
+    uint64_t calls, bytes, ticks;
+    uint64_t sizes[IO_SIZE_CLASSES]; /* calls */
+};
+
+struct file_record {
+    uint32_t path; /* text, absolute; 0 for all files that the table had no room for */
+    uint32_t opens;
+    uint64_t other_ticks;  /* opening, closing and syncing */
+    uint64_t in_mpi_ticks; /* the part of all this file's time that an MPI call counts too */
+    struct io_totals read, written;
+};
+
+#define IO_TABLES(X) X(file, 30, 2048)
+
+#endif

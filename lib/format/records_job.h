@@ -1,0 +1,30 @@
+/* records_job.h: what a supervisor notes about its rank. The rules are in records.h. */
+#ifndef RANKWISE_FORMAT_RECORDS_JOB_H
+#define RANKWISE_FORMAT_RECORDS_JOB_H
+
+#include <stdint.h>
+
+enum stop_cause {
+    STOP_SIGNAL = 1, /* from outside: Ctrl-C, scancel, or the launcher clearing up */
+    STOP_TIME_LIMIT,
+    STOP_WATCHDOG,
+    STOP_OTHER_RANK, /* a supervisor ended it because another rank had failed */
+};
+
+/* The rank was told to stop, so its death after this moment is not its own fault. */
+struct stop_record {
+    uint32_t cause;
+    int32_t signal;
+    int64_t unix_ns;
+};
+
+/* Memory over time: evenly spaced, and thinned when the table is full. */
+struct memory_record {
+    uint64_t ticks, bytes;
+};
+
+#define JOB_TABLES(X)                                                                              \
+    X(stop, 10, 1)                                                                                 \
+    X(memory, 11, 64)
+
+#endif

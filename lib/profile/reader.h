@@ -1,0 +1,46 @@
+/* reader.h: find the runs among the files and folders that a user named, and read their ranks. */
+#ifndef RANKWISE_PROFILE_READER_H
+#define RANKWISE_PROFILE_READER_H
+
+#include "base/rankset.h"
+#include "format/view.h"
+
+struct error;
+
+struct run_files {
+    char *name;
+    char *folder; /* where its profiles really are */
+    int64_t start_unix_ns;
+    char **paths;
+    size_t path_count;
+};
+
+/* A zeroed struct is the empty list. */
+struct run_list {
+    struct run_files *runs; /* oldest first */
+    size_t count;
+};
+
+/* Add the runs in PATH: a profile, a run's folder, or a folder of runs. Fails, naming the file, on
+ * one that is no profile, and with errno ENOENT on a folder that holds none. */
+int run_list_add(struct run_list *list, const char *path, struct error *err);
+void run_list_clear(struct run_list *list);
+
+/* The run called NAME. With NULL, the newest, which is named on stderr if there was a choice. */
+const struct run_files *run_list_choose(const struct run_list *list, const char *name,
+                                        struct error *err);
+
+/* VIEW lasts only for the call. Return -1, with ERR set, to stop the reading. */
+typedef int rank_visitor(const struct view *view, void *context, struct error *err);
+
+struct coverage {
+    int32_t ranks;          /* in the job */
+    struct rankset missing; /* those with no profile; the caller clears it */
+};
+
+/* Visit each rank once, in no fixed order, holding one file in memory at a time.
+ * COVERAGE may be NULL. */
+int run_read(const struct run_files *run, rank_visitor *visit, void *context,
+             struct coverage *coverage, struct error *err);
+
+#endif

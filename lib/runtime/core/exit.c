@@ -1,0 +1,54 @@
+/* Seeing the program exit. */
+#include "runtime/core/core.h"
+
+#include "format/launcher.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static void (*next_exit)(int status);
+static bool launched;
+
+void core_prepare_saving(const struct placement *placement)
+{
+    launched = placement->launched;
+    if (run_choose(&core_run, NULL, NULL, placement) == 0)
+        return;
+    recorder_warn("nothing will be saved",
+                  errno == EINVAL ? "RANKWISE_RUN may hold only letters, digits, - and _"
+                                  : strerror(errno));
+    *core_run.folder = '\0';
+}
+
+static void note_exit(int status, void *unused)
+{
+    (void)unused;
+    recorder_end(RANK_EXITED, status & 0xff);
+    if (&core_wraps_mpi && launched && core_saved_nothing())
+        recorder_warn("no profile was saved", "no MPI_Init was seen");
+}
+
+/* Registered this early, the handler runs after the program's own, and after all destructors. */
+__attribute__((constructor)) static void watch_for_exit(void)
+{
+    next_exit = (void (*)(int))dlsym(RTLD_NEXT, "_exit");
+    on_exit(note_exit, NULL);
+}
+
+RECORDER_EXPORT void _exit(int status)
+{
+    note_exit(status, NULL);
+    if (next_exit)
+        next_exit(status);
+    for (;;)
+        syscall(SYS_exit_group, status);
+}
+
+RECORDER_EXPORT void _Exit(int status)
+{
+    _exit(status);
+}

@@ -1,0 +1,111 @@
+/* Starting to record, and stopping in a forked child. */
+#include "runtime/core/core.h"
+
+#include "format/handover.h"
+#include "format/launcher.h"
+#include "format/safe_text.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct segment *recorder_segment;
+RECORDER_TLS int recorder_inside;
+
+static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool over; /* this process has had its one attempt */
+static bool refused[START_FOR_MPI + 1];
+
+static void describe_process(struct segment *segment, const struct placement *placement)
+{
+    struct rank_record *rank = &segment->rank;
+    rank->rank = placement->rank;
+    rank->ranks = placement->ranks;
+    rank->flags |= RANK_RECORDED | (&core_wraps_mpi ? RANK_WRAPS_MPI : 0);
+
+    char program[PATH_MAX] = "", command[1024];
+    if (readlink("/proc/self/exe", program, sizeof program - 1) > 0)
+        rank->program = segment_add_text(segment, program);
+    size_t length = safe_read_proc(rank->pid, "cmdline", command, sizeof command);
+    for (size_t i = 0; i + 1 < length; i++)
+        if (!command[i])
+            command[i] = ' ';
+    rank->command = segment_add_text(segment, command);
+}
+
+/* NULL if there is no supervisor within reach; the runtime then does its own saving. */
+static struct segment *create_supervised(const struct placement *placement)
+{
+    const char *name = getenv("RANKWISE_SUPERVISOR");
+    int fd, socket = name ? handover_connect(name) : -1;
+    if (socket < 0)
+        return NULL;
+    struct segment *segment = segment_create(&fd);
+    if (segment) {
+        describe_process(segment, placement);
+        segment->rank.flags |= RANK_SUPERVISED;
+        if (handover_send(socket, fd, "", 1) < 0)
+            segment->rank.flags &= ~RANK_SUPERVISED;
+        close(fd);
+    }
+    close(socket);
+    return segment;
+}
+
+/* Zones that were open at the fork still close in the child, into memory that is now its own. */
+static void stop_in_child(void)
+{
+    struct segment *segment = recorder_segment;
+    if (!segment)
+        return;
+    int saved = errno;
+    recorder_segment = NULL;
+    recorder_self = NULL;
+    CALL_PARTS(forked);
+    if (segment->rank.flags & RANK_SUPERVISED)
+        (void)!mmap(segment, segment->size, PROT_READ | PROT_WRITE,
+                    MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    errno = saved;
+}
+
+static void start(void)
+{
+    struct placement placement = launcher_placement();
+    struct segment *segment = create_supervised(&placement);
+    if (!segment && (segment = segment_create(NULL)))
+        describe_process(segment, &placement);
+    if (!segment || core_prepare_threads() < 0 || pthread_atfork(NULL, NULL, stop_in_child) != 0) {
+        recorder_warn("cannot record this run", strerror(errno));
+        return;
+    }
+    core_prepare_saving(&placement);
+    __atomic_store_n(&recorder_segment, segment, __ATOMIC_RELEASE);
+    CALL_PARTS(start);
+}
+
+bool recorder_start(enum start_reason reason)
+{
+    if (recorder_inside || refused[reason] || __atomic_load_n(&over, __ATOMIC_ACQUIRE))
+        return recorder_segment;
+    int saved = errno;
+    recorder_inside++;
+    pthread_mutex_lock(&start_lock);
+    if (!over && !(refused[reason] = !core_is_wanted(reason))) {
+        start();
+        __atomic_store_n(&over, true, __ATOMIC_RELEASE);
+    }
+    pthread_mutex_unlock(&start_lock);
+    recorder_inside--;
+    recorder_thread();
+    errno = saved;
+    return recorder_segment;
+}
+
+__attribute__((constructor)) static void start_on_loading(void)
+{
+    recorder_start(START_ON_LOADING);
+}

@@ -1,0 +1,32 @@
+# librankwise: every part of the runtime but the MPI wrappers. lib/runtime/mpi/module.mk builds
+# librankwise-mpi from RUNTIME_MPI_OBJECTS and its own.
+RUNTIME_WITH_MPI := lib/runtime/core/with_mpi.c
+RUNTIME_SOURCES := $(filter-out lib/runtime/mpi/% $(RUNTIME_WITH_MPI),$(wildcard lib/runtime/*/*.c))
+RUNTIME_FORMAT := $(BUILD)/obj/libformat-runtime.a
+RUNTIME_OBJECTS := $(call objects,runtime,$(RUNTIME_SOURCES)) $(RUNTIME_FORMAT)
+RUNTIME_MPI_OBJECTS := $(call objects,runtime,$(RUNTIME_WITH_MPI)) $(RUNTIME_OBJECTS)
+
+# A guest keeps its names to itself, binds at load time since a signal handler must not enter the
+# loader, and cannot be unloaded from under its handlers.
+RUNTIME_CFLAGS := -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-plt \
+                  -fasynchronous-unwind-tables -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS
+RUNTIME_LDFLAGS := -shared -Wl,-z,now,-z,nodelete,-z,defs,-Bsymbolic-functions,--build-id \
+                   -pthread -ldl -lrt -lm
+
+$(BUILD)/obj/runtime/%.o: %.c
+	$(call compile,$(CC),$(RUNTIME_CFLAGS))
+
+$(RUNTIME_FORMAT): $(call objects,runtime,$(wildcard lib/format/*.c))
+	$(archive)
+
+$(BUILD)/lib/librankwise.so.0: $(RUNTIME_OBJECTS)
+	$(call link,$(CC),$(RUNTIME_LDFLAGS) -Xlinker -soname=$(@F))
+
+$(BUILD)/lib/librankwise.so: $(BUILD)/lib/librankwise.so.0
+	@ln -sf $(<F) $@
+
+$(BUILD)/lib/pkgconfig/rankwise.pc: lib/runtime/rankwise.pc.in Makefile
+	$(call say,GEN)
+	$(Q)sed 's/@VERSION@/$(VERSION)/' $< >$@
+
+TARGETS += $(BUILD)/lib/librankwise.so $(BUILD)/lib/pkgconfig/rankwise.pc
