@@ -2,9 +2,7 @@
 #ifndef RANKWISE_BASE_ERROR_H
 #define RANKWISE_BASE_ERROR_H
 
-struct error {
-    char text[1024];
-};
+#include <rankwise_error.h>
 
 /* Each returns -1, so that `return error_set(...)` reads as failing. errno is kept. */
 int error_set(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));

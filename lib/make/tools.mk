@@ -1,8 +1,6 @@
 # The offline modules, as one archive, and the commands that are thin mains over it. A command
 # takes from the archive, and loads at run time, only what it uses.
-TOOL_MODULES := base format config plotfile symbols image job supervisor stacks profile diagnose \
-                export report
-TOOL_SOURCES := $(wildcard $(TOOL_MODULES:%=lib/%/*.c))
+TOOL_SOURCES := $(filter-out lib/cmd/% lib/heat/% lib/runtime/%,$(wildcard lib/*/*.c))
 TOOL_PACKAGES := yaml-0.1 jansson libdw libelf zlib
 TOOL_LIBS := $(call pkg_libs,$(TOOL_PACKAGES)) -pthread -lm -ldl
 BASE_CPPFLAGS += $(call pkg_cflags,$(TOOL_PACKAGES))
