@@ -3,7 +3,10 @@
  * The supervisor listens on an abstract SOCK_SEQPACKET socket, so that nothing is left on the node,
  * and puts its name in RANKWISE_SUPERVISOR. A process that starts recording connects and sends the
  * segment's descriptor with one byte, and waits for no answer. Both ends refuse another user's
- * process. A wrapper script may run several such processes; the rank is the one that starts MPI. */
+ * process. A wrapper script may run several such processes; the rank is the one that starts MPI.
+ *
+ * A rank that is about to fail connects again, sends nothing, and waits for the supervisor to close
+ * the connection, since the launcher kills all ranks as soon as it learns of the failure. */
 #ifndef RANKWISE_FORMAT_HANDOVER_H
 #define RANKWISE_FORMAT_HANDOVER_H
 

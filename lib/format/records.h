@@ -49,6 +49,7 @@ struct rank_record {
     struct instant start, end; /* of a running rank, `end` is the time of the save */
     uint64_t memory_bytes, peak_memory_bytes;
     int64_t user_ns, system_ns;
+    int64_t queued_ns; /* the main thread was ready to run, but had no core */
     char host[64];
     char cores[64]; /* those that it may run on, as "0-3,8" */
 };

@@ -181,10 +181,20 @@ static void measure_cpu_time(struct rank_record *rank)
     }
 }
 
+static void measure_queueing(struct rank_record *rank)
+{
+    char figures[128];
+    safe_read_proc(rank->pid, "schedstat", figures, sizeof figures);
+    int64_t queued_ns = safe_number(strchr(figures, ' '));
+    if (queued_ns >= 0)
+        rank->queued_ns = queued_ns;
+}
+
 void segment_measure(struct segment *segment)
 {
     measure_memory_and_cores(&segment->rank);
     measure_cpu_time(&segment->rank);
+    measure_queueing(&segment->rank);
 }
 
 void segment_end(struct segment *segment, enum rank_state state, int status)

@@ -85,7 +85,8 @@ const char *recorder_folder(void);
 /* Save the profile as it stands, unless a supervisor does the saving. */
 void recorder_save(void);
 
-/* The process is about to end in this way: note that, and save. */
+/* The process is about to end in this way: note that, and save. A failure waits here until the
+ * supervisor has saved the other ranks. */
 void recorder_end(enum rank_state state, int status);
 
 /* librankwise-mpi holds all of librankwise. When both are loaded it alone records, and librankwise

@@ -1,15 +1,20 @@
 /* The run's folder, and saving where there is no supervisor. Signal-safe. */
 #include "runtime/core/core.h"
 
+#include "format/clock.h"
 #include "format/folder.h"
+#include "format/handover.h"
 #include "format/safe_text.h"
 #include "format/stored.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
 
+char core_supervisor[108];
 struct run core_run;
 
 static uint32_t busy;
@@ -150,6 +155,28 @@ void recorder_save(void)
     errno = saved;
 }
 
+/* Lets the supervisor save where every rank is before the launcher hears of this failure. */
+static void wait_for_release(void)
+{
+    enum { PATIENCE_S = 60 };
+    static bool waited;
+    if (waited)
+        return;
+    int saved = errno;
+    recorder_inside++;
+    struct pollfd release = {.fd = handover_connect(core_supervisor), .events = POLLIN};
+    if (release.fd >= 0) {
+        int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_S * 1000000000LL;
+        shutdown(release.fd, SHUT_WR);
+        while (poll(&release, 1, 1000) <= 0 && clock_ns(CLOCK_MONOTONIC) < end_ns)
+            continue;
+        close(release.fd);
+    }
+    waited = true;
+    recorder_inside--;
+    errno = saved;
+}
+
 void recorder_end(enum rank_state state, int status)
 {
     struct segment *segment = own_segment();
@@ -157,6 +184,8 @@ void recorder_end(enum rank_state state, int status)
         return;
     segment_end(segment, state, status);
     recorder_save();
+    if (status != 0 && !saves_itself(segment) && !(segment->rank.flags & RANK_MPI_FINISHED))
+        wait_for_release();
 }
 
 bool core_saved_nothing(void)

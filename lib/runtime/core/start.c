@@ -44,6 +44,8 @@ static struct segment *create_supervised(const struct placement *placement)
     int fd, socket = name ? handover_connect(name) : -1;
     if (socket < 0)
         return NULL;
+    struct safe_text kept = safe_text_on(core_supervisor, sizeof core_supervisor);
+    safe_put(&kept, name);
     struct segment *segment = segment_create(&fd);
     if (segment) {
         describe_process(segment, placement);
