@@ -33,16 +33,36 @@ struct module_record {
 
 enum { STACK_FRAMES = 128 };
 
-/* Where a thread was when last asked, or when the rank was told to stop. */
+enum stack_flag {
+    STACK_CUT = 1 << 0,     /* the outermost frames are missing */
+    STACK_BLOCKED = 1 << 1, /* asleep in the kernel; otherwise running */
+    STACK_MAIN_THREAD = 1 << 2,
+    STACK_HELPER = 1 << 3,  /* MPI started this thread for itself */
+    STACK_STOPPED = 1 << 4, /* taken as a terminating signal arrived */
+    STACK_EXITED = 1 << 5,  /* this thread ended the process here, by exit or by a signal */
+};
+
+/* Where a thread was last seen: on request, at a sample, or as the rank ended. There is one record
+ * for each thread record. Frames in the runtime are left out, and direct recursion is one frame. */
 struct stack_record {
     uint32_t thread;
     int32_t tid;
-    uint64_t taken; /* ticks */
-    uint32_t count, flags;
+    uint64_t taken;        /* ticks */
+    uint32_t count, flags; /* `count` is 0 while it is written, and once the thread has ended */
     uint64_t frames[STACK_FRAMES]; /* code addresses, innermost first */
 };
 
-/* A node of the sampled call tree. Its time is that of the samples whose stack ends here. */
+enum sample_flag {
+    /* On every node of a thread other than the main one. Such a thread's blocked time is mostly
+     * that of an idle worker. MPI's own threads have their running time alone recorded. */
+    SAMPLE_OTHER_THREAD = 1 << 0,
+    SAMPLE_GAP = 1 << 1, /* callers are missing between this node and its parent, or above a root */
+    SAMPLE_NO_LINE = 1 << 2, /* the table was filling up: `code` is the start of the function */
+};
+
+/* A node of the sampled call tree, after its parent in the table. Its time is that of the samples
+ * whose stack ends here. Code 0 holds time whose place is unknown. Direct recursion is one node.
+ * A thread's running and blocked time add up to its wall time: waiting for a core is running. */
 struct sample_record {
     uint64_t code;
     uint32_t parent;
@@ -51,9 +71,20 @@ struct sample_record {
     uint64_t running_ns, blocked_ns;
 };
 
+/* Present if the rank was sampled. The rate achieved is `samples` over `cpu_ns`. */
+struct sampling_record {
+    uint32_t asked_hz, padding;
+    uint64_t samples, cpu_ns; /* of running threads, and the CPU time that they stand for */
+    uint64_t rooted;          /* those whose stack reached the thread's first frame */
+    uint64_t coarsened;       /* those that lost their line or some callers to a filling table */
+    uint64_t dropped;         /* those that got no place at all */
+    uint64_t handler_ticks;   /* spent on taking them */
+};
+
 #define STACK_TABLES(X)                                                                            \
-    X(stack, 40, 256)                                                                              \
+    X(stack, 40, 1024)                                                                             \
     X(sample, 41, 65536)                                                                           \
+    X(sampling, 43, 1)                                                                             \
     X(module, 42, 1024)
 
 #endif

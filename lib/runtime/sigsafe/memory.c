@@ -1,0 +1,50 @@
+#include "runtime/sigsafe/memory.h"
+
+#include "runtime/core/recorder.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <setjmp.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { SMALLEST_PAGE = 4096 };
+
+static RECORDER_TLS sigjmp_buf *way_out;
+
+/* A requeue of no waiters does nothing but compare, and no sandbox forbids a futex. */
+bool memory_holds(const uint32_t *word, uint32_t value)
+{
+    static uint32_t nowhere;
+    return syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, &nowhere, value) == 0;
+}
+
+bool memory_is_readable(uintptr_t address, size_t size)
+{
+    if (address + size < address)
+        return false;
+    for (uintptr_t at = address & ~(uintptr_t)3; at < address + size;
+         at = (at | (SMALLEST_PAGE - 1)) + 1)
+        if (!memory_holds((const uint32_t *)at, 0) && errno != EAGAIN)
+            return false;
+    return true;
+}
+
+bool memory_guard(void (*work)(void *), void *argument)
+{
+    sigjmp_buf here, *outer = way_out;
+    if (sigsetjmp(here, 0)) {
+        way_out = outer;
+        return false;
+    }
+    way_out = &here;
+    work(argument);
+    way_out = outer;
+    return true;
+}
+
+void memory_abandon_work(void)
+{
+    if (way_out)
+        siglongjmp(*way_out, 1);
+}

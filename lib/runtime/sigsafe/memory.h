@@ -1,0 +1,31 @@
+/* memory.h: looking at memory that may not be there. Signal-safe; errno is not kept. */
+#ifndef RANKWISE_RUNTIME_SIGSAFE_MEMORY_H
+#define RANKWISE_RUNTIME_SIGSAFE_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#pragma GCC visibility push(hidden)
+
+struct range {
+    uintptr_t low, high;
+};
+
+static inline bool range_has(struct range range, uintptr_t address)
+{
+    return address - range.low < range.high - range.low;
+}
+
+/* These ask the kernel, so they never fault. */
+bool memory_holds(const uint32_t *word, uint32_t value);
+bool memory_is_readable(uintptr_t address, size_t size);
+
+/* Call WORK, and return false if it faulted: another thread can unmap what was just readable.
+ * It takes the crash handler, which calls memory_abandon_work first, and SIGSEGV unblocked. */
+bool memory_guard(void (*work)(void *), void *argument);
+void memory_abandon_work(void); /* returns only if this thread is in no guarded work */
+
+#pragma GCC visibility pop
+
+#endif
