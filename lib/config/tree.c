@@ -86,22 +86,22 @@ void config_append(struct config *list, struct config *value)
 }
 
 /* In place, so that the key keeps its position and the parent's index stays true. */
-static void replace(struct config *old, struct config *value)
+void config_replace(struct config *node, struct config *value)
 {
-    release_contents(old);
-    value->key = old->key;
-    value->parent = old->parent;
-    *old = *value;
+    release_contents(node);
+    value->key = node->key;
+    value->parent = node->parent;
+    *node = *value;
     free(value);
-    for (size_t i = 0; i < old->count; i++)
-        old->children[i]->parent = old;
+    for (size_t i = 0; i < node->count; i++)
+        node->children[i]->parent = node;
 }
 
 void config_put(struct config *map, const char *key, struct config *value)
 {
     struct config *old = config_child(map, key);
     if (old) {
-        replace(old, value);
+        config_replace(old, value);
         return;
     }
     value->key = xstrdup(key);
@@ -116,7 +116,7 @@ void config_remove(struct config *map, const char *key)
     if (old) {
         struct config *null = config_create_scalar("", old->file, old->line);
         null->absent = true;
-        replace(old, null);
+        config_replace(old, null);
     }
 }
 
@@ -151,7 +151,7 @@ void config_set(struct config *map, const char *path, struct config *value)
 {
     struct config *old = config_find(map, path);
     if (old) {
-        replace(old, value);
+        config_replace(old, value);
         return;
     }
     for (int depth = 0; depth < CONFIG_MOST_DEPTH && !config_child(map, path); depth++) {

@@ -200,6 +200,7 @@ static struct config *read_node(struct reader *reader, int depth)
         config_destroy(node);
         node = NULL;
     } else if (anchor) {
+        node->anchored = true;
         config_put(reader->anchors, anchor, config_copy(node));
     }
     free(anchor);
