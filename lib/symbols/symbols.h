@@ -72,7 +72,7 @@ const char *symbols_source(struct symbols *symbols, const struct frame *frame, i
 
 /* Sentences on why lines are missing from the user's code that was looked up (rebuilt, stripped,
  * gone, edited), with the remedy. NULL from the first INDEX past the last. */
-const char *symbols_remark(const struct symbols *symbols, size_t index);
+const char *symbols_remark(struct symbols *symbols, size_t index);
 
 /* The innermost frame of PLACE that is the user's own, or NULL. */
 const struct frame *place_own_frame(const struct place *place);

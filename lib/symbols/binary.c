@@ -1,0 +1,166 @@
+/* Finding the very file that ran, reading it, and saying so when that cannot be done. */
+#include "symbols/cache.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "symbols/dwarf_index.h"
+#include "symbols/elf_file.h"
+
+#include <stdio.h>
+
+enum { MOST_NAMED = 4 };
+
+/* A file server's clock can be a little ahead of a compute node's. */
+static const int64_t clock_skew_ns = 1000000000;
+
+int symbols_offer(struct symbols *symbols, const char *path, struct error *err)
+{
+    struct elf_file *file = elf_file_open(path, err);
+    if (!file)
+        return -1;
+    *APPEND(symbols->offered, symbols->offered_count) = file;
+    return 0;
+}
+
+static enum trouble judge(const struct binary *binary, const struct elf_file *file)
+{
+    /* Records hold the first 32 bytes of a longer build-id. */
+    if (binary->key.build_id)
+        return strncmp(elf_file_build_id(file), binary->key.build_id, 64) ? TROUBLE_REBUILT
+                                                                          : TROUBLE_NONE;
+    bool newer =
+        binary->ran_unix_ns && elf_file_written_unix_ns(file) - clock_skew_ns > binary->ran_unix_ns;
+    return newer ? TROUBLE_NEWER : TROUBLE_NONE;
+}
+
+bool binary_open(struct symbols *symbols, struct binary *binary)
+{
+    if (binary->is_opened)
+        return binary->file;
+    binary->is_opened = true;
+    binary->trouble = TROUBLE_MISSING;
+    for (size_t i = 0; i < symbols->offered_count; i++) {
+        struct elf_file *file = symbols->offered[i];
+        bool same_name = strcmp(basename(elf_file_path(file)), basename(binary->path)) == 0;
+        enum trouble trouble = judge(binary, file);
+        if (same_name || (binary->key.build_id && !trouble))
+            binary->trouble = trouble;
+        if (!binary->trouble)
+            return (binary->file = file);
+    }
+    struct error ignored;
+    struct elf_file *file = elf_file_open(binary->path, &ignored);
+    if (file)
+        binary->trouble = judge(binary, file);
+    if (binary->trouble) {
+        elf_file_close(file);
+        return false;
+    }
+    binary->owns_file = true;
+    return (binary->file = file);
+}
+
+void binary_close(struct binary *binary)
+{
+    dwarf_index_destroy(binary->index);
+    if (binary->owns_file)
+        elf_file_close(binary->file);
+}
+
+bool binary_has_lines(struct binary *binary)
+{
+    if (!binary->index && binary->trouble != TROUBLE_NO_LINES) {
+        Dwarf *dwarf = elf_file_dwarf(binary->file, &binary->dwarf_bias);
+        if (dwarf)
+            binary->index = dwarf_index_create(dwarf);
+        else
+            binary->trouble = TROUBLE_NO_LINES;
+    }
+    return binary->index;
+}
+
+size_t binary_resolve(struct symbols *symbols, struct binary *binary, uint64_t address,
+                      struct frame *frames)
+{
+    struct source_frame found[DEEPEST_INLINING];
+    size_t count = 0;
+    if ((!binary->is_system || symbols->wants_system_lines) && binary_has_lines(binary)) {
+        count =
+            dwarf_index_find(binary->index, address - binary->dwarf_bias, found, COUNT_OF(found));
+        if (dwarf_index_lacks_split_file(binary->index))
+            binary->trouble = TROUBLE_SPLIT_FILE;
+    }
+    if (count == 0)
+        found[count++] = (struct source_frame){0};
+    for (size_t i = 0; i < count; i++) {
+        const char *name = found[i].name;
+        if (!name && i + 1 == count)
+            name = elf_file_symbol_at(binary->file, address);
+        frames[i] = symbols_frame(symbols, name, found[i].file, found[i].line, NULL);
+        free(found[i].name);
+        free(found[i].file);
+    }
+    return count;
+}
+
+uint64_t symbols_address_of(struct symbols *symbols, struct binary *binary, const char *name)
+{
+    if (!binary_open(symbols, binary))
+        return 0;
+    return name ? elf_file_address_of(binary->file, name) : elf_file_entry(binary->file);
+}
+
+/* The files' names go between the two. */
+static const char *const trouble_texts[TROUBLE_COUNT][2] = {
+    [TROUBLE_REBUILT] = {"rebuilt since this run, so no lines are given: ",
+                         " (name a copy of the build that ran with --exe)"},
+    [TROUBLE_NEWER] = {"newer than this run, and perhaps rebuilt, so no lines are given: ",
+                       " (if it is the build that ran, use parse-backtrace --force)"},
+    [TROUBLE_MISSING] = {"not found, so no lines are given: ", " (name a copy with --exe)"},
+    [TROUBLE_SPLIT_FILE] = {"its .dwo files are missing, so no lines are given: ",
+                            " (put them back where it was built)"},
+    [TROUBLE_NO_LINES] = {"stripped, or built without -g: ",
+                          " (for lines, build with -g, which costs no speed, or name an unstripped "
+                          "copy with --exe)"},
+};
+
+static bool lacks_lines(const struct binary *binary)
+{
+    for (const struct known_place *known = binary->places; known; known = known->hh.next)
+        if (!known->provisional && !known->frames[0].line)
+            return true;
+    return false;
+}
+
+static char *remark_on_trouble(const struct symbols *symbols, enum trouble trouble)
+{
+    char *names = NULL;
+    size_t size, count = 0;
+    FILE *out = open_memstream(&names, &size);
+    for (const struct binary *binary = symbols->binaries; binary; binary = binary->hh.next)
+        if (binary->trouble == trouble && !binary->is_system && lacks_lines(binary) &&
+            count++ < MOST_NAMED)
+            fprintf(out, "%s%s", count > 1 ? ", " : "", binary->path);
+    if (count > MOST_NAMED)
+        fprintf(out, " and %zu more", count - MOST_NAMED);
+    fclose(out);
+    const char *const *texts = trouble_texts[trouble];
+    char *remark = count ? xasprintf("%s%s%s", texts[0], names, texts[1]) : NULL;
+    free(names);
+    return remark;
+}
+
+const char *symbols_remark(struct symbols *symbols, size_t index)
+{
+    for (enum trouble trouble = TROUBLE_NONE + 1; trouble < TROUBLE_COUNT; trouble++) {
+        char *remark = remark_on_trouble(symbols, trouble);
+        if (remark && index-- == 0)
+            return cache_owned(symbols, remark);
+        free(remark);
+    }
+    for (const struct source *source = symbols->sources; source; source = source->hh.next)
+        if (source->is_missed && index-- == 0)
+            return cache_owned(
+                symbols, xasprintf("edited since it was built, so not shown: %s", source->path));
+    return NULL;
+}

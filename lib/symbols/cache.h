@@ -1,0 +1,114 @@
+/* cache.h: what a `struct symbols` remembers. Private to this module. */
+#ifndef RANKWISE_SYMBOLS_CACHE_H
+#define RANKWISE_SYMBOLS_CACHE_H
+
+#include "symbols/symbols.h"
+
+#include <uthash.h>
+
+enum { DEEPEST_INLINING = 128, SOURCE_CONTEXT = 3 };
+
+/* Why a binary gave no lines. */
+enum trouble {
+    TROUBLE_NONE,
+    TROUBLE_REBUILT,
+    TROUBLE_NEWER,
+    TROUBLE_MISSING,
+    TROUBLE_SPLIT_FILE,
+    TROUBLE_NO_LINES,
+    TROUBLE_COUNT
+};
+
+struct string {
+    UT_hash_handle hh;
+    const char *in_full, *in_short; /* as a symbol, once demangled */
+    size_t number;                  /* while the store is written */
+    char text[];
+};
+
+struct known_place {
+    UT_hash_handle hh;
+    uint64_t address;
+    bool provisional; /* stored with no line, which debug information may yet give */
+    struct place place;
+    struct frame frames[];
+};
+
+struct binary {
+    UT_hash_handle hh;
+    struct binary_key {
+        const char *build_id, *path; /* the path only where there is no build-id */
+    } key;
+    const char *path;
+    int64_t ran_unix_ns;
+    bool is_system, is_opened;
+    enum trouble trouble;
+    struct elf_file *file; /* NULL unless it is known to be the build that ran */
+    bool owns_file;
+    struct dwarf_index *index;
+    uint64_t dwarf_bias;
+    struct known_place *places;
+};
+
+struct source {
+    UT_hash_handle hh;
+    const char *path;
+    bool is_read, is_edited;
+    bool is_missed; /* its text was asked for, and withheld */
+    char *text;
+    const char **lines; /* of the file as it is now */
+    size_t line_count;
+    struct source_line *kept; /* those in the store, or on their way there */
+};
+
+struct source_line {
+    UT_hash_handle hh;
+    int number;
+    const char *text;
+};
+
+struct symbols {
+    struct string *strings;
+    struct binary *binaries, *nowhere;
+    struct source *sources;
+    struct elf_file **offered;
+    size_t offered_count;
+    bool wants_system_lines;
+    bool store_is_newer; /* from a later release, so neither read nor replaced */
+};
+
+/* Free a hash table and its items. */
+#define FREE_TABLE(table)                                                                          \
+    do {                                                                                           \
+        __typeof__(table) item_ = (table), next_;                                                  \
+        HASH_CLEAR(hh, table);                                                                     \
+        for (; item_; item_ = next_) {                                                             \
+            next_ = item_->hh.next;                                                                \
+            free(item_);                                                                           \
+        }                                                                                          \
+    } while (0)
+
+/* The one copy of TEXT, or NULL for NULL. */
+const char *cache_string(struct symbols *symbols, const char *text);
+const char *cache_owned(struct symbols *symbols, char *text); /* and frees TEXT */
+struct string *cache_string_entry(const char *cached);
+
+/* Remember COUNT frames, whose strings are cached, as the place of ADDRESS. */
+struct known_place *cache_place(struct binary *binary, uint64_t address, const struct frame *frames,
+                                size_t count);
+
+/* Open BINARY's file, if that is not done. False if it is not the build that ran. */
+bool binary_open(struct symbols *symbols, struct binary *binary);
+void binary_close(struct binary *binary);
+bool binary_has_lines(struct binary *binary);
+/* Fill FRAMES, which has room for DEEPEST_INLINING, from the open BINARY. Returns how many. */
+size_t binary_resolve(struct symbols *symbols, struct binary *binary, uint64_t address,
+                      struct frame *frames);
+
+struct source *source_find(struct symbols *symbols, const char *cached_path);
+void source_keep(struct source *source, int number, const char *cached_text);
+void sources_clear(struct symbols *symbols);
+
+void store_load(struct symbols *symbols, const char *run_folder);
+
+#endif

@@ -1,0 +1,29 @@
+/* dwarf_index.h: functions, inlined calls and lines from debug information.
+ * A compilation unit is read when an address first falls in it. */
+#ifndef RANKWISE_SYMBOLS_DWARF_INDEX_H
+#define RANKWISE_SYMBOLS_DWARF_INDEX_H
+
+#include <elfutils/libdw.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct dwarf_index;
+
+struct source_frame {
+    char *name; /* mangled, or as in the source; may be NULL */
+    char *file; /* may be NULL */
+    int line;
+};
+
+/* DWARF is borrowed. */
+struct dwarf_index *dwarf_index_create(Dwarf *dwarf);
+void dwarf_index_destroy(struct dwarf_index *index); /* accepts NULL */
+
+/* Fill FRAMES, innermost first, and return how many; the caller frees their strings. */
+size_t dwarf_index_find(struct dwarf_index *index, uint64_t address, struct source_frame *frames,
+                        size_t most);
+
+/* An address fell in a unit whose .dwo file is missing, so that no line could be trusted. */
+bool dwarf_index_lacks_split_file(const struct dwarf_index *index);
+
+#endif

@@ -1,0 +1,229 @@
+#include "symbols/elf_file.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+struct symbol {
+    uint64_t address, size;
+    const char *name;
+};
+
+struct elf_file {
+    char *path, *build_id;
+    int64_t written_unix_ns;
+    Dwfl *session;
+    Dwfl_Module *module;
+    struct symbol *functions; /* by address; NULL until needed */
+    size_t function_count;
+};
+
+/* The debug file at FD was split from MODULE. */
+static bool belongs_to(Dwfl_Module *module, int fd, GElf_Word checksum)
+{
+    const unsigned char *wanted;
+    const void *found;
+    GElf_Addr unused;
+    size_t size = 0;
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    int id_size = dwfl_module_build_id(module, &wanted, &unused);
+    bool same = false;
+    if (elf && id_size > 0)
+        same = dwelf_elf_gnu_build_id(elf, &found) == id_size && !memcmp(found, wanted, id_size);
+    else if (elf && (found = elf_rawfile(elf, &size)))
+        same = crc32_z(0, found, size) == checksum;
+    elf_end(elf);
+    return same;
+}
+
+static int follow_debug_link(Dwfl_Module *module, const char *path, const char *link,
+                             GElf_Word checksum, char **found)
+{
+    static const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {"/usr/lib/debug", ""}};
+    char *real = realpath(path, NULL);
+    int fd = -1;
+    for (size_t i = 0; real && fd < 0 && i < COUNT_OF(places); i++) {
+        char *candidate = xasprintf("%s%.*s%s%s", places[i][0], (int)(basename(real) - real), real,
+                                    places[i][1], link);
+        fd = strcmp(candidate, real) ? open(candidate, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+        if (fd >= 0 && !belongs_to(module, fd, checksum)) {
+            close(fd);
+            fd = -1;
+        }
+        if (fd >= 0)
+            *found = candidate;
+        else
+            free(candidate);
+    }
+    free(real);
+    return fd;
+}
+
+/* libdw's standard search ends by loading a network client, which is slow even when unused. */
+static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                           const char *path, const char *link, GElf_Word checksum, char **found)
+{
+    const char *online = getenv("RANKWISE_DEBUGINFOD");
+    if (online && strcmp(online, "1") == 0)
+        return dwfl_standard_find_debuginfo(module, data, name, base, path, link, checksum, found);
+    int fd = dwfl_build_id_find_debuginfo(module, data, name, base, path, link, checksum, found);
+    return fd >= 0 || !link ? fd : follow_debug_link(module, path, link, checksum, found);
+}
+
+void build_id_to_hex(char *hex, const uint8_t *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        *hex++ = "0123456789abcdef"[bytes[i] >> 4];
+        *hex++ = "0123456789abcdef"[bytes[i] & 15];
+    }
+    *hex = '\0';
+}
+
+static char *read_build_id(Dwfl_Module *module)
+{
+    const unsigned char *bytes;
+    GElf_Addr unused;
+    int size = dwfl_module_build_id(module, &bytes, &unused);
+    char *hex = xcalloc(size > 0 ? 2 * size + 1 : 1, 1);
+    if (size > 0)
+        build_id_to_hex(hex, bytes, size);
+    return hex;
+}
+
+struct elf_file *elf_file_open(const char *path, struct error *err)
+{
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_debug_file,
+                                             .section_address = dwfl_offline_section_address};
+    struct stat info;
+    if (stat(path, &info) < 0) {
+        error_system(err, "%s", path);
+        return NULL;
+    }
+    struct elf_file *file = xcalloc(1, sizeof *file);
+    file->session = S_ISREG(info.st_mode) ? dwfl_begin(&callbacks) : NULL;
+    file->module = file->session ? dwfl_report_elf(file->session, path, path, -1, 0, true) : NULL;
+    if (!file->module) {
+        error_set(err, "%s: %s", path, file->session ? dwfl_errmsg(-1) : "not a program");
+        elf_file_close(file);
+        errno = ENOEXEC;
+        return NULL;
+    }
+    dwfl_report_end(file->session, NULL, NULL);
+    file->path = xstrdup(path);
+    file->build_id = read_build_id(file->module);
+    file->written_unix_ns = (int64_t)info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec;
+    return file;
+}
+
+void elf_file_close(struct elf_file *file)
+{
+    if (!file)
+        return;
+    dwfl_end(file->session);
+    free(file->functions);
+    free(file->build_id);
+    free(file->path);
+    free(file);
+}
+
+const char *elf_file_path(const struct elf_file *file)
+{
+    return file->path;
+}
+
+const char *elf_file_build_id(const struct elf_file *file)
+{
+    return file->build_id;
+}
+
+int64_t elf_file_written_unix_ns(const struct elf_file *file)
+{
+    return file->written_unix_ns;
+}
+
+uint64_t elf_file_entry(struct elf_file *file)
+{
+    GElf_Addr bias;
+    GElf_Ehdr header;
+    return gelf_getehdr(dwfl_module_getelf(file->module, &bias), &header) ? header.e_entry : 0;
+}
+
+/* Of a function's aliases the plainest comes last, where the search ends: "free", "MPI_Send". */
+static int compare_symbols(const void *left, const void *right)
+{
+    const struct symbol *a = left, *b = right;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    int plainer = (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
+    int shorter = (int)strcspn(b->name, "@") - (int)strcspn(a->name, "@");
+    return plainer ? plainer : shorter ? shorter : strcmp(b->name, a->name);
+}
+
+/* libdw's own lookup reads the whole table for each address. */
+static void load_functions(struct elf_file *file)
+{
+    if (file->functions)
+        return;
+    int count = dwfl_module_getsymtab(file->module);
+    file->functions = xcalloc(count > 0 ? count : 0, sizeof *file->functions);
+    for (int i = 1; i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr address;
+        const char *name =
+            dwfl_module_getsym_info(file->module, i, &symbol, &address, NULL, NULL, NULL);
+        if (!name || !*name || !symbol.st_size || symbol.st_shndx == SHN_UNDEF)
+            continue;
+        int type = GELF_ST_TYPE(symbol.st_info);
+        if (type == STT_FUNC || type == STT_GNU_IFUNC)
+            file->functions[file->function_count++] =
+                (struct symbol){address, symbol.st_size, name};
+    }
+    qsort(file->functions, file->function_count, sizeof *file->functions, compare_symbols);
+}
+
+const char *elf_file_symbol_at(struct elf_file *file, uint64_t address)
+{
+    load_functions(file);
+    size_t low = 0, high = file->function_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (file->functions[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct symbol *symbol = low ? &file->functions[low - 1] : NULL;
+    return symbol && address - symbol->address < symbol->size ? symbol->name : NULL;
+}
+
+uint64_t elf_file_address_of(struct elf_file *file, const char *name)
+{
+    load_functions(file);
+    size_t length = strlen(name);
+    uint64_t older_version = 0;
+    for (size_t i = 0; i < file->function_count; i++) {
+        const char *other = file->functions[i].name;
+        if (strncmp(other, name, length) != 0)
+            continue;
+        if (!other[length] || text_starts_with(other + length, "@@"))
+            return file->functions[i].address;
+        if (other[length] == '@')
+            older_version = file->functions[i].address;
+    }
+    return older_version;
+}
+
+Dwarf *elf_file_dwarf(struct elf_file *file, uint64_t *bias)
+{
+    return dwfl_module_getdwarf(file->module, bias);
+}

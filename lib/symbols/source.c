@@ -1,0 +1,91 @@
+/* Source text, shown only while it is still what was compiled. */
+#include "symbols/cache.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "symbols/elf_file.h"
+
+#include <sys/stat.h>
+
+enum { LARGEST_SOURCE = 64 << 20 };
+
+struct source *source_find(struct symbols *symbols, const char *cached_path)
+{
+    struct source *source;
+    HASH_FIND_PTR(symbols->sources, &cached_path, source);
+    if (!source) {
+        source = xcalloc(1, sizeof *source);
+        source->path = cached_path;
+        HASH_ADD_PTR(symbols->sources, path, source);
+    }
+    return source;
+}
+
+void source_keep(struct source *source, int number, const char *cached_text)
+{
+    struct source_line *line = xcalloc(1, sizeof *line), *replaced;
+    line->number = number;
+    line->text = cached_text;
+    HASH_REPLACE_INT(source->kept, number, line, replaced);
+    free(replaced);
+}
+
+void sources_clear(struct symbols *symbols)
+{
+    for (struct source *source = symbols->sources; source; source = source->hh.next) {
+        FREE_TABLE(source->kept);
+        free(source->lines);
+        free(source->text);
+    }
+    FREE_TABLE(symbols->sources);
+}
+
+/* The latest that FRAME's code can have been compiled, or 0 if that is unknown. */
+static int64_t built_unix_ns(struct symbols *symbols, const struct frame *frame)
+{
+    for (struct binary *binary = symbols->binaries; binary; binary = binary->hh.next) {
+        if (!frame->module || binary->path != frame->module)
+            continue;
+        int64_t ran = binary->ran_unix_ns;
+        if (!binary_open(symbols, binary))
+            return ran;
+        int64_t written = elf_file_written_unix_ns(binary->file);
+        return ran && ran < written ? ran : written;
+    }
+    return 0;
+}
+
+static void read_source(struct source *source, int64_t built_ns)
+{
+    struct stat info;
+    struct error ignored;
+    source->is_read = true;
+    if (!built_ns || stat(source->path, &info) < 0 || !S_ISREG(info.st_mode))
+        return;
+    source->is_edited = (int64_t)info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec > built_ns;
+    if (source->is_edited ||
+        !(source->text = file_read_text(source->path, LARGEST_SOURCE, &ignored)))
+        return;
+    char *cursor = source->text;
+    for (char *line; (line = text_next_line(&cursor));)
+        *APPEND(source->lines, source->line_count) = line;
+}
+
+const char *symbols_source(struct symbols *symbols, const struct frame *frame, int offset)
+{
+    int64_t wanted = (int64_t)frame->line + offset;
+    if (!frame->file || !frame->line || wanted < 1 || wanted > INT32_MAX)
+        return NULL;
+    int number = (int)wanted;
+    struct source *source = source_find(symbols, frame->file);
+    struct source_line *kept;
+    HASH_FIND_INT(source->kept, &number, kept);
+    if (kept)
+        return kept->text;
+    if (!source->is_read)
+        read_source(source, built_unix_ns(symbols, frame));
+    source->is_missed |= source->is_edited && offset == 0;
+    return (size_t)number <= source->line_count ? source->lines[number - 1] : NULL;
+}
