@@ -1,0 +1,193 @@
+/* checkpoint_cells.c: all ranks write or read the cells of a checkpoint together. */
+#include "heat/checkpoint.h"
+
+#include "base/aside.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "heat/checkpoint_format.h"
+#include "heat/world.h"
+
+#include <fenv.h>
+#include <rankwise.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+/* Cells go through a buffer of about this many, in slabs of whole planes. */
+enum { SLAB_CELLS = 1 << 20 };
+
+struct transfer {
+    const struct field *field;
+    bool write;
+    hid_t dataset, options;
+    double *buffer;
+    int64_t planes; /* in a slab */
+    uint64_t checksum;
+};
+
+/* It depends on where each value is, and not on which rank has it. */
+static uint64_t checksum_of(const struct array *slab, const struct plotfile_box *domain)
+{
+    const struct plotfile_box *box = &slab->box;
+    const double *value = slab->values;
+    uint64_t sum = 0, width = box_length(box, 0);
+    for (int32_t k = box->lo[2]; k <= box->hi[2]; k++)
+        for (int32_t j = box->lo[1]; j <= box->hi[1]; j++) {
+            uint64_t first = box_offset(domain, box->lo[0], j, k), bits;
+            for (uint64_t i = first; i < first + width; i++) {
+                memcpy(&bits, value++, sizeof bits);
+                sum += (bits ^ bits >> 32) * (2 * i + 1);
+            }
+        }
+    return sum;
+}
+
+/* SLAB is NULL on a rank that has run out of cells, which must still take part. */
+static herr_t move_slab(const struct transfer *transfer, const struct array *slab)
+{
+    const struct problem *problem = &transfer->field->problem;
+    hsize_t start[3] = {0}, count[3] = {0};
+    if (slab)
+        checkpoint_slab(problem, &slab->box, start, count);
+    hid_t in_memory = H5Screate_simple(problem->dim, count, NULL);
+    hid_t in_file = H5Dget_space(transfer->dataset);
+    H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL);
+    herr_t status = transfer->write ? H5Dwrite(transfer->dataset, H5T_NATIVE_DOUBLE, in_memory,
+                                               in_file, transfer->options, transfer->buffer)
+                                    : H5Dread(transfer->dataset, H5T_NATIVE_DOUBLE, in_memory,
+                                              in_file, transfer->options, transfer->buffer);
+    H5Sclose(in_file);
+    H5Sclose(in_memory);
+    return status;
+}
+
+static herr_t move_slabs(struct transfer *transfer)
+{
+    const struct field *field = transfer->field;
+    int outer = problem_outer_axis(&field->problem);
+    int64_t longest = partition_longest_share(&field->partition, outer);
+    for (int64_t done = 0; done < longest; done += transfer->planes) {
+        struct plotfile_box box = field->owned;
+        box.lo[outer] += (int32_t)done;
+        box.hi[outer] = (int32_t)MIN(box.hi[outer], box.lo[outer] + transfer->planes - 1);
+        bool any = field->patch_count && box.lo[outer] <= box.hi[outer];
+        struct array slab = array_dense(&box, transfer->buffer);
+        if (any && transfer->write)
+            field_get(field, &slab);
+        if (world_any(move_slab(transfer, any ? &slab : NULL) < 0))
+            return -1;
+        if (any && !transfer->write)
+            field_put(field, &slab);
+        if (any)
+            transfer->checksum += checksum_of(&slab, &field->problem.domain);
+    }
+    return 0;
+}
+
+static herr_t move_dataset(const struct field *field, hid_t file, bool write, uint64_t *checksum)
+{
+    const struct partition *partition = &field->partition;
+    int outer = problem_outer_axis(&field->problem);
+    int64_t plane = 1;
+    for (int axis = 0; axis < outer; axis++)
+        plane *= partition_longest_share(partition, axis);
+    struct transfer transfer = {
+        .field = field,
+        .write = write,
+        .dataset = H5Dopen2(file, CHECKPOINT_DATASET, H5P_DEFAULT),
+        .options = H5Pcreate(H5P_DATASET_XFER),
+        .planes = MAX(1, SLAB_CELLS / plane),
+    };
+    transfer.buffer = xreallocarray(NULL, transfer.planes * plane, sizeof(double));
+    /* Ranks that own whole planes have nothing to gain from pooling their writes. */
+    if (partition->ranks[outer] < partition_rank_count(partition))
+        H5Pset_dxpl_mpio(transfer.options, H5FD_MPIO_COLLECTIVE);
+    herr_t status = move_slabs(&transfer);
+    MPI_Allreduce(&transfer.checksum, checksum, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
+    free(transfer.buffer);
+    H5Pclose(transfer.options);
+    return H5Dclose(transfer.dataset) < 0 ? -1 : status;
+}
+
+/* A file that someone has edited can be used once its checksum is taken out. */
+static int verify(hid_t file, uint64_t checksum, const char *path, struct error *err)
+{
+    uint64_t stored = checksum;
+    checkpoint_attribute(file, CHECKPOINT_CHECKSUM, H5T_NATIVE_UINT64, 1, &stored, false);
+    if (stored != checksum)
+        return error_set(err, "%s: damaged: the cells do not match the checksum", path);
+    return 0;
+}
+
+static int move_cells(const struct field *field, const char *path, bool write, struct error *err)
+{
+    const char *doing = write ? "writing" : "reading the checkpoint";
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL);
+    hid_t file = H5Fopen(path, write ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access);
+    int status = file < 0 ? checkpoint_error(err, doing, path) : 0;
+    H5Pclose(access);
+    if (world_agree(status, err) < 0)
+        return -1;
+
+    uint64_t checksum;
+    if (world_any(move_dataset(field, file, write, &checksum) < 0))
+        status = checkpoint_error(err, doing, path);
+    else if (!write)
+        status = verify(file, checksum, path, err);
+    else if (world_any(checkpoint_attribute(file, CHECKPOINT_CHECKSUM, H5T_NATIVE_UINT64, 1,
+                                            &checksum, true) < 0) ||
+             H5Fflush(file, H5F_SCOPE_GLOBAL) < 0)
+        status = checkpoint_error(err, doing, path);
+    if (H5Fclose(file) < 0 && status == 0)
+        status = checkpoint_error(err, doing, path);
+    return world_agree(status, err);
+}
+
+static int give_name(const char *temporary, const char *path, struct error *err)
+{
+    if (file_set_aside(path, err) < 0)
+        return -1;
+    return rename(temporary, path) < 0 ? error_system(err, "writing %s", path) : 0;
+}
+
+static int write_under(const char *temporary, const struct field *field, struct moment moment,
+                       const char *path, struct error *err)
+{
+    bool first = world_rank() == 0;
+    checkpoint_start_library();
+    int status = first ? checkpoint_create(temporary, &field->problem, moment, err) : 0;
+    if (world_agree(status, err) < 0 || move_cells(field, temporary, true, err) < 0)
+        return error_prefix(err, "no checkpoint %s", path);
+    return world_agree(first ? give_name(temporary, path, err) : 0, err);
+}
+
+int checkpoint_write(const struct field *field, struct moment moment, const char *path,
+                     struct error *err)
+{
+    RANKWISE_ZONE("write checkpoint");
+    char temporary[PATH_MAX], *name = file_temporary_name(path);
+    snprintf(temporary, sizeof temporary, "%s", name);
+    free(name);
+    world_share(temporary, sizeof temporary);
+
+    /* HDF5 raises floating-point exceptions of its own. */
+    fenv_t traps;
+    feholdexcept(&traps);
+    int status = write_under(temporary, field, moment, path, err);
+    fesetenv(&traps);
+    if (status < 0 && world_rank() == 0)
+        unlink(temporary);
+    return status;
+}
+
+int checkpoint_read(struct field *field, const char *path, struct error *err)
+{
+    fenv_t traps;
+    feholdexcept(&traps);
+    checkpoint_start_library();
+    int status = move_cells(field, path, false, err);
+    fesetenv(&traps);
+    return status;
+}

@@ -1,0 +1,97 @@
+#include "heat/field.h"
+
+#include "base/memory.h"
+#include "heat/halo.h"
+#include "heat/world.h"
+
+#include <stdlib.h>
+
+void field_each_patch(const struct field *field, patch_task *task, const void *context)
+{
+    /* Even a team of one takes longer to start than a small grid can spare. */
+    if (field->partition.threads == 1) {
+        for (int index = 0; index < field->patch_count; index++)
+            task(field, index, context);
+        return;
+    }
+#pragma omp parallel for schedule(static) num_threads(field->partition.threads)
+    for (int index = 0; index < field->patch_count; index++)
+        task(field, index, context);
+}
+
+static int create_patches(struct field *field, struct error *err)
+{
+    int rank = world_rank();
+    field->patch_count = partition_patch_count(&field->partition, rank);
+    field->patches = xcalloc(field->patch_count + 1, sizeof *field->patches);
+    if (field->patch_count)
+        field->owned = partition_rank_box(&field->partition, rank);
+    size_t cells = 0;
+    for (int index = 0; index < field->patch_count; index++) {
+        field->patches[index] =
+            patch_plan(&field->problem, &field->partition, (struct patch_id){rank, index});
+        cells += field->patches[index].storage_cells;
+    }
+    if (pages_map(&field->memory, cells, err) < 0)
+        return -1;
+    double *next = field->memory.cells;
+    for (int index = 0; index < field->patch_count; index++) {
+        patch_place(&field->patches[index], next);
+        next += field->patches[index].storage_cells;
+    }
+    field->halo = halo_create(&field->partition, field->patches, rank, err);
+    return field->halo ? 0 : -1;
+}
+
+static void poison_patch(const struct field *field, int index, const void *context)
+{
+    (void)context;
+    patch_poison(&field->patches[index]);
+}
+
+struct field *field_create(const struct problem *problem, const struct kernel *kernel, bool poison,
+                           struct error *err)
+{
+    struct field *field = xcalloc(1, sizeof *field);
+    field->problem = *problem;
+    field->kernel = kernel;
+    field->partition = partition_choose(problem, world_size(), world_threads());
+    if (world_agree(create_patches(field, err), err) < 0) {
+        field_destroy(field);
+        return NULL;
+    }
+    if (poison)
+        field_each_patch(field, poison_patch, NULL);
+    return field;
+}
+
+void field_destroy(struct field *field)
+{
+    if (!field)
+        return;
+    halo_destroy(field->halo);
+    pages_unmap(&field->memory);
+    free(field->patches);
+    free(field);
+}
+
+static void transfer(const struct field *field, const struct array *array, bool into_field)
+{
+    for (int index = 0; index < field->patch_count; index++) {
+        const struct patch *patch = &field->patches[index];
+        struct plotfile_box shared;
+        if (box_intersect(&patch->owned, &array->box, &shared))
+            array_copy(into_field ? &patch->cells : array, into_field ? array : &patch->cells,
+                       &shared);
+    }
+}
+
+void field_get(const struct field *field, const struct array *array)
+{
+    transfer(field, array, false);
+}
+
+void field_put(const struct field *field, const struct array *array)
+{
+    transfer(field, array, true);
+}

@@ -1,0 +1,36 @@
+/* field.h: the temperature, spread over all ranks, and its advance in time. */
+#ifndef RANKWISE_HEAT_FIELD_H
+#define RANKWISE_HEAT_FIELD_H
+
+#include "heat/pages.h"
+#include "heat/patch.h"
+
+struct field {
+    struct problem problem;
+    struct partition partition;
+    const struct kernel *kernel;
+    struct plotfile_box owned; /* by this rank, if it has patches */
+    struct patch *patches;
+    int patch_count;
+    int height; /* how many steps the cells lie above where they started */
+    struct halo *halo;
+    struct pages memory;
+};
+
+/* Collective. The cells are zero, or with POISON signalling NaNs. */
+struct field *field_create(const struct problem *problem, const struct kernel *kernel, bool poison,
+                           struct error *err);
+void field_destroy(struct field *field); /* accepts NULL */
+
+/* Collective. */
+void field_advance(struct field *field, int64_t steps);
+
+/* Call TASK for each patch, on the thread that always has it. */
+typedef void patch_task(const struct field *field, int index, const void *context);
+void field_each_patch(const struct field *field, patch_task *task, const void *context);
+
+/* Copy the cells of ARRAY that this rank owns out of the field, or into it. */
+void field_get(const struct field *field, const struct array *array);
+void field_put(const struct field *field, const struct array *array);
+
+#endif

@@ -1,0 +1,58 @@
+/* kernel.h: one time step of a block of rows. Every kernel does the same operations in the same
+ * order, so all give the same bits. */
+#ifndef RANKWISE_HEAT_KERNEL_H
+#define RANKWISE_HEAT_KERNEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Rows start on a multiple of this many cells, and are padded to one with finite values. */
+enum { ROW_ALIGNMENT = 8 };
+/* Blocks run fastest with a multiple of this many planes. */
+enum { KERNEL_PLANES = 4 };
+
+/* new = centre * old + the sum over axes of weight * (both neighbours) */
+struct stencil {
+    double centre, along_row, across_rows, across_planes;
+};
+
+/* The value past one end of a row is scale * row[cell] + offset. */
+struct row_end {
+    int64_t cell;
+    double scale, offset;
+};
+
+/* What all blocks of one sweep share. In 2D a plane is a single row, and ROW_STRIDE is 0.
+ *
+ * The update is in place: a cell's new value is stored one row and one plane back, over a value
+ * that no later cell needs. Strides are negative in a sweep that runs backwards. */
+struct kernel_rows {
+    struct stencil stencil;
+    int64_t width;
+    ptrdiff_t row_stride, plane_stride;
+    struct row_end ends[2];
+};
+
+struct kernel_block {
+    double *first;
+    int64_t rows, planes;
+};
+
+typedef void kernel_function(const struct kernel_rows *rows, const struct kernel_block *block);
+
+struct kernel {
+    const char *name;
+    bool (*runs_here)(void);
+    kernel_function *step;
+};
+
+/* The kernels that this processor runs, fastest first; NULL past the last. */
+const struct kernel *kernel_available(int index);
+
+/* The kernel called NAME, or the fastest if NAME is empty. NULL unless it runs here. */
+const struct kernel *kernel_find(const char *name);
+
+extern const struct kernel kernel_avx512, kernel_avx2, kernel_pair;
+
+#endif

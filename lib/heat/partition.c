@@ -1,0 +1,141 @@
+#include "heat/partition.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define TUNE(name, value) (getenv(name) ? atoi(getenv(name)) : (value))
+
+/* A thread with fewer cells would spend longer waiting for the others than working. */
+enum { LEAST_CELLS_A_THREAD = 4096 };
+
+/* What a pair of halos costs, as so many more cells along the axis. Those along x are copied in
+ * short runs, and those along the outer axis travel during the sweep. */
+static const double halo_cost[3] = {32, 16, 14};
+
+static int64_t divide_up(int64_t value, int64_t divisor)
+{
+    return (value + divisor - 1) / divisor;
+}
+
+static bool has_halos(int axis, int64_t pieces, bool periodic)
+{
+    return pieces > 1 || (periodic && axis > 0);
+}
+
+/* Cut LENGTH into at most MOST pieces, so that the largest with its halos is as small as can be. */
+static void choose_cuts(const int64_t length[3], const bool periodic[3], int most, int best[3])
+{
+    double least = INFINITY;
+    int cuts[3];
+    for (cuts[0] = 1; cuts[0] <= MIN(length[0], most); cuts[0]++)
+        for (cuts[1] = 1; cuts[1] <= MIN(length[1], most / cuts[0]); cuts[1]++) {
+            cuts[2] = (int)MIN(length[2], most / cuts[0] / cuts[1]);
+            double cost = 1;
+            for (int axis = 0; axis < 3; axis++)
+                cost *= (double)divide_up(length[axis], cuts[axis]) +
+                        (has_halos(axis, cuts[axis], periodic[axis]) ? halo_cost[axis] : 0);
+            if (cost < least) {
+                least = cost;
+                memcpy(best, cuts, sizeof cuts);
+            }
+        }
+}
+
+/* Deep halos save passes over memory and messages, at the price of cells computed twice. */
+static int choose_depth(const struct partition *partition, int outer_axis)
+{
+    int64_t depth = TUNE("TD", outer_axis == 2 ? 8 : 16);
+    bool whole_rows = partition->ranks[0] * partition->patches[0] == 1;
+    for (int axis = whole_rows ? 1 : 0; axis <= outer_axis; axis++)
+        depth = MIN(depth, partition_shortest(partition, axis) / TUNE("TQ", 12));
+    return (int)MAX(depth, 1);
+}
+
+struct partition partition_choose(const struct problem *problem, int ranks, int threads)
+{
+    struct partition partition = {.domain = problem->domain};
+    int64_t length[3];
+    for (int axis = 0; axis < 3; axis++) {
+        partition.periodic[axis] = problem->face[LOW][axis] == FACE_PERIODIC;
+        length[axis] = box_length(&problem->domain, axis);
+    }
+    choose_cuts(length, partition.periodic, ranks, partition.ranks);
+
+    for (int axis = 0; axis < 3; axis++)
+        length[axis] /= partition.ranks[axis];
+    int64_t worthwhile = MAX(1, length[0] * length[1] * length[2] / LEAST_CELLS_A_THREAD);
+    choose_cuts(length, partition.periodic, (int)MIN(threads, worthwhile), partition.patches);
+    partition.threads = partition_patch_count(&partition, 0);
+
+    /* A tile holds whole rows, and must fit the cache. */
+    int64_t longest_row = TUNE("TR", problem->dim == 3 ? 640 : 2048);
+    partition.patches[0] *= (int)divide_up(length[0] / partition.patches[0], longest_row);
+    partition.depth = choose_depth(&partition, problem_outer_axis(problem));
+    return partition;
+}
+
+int partition_rank_count(const struct partition *partition)
+{
+    return partition->ranks[0] * partition->ranks[1] * partition->ranks[2];
+}
+
+int partition_patch_count(const struct partition *partition, int rank)
+{
+    const int *patches = partition->patches;
+    return rank < partition_rank_count(partition) ? patches[0] * patches[1] * patches[2] : 0;
+}
+
+/* Piece NUMBER of BOX, when it is cut evenly. */
+static struct plotfile_box piece_of(const struct plotfile_box *box, const int cuts[3], int number)
+{
+    struct plotfile_box piece;
+    for (int axis = 0; axis < 3; number /= cuts[axis++]) {
+        int64_t place = number % cuts[axis], length = box_length(box, axis);
+        piece.lo[axis] = box->lo[axis] + (int32_t)(length * place / cuts[axis]);
+        piece.hi[axis] = box->lo[axis] + (int32_t)(length * (place + 1) / cuts[axis]) - 1;
+    }
+    return piece;
+}
+
+struct plotfile_box partition_rank_box(const struct partition *partition, int rank)
+{
+    return piece_of(&partition->domain, partition->ranks, rank);
+}
+
+struct plotfile_box partition_patch_box(const struct partition *partition, struct patch_id id)
+{
+    struct plotfile_box share = partition_rank_box(partition, id.rank);
+    return piece_of(&share, partition->patches, id.index);
+}
+
+int64_t partition_longest_share(const struct partition *partition, int axis)
+{
+    return divide_up(box_length(&partition->domain, axis), partition->ranks[axis]);
+}
+
+int64_t partition_shortest(const struct partition *partition, int axis)
+{
+    return box_length(&partition->domain, axis) / partition->ranks[axis] / partition->patches[axis];
+}
+
+bool partition_neighbour(const struct partition *partition, struct patch_id id,
+                         const int direction[3], struct patch_id *neighbour)
+{
+    struct patch_id unit = {1, 1};
+    *neighbour = (struct patch_id){0};
+    for (int axis = 0; axis < 3; axis++) {
+        int ranks = partition->ranks[axis], patches = partition->patches[axis];
+        int count = ranks * patches;
+        int place = id.rank / unit.rank % ranks * patches + id.index / unit.index % patches +
+                    direction[axis];
+        bool wraps = partition->periodic[axis] && has_halos(axis, count, true);
+        if ((place < 0 || place == count) && !wraps)
+            return false;
+        place = (place + count) % count;
+        neighbour->rank += place / patches * unit.rank;
+        neighbour->index += place % patches * unit.index;
+        unit = (struct patch_id){unit.rank * ranks, unit.index * patches};
+    }
+    return true;
+}

@@ -1,0 +1,79 @@
+#include "heat/series.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LEAST_DIGITS = 5 };
+
+bool series_is_due(const struct series *series, int64_t step)
+{
+    return series->interval > 0 && step % series->interval == 0;
+}
+
+int64_t series_steps_to_next(const struct series *series, int64_t step)
+{
+    return series->interval > 0 ? series->interval - step % series->interval : INT64_MAX;
+}
+
+char *series_name(const struct series *series, int64_t step, const char *suffix)
+{
+    return xasprintf("%s%0*" PRId64 "%s", series->prefix, LEAST_DIGITS, step, suffix);
+}
+
+static char *folder_of(const struct series *series)
+{
+    size_t length = basename(series->prefix) - series->prefix;
+    return length ? xstrndup(series->prefix, length) : xstrdup(".");
+}
+
+/* The step that series_name would give NAME, or -1. */
+static int64_t step_of(const struct series *series, const char *name, const char *suffix)
+{
+    const char *stem = basename(series->prefix);
+    if (!text_starts_with(name, stem))
+        return -1;
+    int64_t step = strtoll(name + strlen(stem), NULL, 10);
+    char *expected = series_name(series, step, suffix);
+    bool same = strcmp(basename(expected), name) == 0;
+    free(expected);
+    return same ? step : -1;
+}
+
+void series_find_latest(const struct series *series, const char *suffix, char path[PATH_MAX])
+{
+    char *folder = folder_of(series);
+    DIR *listing = opendir(folder);
+    free(folder);
+    *path = '\0';
+    if (!listing)
+        return;
+    int64_t latest = -1;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        int64_t step = step_of(series, entry->d_name, suffix);
+        latest = step > latest ? step : latest;
+    }
+    closedir(listing);
+    if (latest < 0)
+        return;
+    char *name = series_name(series, latest, suffix);
+    snprintf(path, PATH_MAX, "%s", name);
+    free(name);
+}
+
+int series_make_folder(const struct series *series, struct error *err)
+{
+    char *folder = folder_of(series);
+    int status = file_make_folders(folder, err);
+    if (status == 0 && access(folder, W_OK) < 0)
+        status = error_system(err, "writing in %s", folder);
+    free(folder);
+    return status;
+}
