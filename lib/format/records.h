@@ -14,6 +14,7 @@
 #include "format/records_job.h"
 #include "format/records_mpi.h"
 #include "format/records_stack.h"
+#include "format/records_timeline.h"
 
 #include <stdint.h>
 
@@ -82,7 +83,8 @@ struct zone_record {
     X(text, 3, 1 << 20)
 
 /* Tables that are referred to come late, so that a save has all that the earlier ones name. */
-#define TABLES(X) JOB_TABLES(X) MPI_TABLES(X) IO_TABLES(X) STACK_TABLES(X) CORE_TABLES(X)
+#define TABLES(X)                                                                                  \
+    TIMELINE_TABLES(X) JOB_TABLES(X) MPI_TABLES(X) IO_TABLES(X) STACK_TABLES(X) CORE_TABLES(X)
 
 enum table {
 #define X(name, kind, capacity) TABLE_##name,

@@ -21,13 +21,15 @@ static uint64_t layout_signature(void)
     return signature;
 }
 
-static uint64_t lay_out(struct segment_table tables[TABLE_COUNT])
+static uint64_t lay_out(struct segment_table tables[TABLE_COUNT], uint64_t timeline_bytes)
 {
     uint64_t size = sizeof(struct segment);
     for (int i = 0; i < TABLE_COUNT; i++) {
         size += -size % TABLE_ALIGNMENT;
         tables[i] = (struct segment_table){.offset = size, .capacity = table_shapes[i].capacity};
-        size += (uint64_t)table_shapes[i].capacity * table_shapes[i].record_size;
+        if (i == TABLE_timeline)
+            tables[i].capacity = (uint32_t)(timeline_bytes / sizeof(struct timeline_record));
+        size += (uint64_t)tables[i].capacity * table_shapes[i].record_size;
     }
     return size;
 }
@@ -72,8 +74,13 @@ struct instant instant_now(void)
 
 struct segment *segment_create(int *fd)
 {
+    return segment_create_traced(fd, 0);
+}
+
+struct segment *segment_create_traced(int *fd, uint64_t timeline_bytes)
+{
     struct segment_table tables[TABLE_COUNT];
-    uint64_t size = lay_out(tables);
+    uint64_t size = lay_out(tables, timeline_bytes);
     struct segment *segment = fd ? map_shareable(fd, size) : map(-1, size);
     if (!segment)
         return NULL;

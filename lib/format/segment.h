@@ -28,6 +28,8 @@ struct segment {
  * its close-on-exec descriptor, which has no name in any file system. NULL with errno on failure.
  */
 struct segment *segment_create(int *fd);
+/* The same, with room for that much of a timeline. */
+struct segment *segment_create_traced(int *fd, uint64_t timeline_bytes);
 /* Map a segment that another process made. NULL with errno, EPROTO if it is not of this release. */
 struct segment *segment_open(int fd);
 void segment_close(struct segment *segment); /* accepts NULL */

@@ -30,7 +30,7 @@ int core_prepare_threads(void);
 void core_prepare_saving(const struct placement *placement);
 
 extern char core_supervisor[108]; /* its socket's name */
-extern struct run core_run; /* with an empty folder if none could be chosen */
+extern struct run core_run;       /* with an empty folder if none could be chosen */
 /* True if this process does its own saving and had nothing worth it. */
 bool core_saved_nothing(void);
 

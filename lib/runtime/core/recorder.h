@@ -40,6 +40,7 @@ struct recorder_thread {
     struct mpi_thread *mpi;
     struct crash_thread *crash;
     struct sampler_thread *sampler;
+    struct timeline_thread *timeline; /* set only if something wants single events */
     struct zone_thread *named_zones;
     struct zone_record no_zone;
     struct zone_record *zones[ZONE_NAMES]; /* by name number */

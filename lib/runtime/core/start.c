@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 struct segment *recorder_segment;
@@ -37,6 +38,13 @@ static void describe_process(struct segment *segment, const struct placement *pl
     rank->command = segment_add_text(segment, command);
 }
 
+static uint64_t timeline_bytes(void)
+{
+    enum { MOST_MIB = 1 << 16 };
+    int64_t mebibytes = safe_number(getenv("RANKWISE_TRACE_MB"));
+    return mebibytes > 0 ? (uint64_t)MIN(mebibytes, MOST_MIB) << 20 : 0;
+}
+
 /* NULL if there is no supervisor within reach; the runtime then does its own saving. */
 static struct segment *create_supervised(const struct placement *placement)
 {
@@ -46,7 +54,7 @@ static struct segment *create_supervised(const struct placement *placement)
         return NULL;
     struct safe_text kept = safe_text_on(core_supervisor, sizeof core_supervisor);
     safe_put(&kept, name);
-    struct segment *segment = segment_create(&fd);
+    struct segment *segment = segment_create_traced(&fd, timeline_bytes());
     if (segment) {
         describe_process(segment, placement);
         segment->rank.flags |= RANK_SUPERVISED;
@@ -78,7 +86,7 @@ static void start(void)
 {
     struct placement placement = launcher_placement();
     struct segment *segment = create_supervised(&placement);
-    if (!segment && (segment = segment_create(NULL)))
+    if (!segment && (segment = segment_create_traced(NULL, timeline_bytes())))
         describe_process(segment, &placement);
     if (!segment || core_prepare_threads() < 0 || pthread_atfork(NULL, NULL, stop_in_child) != 0) {
         recorder_warn("cannot record this run", strerror(errno));

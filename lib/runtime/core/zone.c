@@ -3,6 +3,7 @@
 #include "runtime/core/zone.h"
 
 #include "format/clock.h"
+#include "runtime/timeline/timeline.h"
 
 static inline void switch_to(struct recorder_thread *self, struct zone_record *zone, uint64_t now)
 {
@@ -22,6 +23,8 @@ static inline struct rankwise_scope enter(struct recorder_thread *self, struct z
     switch_to(self, zone, now);
     zone->calls++;
     zone->depth++;
+    if (UNLIKELY(self->timeline))
+        timeline_zone(self, zone, now);
     return scope;
 }
 
@@ -91,6 +94,8 @@ RECORDER_EXPORT void rankwise_scope_leave(const struct rankwise_scope *scope)
     if (LIKELY(--zone->depth == 0))
         zone->inclusive += now - zone->opened;
     switch_to(self, scope->outer, now);
+    if (UNLIKELY(self->timeline))
+        timeline_end(self, now);
 }
 
 /* pthread_exit in C leaves scopes without closing them. */
@@ -103,7 +108,9 @@ static void close_open_zones(struct recorder_thread *self)
     for (uint32_t number = 1; number < ZONE_NAMES; number++) {
         struct zone_record *zone = self->zones[number];
         if (zone && zone->depth) {
-            zone->depth = 0;
+            for (; zone->depth; zone->depth--)
+                if (self->timeline)
+                    timeline_end(self, now);
             zone->inclusive += now - zone->opened;
         }
     }
