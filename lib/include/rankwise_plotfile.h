@@ -5,6 +5,7 @@
 #ifndef RANKWISE_PLOTFILE_H
 #define RANKWISE_PLOTFILE_H
 
+#include <rankwise_error.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -12,8 +13,6 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-struct error;
 
 /* The mesh */
 
@@ -70,6 +69,65 @@ int plotfile_variable(const struct plotfile *file, const char *name, struct erro
 int64_t plotfile_read(const struct plotfile *file, int level, int variable,
                       const struct plotfile_box *region, double *values, ptrdiff_t stride_j,
                       ptrdiff_t stride_k, struct error *err);
+
+/* Values follow a line of text on disk, so they are aligned to nothing. */
+typedef double plotfile_value __attribute__((aligned(1), may_alias));
+
+/* One variable of one box. Little-endian float64 is mapped from the file and not copied. */
+struct plotfile_view {
+    struct plotfile_box box;
+    const plotfile_value *values; /* of the box's low corner */
+    ptrdiff_t stride_j, stride_k;
+    bool copied;
+    void *block; /* what plotfile_view_close releases */
+    size_t block_size;
+};
+
+/* A view may outlive its file. */
+int plotfile_view_open(struct plotfile_view *view, const struct plotfile *file, int level,
+                       size_t box, int variable, struct error *err);
+void plotfile_view_close(struct plotfile_view *view); /* accepts a zeroed or closed view */
+
+static inline double plotfile_view_at(const struct plotfile_view *view, int i, int j, int k)
+{
+    return view->values[i - view->box.lo[0] + (j - view->box.lo[1]) * view->stride_j +
+                        (k - view->box.lo[2]) * view->stride_k];
+}
+
+/* Particles */
+
+/* A particle is a row of doubles: id, cpu, the position, the other reals, then the other integers.
+ * A double holds each of them exactly. */
+enum { PLOTFILE_ID_COLUMN, PLOTFILE_CPU_COLUMN, PLOTFILE_POSITION_COLUMN };
+
+struct plotfile_species {
+    char *name;
+    char *version;             /* such as Version_Two_Dot_Zero_double */
+    int real_count, int_count; /* beyond id, cpu and the position */
+    int column_count;
+    char **columns;
+    int level_count;
+    int64_t *count_per_level;
+    int64_t count;
+};
+
+/* In the order of their names. NULL past the last. */
+const struct plotfile_species *plotfile_species(const struct plotfile *file, int species);
+
+struct plotfile_particles;
+
+struct plotfile_batch {
+    int level;
+    size_t count;
+    const double *rows; /* valid until the next call */
+};
+
+/* Go through the particles of a species that exists. */
+struct plotfile_particles *plotfile_particles_open(const struct plotfile *file, int species);
+/* 1 with some particles in BATCH, 0 at the end, or -1. */
+int plotfile_particles_next(struct plotfile_particles *particles, struct plotfile_batch *batch,
+                            struct error *err);
+void plotfile_particles_close(struct plotfile_particles *particles); /* accepts NULL */
 
 /* Writing
  *

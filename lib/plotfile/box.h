@@ -82,8 +82,12 @@ double mesh_face(const struct plotfile_mesh *mesh, int level, int axis, int64_t 
 double mesh_position(const struct plotfile_mesh *mesh, int level, int axis, int64_t index);
 /* The cell that holds POSITION, or the nearest one of the domain. */
 int32_t mesh_index(const struct plotfile_mesh *mesh, int level, int axis, double position);
+/* The cells of the finest level that level 0's boxes span, which may be less than the domain. */
+struct plotfile_box mesh_extent(const struct plotfile_mesh *mesh);
 /* "x", "y" or "z"; "r" and so on in other coordinates. */
 const char *mesh_axis_name(const struct plotfile_mesh *mesh, int axis);
+/* The axis that NAME means, as above or as x, y or z. The message does not name a file. */
+int mesh_axis(const struct plotfile_mesh *mesh, const char *name, struct error *err);
 int64_t level_cells(const struct plotfile_level *level);
 bool level_is_nodal(const struct plotfile_level *level);
 

@@ -21,7 +21,7 @@ static inline double greater(double a, double b)
     return a > b ? a : b;
 }
 
-static void tally_carefully(struct tally *tally, const loose_double *values, int64_t count)
+static void tally_carefully(struct tally *tally, const plotfile_value *values, int64_t count)
 {
     for (int64_t i = 0; i < count; i++) {
         double value = values[i];
@@ -36,7 +36,7 @@ static void tally_carefully(struct tally *tally, const loose_double *values, int
     }
 }
 
-EVERY_WIDTH static void tally_quickly(struct tally *tally, const loose_double *values,
+EVERY_WIDTH static void tally_quickly(struct tally *tally, const plotfile_value *values,
                                       int64_t count)
 {
     double min[LANES], max[LANES], sum[LANES];
@@ -58,7 +58,7 @@ EVERY_WIDTH static void tally_quickly(struct tally *tally, const loose_double *v
     *tally = (struct tally){.range = {min[0], max[0]}, .sum = sum[0]};
 }
 
-struct tally kernel_tally(const loose_double *values, int64_t count)
+struct tally kernel_tally(const plotfile_value *values, int64_t count)
 {
     struct tally tally = {.range = EMPTY_RANGE};
     int64_t done = count - count % LANES;
@@ -72,7 +72,7 @@ struct tally kernel_tally(const loose_double *values, int64_t count)
     return tally;
 }
 
-static void gap_carefully(struct gap *gap, const loose_double *a, const loose_double *b,
+static void gap_carefully(struct gap *gap, const plotfile_value *a, const plotfile_value *b,
                           int64_t count)
 {
     for (int64_t i = 0; i < count; i++) {
@@ -91,8 +91,8 @@ static void gap_carefully(struct gap *gap, const loose_double *a, const loose_do
     }
 }
 
-EVERY_WIDTH static void gap_quickly(struct gap *gap, const loose_double *a, const loose_double *b,
-                                    int64_t count)
+EVERY_WIDTH static void gap_quickly(struct gap *gap, const plotfile_value *a,
+                                    const plotfile_value *b, int64_t count)
 {
     double max[LANES] = {0}, sum[LANES] = {0}, squares[LANES] = {0}, largest[LANES] = {0};
     for (int64_t i = 0; i < count; i += LANES)
@@ -114,7 +114,7 @@ EVERY_WIDTH static void gap_quickly(struct gap *gap, const loose_double *a, cons
     *gap = (struct gap){max[0], sum[0], squares[0], largest[0], 0, 0};
 }
 
-struct gap kernel_gap(const loose_double *a, const loose_double *b, int64_t count)
+struct gap kernel_gap(const plotfile_value *a, const plotfile_value *b, int64_t count)
 {
     struct gap gap = {0};
     int64_t done = count - count % LANES;

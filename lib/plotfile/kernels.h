@@ -6,9 +6,6 @@
 
 #include <math.h>
 
-/* Values follow a line of text on disk, so they are aligned to nothing. */
-typedef double loose_double __attribute__((aligned(1), may_alias));
-
 #define EMPTY_RANGE ((struct plotfile_range){INFINITY, -INFINITY})
 
 /* The finite values' range and sum, and how many others there are. */
@@ -17,7 +14,7 @@ struct tally {
     double sum;
     int64_t nan_count, inf_count;
 };
-struct tally kernel_tally(const loose_double *values, int64_t count);
+struct tally kernel_tally(const plotfile_value *values, int64_t count);
 
 /* Of A - B. Equal infinities differ by 0, and so do two NaNs; any other pair that is not finite is
  * a mismatch, and adds nothing to the norms. */
@@ -26,7 +23,30 @@ struct gap {
     double largest; /* the greatest finite |A| */
     int64_t mismatches, shared_nans;
 };
-struct gap kernel_gap(const loose_double *a, const loose_double *b, int64_t count);
+struct gap kernel_gap(const plotfile_value *a, const plotfile_value *b, int64_t count);
+
+/* A sum that keeps its rounding errors, so the order in which threads add to it does not show. */
+struct total {
+    double sum, error;
+};
+
+static inline void total_add(struct total *total, double value)
+{
+    double sum = total->sum + value, part = sum - total->sum;
+    total->error += (total->sum - (sum - part)) + (value - part);
+    total->sum = sum;
+}
+
+static inline void total_merge(struct total *total, struct total other)
+{
+    total_add(total, other.sum);
+    total->error += other.error;
+}
+
+static inline double total_value(struct total total)
+{
+    return isfinite(total.sum) ? total.sum + total.error : total.sum;
+}
 
 static inline void range_widen(struct plotfile_range *range, struct plotfile_range other)
 {

@@ -52,6 +52,18 @@ int32_t mesh_index(const struct plotfile_mesh *mesh, int level, int axis, double
     return grid->domain.lo[axis] + (int32_t)fmin(fmax(cells, 0), last);
 }
 
+struct plotfile_box mesh_extent(const struct plotfile_mesh *mesh)
+{
+    const struct plotfile_level *base = &mesh->levels[0];
+    struct plotfile_box extent = base->domain;
+    if (base->box_count) {
+        struct plotfile_box around = box_around(base->boxes, base->box_count);
+        if (!box_intersect(&around, &base->domain, &extent))
+            extent = base->domain;
+    }
+    return mesh_rescale(mesh, &extent, 0, mesh->level_count - 1);
+}
+
 const char *mesh_axis_name(const struct plotfile_mesh *mesh, int axis)
 {
     static const char *const names[][3] = {
@@ -60,6 +72,16 @@ const char *mesh_axis_name(const struct plotfile_mesh *mesh, int axis)
         [PLOTFILE_SPHERICAL] = {"r", "theta", "phi"},
     };
     return names[mesh->coordinates][axis];
+}
+
+int mesh_axis(const struct plotfile_mesh *mesh, const char *name, struct error *err)
+{
+    static const struct plotfile_mesh cartesian;
+    for (int pass = 0; pass < 2; pass++)
+        for (int axis = 0; axis < mesh->dim; axis++)
+            if (strcasecmp(name, mesh_axis_name(pass ? &cartesian : mesh, axis)) == 0)
+                return axis;
+    return error_set(err, "it is %dD, and has no axis '%s'", mesh->dim, name);
 }
 
 int64_t level_cells(const struct plotfile_level *level)

@@ -60,7 +60,7 @@ int sink_bytes(struct sink *sink, int64_t offset, const void *bytes, size_t size
     return 0;
 }
 
-int sink_values(struct sink *sink, int64_t offset, const loose_double *values, int64_t count,
+int sink_values(struct sink *sink, int64_t offset, const plotfile_value *values, int64_t count,
                 bool float32, struct error *err)
 {
     if (!float32)

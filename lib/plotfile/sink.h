@@ -17,7 +17,7 @@ struct sink {
 int sink_open(struct sink *sink, const char *path, struct error *err);
 int sink_bytes(struct sink *sink, int64_t offset, const void *bytes, size_t size,
                struct error *err);
-int sink_values(struct sink *sink, int64_t offset, const loose_double *values, int64_t count,
+int sink_values(struct sink *sink, int64_t offset, const plotfile_value *values, int64_t count,
                 bool float32, struct error *err);
 /* Flush, and leave SINK zeroed whether or not that works. */
 int sink_close(struct sink *sink, struct error *err);

@@ -1,0 +1,169 @@
+/* header_read.c: a plotfile's folder: its Header, and what lies beside the levels. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "plotfile/scan.h"
+#include "plotfile/source.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* What the Header says of a level, to be checked against the level's own header. */
+struct claim {
+    int64_t ratio, box_count;
+    char *prefix;
+};
+
+static void scan_reals(struct scanner *scanner, const char *field, double *reals, int count)
+{
+    scan_line(scanner, field);
+    for (int i = 0; i < count; i++)
+        if (!isfinite(reals[i] = scan_real(scanner)))
+            scan_fail(scanner, "it is not finite");
+}
+
+static void scan_variables(struct scanner *scanner, struct plotfile_mesh *mesh)
+{
+    scan_line(scanner, "version");
+    if (strcasestr(scanner->at, "checkpoint"))
+        scan_fail(scanner, "this is a checkpoint, not a plotfile");
+    if (text_starts_with(scanner->at, "Version_"))
+        scan_fail(scanner, "these are particles; name the plotfile that holds them");
+    int64_t count = scan_integer_line(scanner, "number of variables", 0, MOST_VARIABLES);
+    for (int64_t i = 0; i < count && !scanner->failed; i++) {
+        scan_any_line(scanner, "variable names");
+        *APPEND(mesh->variables, mesh->variable_count) = scan_rest(scanner);
+    }
+}
+
+static void scan_domains(struct scanner *scanner, struct plotfile_mesh *mesh, struct claim *claims)
+{
+    /* With one level, the line of ratios is empty or holds a surplus entry. */
+    scan_line(scanner, "refinement ratios");
+    for (int level = 0; level + 1 < mesh->level_count; level++)
+        claims[level].ratio = scan_integer(scanner, 1, BOX_INDEX_LIMIT);
+    if (mesh->level_count > 1 || *scanner->at != '(')
+        scan_line(scanner, "");
+    scanner->field = "domains";
+    for (int level = 0; level < mesh->level_count; level++) {
+        int32_t nodal[3];
+        struct plotfile_box *domain = &mesh->levels[level].domain;
+        scan_box(scanner, &mesh->dim, domain, nodal);
+        for (int axis = 0; axis < 3 && !scanner->failed; axis++)
+            domain->hi[axis] -= nodal[axis];
+    }
+}
+
+static void scan_geometry(struct scanner *scanner, struct plotfile_mesh *mesh, struct claim *claims)
+{
+    mesh->dim = (int)scan_integer_line(scanner, "dimension", 1, 3);
+    scan_line(scanner, "time");
+    mesh->time = scan_real(scanner);
+    mesh->level_count = (int)scan_integer_line(scanner, "finest level", 0, MOST_LEVELS - 1) + 1;
+    mesh->levels = xcalloc(mesh->level_count, sizeof *mesh->levels);
+    scan_reals(scanner, "prob_lo", mesh->prob_lo, mesh->dim);
+    scan_reals(scanner, "prob_hi", mesh->prob_hi, mesh->dim);
+    scan_domains(scanner, mesh, claims);
+    scan_line(scanner, "steps");
+    for (int level = 0; level < mesh->level_count; level++)
+        mesh->levels[level].step = scan_integer(scanner, -INT64_MAX, INT64_MAX);
+    for (int level = 0; level < mesh->level_count; level++)
+        scan_reals(scanner, "cell sizes", mesh->levels[level].dx, mesh->dim);
+    mesh->coordinates = scan_integer_line(scanner, "coordinate system", 0, PLOTFILE_SPHERICAL);
+    scan_line(scanner, "boundary width");
+}
+
+static void scan_claim(struct scanner *scanner, int level, int dim, struct claim *claim)
+{
+    scan_line(scanner, "level number and box count");
+    scan_integer(scanner, level, level);
+    claim->box_count = scan_count(scanner, MOST_BOXES, 4 * dim);
+    scan_line(scanner, "level's step");
+    scan_skip_lines(scanner, "box extents", claim->box_count * dim);
+    scan_line(scanner, "level's path");
+    claim->prefix = scan_rest(scanner);
+    if (strchr(claim->prefix, ' '))
+        scan_fail(scanner, "found '%.40s'; is the box count right?", claim->prefix);
+}
+
+static int check_claim(const struct plotfile_mesh *mesh, int level, const struct claim *claim,
+                       struct error *err)
+{
+    const struct plotfile_level *grid = &mesh->levels[level];
+    if (grid->box_count != (size_t)claim->box_count)
+        return error_set(err, "box count: level %d has %" PRId64 " here, but %zu in %s_H", level,
+                         claim->box_count, grid->box_count, claim->prefix);
+    if (level + 1 < mesh->level_count && claim->ratio != plotfile_ratio(mesh, level, 0))
+        return error_set(err,
+                         "refinement ratios: %" PRId64 " after level %d, but the domains give %d",
+                         claim->ratio, level, plotfile_ratio(mesh, level, 0));
+    if (!level_is_nodal(grid) && (double)level_cells(grid) > box_size(&grid->domain))
+        return error_set(err, "level %d: the boxes in %s_H overlap", level, claim->prefix);
+    return 0;
+}
+
+static int read_levels(struct plotfile *file, const char *header, const struct claim *claims,
+                       struct error *err)
+{
+    const struct plotfile_mesh *mesh = &file->mesh;
+    file->stored_variables = mesh->variable_count;
+    for (int level = 0; level < mesh->level_count; level++) {
+        char *path = xasprintf("%s/%s_H", file->path, claims[level].prefix);
+        int status = source_read_level(file, level, path, err);
+        free(path);
+        if (status < 0)
+            return -1;
+    }
+    int status = mesh_check(mesh, err);
+    for (int level = 0; level < mesh->level_count && status == 0; level++)
+        status = check_claim(mesh, level, &claims[level], err);
+    return status < 0 ? error_prefix(err, "%s", header) : 0;
+}
+
+static bool is_mesh(const struct plotfile *file, const struct claim *claims, const char *name)
+{
+    size_t length = strlen(name);
+    for (int level = 0; level < file->mesh.level_count; level++)
+        if (strncmp(claims[level].prefix, name, length) == 0 && claims[level].prefix[length] == '/')
+            return true;
+    return name[0] == '.' || strcmp(name, "Header") == 0;
+}
+
+static int read_neighbours(struct plotfile *file, const struct claim *claims, struct error *err)
+{
+    struct dirent **entries;
+    int count = scandir(file->path, &entries, NULL, versionsort), status = 0;
+    if (count < 0)
+        return error_system(err, "%s", file->path);
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        if (status >= 0 && !is_mesh(file, claims, name) &&
+            (status = source_read_species(file, name, err)) == 0)
+            *APPEND(file->extras, file->extra_count) = xstrdup(name);
+        free(entries[i]);
+    }
+    free(entries);
+    return status < 0 ? -1 : 0;
+}
+
+int source_read_folder(struct plotfile *file, struct error *err)
+{
+    struct plotfile_mesh *mesh = &file->mesh;
+    struct claim claims[MOST_LEVELS] = {0};
+    struct scanner scanner;
+    char *header = xasprintf("%s/Header", file->path);
+    scan_open(&scanner, header, 0, err);
+    scan_variables(&scanner, mesh);
+    scan_geometry(&scanner, mesh, claims);
+    for (int level = 0; level < mesh->level_count; level++)
+        scan_claim(&scanner, level, mesh->dim, &claims[level]);
+
+    bool failed = scan_close(&scanner) < 0 || read_levels(file, header, claims, err) < 0 ||
+                  read_neighbours(file, claims, err) < 0;
+    for (int level = 0; level < mesh->level_count; level++)
+        free(claims[level].prefix);
+    free(header);
+    return failed ? -1 : 0;
+}
