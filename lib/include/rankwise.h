@@ -3,6 +3,8 @@
 #ifndef RANKWISE_H
 #define RANKWISE_H
 
+#include "rankwise_debug.h"
+
 #include <stdint.h>
 
 #ifdef __cplusplus

@@ -65,6 +65,8 @@ struct recorder_part {
     void (*start)(void);                                /* recorder_segment has just been set */
     void (*begin_thread)(struct recorder_thread *self); /* on that thread, after every start */
     void (*end_thread)(struct recorder_thread *self);   /* on that thread */
+    /* On the thread that ends the process. Signal-safe, and may come more than once. */
+    void (*end)(enum rank_state state, int status);
     void (*forked)(void); /* in the child, where recording has just ended for good */
 };
 

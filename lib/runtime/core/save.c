@@ -182,6 +182,7 @@ void recorder_end(enum rank_state state, int status)
     struct segment *segment = own_segment();
     if (!segment)
         return;
+    CALL_PARTS(end, state, status);
     segment_end(segment, state, status);
     recorder_save();
     if (status != 0 && !saves_itself(segment) && !(segment->rank.flags & RANK_MPI_FINISHED))
