@@ -10,9 +10,6 @@
 
 enum { MOST_NAMED = 4 };
 
-/* A file server's clock can be a little ahead of a compute node's. */
-static const int64_t clock_skew_ns = 1000000000;
-
 int symbols_offer(struct symbols *symbols, const char *path, struct error *err)
 {
     struct elf_file *file = elf_file_open(path, err);
@@ -22,15 +19,29 @@ int symbols_offer(struct symbols *symbols, const char *path, struct error *err)
     return 0;
 }
 
-static enum trouble judge(const struct binary *binary, const struct elf_file *file)
+static enum trouble judge(struct binary *binary, const struct elf_file *file)
 {
     /* Records hold the first 32 bytes of a longer build-id. */
     if (binary->key.build_id)
         return strncmp(elf_file_build_id(file), binary->key.build_id, 64) ? TROUBLE_REBUILT
                                                                           : TROUBLE_NONE;
-    bool newer =
-        binary->ran_unix_ns && elf_file_written_unix_ns(file) - clock_skew_ns > binary->ran_unix_ns;
-    return newer ? TROUBLE_NEWER : TROUBLE_NONE;
+    binary->written_unix_ns = elf_file_written_unix_ns(file);
+    return binary_predates_file(binary, binary->ran_unix_ns) ? TROUBLE_NEWER : TROUBLE_NONE;
+}
+
+bool binary_predates_file(const struct binary *binary, int64_t ran_unix_ns)
+{
+    return ran_unix_ns && ran_unix_ns < binary->written_unix_ns;
+}
+
+/* The user meant FILE to stand for BINARY. A program may have been renamed, since there is one. */
+static bool stands_for(const struct elf_file *file, const struct binary *binary)
+{
+    const char *name = basename(elf_file_path(file)), *wanted = basename(binary->path);
+    if (binary->key.build_id && strcmp(elf_file_build_id(file), binary->key.build_id) == 0)
+        return true;
+    return strcmp(name, wanted) == 0 ||
+           (!binary->is_system && !strstr(name, ".so") && !strstr(wanted, ".so"));
 }
 
 bool binary_open(struct symbols *symbols, struct binary *binary)
@@ -41,11 +52,7 @@ bool binary_open(struct symbols *symbols, struct binary *binary)
     binary->trouble = TROUBLE_MISSING;
     for (size_t i = 0; i < symbols->offered_count; i++) {
         struct elf_file *file = symbols->offered[i];
-        bool same_name = strcmp(basename(elf_file_path(file)), basename(binary->path)) == 0;
-        enum trouble trouble = judge(binary, file);
-        if (same_name || (binary->key.build_id && !trouble))
-            binary->trouble = trouble;
-        if (!binary->trouble)
+        if (stands_for(file, binary) && !(binary->trouble = judge(binary, file)))
             return (binary->file = file);
     }
     struct error ignored;
@@ -97,6 +104,12 @@ size_t binary_resolve(struct symbols *symbols, struct binary *binary, uint64_t a
         if (!name && i + 1 == count)
             name = elf_file_symbol_at(binary->file, address);
         frames[i] = symbols_frame(symbols, name, found[i].file, found[i].line, NULL);
+        if (!name) {
+            frames[i].entry = elf_file_start_of(binary->file, address);
+            if (!binary->is_system && frames[i].entry == elf_file_entry(binary->file) &&
+                frames[i].entry)
+                frames[i] = symbols_frame(symbols, "_start", NULL, 0, NULL);
+        }
         free(found[i].name);
         free(found[i].file);
     }

@@ -6,7 +6,7 @@
 
 #include <uthash.h>
 
-enum { DEEPEST_INLINING = 128, SOURCE_CONTEXT = 3 };
+enum { DEEPEST_INLINING = 128 };
 
 /* Why a binary gave no lines. */
 enum trouble {
@@ -38,10 +38,11 @@ struct binary {
     UT_hash_handle hh;
     struct binary_key {
         const char *build_id, *path; /* the path only where there is no build-id */
+        bool is_twin; /* traces from before and after a rebuild came under one path */
     } key;
     const char *path;
-    int64_t ran_unix_ns;
-    bool is_system, is_opened;
+    int64_t ran_unix_ns, written_unix_ns;
+    bool is_system, is_opened, is_stored;
     enum trouble trouble;
     struct elf_file *file; /* NULL unless it is known to be the build that ran */
     bool owns_file;
@@ -100,6 +101,7 @@ struct known_place *cache_place(struct binary *binary, uint64_t address, const s
 /* Open BINARY's file, if that is not done. False if it is not the build that ran. */
 bool binary_open(struct symbols *symbols, struct binary *binary);
 void binary_close(struct binary *binary);
+bool binary_predates_file(const struct binary *binary, int64_t ran_unix_ns);
 bool binary_has_lines(struct binary *binary);
 /* Fill FRAMES, which has room for DEEPEST_INLINING, from the open BINARY. Returns how many. */
 size_t binary_resolve(struct symbols *symbols, struct binary *binary, uint64_t address,

@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -26,6 +27,8 @@ struct elf_file {
     Dwfl_Module *module;
     struct symbol *functions; /* by address; NULL until needed */
     size_t function_count;
+    Elf_Data *unwinding;
+    uint64_t unwinding_address;
 };
 
 /* The debug file at FD was split from MODULE. */
@@ -204,6 +207,42 @@ const char *elf_file_symbol_at(struct elf_file *file, uint64_t address)
     }
     const struct symbol *symbol = low ? &file->functions[low - 1] : NULL;
     return symbol && address - symbol->address < symbol->size ? symbol->name : NULL;
+}
+
+static Elf_Data *read_segment(Elf *elf, uint32_t type, uint64_t *address)
+{
+    GElf_Phdr header;
+    for (int i = 0; gelf_getphdr(elf, i, &header); i++) {
+        *address = header.p_vaddr;
+        if (header.p_type == type)
+            return elf_getdata_rawchunk(elf, (int64_t)header.p_offset, header.p_filesz & ~3UL,
+                                        ELF_T_SWORD);
+    }
+    return NULL;
+}
+
+/* .eh_frame_hdr is three words, then a sorted pair for each function, as every linker writes it. */
+uint64_t elf_file_start_of(struct elf_file *file, uint64_t address)
+{
+    enum { USUAL_ENCODINGS = 0x3b031b01, HEAD_WORDS = 3 };
+    GElf_Addr bias;
+    if (!file->unwinding_address)
+        file->unwinding = read_segment(dwfl_module_getelf(file->module, &bias), PT_GNU_EH_FRAME,
+                                       &file->unwinding_address);
+    size_t size = file->unwinding ? file->unwinding->d_size / sizeof(int32_t) : 0;
+    const int32_t *words = size > HEAD_WORDS ? file->unwinding->d_buf : NULL;
+    if (!words || words[0] != USUAL_ENCODINGS)
+        return 0;
+    const int32_t *pairs = words + HEAD_WORDS;
+    size_t low = 0, high = MIN((size - HEAD_WORDS) / 2, (uint32_t)words[2]);
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (file->unwinding_address + pairs[2 * middle] <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? file->unwinding_address + pairs[2 * (low - 1)] : 0;
 }
 
 uint64_t elf_file_address_of(struct elf_file *file, const char *name)

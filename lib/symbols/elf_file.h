@@ -23,6 +23,8 @@ uint64_t elf_file_entry(struct elf_file *file);
 
 /* The function that covers ADDRESS, as the linker names it, or NULL. */
 const char *elf_file_symbol_at(struct elf_file *file, uint64_t address);
+/* Where the function that covers ADDRESS begins, by the unwinding tables, or 0. */
+uint64_t elf_file_start_of(struct elf_file *file, uint64_t address);
 /* Where the function NAME begins, or 0. */
 uint64_t elf_file_address_of(struct elf_file *file, const char *name);
 

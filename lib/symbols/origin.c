@@ -100,3 +100,10 @@ bool origin_is_own(const struct frame *frame)
     return frame->file ? !MATCHES(frame->file, system_sources)
                        : !MATCHES(frame->function, system_functions);
 }
+
+bool frame_is_installed(const struct frame *frame)
+{
+    static const char *const places[] = {"/usr/*",    "/lib/*",   "/lib64/*",         "/opt/*",
+                                         "*/spack/*", "*/envs/*", "*/site-packages/*"};
+    return MATCHES(frame->module, places);
+}

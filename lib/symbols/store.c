@@ -4,7 +4,7 @@
  *   T text                                 the next string; they are numbered from 1, 0 is none
  *   B build-id path                        a binary; both are string numbers
  *   F function signature file line         a frame, innermost first, of the next address
- *   A address                              in hex, in the last binary
+ *   A address entry                        in hex, in the last binary
  *   S file line text                       source text; the file and text are string numbers
  *
  * Lines with another letter are passed over. */
@@ -46,6 +46,8 @@ static void load_binary(struct loader *loader, char *fields)
 {
     const char *build_id = next_string(loader, &fields), *path = next_string(loader, &fields);
     loader->binary = path ? symbols_binary(loader->symbols, path, build_id, 0) : NULL;
+    if (loader->binary)
+        loader->binary->is_stored = true;
 }
 
 static void load_frame(struct loader *loader, char *fields)
@@ -61,11 +63,13 @@ static void load_frame(struct loader *loader, char *fields)
         frame->function = frame->signature = NULL;
 }
 
-static void load_address(struct loader *loader, const char *fields)
+static void load_address(struct loader *loader, char *fields)
 {
+    uint64_t address = strtoull(fields, &fields, 16);
+    loader->frames[0].entry = strtoull(fields, NULL, 16);
     if (loader->binary && loader->frame_count)
-        cache_place(loader->binary, strtoull(fields, NULL, 16), loader->frames, loader->frame_count)
-            ->provisional = !loader->frames[0].line;
+        cache_place(loader->binary, address, loader->frames, loader->frame_count)->provisional =
+            !loader->frames[0].line;
     loader->frame_count = 0;
 }
 
@@ -137,7 +141,7 @@ static void save_binary(struct saver *saver, const struct binary *binary)
     size_t build_id = number_of(saver, binary->key.build_id), path = number_of(saver, binary->path);
     fprintf(saver->out, "B\t%zu\t%zu\n", build_id, path);
     for (const struct known_place *known = binary->places; known; known = known->hh.next) {
-        if (!known->frames[0].function && !known->frames[0].line)
+        if (!known->frames[0].function && !known->frames[0].line && !known->frames[0].entry)
             continue;
         for (size_t i = 0; i < known->place.count; i++) {
             const struct frame *frame = &known->frames[i];
@@ -146,7 +150,8 @@ static void save_binary(struct saver *saver, const struct binary *binary)
             size_t file = number_of(saver, frame->file);
             fprintf(saver->out, "F\t%zu\t%zu\t%zu\t%d\n", function, signature, file, frame->line);
         }
-        fprintf(saver->out, "A\t%" PRIx64 "\n", known->address);
+        fprintf(saver->out, "A\t%" PRIx64 "\t%" PRIx64 "\n", known->address,
+                known->frames[0].entry);
     }
 }
 

@@ -79,27 +79,39 @@ void symbols_want_system_lines(struct symbols *symbols)
     symbols->wants_system_lines = true;
 }
 
-struct binary *symbols_binary(struct symbols *symbols, const char *path, const char *build_id,
-                              int64_t ran_unix_ns)
+static struct binary *find_binary(struct symbols *symbols, const struct binary_key *key,
+                                  const char *path, int64_t ran_unix_ns)
 {
-    struct binary_key key;
-    memset(&key, 0, sizeof key);
-    if (build_id && *build_id)
-        key.build_id = cache_string(symbols, build_id);
-    else
-        key.path = cache_string(symbols, path);
     struct binary *binary;
-    HASH_FIND(hh, symbols->binaries, &key, sizeof key, binary);
+    HASH_FIND(hh, symbols->binaries, key, sizeof *key, binary);
     if (!binary) {
         binary = xcalloc(1, sizeof *binary);
-        binary->key = key;
+        memcpy(&binary->key, key, sizeof *key);
         binary->path = cache_string(symbols, path);
         binary->is_system = path && origin_is_system_module(path);
-        HASH_ADD(hh, symbols->binaries, key, sizeof key, binary);
+        HASH_ADD(hh, symbols->binaries, key, sizeof *key, binary);
     }
     if (!binary->ran_unix_ns)
         binary->ran_unix_ns = ran_unix_ns;
     return binary;
+}
+
+struct binary *symbols_binary(struct symbols *symbols, const char *path, const char *build_id,
+                              int64_t ran_unix_ns)
+{
+    struct binary_key key;
+    memset(&key, 0, sizeof key); /* its padding is hashed too */
+    if (build_id && *build_id)
+        key.build_id = cache_string(symbols, build_id);
+    else
+        key.path = cache_string(symbols, path);
+    struct binary *binary = find_binary(symbols, &key, path, ran_unix_ns);
+    if (key.build_id || binary->is_stored || binary->ran_unix_ns == ran_unix_ns)
+        return binary;
+    binary_open(symbols, binary);
+    key.is_twin = binary_predates_file(binary, ran_unix_ns) !=
+                  binary_predates_file(binary, binary->ran_unix_ns);
+    return key.is_twin ? find_binary(symbols, &key, path, ran_unix_ns) : binary;
 }
 
 /* What was stored without lines stands, unless the binary can now do better. */

@@ -24,6 +24,7 @@ struct frame {
     int line;
     const char *module; /* the path of the program or library */
     uint64_t address;   /* in that ELF file */
+    uint64_t entry;     /* where a function that has no name begins; otherwise 0 */
     bool inlined;       /* into the next frame */
     bool own;           /* the user's code: not libc, system headers, MPI, Rankwise or the like */
 };
@@ -46,7 +47,7 @@ const struct place *symbols_in_view(struct symbols *symbols, const struct view *
                                     uint64_t code);
 
 /* The build of PATH with that BUILD_ID, in hex. With NULL or "" for it, the file is trusted unless
- * it was written after RAN_UNIX_NS; 0 trusts it regardless. Nothing is opened yet. */
+ * it was written after RAN_UNIX_NS; 0 trusts it regardless. */
 struct binary *symbols_binary(struct symbols *symbols, const char *path, const char *build_id,
                               int64_t ran_unix_ns);
 
@@ -67,6 +68,8 @@ uint64_t symbols_address_of(struct symbols *symbols, struct binary *binary, cons
 struct frame symbols_frame(struct symbols *symbols, const char *symbol, const char *file, int line,
                            const char *module);
 
+enum { SOURCE_CONTEXT = 3 }; /* lines on each side, which is what is stored */
+
 /* The text of FRAME's line plus OFFSET. NULL if there is none, or the file was edited since. */
 const char *symbols_source(struct symbols *symbols, const struct frame *frame, int offset);
 
@@ -76,6 +79,9 @@ const char *symbols_remark(struct symbols *symbols, size_t index);
 
 /* The innermost frame of PLACE that is the user's own, or NULL. */
 const struct frame *place_own_frame(const struct place *place);
+
+/* FRAME is in a file that a package or the site installed, and not one that the user built. */
+bool frame_is_installed(const struct frame *frame);
 
 /* The function, else "libfoo.so+0x1a2b". For the caller to free. */
 char *frame_name(const struct frame *frame);

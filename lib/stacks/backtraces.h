@@ -1,0 +1,56 @@
+/* backtraces.h: crash reports, read and resolved. They may be our Backtrace.RANK, AMReX's, or the
+ * traces that Open MPI and gfortran leave in a job's log. */
+#ifndef RANKWISE_STACKS_BACKTRACES_H
+#define RANKWISE_STACKS_BACKTRACES_H
+
+#include "stacks/stacks.h"
+
+enum crash_kind {
+    CRASH_SIGNAL,
+    CRASH_ABORT,
+    CRASH_ASSERTION,
+    CRASH_EXCEPTION,
+    CRASH_MPI_ABORT,
+    CRASH_MPI_ERROR,
+    CRASH_STOPPED,       /* asked from outside to end, which is no fault */
+    CRASH_RUNTIME_ERROR, /* Fortran's, such as an index out of bounds */
+};
+
+struct backtrace {
+    int32_t rank, ranks; /* -1 and 0 if unknown */
+    int32_t thread, pid, signal;
+    enum crash_kind kind;
+    int64_t unix_ns;               /* 0 if unknown */
+    char *cause;                   /* can follow "rank 2 crashed: "; NULL if unknown */
+    char *host, *zones, *mpi_call; /* each may be NULL */
+    struct stack_group *group;
+};
+
+/* Set the first three, and zero the rest. */
+struct backtraces {
+    struct symbols *symbols;
+    const char *program; /* for traces that name none; may be NULL */
+    bool trust_newer;    /* use a binary with no build-id even if it is newer than the trace */
+
+    struct backtrace *items;
+    size_t count;
+    struct stack_groups groups;
+    bool borrowed_lines; /* some lines are AMReX's own, which can be a statement late */
+    size_t cut_short;    /* files that end before their last line */
+    struct stated_cause *stated;
+    size_t stated_count;
+};
+
+/* Add all the traces in the file at PATH, or on standard input for "-". There may be none. */
+int backtraces_read(struct backtraces *all, const char *path, struct error *err);
+/* The same for the SIZE bytes of TEXT, which is changed and needs room for one more. */
+void backtraces_parse(struct backtraces *all, char *text, size_t size, const char *path);
+
+/* Add FOLDER's Backtrace.* files. Its logs are read too if there are none, or for their causes. */
+int backtraces_read_folder(struct backtraces *all, const char *folder, struct error *err);
+
+/* After the last read: put items and groups in the order of failure, and head each group. */
+void backtraces_finish(struct backtraces *all);
+void backtraces_clear(struct backtraces *all);
+
+#endif
