@@ -30,6 +30,15 @@ bool memory_is_readable(uintptr_t address, size_t size)
     return true;
 }
 
+bool memory_check_page(struct memory_reader *reader, uintptr_t address)
+{
+    uintptr_t page = address & -(uintptr_t)SMALLEST_PAGE;
+    if (!range_has(reader->checked, address) && !memory_is_readable(address, 1))
+        return false;
+    reader->checked = (struct range){page, page + SMALLEST_PAGE};
+    return true;
+}
+
 bool memory_guard(void (*work)(void *), void *argument)
 {
     sigjmp_buf here, *outer = way_out;

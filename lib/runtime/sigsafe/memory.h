@@ -21,6 +21,23 @@ static inline bool range_has(struct range range, uintptr_t address)
 bool memory_holds(const uint32_t *word, uint32_t value);
 bool memory_is_readable(uintptr_t address, size_t size);
 
+struct memory_reader {
+    struct range trusted; /* known to be there, such as a thread's stack */
+    struct range checked; /* the page that was last found readable */
+};
+
+bool memory_check_page(struct memory_reader *reader, uintptr_t address);
+
+/* Read the aligned word at ADDRESS, if it is there. */
+static inline bool memory_read(struct memory_reader *reader, uintptr_t address, uintptr_t *word)
+{
+    if (address % sizeof *word ||
+        !(range_has(reader->trusted, address) || memory_check_page(reader, address)))
+        return false;
+    *word = *(const uintptr_t *)address;
+    return true;
+}
+
 /* Call WORK, and return false if it faulted: another thread can unmap what was just readable.
  * It takes the crash handler, which calls memory_abandon_work first, and SIGSEGV unblocked. */
 bool memory_guard(void (*work)(void *), void *argument);

@@ -1,0 +1,68 @@
+#include "runtime/sigsafe/recipes.h"
+
+#include "format/hash.h"
+#include "format/records_stack.h"
+
+enum { SLOTS = 4096, BEING_WRITTEN = 1 };
+
+/* Readers copy a slot, and then check that its key has not changed. */
+static struct slot {
+    _Alignas(64) uint64_t key;
+    struct recipe recipe;
+} slots[SLOTS];
+
+static uint64_t key_of(const struct module *module, uintptr_t address)
+{
+    return code_make(module->number, address - module->bias);
+}
+
+static struct slot *slot_of(uint64_t key)
+{
+    return &slots[hash_number(0, key) % SLOTS];
+}
+
+bool recipe_recall(const struct module *module, uintptr_t address, struct recipe *recipe)
+{
+    uint64_t key = key_of(module, address);
+    const struct slot *slot = slot_of(key);
+    if (__atomic_load_n(&slot->key, __ATOMIC_ACQUIRE) != key)
+        return false;
+    *recipe = slot->recipe;
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    return __atomic_load_n(&slot->key, __ATOMIC_RELAXED) == key;
+}
+
+static bool condense(const struct cfi_row *row, uintptr_t address, struct recipe *recipe)
+{
+    const struct rules *rules = &row->rules;
+    *recipe = (struct recipe){.into_function = (uint32_t)(address - row->function),
+                              .cfa_offset = (int32_t)rules->cfa_offset,
+                              .cfa_register = (uint8_t)rules->cfa.value,
+                              .is_root = rules->of[REGISTER_RETURN].kind == RULE_UNDEFINED};
+    if (recipe->is_root)
+        return true;
+    if (row->signal_frame || rules->cfa.kind != RULE_IN_REGISTER ||
+        recipe->cfa_offset != rules->cfa_offset || rules->of[REGISTER_SP].kind != RULE_UNCHANGED)
+        return false;
+    for (unsigned i = 0; i < KEPT_COUNT; i++) {
+        struct rule rule = rules->of[kept_registers[i]];
+        if (rule.kind == RULE_AT_OFFSET && rule.value && rule.value == (int16_t)rule.value)
+            recipe->saved_at[i] = (int16_t)rule.value;
+        else if (rule.kind != RULE_UNCHANGED)
+            return false;
+    }
+    return true;
+}
+
+void recipe_remember(const struct module *module, uintptr_t address, const struct cfi_row *row)
+{
+    struct recipe recipe;
+    uint64_t key = key_of(module, address);
+    struct slot *slot = slot_of(key);
+    if (!condense(row, address, &recipe) ||
+        __atomic_exchange_n(&slot->key, BEING_WRITTEN, __ATOMIC_ACQUIRE) == BEING_WRITTEN)
+        return;
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    slot->recipe = recipe;
+    __atomic_store_n(&slot->key, key, __ATOMIC_RELEASE);
+}

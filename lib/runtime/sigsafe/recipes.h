@@ -1,0 +1,26 @@
+/* recipes.h: the common sort of cfi_row in a small form, cached for all threads. Signal-safe. */
+#ifndef RANKWISE_RUNTIME_SIGSAFE_RECIPES_H
+#define RANKWISE_RUNTIME_SIGSAFE_RECIPES_H
+
+#include "runtime/sigsafe/cfi.h"
+
+#pragma GCC visibility push(hidden)
+
+static const uint8_t kept_registers[] = {KEPT_REGISTERS};
+enum { KEPT_COUNT = sizeof kept_registers };
+
+struct recipe {
+    uint32_t into_function; /* bytes from its start */
+    int32_t cfa_offset;
+    uint8_t cfa_register;
+    bool is_root;
+    int16_t saved_at[KEPT_COUNT]; /* from the CFA; 0 for a register that is unchanged */
+};
+
+bool recipe_recall(const struct module *module, uintptr_t address, struct recipe *recipe);
+/* Does nothing if ROW has no such form. */
+void recipe_remember(const struct module *module, uintptr_t address, const struct cfi_row *row);
+
+#pragma GCC visibility pop
+
+#endif
