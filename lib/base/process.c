@@ -1,0 +1,148 @@
+#include "base/process.h"
+
+#include "base/memory.h"
+#include "format/clock.h"
+#include "format/safe_text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void add_word(struct command *command, char *word)
+{
+    command->words = xreallocarray(command->words, command->count + 2, sizeof *command->words);
+    command->words[command->count++] = word;
+    command->words[command->count] = NULL;
+}
+
+void command_add(struct command *command, ...)
+{
+    va_list words;
+    va_start(words, command);
+    for (char *word; (word = va_arg(words, char *));)
+        add_word(command, word);
+    va_end(words);
+}
+
+void command_add_all(struct command *command, char *const *words)
+{
+    for (; words && *words; words++)
+        add_word(command, *words);
+}
+
+static bool is_program(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0;
+}
+
+char *process_find(const char *name)
+{
+    if (strchr(name, '/'))
+        return is_program(name) ? xstrdup(name) : NULL;
+    const char *folder = getenv("PATH");
+    for (folder = folder ? folder : "/usr/bin:/bin";; folder++) {
+        int length = (int)strcspn(folder, ":");
+        char *path = xasprintf("%.*s/%s", length ? length : 1, length ? folder : ".", name);
+        if (is_program(path))
+            return path;
+        free(path);
+        if (!*(folder += length))
+            return NULL;
+    }
+}
+
+pid_t process_start(char *const *argv, int out, int err)
+{
+    sigset_t none;
+    posix_spawnattr_t attributes;
+    sigemptyset(&none);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (out >= 0)
+        posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
+    if (err >= 0)
+        posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
+
+    pid_t pid;
+    int cause = posix_spawnp(&pid, argv[0], &actions, &attributes, argv, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    errno = cause;
+    return cause ? -1 : pid;
+}
+
+int process_shell_status(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+int process_wait(pid_t pid)
+{
+    int status;
+    if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
+        return EXIT_FAILURE;
+    return process_shell_status(status);
+}
+
+static bool copy_to_end(int fd, FILE *out, double patience_s)
+{
+    int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + (int64_t)(patience_s * 1e9);
+    for (;;) {
+        int left_ms = (int)((end_ns - clock_ns(CLOCK_MONOTONIC)) / 1000000);
+        struct pollfd input = {.fd = fd, .events = POLLIN};
+        if (left_ms <= 0 || TEMP_FAILURE_RETRY(poll(&input, 1, left_ms)) <= 0)
+            return false;
+        char bytes[4096];
+        ssize_t got = read(fd, bytes, sizeof bytes);
+        if (got <= 0)
+            return got == 0;
+        fwrite(bytes, 1, (size_t)got, out);
+    }
+}
+
+char *process_output(char *const *argv, double patience_s)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return NULL;
+    pid_t pid = process_start(argv, ends[1], ends[1]);
+    close(ends[1]);
+
+    char *text = NULL;
+    size_t size;
+    FILE *out = pid < 0 ? NULL : open_memstream(&text, &size);
+    bool whole = out && copy_to_end(ends[0], out, patience_s);
+    close(ends[0]);
+    if (out)
+        fclose(out);
+    if (pid >= 0 && !whole)
+        kill(pid, SIGKILL);
+    if (pid >= 0)
+        process_wait(pid);
+    if (whole)
+        return text;
+    free(text);
+    return NULL;
+}
+
+char process_state(pid_t pid)
+{
+    char stat[128];
+    safe_read_proc(pid, "stat", stat, sizeof stat);
+    const char *name_end = strrchr(stat, ')');
+    return name_end && name_end[1] ? name_end[2] : 0;
+}

@@ -1,0 +1,130 @@
+/* The keeper's loop: hear the supervisors, act, and do what is due. */
+#include "keeper/node.h"
+
+#include "base/memory.h"
+#include "format/handover.h"
+#include "live/pace.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+/* The listener comes first, and then every open connection. */
+struct sockets {
+    struct pollfd *all;
+    size_t count;
+    int *nudges; /* connections that closed without a word, which live_ask_stacks makes */
+    size_t nudge_count;
+};
+
+static void add_socket(struct sockets *sockets, int fd)
+{
+    sockets->all = xreallocarray(sockets->all, sockets->count + 1, sizeof *sockets->all);
+    sockets->all[sockets->count++] = (struct pollfd){fd, POLLIN, POLLIN};
+}
+
+/* Returns false once the other end has closed. */
+static bool hear(struct node *node, int socket)
+{
+    struct rank_news news;
+    for (int fd; (fd = handover_receive(socket, &news, sizeof news)) >= 0; close(fd))
+        member_take_news(node, socket, &news, fd);
+    return errno == EAGAIN;
+}
+
+static void hang_up(struct node *node, struct sockets *sockets, int socket)
+{
+    EACH_MEMBER (node, member) {
+        if (member->socket == socket) {
+            member_lost(node, member);
+            close(socket);
+            return;
+        }
+    }
+    sockets->nudges = xreallocarray(sockets->nudges, sockets->nudge_count + 1, sizeof socket);
+    sockets->nudges[sockets->nudge_count++] = socket;
+    node->orders_at = 0;
+}
+
+static void listen_until(struct node *node, struct sockets *sockets, double deadline)
+{
+    poll(sockets->all, sockets->count, pace_timeout_ms(deadline));
+    for (int fd; sockets->all[0].revents && (fd = handover_accept(sockets->all[0].fd)) >= 0;)
+        add_socket(sockets, fd);
+    for (size_t i = sockets->count - 1; i > 0; i--) {
+        if (sockets->all[i].revents && !hear(node, sockets->all[i].fd)) {
+            hang_up(node, sockets, sockets->all[i].fd);
+            sockets->all[i] = sockets->all[--sockets->count];
+        }
+    }
+}
+
+/* Nodes start together, so each is put off by its place in the job to spread the saves out. */
+static void plan_next_save(struct node *node, bool first)
+{
+    double now = pace_now();
+    double period_s =
+        pace_save_s(node_count_in_job(node), node->saved_bytes, now - node->started_at);
+    double place = (double)node->members[0].news.rank / node->settings.placement.ranks;
+    node->save_at = now + (first ? place * period_s : period_s);
+}
+
+static double do_what_is_due(struct node *node)
+{
+    static bool spread;
+    if (pace_now() >= node->orders_at)
+        node_read_orders(node);
+    if (pace_now() >= node->beat_at)
+        node_watch(node);
+    if (pace_now() >= node->save_at) {
+        if (spread)
+            node_save(node, true);
+        plan_next_save(node, !spread);
+        spread = true;
+    }
+    double settle_at = node_settle(node);
+    return MIN(MIN(settle_at, node->orders_at), MIN(node->beat_at, node->save_at));
+}
+
+static bool is_done(const struct node *node)
+{
+    return node_has_ended(node) && (!node->stop.cause || node->stop.end);
+}
+
+static void finish(struct node *node, int listener)
+{
+    if (node->unsaved)
+        node_save(node, false);
+    node_beat(node);
+    close(listener);
+    EACH_MEMBER (node, member)
+        member_notify(member,
+                      &(struct notice){.kind = NOTICE_RELEASE, .phase = PHASE_ENDED, .last = true});
+}
+
+void keeper_run(const struct keeper_settings *settings, const char *name, int listener)
+{
+    static struct node node;
+    node.settings = *settings;
+    snprintf(node.socket_name, sizeof node.socket_name, "%s", name);
+    node.started_at = pace_now();
+    /* By then the node's ranks have joined, so the job's size in nodes can be told. */
+    node.save_at = node.started_at + 1;
+    node_open_folder(&node);
+
+    static struct sockets sockets;
+    add_socket(&sockets, listener);
+    double deadline = node.started_at;
+    do {
+        listen_until(&node, &sockets, deadline);
+        deadline = node.member_count ? do_what_is_due(&node) : pace_now() + 1;
+        while (sockets.nudge_count)
+            close(sockets.nudges[--sockets.nudge_count]);
+    } while (node.member_count ? !is_done(&node) : sockets.count > 1);
+    if (node.member_count)
+        finish(&node, listener);
+    _exit(EXIT_SUCCESS);
+}

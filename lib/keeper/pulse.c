@@ -1,0 +1,206 @@
+#include "keeper/pulse.h"
+
+#include "base/process.h"
+#include "format/clock.h"
+#include "format/safe_text.h"
+#include "format/segment.h"
+#include "format/view.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+static void note_memory(struct pulse *pulse, struct segment *segment)
+{
+    struct memory_record *history = SEGMENT_RECORDS(segment, memory);
+    uint32_t capacity = table_shapes[TABLE_memory].capacity;
+    pulse->stride = MAX(pulse->stride, 1);
+    if (pulse->taken++ % pulse->stride)
+        return;
+    if (segment_count(segment, TABLE_memory) >= capacity) {
+        for (uint32_t i = 0; i < capacity / 2; i++)
+            history[i] = history[2 * i];
+        segment->tables[TABLE_memory].count = capacity / 2;
+        pulse->stride *= 2;
+    }
+    struct memory_record *record = SEGMENT_ADD(segment, memory);
+    if (record)
+        *record = (struct memory_record){clock_ticks(), segment->rank.memory_bytes};
+}
+
+static struct beat_zone name_zone(const struct view *view, const struct zone_record *zone,
+                                  double seconds)
+{
+    struct beat_zone named = {.seconds = (float)seconds};
+    snprintf(named.name, sizeof named.name, "%.*s", BEAT_NAME_SIZE - 1,
+             view_text(view, zone->name));
+    return named;
+}
+
+/* A zone that several threads run stands once, with its busiest thread's time. */
+static void rank_zone(struct beat_zone hottest[BEAT_HOTTEST], struct beat_zone zone)
+{
+    int at = 0;
+    while (at < BEAT_HOTTEST - 1 && strcmp(hottest[at].name, zone.name) != 0)
+        at++;
+    if (zone.seconds <= hottest[at].seconds)
+        return;
+    for (; at > 0 && zone.seconds > hottest[at - 1].seconds; at--)
+        hottest[at] = hottest[at - 1];
+    hottest[at] = zone;
+}
+
+static void read_zones(struct beat_rank *beat, const struct view *view)
+{
+    memset(beat->hottest, 0, sizeof beat->hottest);
+    VIEW_EACH (view, zone, zone) {
+        double seconds = view_zone_time(view, zone).exclusive_s;
+        if (seconds > beat->hottest[BEAT_HOTTEST - 1].seconds)
+            rank_zone(beat->hottest, name_zone(view, zone, seconds));
+    }
+    const struct zone_record *open = NULL;
+    VIEW_EACH (view, thread, thread)
+        if (!open)
+            open = VIEW_GET(view, zone, thread->zone);
+    beat->zone = open ? name_zone(view, open, view_seconds_since(view, open->opened))
+                      : (struct beat_zone){0};
+}
+
+static uint64_t count_mpi_calls(const struct view *view)
+{
+    uint64_t calls = 0;
+    VIEW_EACH (view, mpi, record)
+        calls += record->calls;
+    return calls;
+}
+
+static int64_t cpu_ns(const struct view *view)
+{
+    return view->rank.user_ns + view->rank.system_ns;
+}
+
+/* A rank that computes, and tests now and then to keep messages moving, is not waiting. It is told
+ * from one that is by the CPU time between its polls, which does not depend on the node's load. */
+static bool only_polls(const struct pulse *pulse, const struct view *view,
+                       const struct activity_record *activity)
+{
+    const double LAPSE_S = 2.5, BUSY_NS_A_POLL = 100e3, CPU_TIME_GRAIN_NS = 20e6;
+    if (!activity->polled.call || view_seconds_since(view, activity->polled_at) > LAPSE_S)
+        return false;
+    double polls = (double)(count_mpi_calls(view) - pulse->mpi_calls);
+    return polls > 1 &&
+           (double)(cpu_ns(view) - pulse->cpu_ns) < CPU_TIME_GRAIN_NS + polls * BUSY_NS_A_POLL;
+}
+
+static void set_call(struct beat_rank *beat, enum beat_state state, const struct operation *call,
+                     double seconds)
+{
+    if (beat->state != BEAT_COMPUTING && seconds <= beat->call_s)
+        return;
+    beat->state = state;
+    beat->call = call->call;
+    beat->peer = call->peer;
+    beat->call_s = (float)seconds;
+}
+
+/* The thread that has waited longest speaks for the rank, and the busiest gives its time in MPI. */
+static void read_mpi(struct pulse *pulse, const struct view *view)
+{
+    const double SHARE_WINDOW_S = 2;
+    struct beat_rank *beat = &pulse->beat;
+    double mpi_s = 0;
+    beat->state = BEAT_COMPUTING;
+    beat->call = beat->progress = 0;
+    beat->call_s = 0;
+    beat->peer = PEER_NONE;
+    VIEW_EACH (view, activity, live) {
+        const struct activity_record activity = *live;
+        double inside_s = activity.current.call ? view_seconds_since(view, activity.entered) : 0;
+        if (activity.current.call)
+            set_call(beat, BEAT_IN_MPI, &activity.current, inside_s);
+        if (only_polls(pulse, view, &activity) && activity.polled_at > activity.polling_since)
+            set_call(beat, BEAT_POLLING, &activity.polled,
+                     view_seconds(view, activity.polled_at - activity.polling_since));
+        mpi_s = MAX(mpi_s, view_seconds(view, activity.ticks) + inside_s);
+        beat->progress += activity.progress;
+    }
+    double wall_s = view_wall_seconds(view), span_s = wall_s - beat->wall_s;
+    if (span_s > 0) {
+        double share = MIN(MAX((mpi_s - beat->mpi_s) / span_s, 0), 1);
+        beat->mpi_share +=
+            (float)((share - beat->mpi_share) * span_s / MIN(wall_s, span_s + SHARE_WINDOW_S));
+    }
+    beat->wall_s = (float)wall_s;
+    beat->mpi_s = (float)mpi_s;
+}
+
+/* This sees what the wrappers cannot, such as a mapped file. */
+static uint64_t disk_traffic(pid_t pid)
+{
+    char io[512];
+    safe_read_proc(pid, "io", io, sizeof io);
+    const char *written = strstr(io, "\nwrite_bytes:");
+    return written ? safe_number(strchr(written, ':') + 1) : 0;
+}
+
+static uint64_t count_deeds(const struct beat_rank *beat, const struct view *view)
+{
+    uint64_t deeds = beat->progress;
+    VIEW_EACH (view, zone, zone)
+        deeds += zone->calls;
+    VIEW_EACH (view, file, file)
+        deeds += file->read.bytes + file->written.bytes;
+    return deeds;
+}
+
+static bool is_in_file_call(const struct view *view)
+{
+    VIEW_EACH (view, file, file)
+        if (file->busy)
+            return true;
+    return false;
+}
+
+static void judge_progress(struct pulse *pulse, const struct view *view, double elapsed_s)
+{
+    struct beat_rank *beat = &pulse->beat;
+    char state = process_state(view->rank.pid);
+    bool waits = beat->state != BEAT_COMPUTING;
+    uint64_t deeds = count_deeds(beat, view), traffic = disk_traffic(view->rank.pid);
+    bool paused = state == 'T' || state == 't', on_disk = state == 'D' || is_in_file_call(view);
+    /* MPI's own shared memory can be a file on a disk, so traffic counts only outside it. */
+    if (deeds != pulse->deeds || paused || on_disk || (!waits && traffic != pulse->traffic)) {
+        beat->quiet_s = 0;
+        pulse->cpu_ns = cpu_ns(view);
+        pulse->mpi_calls = count_mpi_calls(view);
+    } else {
+        beat->quiet_s += (float)elapsed_s;
+    }
+    beat->waiting_s = waits ? MIN(beat->call_s, beat->quiet_s) : 0;
+    if (paused)
+        beat->state = BEAT_PAUSED;
+    pulse->deeds = deeds;
+    pulse->traffic = traffic;
+}
+
+void pulse_take(struct pulse *pulse, struct segment *segment, double elapsed_s)
+{
+    if (segment->rank.state == RANK_RUNNING) {
+        segment_measure(segment);
+        note_memory(pulse, segment);
+    }
+    struct view view;
+    view_segment(&view, segment);
+    struct beat_rank *beat = &pulse->beat;
+    beat->pid = view.rank.pid;
+    beat->memory_bytes = view.rank.memory_bytes;
+    read_zones(beat, &view);
+    read_mpi(pulse, &view);
+    if (view.rank.state == RANK_RUNNING) {
+        judge_progress(pulse, &view, elapsed_s);
+        return;
+    }
+    beat->state = view.rank.state == RANK_EXITED ? BEAT_EXITED : BEAT_SIGNALLED;
+    beat->status = view.rank.status;
+    beat->waiting_s = 0;
+}

@@ -1,0 +1,23 @@
+/* pulse.h: what a rank is doing, and whether it is getting anywhere, told from its records. */
+#ifndef RANKWISE_KEEPER_PULSE_H
+#define RANKWISE_KEEPER_PULSE_H
+
+#include "live/live.h"
+
+struct segment;
+
+/* A zeroed struct is a rank not yet seen. */
+struct pulse {
+    struct beat_rank beat;
+    uint64_t deeds, traffic; /* counts that grow with any progress */
+    /* As of the last progress. */
+    int64_t cpu_ns;
+    uint64_t mpi_calls;
+    /* The memory history takes one pulse in `stride`. */
+    uint32_t taken, stride;
+};
+
+/* Look at SEGMENT, ELAPSED_S after the last look, and add to its memory history. */
+void pulse_take(struct pulse *pulse, struct segment *segment, double elapsed_s);
+
+#endif

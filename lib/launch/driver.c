@@ -1,0 +1,151 @@
+#include "launch/driver.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/process.h"
+#include "launch/relay.h"
+#include "live/board.h"
+#include "live/pace.h"
+#include "supervisor/supervisor.h"
+
+#include <err.h>
+#include <math.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct driver {
+    const char *folder;
+    bool bare, own_group;
+    pid_t launcher;
+    int stop_signal;
+    double insist_at;
+};
+
+static void start_launcher(struct driver *driver, char *const *command, struct relay *relay,
+                           const sigset_t *mask)
+{
+    if ((driver->launcher = fork()) < 0)
+        err(EXIT_FAILURE, "cannot start %s", command[0]);
+    if (driver->launcher > 0) {
+        relay_close_writers(relay);
+        return;
+    }
+    if (driver->own_group)
+        setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    for (int i = 0; i < RELAY_STREAMS; i++)
+        if (relay->writers[i] >= 0)
+            dup2(relay->writers[i], STDOUT_FILENO + i);
+    sigprocmask(SIG_SETMASK, mask, NULL);
+    execvp(command[0], command);
+    warn("%s", command[0]);
+    _exit(127);
+}
+
+/* srun answers SIGTERM with a SIGKILL to every rank, so the ranks are stopped through their
+ * keepers, and the launcher is told only if that does not work. */
+static void stop_job(struct driver *driver, int signal)
+{
+    const double PATIENCE_S = 30;
+    struct error ignored;
+    if (driver->stop_signal && signal == SIGINT)
+        driver->insist_at = 0;
+    if (driver->stop_signal)
+        return;
+    driver->stop_signal = signal;
+    bool ordered = live_interrupt(driver->folder, signal, &ignored) == 0;
+    driver->insist_at = ordered ? pace_now() + PATIENCE_S : 0;
+}
+
+static void hear_signals(struct driver *driver, int signals)
+{
+    struct signalfd_siginfo info;
+    while (read(signals, &info, sizeof info) == sizeof info) {
+        int signal = (int)info.ssi_signo;
+        bool passes = driver->bare ? signal != SIGCHLD : signal == SIGUSR1 || signal == SIGUSR2;
+        if (passes && !signal_reached_children(&info))
+            kill(driver->launcher, signal);
+        else if (!driver->bare && signal_means_stop(signal))
+            stop_job(driver, signal);
+    }
+}
+
+static int follow_launcher(struct driver *driver, int signals, struct relay *relay)
+{
+    int status;
+    while (waitpid(driver->launcher, &status, WNOHANG) == 0) {
+        struct pollfd events[] = {
+            {signals, POLLIN, 0}, {relay->inputs[0], POLLIN, 0}, {relay->inputs[1], POLLIN, 0}};
+        poll(events, COUNT_OF(events), pace_timeout_ms(driver->insist_at));
+        relay_pump(relay);
+        hear_signals(driver, signals);
+        if (pace_now() >= driver->insist_at) {
+            kill(driver->launcher, SIGTERM);
+            driver->insist_at = INFINITY;
+        }
+    }
+    return process_shell_status(status);
+}
+
+/* When a launcher kills its ranks outright, their keepers are still saving as it exits. */
+static void await_keepers(const char *folder)
+{
+    enum { PAUSE_MS = 10 };
+    struct heartbeats beats = {0};
+    struct error ignored;
+    double deadline = pace_now() + 2;
+    while (heartbeats_read(&beats, folder, &ignored) == 0 && heartbeats_are_live(&beats) &&
+           pace_now() < deadline)
+        poll(NULL, 0, PAUSE_MS * (int)beats.count);
+    heartbeats_clear(&beats);
+}
+
+/* A launcher that kills the ranks may report its own signal, and not why the job ended. */
+static int settle_status(const struct driver *driver, int status)
+{
+    struct orders orders;
+    if (orders_read(driver->folder, &orders) == 0 && orders.stop.status)
+        return orders.stop.status;
+    return status && driver->stop_signal && (status == 1 || status > 128)
+               ? 128 + driver->stop_signal
+               : status;
+}
+
+static void record_status(const char *folder, int status)
+{
+    struct output output;
+    struct error ignored;
+    char *path = xasprintf("%s/exit-status", folder);
+    if (output_open(&output, path, &ignored) == 0) {
+        fprintf(output.stream, "%d\n", status);
+        output_commit(&output, &ignored);
+    }
+    free(path);
+}
+
+int driver_run(char *const *command, const char *folder, bool bare)
+{
+    /* In its own group, the launcher is spared signals to ours. There it could not read a terminal.
+     */
+    struct driver driver = {.folder = folder,
+                            .bare = bare,
+                            .own_group = !bare && !isatty(STDIN_FILENO),
+                            .insist_at = INFINITY};
+    sigset_t mask;
+    int signals = signals_take_over(&mask);
+    struct relay relay;
+    relay_open(&relay, bare ? NULL : folder);
+    start_launcher(&driver, command, &relay, &mask);
+    int status = follow_launcher(&driver, signals, &relay);
+    relay_close(&relay);
+    await_keepers(folder);
+    status = settle_status(&driver, status);
+    record_status(folder, status);
+    close(signals);
+    return status;
+}

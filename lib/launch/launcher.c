@@ -1,0 +1,116 @@
+#include "launch/launcher.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "format/safe_text.h"
+#include "launch/family.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SLURM_PATIENCE_S = 20 };
+
+int32_t launcher_allocated_tasks(void)
+{
+    int64_t tasks = safe_number(getenv("SLURM_NTASKS"));
+    return !getenv("SLURM_JOB_ID") ? -1 : tasks > 0 ? (int32_t)tasks : 0;
+}
+
+static bool has_option(const struct command *command, const char *part)
+{
+    for (size_t i = 1; i < command->count; i++)
+        if (command->words[i][0] == '-' && strstr(command->words[i], part))
+            return true;
+    return false;
+}
+
+static bool site_has_default_mpi(void)
+{
+    char *config = process_output((char *[]){"scontrol", "show", "config", NULL}, SLURM_PATIENCE_S);
+    const char *line = config ? strstr(config, "\nMpiDefault") : NULL;
+    const char *value = line ? strstr(line, "= ") : NULL;
+    bool has =
+        !value || !(text_starts_with(value, "= none") || text_starts_with(value, "= (null)"));
+    free(config);
+    return has;
+}
+
+/* With MpiDefault=none, a plain srun starts ranks that abort in MPI_Init, or are each alone. */
+static void choose_srun_mpi(struct command *command, enum mpi_family family)
+{
+    if (has_option(command, "--mpi") || getenv("SLURM_MPI_TYPE") || site_has_default_mpi())
+        return;
+    const char *wanted = family == MPI_MPICH ? "pmi2" : "pmix";
+    char *offered = process_output((char *[]){"srun", "--mpi=list", NULL}, SLURM_PATIENCE_S);
+    if (offered && !strstr(offered, wanted))
+        wanted = "pmi2";
+    if (offered && strstr(offered, wanted))
+        command_add(command, xasprintf("--mpi=%s", wanted), NULL);
+    free(offered);
+}
+
+static void add_srun_options(struct command *command, enum mpi_family family)
+{
+    choose_srun_mpi(command, family);
+    /* From Slurm 22.05 srun does not inherit this. Its own option would still come first. */
+    const char *cpus = getenv("SLURM_CPUS_PER_TASK");
+    if (cpus)
+        setenv("SRUN_CPUS_PER_TASK", cpus, 0);
+}
+
+/* These are defaults: the user's own variables and options still come first. */
+static void set_open_mpi_defaults(const struct command *command)
+{
+    /* Let a demo run on a laptop. An allocation's limits are left in force. */
+    if (launcher_allocated_tasks() < 0 && !has_option(command, "subscribe")) {
+        setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", 0);
+        setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe", 0);
+    }
+    /* It would otherwise bind all of a rank's threads to one core. */
+    if (safe_number(getenv("OMP_NUM_THREADS")) > 1 && !has_option(command, "bind") &&
+        !has_option(command, "map-by")) {
+        setenv("OMPI_MCA_hwloc_base_binding_policy", "none", 0);
+        setenv("PRTE_MCA_hwloc_default_binding_policy", "none", 0);
+    }
+}
+
+static bool exists(const char *name)
+{
+    char *path = process_find(name);
+    free(path);
+    return path != NULL;
+}
+
+static const char *choose_launcher(enum mpi_family family)
+{
+    if (launcher_allocated_tasks() >= 0 && exists("srun"))
+        return "srun";
+    const char *usual = !exists("mpirun") && exists("mpiexec") ? "mpiexec" : "mpirun";
+    /* Debian has both families side by side. The wrong one would start ranks that are each alone.
+     */
+    const char *own = family == MPI_MPICH ? "mpirun.mpich" : "mpirun.openmpi";
+    enum mpi_family found = family_of_launcher(usual);
+    return family && found && found != family && exists(own) ? own : usual;
+}
+
+int launcher_command(struct command *command, const struct launch *launch, int32_t ranks,
+                     struct error *err)
+{
+    char *rest = xstrdup(launch->launcher ? launch->launcher : choose_launcher(launch->family));
+    for (char *word; (word = strsep(&rest, " \t"));)
+        if (*word)
+            command_add(command, word, NULL);
+    const char *name = command->words[0];
+    if (!exists(name))
+        return error_set(err, "%s: no such launcher; load your MPI's module, or give --launcher",
+                         name);
+    command_add_all(command, launch->launcher_arguments.words);
+    if (strcmp(basename(name), "srun") == 0)
+        add_srun_options(command, launch->family);
+    else
+        set_open_mpi_defaults(command);
+    if (ranks)
+        command_add(command, "-n", xasprintf("%d", ranks), NULL);
+    return 0;
+}

@@ -1,0 +1,15 @@
+/* launcher.h: the command line of srun or mpirun. */
+#ifndef RANKWISE_LAUNCH_LAUNCHER_H
+#define RANKWISE_LAUNCH_LAUNCHER_H
+
+#include "launch/launch.h"
+
+/* Add the launcher and its options to COMMAND, for RANKS ranks, or with 0 the allocation's tasks.
+ */
+int launcher_command(struct command *command, const struct launch *launch, int32_t ranks,
+                     struct error *err);
+
+/* The tasks of the Slurm allocation that this is in: 0 if it does not say, -1 outside one. */
+int32_t launcher_allocated_tasks(void);
+
+#endif

@@ -1,0 +1,43 @@
+#include "live/pace.h"
+
+#include "format/clock.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+/* The most that a whole job asks of the file system in a second. */
+static const double ORDER_READS = 200, HEARTBEATS = 50, SAVES = 10, SAVED_BYTES = 20e6;
+
+double pace_orders_s(int32_t nodes)
+{
+    return MAX(0.25, nodes / ORDER_READS);
+}
+
+double pace_heartbeat_s(int32_t nodes)
+{
+    return MAX(0.5, nodes / HEARTBEATS);
+}
+
+double pace_save_s(int32_t nodes, double bytes, double age_s)
+{
+    /* Often at first, so that a job that dies young leaves something too. */
+    double wanted_s = MIN(MAX(age_s, 1), 60);
+    double allowed_s = MAX(nodes / SAVES, nodes * bytes / SAVED_BYTES);
+    return MAX(wanted_s, allowed_s);
+}
+
+double pace_patience_s(int32_t nodes)
+{
+    return 10 + 2 * pace_orders_s(nodes);
+}
+
+double pace_now(void)
+{
+    return (double)clock_ns(CLOCK_MONOTONIC) / 1e9;
+}
+
+int pace_timeout_ms(double deadline)
+{
+    double left_s = deadline - pace_now();
+    return isinf(left_s) ? -1 : left_s <= 0 ? 0 : (int)(MIN(left_s, 3600) * 1000) + 1;
+}

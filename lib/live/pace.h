@@ -1,0 +1,21 @@
+/* pace.h: how often each node may touch the shared file system. The job's total load is bounded,
+ * so every period grows with the number of nodes. */
+#ifndef RANKWISE_LIVE_PACE_H
+#define RANKWISE_LIVE_PACE_H
+
+#include <stdint.h>
+
+double pace_orders_s(int32_t nodes);
+double pace_heartbeat_s(int32_t nodes);
+/* Until the next periodic save of BYTES, for a job that has run for AGE_S. */
+double pace_save_s(int32_t nodes, double bytes, double age_s);
+
+/* How long to wait for every node to act on an order. */
+double pace_patience_s(int32_t nodes);
+
+/* Seconds on a clock that only goes forward. */
+double pace_now(void);
+/* A timeout for poll(2) that ends at DEADLINE, which may be INFINITY. */
+int pace_timeout_ms(double deadline);
+
+#endif

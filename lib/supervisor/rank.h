@@ -1,0 +1,57 @@
+/* rank.h: the supervisor's state, which its files share. */
+#ifndef RANKWISE_SUPERVISOR_RANK_H
+#define RANKWISE_SUPERVISOR_RANK_H
+
+#include "supervisor/recordings.h"
+#include "supervisor/supervisor.h"
+
+#include <sys/resource.h>
+
+enum { MOST_CALLERS = 16 };
+
+/* A process that has connected to hand its segment over, or to be held. */
+struct caller {
+    int socket;
+    bool held;
+};
+
+struct rank {
+    const struct supervision *how;
+    struct keeper_settings keeper;
+    struct run run; /* as the keeper settled it */
+    struct recordings recordings;
+    struct rank_news news, news_sent;
+    uint32_t released; /* the latest phase that the keeper has let it go from */
+
+    int signals, listener, keeper_socket;
+    struct caller callers[MOST_CALLERS];
+    size_t caller_count;
+    pid_t keeper_pid; /* if we started it */
+    sigset_t original_mask, received;
+
+    pid_t child;   /* the program, or its debugger; 0 once reaped */
+    pid_t program; /* 0 until known, and once it has ended */
+    int wait_status;
+    struct rusage usage;
+
+    /* Set when the job is being ended over its head. */
+    int end_signal, end_status;
+    double signal_at, kill_at;
+};
+
+/* link.c: talking to the keeper. Without one, the rank is held for nothing. */
+void link_join(struct rank *rank);
+void link_send_news(struct rank *rank);
+void link_hear(struct rank *rank);
+
+/* ending.c */
+void rank_note_stop(struct rank *rank, int signal);
+/* The runtime says that the program is about to fail. Returns whether it is to be held. */
+bool rank_note_failing(struct rank *rank);
+void rank_note_end(struct rank *rank);
+void rank_begin_ending(struct rank *rank, int signal, int status);
+/* Send the signals that are due; returns when the next is. */
+double rank_press_ending(struct rank *rank);
+_Noreturn void rank_exit(const struct rank *rank);
+
+#endif
