@@ -1,0 +1,129 @@
+/* The start of a call, where it is not the usual case, and each thread's state. */
+#include "runtime/mpi/call.h"
+
+#include "runtime/sigsafe/modules.h"
+
+enum { SITE_PROBES = 16 };
+
+struct mpi_state mpi_state;
+RECORDER_TLS struct mpi_thread *mpi_ready;
+
+void *entry_resolve(struct entry *entry)
+{
+    return entry->next = host_function(entry->name);
+}
+
+static struct mpi_thread *create_thread(struct recorder_thread *thread)
+{
+    struct activity_record *activity = SEGMENT_ADD(recorder_segment, activity);
+    struct mpi_thread *c = activity ? recorder_allocate(sizeof *c) : NULL;
+    if (!c)
+        return NULL;
+    activity->thread = thread->id;
+    c->in.activity = activity;
+    c->thread = thread;
+    c->comm = comm_search(0);
+    c->claim.stamp = (uint64_t)thread->id << 48;
+    __atomic_store_n(&thread->mpi, c, __ATOMIC_RELEASE);
+    return c;
+}
+
+struct mpi_thread *call_thread(const void *frame)
+{
+    struct recorder_thread *thread = mpi_state.recording ? recorder_thread() : NULL;
+    if (!thread)
+        return NULL;
+    struct mpi_thread *c = thread->mpi ? thread->mpi : create_thread(thread);
+    if (!c || !c->in.activity->current.call)
+        return c;
+    /* An error handler that throws leaves its call without an end. */
+    if ((uintptr_t)frame < (uintptr_t)c->frame)
+        return NULL;
+    if (thread->timeline) {
+        call_returned(c);
+        trace_end(c);
+    }
+    c->in.activity->current.call = CALL_NONE;
+    return c;
+}
+
+static struct site *find_site(struct mpi_thread *c, struct entry *entry, const void *address)
+{
+    uint32_t home = site_slot(address);
+    struct site *site = NULL;
+    for (int probe = 0; probe < SITE_PROBES && (!site || site->entry); probe++) {
+        site = &c->sites[(home + probe) % (1 << SITE_BITS)];
+        if (site->address == address && site->entry == entry)
+            return site;
+    }
+    *site = (struct site){.address = address,
+                          .entry = entry,
+                          .next = entry_next(entry),
+                          .code = modules_code((uintptr_t)address - 1),
+                          .key = UINT64_MAX};
+    return site;
+}
+
+struct mpi_thread *call_prepare(struct entry *entry, struct caller caller)
+{
+    struct mpi_thread *c = call_thread(caller.frame);
+    if (!c)
+        return NULL;
+    if (c->handover.call) {
+        caller.address = c->handover.address;
+        entry = c->handover.through ? c->handover.through : entry;
+        c->handover = (struct handover){0};
+    }
+    c->site = find_site(c, entry, caller.address);
+    return c;
+}
+
+/* MPI's Fortran bindings call the PMPI_ names, and so does a tool that was preloaded ahead of us.
+ * Any other caller is MPI itself, or means to go unseen. */
+bool call_hand_over(struct entry *entry, struct caller caller)
+{
+    struct mpi_thread *c = call_thread(caller.frame);
+    if (!c)
+        return false;
+    if (c->handover.call != entry->call) {
+        if (entry->ahead == AHEAD_UNTRIED)
+            entry->ahead = host_is_wrapped_ahead(entry->name + 1) ? AHEAD_WRAPPED : AHEAD_NOTHING;
+        if (entry->ahead == AHEAD_NOTHING)
+            return false;
+        c->handover = (struct handover){.call = entry->call, .address = caller.address};
+    }
+    c->handover.through = entry;
+    mpi_ready = NULL;
+    return true;
+}
+
+void call_collective(struct mpi_thread *c, struct comm *comm)
+{
+    struct operation *current = &c->in.activity->current;
+    call_on(c, comm);
+    current->sequence = comm->record->last_collective.sequence + 1;
+    comm->record->last_collective = *current;
+}
+
+void call_rooted(struct mpi_thread *c, int root, struct comm *comm)
+{
+    c->root = root;
+    c->in.activity->current.peer = root == MPI_ROOT ? group_world_rank(comm->local, comm->rank)
+                                                    : group_world_rank(comm->peers, root);
+    call_collective(c, comm);
+}
+
+static void end_thread(struct recorder_thread *thread)
+{
+    mpi_ready = NULL;
+    if (thread->mpi)
+        thread->mpi->in.activity->current.call = thread->mpi->in.activity->polled.call = CALL_NONE;
+}
+
+static void forked(void)
+{
+    mpi_ready = NULL;
+    mpi_state.recording = false;
+}
+
+RECORDER_PART(mpi) = {.end_thread = end_thread, .forked = forked};

@@ -1,0 +1,206 @@
+/* A communicator's identity comes from what all its members know without asking: its parent's
+ * identity, the parent's count of collectives when it was made, and its members. */
+#include "runtime/mpi/comm.h"
+
+#include "format/hash.h"
+#include "runtime/mpi/call.h"
+
+#include <pthread.h>
+#include <string.h>
+
+enum { COMMS = 4096, SLOTS = 2 * COMMS, PROBES = 32, KEPT_WHEN_FREED = 8, NAMES = 1024 };
+
+struct comm comm_world;
+
+static struct comm_record no_record;
+static struct comm unknown = {
+    .record = &no_record, .local = &group_unknown, .peers = &group_unknown, .rank = -1};
+
+/* Finding takes no lock: nothing moves, and a search goes on past empty slots. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct comm comms[COMMS + 1]; /* by id */
+static uint16_t slots[SLOTS];        /* ids, by handle */
+
+/* A rank that is stuck may be waiting on what this one has freed, so the latest ones are kept. */
+static uint16_t freed[COMMS];
+static uint32_t freed_first, freed_count;
+
+static uint16_t *slot_at(uintptr_t handle, int probe)
+{
+    return &slots[(hash_number(0, handle) + probe) % SLOTS];
+}
+
+struct comm *comm_search(uintptr_t handle)
+{
+    for (int probe = 0; handle && probe < PROBES; probe++) {
+        struct comm *comm = &comms[*slot_at(handle, probe)];
+        if (comm->handle == handle)
+            return comm;
+    }
+    return &unknown;
+}
+
+static void enter_handle(struct comm *comm, uintptr_t handle)
+{
+    /* We miss a free that is made from inside another MPI call. */
+    comm_search(handle)->handle = 0;
+    for (int probe = 0; probe < PROBES && !comm->handle; probe++) {
+        uint16_t *slot = slot_at(handle, probe);
+        if (!comms[*slot].handle) {
+            *slot = comm->id;
+            comm->handle = handle;
+        }
+    }
+}
+
+static uint32_t take_id(void)
+{
+    if (freed_count > KEPT_WHEN_FREED) {
+        freed_count--;
+        return freed[freed_first++ % COMMS];
+    }
+    if (segment_count(recorder_segment, TABLE_comm) == COMMS)
+        return 0;
+    struct comm_record *record = SEGMENT_ADD(recorder_segment, comm);
+    return record ? SEGMENT_ID(recorder_segment, comm, record) : 0;
+}
+
+static struct comm *add(uintptr_t handle, struct comm shape, uint64_t identity, uint64_t site)
+{
+    uint32_t id = take_id();
+    if (!id)
+        return &unknown;
+    struct comm *comm = &comms[id];
+    shape.handle = 0;
+    shape.id = id;
+    shape.record = SEGMENT_RECORDS(recorder_segment, comm) + id - 1;
+    *comm = shape;
+    *comm->record = (struct comm_record){
+        .identity = identity | 1,
+        .members = shape.local->list,
+        .remote = shape.inter ? shape.peers->list : (struct member_list){0},
+        .size = shape.local->size + (shape.inter ? shape.peers->size : 0),
+        .made_at = site,
+    };
+    enter_handle(comm, handle);
+    return comm;
+}
+
+static struct comm describe(MPI_Comm handle, struct group *(*group_from)(MPI_Group))
+{
+    struct comm shape = {0};
+    MPI_Group group;
+    int inter = false;
+    host.Comm_rank(handle, &shape.rank);
+    host.Comm_group(handle, &group);
+    shape.local = shape.peers = group_from(group);
+    host.Comm_test_inter(handle, &inter);
+    if ((shape.inter = inter)) {
+        host.Comm_remote_group(handle, &group);
+        shape.peers = group_of(group);
+    }
+    return shape;
+}
+
+/* The same from either side of an intercommunicator. */
+static uint64_t members_hash(const struct comm *comm)
+{
+    return comm->local->hash + comm->peers->hash;
+}
+
+static struct comm *add_predefined(MPI_Comm handle, struct comm shape, const char *name)
+{
+    struct comm *comm = add(HANDLE(handle), shape, hash_text(members_hash(&shape), name), 0);
+    comm->record->name = segment_add_text(recorder_segment, name);
+    return comm;
+}
+
+void comm_start(void)
+{
+    pthread_mutex_lock(&lock);
+    struct comm world = describe(host.world, group_of_world);
+    comm_world = *add_predefined(host.world, world, "MPI_COMM_WORLD");
+    add_predefined(host.self, describe(host.self, group_of), "MPI_COMM_SELF");
+    pthread_mutex_unlock(&lock);
+}
+
+static void add_child(struct mpi_thread *c, uintptr_t handle, struct comm shape)
+{
+    const struct operation *making = &c->in.activity->current;
+    uint64_t origin = hash_number(c->comm->record->identity, making->sequence);
+    add(handle, shape, hash_number(origin, members_hash(&shape)), making->site);
+}
+
+void comm_copied(struct mpi_thread *c, uintptr_t handle)
+{
+    pthread_mutex_lock(&lock);
+    if (c->comm != &unknown)
+        add_child(c, handle, *c->comm);
+    pthread_mutex_unlock(&lock);
+}
+
+void comm_made(struct mpi_thread *c, MPI_Comm handle)
+{
+    if (c->comm == &unknown) {
+        comm_made_apart(c, handle);
+    } else if (handle != host.no_comm) {
+        pthread_mutex_lock(&lock);
+        add_child(c, HANDLE(handle), describe(handle, group_of));
+        pthread_mutex_unlock(&lock);
+    }
+}
+
+/* All members have taken part in the same earlier ones among themselves, so they count alike. */
+static uint32_t count_made_apart(const struct comm *comm)
+{
+    static struct {
+        uint64_t members;
+        uint32_t count;
+    } tallies[COMMS];
+    uint64_t members = members_hash(comm);
+    uint32_t at = members % COMMS;
+    for (int probe = 0; probe < PROBES && tallies[at].count && tallies[at].members != members;
+         probe++)
+        at = (at + 1) % COMMS;
+    tallies[at].members = members;
+    return ++tallies[at].count;
+}
+
+void comm_made_apart(struct mpi_thread *c, MPI_Comm handle)
+{
+    if (handle == host.no_comm)
+        return;
+    pthread_mutex_lock(&lock);
+    struct comm shape = describe(handle, group_of);
+    add(HANDLE(handle), shape, hash_number(members_hash(&shape), count_made_apart(&shape)),
+        c->in.activity->current.site);
+    pthread_mutex_unlock(&lock);
+}
+
+void comm_closing(struct mpi_thread *c, uintptr_t handle)
+{
+    call_collective(c, comm_find(handle));
+}
+
+void comm_closed(struct mpi_thread *c)
+{
+    if (c->comm == &unknown || c->comm == &comm_world)
+        return;
+    pthread_mutex_lock(&lock);
+    c->comm->handle = 0;
+    freed[(freed_first + freed_count++) % COMMS] = c->comm->id;
+    pthread_mutex_unlock(&lock);
+}
+
+void comm_named(struct mpi_thread *c, const char *name)
+{
+    /* A program that names a communicator in each step must not use up the text table. */
+    static uint32_t texts[NAMES];
+    const char *text = (const char *)SEGMENT_RECORDS(recorder_segment, text);
+    pthread_mutex_lock(&lock);
+    uint32_t *kept = &texts[hash_text(0, name) % NAMES];
+    if (!*kept && strlen(name) < MPI_MAX_OBJECT_NAME)
+        *kept = segment_add_text(recorder_segment, name);
+    c->comm->record->name = strcmp(text + *kept, name) == 0 ? *kept : 0;
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,18 @@
+/* errors.h: seeing an MPI error that ends the job, so that it leaves a backtrace.
+ * A handler of ours stands in for MPI_ERRORS_ARE_FATAL, and the program is never shown it. */
+#ifndef RANKWISE_RUNTIME_MPI_ERRORS_H
+#define RANKWISE_RUNTIME_MPI_ERRORS_H
+
+#include "runtime/mpi/host.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Once MPI has started. */
+void errors_start(void);
+/* The program has just set COMM's handler, or been given it in *HANDLER. */
+void errors_watch(MPI_Comm comm);
+void errors_hide(MPI_Comm comm, MPI_Errhandler *handler);
+
+#pragma GCC visibility pop
+
+#endif

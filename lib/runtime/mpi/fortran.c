@@ -1,0 +1,48 @@
+/* The Fortran entry points. They look at no argument: each notes the program's line and passes on
+ * to MPI's own binding, which calls our C wrapper with handles and sentinels already converted. */
+#include "runtime/mpi/call.h"
+#include "runtime/mpi/parameters.h"
+
+static struct mpi_thread *hand_over(const struct entry *entry, struct caller caller)
+{
+    struct mpi_thread *c = call_thread(caller.frame);
+    if (c) {
+        c->handover = (struct handover){.call = entry->call, .address = caller.address};
+        mpi_ready = NULL;
+    }
+    return c;
+}
+
+/* A binding may answer by itself, as Open MPI's does when it is to wait for no requests. */
+static void count_if_unseen(struct mpi_thread *c, struct entry *entry, struct caller caller)
+{
+    if (c && c->handover.call && call_begin(entry, entry->call, caller)) {
+        call_returned(c);
+        call_found(c, false);
+        call_end(c, entry->call, mpi_call_info(entry->call)->traits);
+    }
+}
+
+/* After C's parameters come the error code, and the lengths of up to two strings. */
+#define FORTRAN_SYMBOL(symbol, id, parameters)                                                     \
+    SYMBOL(void, symbol, WORDS parameters, WORDS(error, length1, length2))                         \
+    {                                                                                              \
+        static struct entry entry = {.name = #symbol, .call = id};                                 \
+        __typeof__(our_##symbol) *next = entry_next(&entry);                                       \
+        struct mpi_thread *c = hand_over(&entry, CALLER);                                          \
+        next(NAMES parameters, error, length1, length2);                                           \
+        count_if_unseen(c, &entry, CALLER);                                                        \
+    }
+
+/* The standard's names for mpif.h and `use mpi`, and for `use mpi_f08` without and with array
+ * descriptors; then MPICH's for large counts. */
+#define CALL(Name, name, forms, kind, traits, parameters, ...)                                     \
+    IF_PLAIN(forms, FORTRAN_SYMBOL(mpi_##name##_, CALL_##Name, parameters)                         \
+                        FORTRAN_SYMBOL(mpi_##name##_f08_, CALL_##Name, parameters)                 \
+                            FORTRAN_SYMBOL(mpi_##name##_f08ts_, CALL_##Name, parameters))          \
+    IF_LARGE(forms, FORTRAN_SYMBOL(mpi_##name##_f08ts_large_, CALL_##Name, parameters))
+#include "format/mpi_calls.def"
+
+FORTRAN_SYMBOL(mpi_win_allocate_cptr_, CALL_Win_allocate, (extent, unit, info, comm, buf, newwin))
+FORTRAN_SYMBOL(mpi_win_allocate_shared_cptr_, CALL_Win_allocate_shared,
+               (extent, unit, info, comm, buf, newwin))

@@ -1,0 +1,124 @@
+/* MPI_Init, MPI_Finalize and MPI_Abort. Whichever of a call's names is reached first records it. */
+#include "runtime/crash/crash.h"
+#include "runtime/mpi/errors.h"
+#include "runtime/mpi/parameters.h"
+#include "runtime/mpi/request.h"
+
+/* Enough words for any of them, in C or Fortran; those that were not passed are never used. */
+#define ANY_WORDS WORDS(first, second, third, fourth)
+typedef int any_call(ANY_WORDS);
+
+struct arguments {
+    uintptr_t first, second, third, fourth;
+};
+
+static int pass_on(struct entry *entry, struct arguments given)
+{
+    return ((any_call *)entry_next(entry))(given.first, given.second, given.third, given.fourth);
+}
+
+static void finish(struct mpi_thread *c, enum mpi_call call)
+{
+    if (c) {
+        call_returned(c);
+        call_end(c, call, 0);
+    }
+}
+
+/* The rest of the run is still recorded, and its profile shows that MPI was not. */
+static void stand_aside(const char *why)
+{
+    recorder_segment->rank.flags &= ~RANK_WRAPS_MPI;
+    recorder_folder();
+    if (recorder_segment->rank.rank == 0)
+        recorder_warn("MPI calls are not recorded", why);
+}
+
+static void learn_about_world(void)
+{
+    int level = MPI_THREAD_SINGLE;
+    host.Query_thread(&level);
+    mpi_state.threaded = level == MPI_THREAD_MULTIPLE;
+    comm_start();
+    request_start();
+    errors_start();
+    if (comm_world.local->size) {
+        recorder_segment->rank.ranks = comm_world.local->size;
+        recorder_segment->rank.rank = comm_world.rank;
+    }
+}
+
+static int init(struct entry *entry, struct caller caller, struct arguments given)
+{
+    static bool tried;
+    entry_next(entry);
+    if (__atomic_exchange_n(&tried, true, __ATOMIC_ACQ_REL) || !recorder_start(START_FOR_MPI))
+        return pass_on(entry, given);
+
+    const char *problem = host_open();
+    if (problem)
+        stand_aside(problem);
+    else
+        recorder_segment->rank.flags |= RANK_MPI_STARTED;
+    mpi_state.recording = !problem;
+
+    struct mpi_thread *c = call_begin(entry, entry->call, caller);
+    crash_library_starting();
+    int result = pass_on(entry, given);
+    crash_library_started();
+    int started = false;
+    if (c && host.Initialized(&started) == MPI_SUCCESS && started)
+        learn_about_world();
+    finish(c, entry->call);
+    if (!started) {
+        mpi_state.recording = false;
+        mpi_ready = NULL;
+    }
+    return result;
+}
+
+static int finalize(struct entry *entry, struct caller caller, struct arguments given)
+{
+    struct mpi_thread *c = call_begin(entry, CALL_Finalize, caller);
+    if (!c)
+        return pass_on(entry, given);
+    call_collective(c, &comm_world);
+    int result = pass_on(entry, given);
+    finish(c, CALL_Finalize);
+    mpi_state.recording = false;
+    mpi_ready = NULL;
+    recorder_segment->rank.flags |= RANK_MPI_FINISHED;
+    return result;
+}
+
+/* It is often called from an error handler, inside another call. */
+static int abort_job(struct entry *entry, struct caller caller, struct arguments given)
+{
+    static bool reported;
+    struct mpi_thread *c = call_begin(entry, CALL_Abort, caller);
+    if (recorder_segment && !__atomic_exchange_n(&reported, true, __ATOMIC_ACQ_REL)) {
+        bool from_fortran = *entry->name == 'm';
+        crash_mpi_abort(from_fortran ? *(const int *)given.second : (int)given.second);
+    }
+    int result = pass_on(entry, given);
+    finish(c, CALL_Abort);
+    return result;
+}
+
+#define LIFECYCLE_SYMBOL(symbol, id, action)                                                       \
+    SYMBOL(int, symbol, ANY_WORDS)                                                                 \
+    {                                                                                              \
+        static struct entry entry = {.name = #symbol, .call = id};                                 \
+        return action(&entry, CALLER, (struct arguments){first, second, third, fourth});           \
+    }
+
+#define LIFECYCLE(Name, name, action)                                                              \
+    LIFECYCLE_SYMBOL(MPI_##Name, CALL_##Name, action)                                              \
+    LIFECYCLE_SYMBOL(PMPI_##Name, CALL_##Name, action)                                             \
+    LIFECYCLE_SYMBOL(mpi_##name##_, CALL_##Name, action)                                           \
+    LIFECYCLE_SYMBOL(mpi_##name##_f08_, CALL_##Name, action)
+
+LIFECYCLE(Init, init, init)
+LIFECYCLE(Init_thread, init_thread, init)
+LIFECYCLE(Finalize, finalize, finalize)
+LIFECYCLE(Abort, abort, abort_job)

@@ -1,0 +1,148 @@
+/* message.h: calls that have one peer. */
+#ifndef RANKWISE_RUNTIME_MPI_MESSAGE_H
+#define RANKWISE_RUNTIME_MPI_MESSAGE_H
+
+#include "runtime/mpi/bytes.h"
+
+#pragma GCC visibility push(hidden)
+
+_Static_assert(MPI_ANY_TAG == TAG_ANY, "tags are recorded as they are given");
+
+INLINE void message_with(struct mpi_thread *c, int rank, int tag, struct comm *comm)
+{
+    call_on(c, comm);
+    c->sources = comm->peers;
+    c->in.activity->current.peer = group_world_rank(comm->peers, rank);
+    c->in.activity->current.tag = tag;
+}
+
+/* Have MPI fill in a status of ours where the program wants none. */
+INLINE void message_status(struct mpi_thread *c, MPI_Status **status)
+{
+    if (*status == MPI_STATUS_IGNORE)
+        *status = &c->status;
+}
+
+INLINE uint64_t message_bytes(struct mpi_thread *c, int64_t count, MPI_Datatype type)
+{
+    return c->in.activity->current.peer == PEER_NONE ? 0 : bytes_of(c, count, type);
+}
+
+INLINE void message_sized(struct mpi_thread *c, int64_t count, MPI_Datatype type)
+{
+    c->size = message_bytes(c, count, type);
+}
+
+INLINE void message_count(struct peer_record *peer, uint64_t bytes)
+{
+    if (peer && LIKELY(!mpi_state.paused)) {
+        peer->messages++;
+        peer->bytes += bytes;
+    }
+}
+
+/* Note SEND among the thread's latest. Returns its peer's record, or NULL. */
+INLINE struct peer_record *message_remember(struct mpi_thread *c, const struct operation *send)
+{
+    struct activity_record *activity = c->in.activity;
+    struct peer_record *peer = totals_peer(c, send->peer);
+    if (peer) {
+        struct operation *recent = &activity->recent_sends[activity->sends % RECENT_SENDS];
+        *recent = *send;
+        recent->sequence = ++peer->sends_begun;
+        activity->sends++;
+    }
+    return peer;
+}
+
+INLINE void message_begun(struct mpi_thread *c, const struct operation *send, uint64_t bytes)
+{
+    message_count(message_remember(c, send), bytes);
+    if (UNLIKELY(c->thread->timeline))
+        trace_sent(c, send, bytes);
+}
+
+INLINE void message_sent(struct mpi_thread *c, int64_t count, MPI_Datatype type)
+{
+    c->sent = message_bytes(c, count, type);
+    message_begun(c, &c->in.activity->current, c->sent);
+}
+
+/* RECEIVE has ended with STATUS. It is given its real source and tag. */
+INLINE void message_arrived(struct mpi_thread *c, struct operation *receive,
+                            const struct group *sources, const MPI_Status *status)
+{
+    if (receive->peer == PEER_NONE)
+        return;
+    if (receive->peer == PEER_ANY)
+        receive->peer = group_world_rank(sources, status->MPI_SOURCE);
+    receive->tag = status->MPI_TAG;
+    c->received += status_bytes(status);
+    struct peer_record *peer = totals_peer(c, receive->peer);
+    if (peer)
+        peer->receives_finished++;
+    if (UNLIKELY(c->thread->timeline))
+        trace_received(c, receive, status_bytes(status));
+}
+
+INLINE void message_received(struct mpi_thread *c, const MPI_Status *status)
+{
+    message_arrived(c, &c->in.activity->current, c->sources, status);
+}
+
+/* MPI_Sendrecv waits for its source, so that is its peer. */
+INLINE void message_both_ways(struct mpi_thread *c, int dest, int sendtag, int source, int tag,
+                              struct comm *comm)
+{
+    message_with(c, dest, sendtag, comm);
+    c->sending = c->in.activity->current;
+    message_remember(c, &c->sending);
+    message_with(c, source, tag, comm);
+}
+
+INLINE void message_swapped(struct mpi_thread *c, int64_t count, MPI_Datatype type)
+{
+    c->sent = c->sending.peer == PEER_NONE ? 0 : bytes_of(c, count, type);
+    message_count(totals_peer(c, c->sending.peer), c->sent);
+    if (UNLIKELY(c->thread->timeline))
+        trace_sent(c, &c->sending, c->sent);
+}
+
+/* MPI_Mrecv is given no communicator, so it has that of the thread's latest matching probe. */
+static inline void message_matched(struct mpi_thread *c, bool found, const MPI_Message *message)
+{
+    call_found(c, found);
+    if (found) {
+        c->matched.handle = *message;
+        c->matched.probe = c->in.activity->current;
+        c->matched.sources = c->sources;
+    }
+}
+
+static inline void message_as_matched(struct mpi_thread *c, const MPI_Message *message)
+{
+    struct operation *current = &c->in.activity->current;
+    current->peer = PEER_UNKNOWN;
+    if (message && *message == c->matched.handle) {
+        current->comm = c->matched.probe.comm;
+        current->peer = c->matched.probe.peer;
+        current->tag = c->matched.probe.tag;
+        c->sources = c->matched.sources;
+    }
+}
+
+INLINE void message_put(struct mpi_thread *c, int64_t count, MPI_Datatype type)
+{
+    c->sent = message_bytes(c, count, type);
+    message_count(totals_peer(c, c->in.activity->current.peer), c->sent);
+}
+
+INLINE void message_combined(struct mpi_thread *c, MPI_Op op, int64_t count, MPI_Datatype type)
+{
+    if (op != host.no_op)
+        message_put(c, count, type);
+}
+
+#pragma GCC visibility pop
+
+#endif

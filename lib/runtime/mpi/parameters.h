@@ -1,0 +1,96 @@
+/* parameters.h: the type of each parameter that mpi_calls.def names, and lists made of them.
+ * The compiler checks them against mpi.h. Define LARGE_COUNTS for MPI 4's twins. */
+#ifndef RANKWISE_RUNTIME_MPI_PARAMETERS_H
+#define RANKWISE_RUNTIME_MPI_PARAMETERS_H
+
+#include "runtime/mpi/host.h"
+
+#ifdef LARGE_COUNTS
+typedef MPI_Count some_count;
+typedef MPI_Aint some_displacement;
+#else
+typedef int some_count, some_displacement;
+#endif
+
+typedef void *arg_buf, *arg_sendbuf, *arg_recvbuf;
+typedef some_count arg_count, arg_sendcount, arg_recvcount, arg_targetcount, *arg_size_out;
+typedef const some_count *arg_sendcounts, *arg_recvcounts;
+typedef some_displacement arg_unit;
+typedef const some_displacement *arg_sdispls, *arg_rdispls;
+typedef int arg_source, arg_dest, arg_root, arg_tag, arg_sendtag, arg_n, arg_partitions, arg_color,
+    arg_key, arg_mode, arg_reorder, arg_outdegree;
+typedef int *arg_flag, *arg_index, *arg_indices, *arg_outcount, *arg_codes;
+typedef const int *arg_dims, *arg_periods, *arg_degrees, *arg_edges, *arg_sources, *arg_weights,
+    *arg_outweights;
+typedef const char *arg_name;
+typedef char **arg_argv;
+typedef MPI_Aint arg_extent, arg_place;
+typedef const MPI_Aint *arg_soffsets, *arg_roffsets;
+typedef MPI_Count arg_length;
+typedef MPI_Offset arg_offset;
+typedef MPI_Comm arg_comm, arg_bridge, *arg_newcomm, *arg_oldcomm;
+typedef MPI_Datatype arg_type, arg_sendtype, arg_recvtype, arg_targettype, *arg_oldtype;
+typedef const MPI_Datatype *arg_sendtypes, *arg_recvtypes;
+typedef MPI_Errhandler arg_errhandler, *arg_handler_out;
+typedef MPI_File arg_file, *arg_newfile, *arg_oldfile;
+typedef MPI_Group arg_group;
+typedef MPI_Info arg_info;
+typedef MPI_Message *arg_message;
+typedef MPI_Op arg_op;
+typedef MPI_Request arg_pending, *arg_request, *arg_requests;
+typedef MPI_Status *arg_status, *arg_statuses;
+typedef MPI_Win arg_win, *arg_newwin, *arg_oldwin;
+
+/* Our symbols take every argument as a whole word, as each is passed. A program of the other MPI
+ * family, whose handles may be wider than ours, then gets them passed on unharmed. */
+#define AS_WORD(name) uintptr_t name
+#define AS_TYPED(name) arg_##name name
+#define AS_CAST(name) (arg_##name) name
+#define WORDS(...) MAP(AS_WORD, __VA_ARGS__)
+#define TYPED(...) MAP(AS_TYPED, __VA_ARGS__)
+#define CASTS(...) MAP(AS_CAST, __VA_ARGS__)
+#define NAMES(...) __VA_ARGS__
+
+#define MAP(f, ...) MAP_PICK(__VA_ARGS__, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1)(f, __VA_ARGS__)
+#define MAP_PICK(a, b, c, d, e, f, g, h, i, j, k, l, m, n, ...) MAP_##n
+#define MAP_1(f, a) f(a)
+#define MAP_2(f, a, ...) f(a), MAP_1(f, __VA_ARGS__)
+#define MAP_3(f, a, ...) f(a), MAP_2(f, __VA_ARGS__)
+#define MAP_4(f, a, ...) f(a), MAP_3(f, __VA_ARGS__)
+#define MAP_5(f, a, ...) f(a), MAP_4(f, __VA_ARGS__)
+#define MAP_6(f, a, ...) f(a), MAP_5(f, __VA_ARGS__)
+#define MAP_7(f, a, ...) f(a), MAP_6(f, __VA_ARGS__)
+#define MAP_8(f, a, ...) f(a), MAP_7(f, __VA_ARGS__)
+#define MAP_9(f, a, ...) f(a), MAP_8(f, __VA_ARGS__)
+#define MAP_10(f, a, ...) f(a), MAP_9(f, __VA_ARGS__)
+#define MAP_11(f, a, ...) f(a), MAP_10(f, __VA_ARGS__)
+#define MAP_12(f, a, ...) f(a), MAP_11(f, __VA_ARGS__)
+#define MAP_13(f, a, ...) f(a), MAP_12(f, __VA_ARGS__)
+
+/* IF_PLAIN(forms, ...) and IF_LARGE(forms, ...) keep their text if this MPI has that form. */
+#define KEEP(...) __VA_ARGS__
+#define DROP(...)
+#if MPI_VERSION >= 4
+#define SINCE_4 KEEP
+#else
+#define SINCE_4 DROP
+#endif
+#define IF_PLAIN(forms, ...) PLAIN_##forms(__VA_ARGS__)
+#define PLAIN_BY_HAND DROP
+#define PLAIN_MPI3 KEEP
+#define PLAIN_MPI3_C KEEP
+#define PLAIN_MPI4 SINCE_4
+#define PLAIN_MPI4_C SINCE_4
+#define IF_LARGE(forms, ...) LARGE_##forms(__VA_ARGS__)
+#define LARGE_BY_HAND DROP
+#define LARGE_MPI3 DROP
+#define LARGE_MPI3_C SINCE_4
+#define LARGE_MPI4 DROP
+#define LARGE_MPI4_C SINCE_4
+
+/* Defines NAME without meeting mpi.h's prototype of it. */
+#define SYMBOL(type, name, ...)                                                                    \
+    RECORDER_EXPORT type our_##name(__VA_ARGS__) __asm__(#name);                                   \
+    RECORDER_EXPORT type our_##name(__VA_ARGS__)
+
+#endif

@@ -1,0 +1,47 @@
+/* What calls tell the timeline. */
+#include "runtime/mpi/call.h"
+#include "runtime/timeline/timeline.h"
+
+static uint64_t identity_of(uint32_t comm)
+{
+    return comm ? SEGMENT_RECORDS(recorder_segment, comm)[comm - 1].identity : 0;
+}
+
+static bool is_shown(const struct mpi_thread *c)
+{
+    return !(mpi_call_info(c->in.activity->current.call)->traits & IS_UNCOUNTED);
+}
+
+void trace_begin(struct mpi_thread *c)
+{
+    const struct activity_record *activity = c->in.activity;
+    if (is_shown(c))
+        timeline_call(c->thread, activity->current.call, activity->current.site, activity->entered);
+}
+
+void trace_sent(struct mpi_thread *c, const struct operation *send, uint64_t bytes)
+{
+    timeline_sent(c->thread, send->peer, send->tag, identity_of(send->comm), bytes);
+}
+
+void trace_received(struct mpi_thread *c, const struct operation *receive, uint64_t bytes)
+{
+    timeline_received(c->thread, receive->peer, receive->tag, identity_of(receive->comm), bytes,
+                      c->ended);
+}
+
+static bool waits_for_all(const struct mpi_thread *c)
+{
+    enum mpi_call call = c->in.activity->current.call;
+    bool needs_all = call == CALL_Allreduce || call == CALL_Allgather || call == CALL_Alltoall;
+    return (call == CALL_Barrier || (needs_all && c->received)) && c->comm->id && !c->comm->inter;
+}
+
+void trace_end(struct mpi_thread *c)
+{
+    const struct operation *current = &c->in.activity->current;
+    if (waits_for_all(c))
+        timeline_meeting(c->thread, identity_of(current->comm), current->sequence, c->ended);
+    if (is_shown(c))
+        timeline_end(c->thread, c->ended);
+}
