@@ -1,13 +1,13 @@
 /* draft.c: the hidden folder that a plotfile is built in, and where each box goes. */
 #include "plotfile/draft.h"
 
+#include "base/aside.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "plotfile/box.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "values are written as they lie");
 
@@ -103,28 +103,12 @@ const char *plotfile_draft_folder(const struct plotfile_draft *draft)
     return draft->folder;
 }
 
-static int set_aside(const char *path, struct error *err)
-{
-    struct stat info;
-    if (lstat(path, &info) < 0)
-        return 0;
-    char *old = NULL;
-    int number = 0;
-    do {
-        free(old);
-        old = xasprintf("%s.old.%d", path, ++number);
-    } while (lstat(old, &info) == 0);
-    int status = rename(path, old) < 0 ? error_system(err, "renaming %s to %s", path, old) : 0;
-    free(old);
-    return status;
-}
-
 int plotfile_draft_commit(struct plotfile_draft *draft, const struct plotfile_range *ranges,
                           struct error *err)
 {
     if (!draft->path)
         return error_set(err, "%s: only its creator commits a draft, and once", draft->folder);
-    if (draft_write_headers(draft, ranges, err) < 0 || set_aside(draft->path, err) < 0)
+    if (draft_write_headers(draft, ranges, err) < 0 || file_set_aside(draft->path, err) < 0)
         return -1;
     if (rename(draft->folder, draft->path) < 0)
         return error_system(err, "writing %s", draft->path);

@@ -84,6 +84,11 @@ struct plotfile {
     size_t extra_count;
 };
 
+static inline bool source_is_bare(const struct plotfile *file)
+{
+    return file->kind == SOURCE_MULTIFAB || file->kind == SOURCE_FAB;
+}
+
 /* The parsers. Each fills in part of FILE, and may leave it half built when it fails. */
 int source_read_folder(struct plotfile *file, struct error *err);
 int source_read_level(struct plotfile *file, int level, const char *header, struct error *err);
