@@ -36,7 +36,8 @@ struct backtraces {
     size_t count;
     struct stack_groups groups;
     bool borrowed_lines; /* some lines are AMReX's own, which can be a statement late */
-    size_t cut_short;    /* files that end before their last line */
+    bool cut_short;      /* a file ends before its last line */
+    bool lacks_program;
     struct stated_cause *stated;
     size_t stated_count;
 };
@@ -46,11 +47,18 @@ int backtraces_read(struct backtraces *all, const char *path, struct error *err)
 /* The same for the SIZE bytes of TEXT, which is changed and needs room for one more. */
 void backtraces_parse(struct backtraces *all, char *text, size_t size, const char *path);
 
-/* Add FOLDER's Backtrace.* files. Its logs are read too if there are none, or for their causes. */
-int backtraces_read_folder(struct backtraces *all, const char *folder, struct error *err);
+/* Add FOLDER's Backtrace.* files; a bad one does not stop the rest. Its logs are read for causes
+ * that the files lack, and WITH_LOGS for traces too if there are no such files. */
+int backtraces_read_folder(struct backtraces *all, const char *folder, bool with_logs,
+                           struct error *err);
 
 /* After the last read: put items and groups in the order of failure, and head each group. */
 void backtraces_finish(struct backtraces *all);
 void backtraces_clear(struct backtraces *all);
+
+/* "rank 2 crashed first: SIGSEGV writing address 0x0 in update_halo at halo.c:88". Caller frees. */
+char *backtraces_sentence(const struct backtraces *all, const struct backtrace *first);
+/* Sentences on what is missing or doubtful, symbols_remark's included. NULL past the last. */
+const char *backtraces_remark(const struct backtraces *all, size_t index);
 
 #endif

@@ -71,6 +71,8 @@ enum stack_detail {
 };
 
 void stack_print(FILE *out, const struct stack *stack, enum stack_detail detail);
+/* " in update_halo at halo.c:88", to go on a sentence; nothing for an empty stack. */
+void stack_print_where(FILE *out, const struct stack *stack);
 /* "ranks 0-3: HEADING", the zones, and the stack. */
 void stack_group_print(FILE *out, const struct stack_group *group, enum stack_detail detail);
 /* The numbered source lines around FRAME's. False, with nothing printed, if there are none. */

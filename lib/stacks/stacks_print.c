@@ -2,12 +2,13 @@
 #include "stacks/stacks.h"
 
 #include "base/json.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_CYCLE = 16, FEWEST_REPEATS = 3, MOST_SYSTEM_FRAMES = 4, MOST_RANGES = 32 };
+enum { LONGEST_CYCLE = 16, FEWEST_REPEATS = 3, MOST_SYSTEM_FRAMES = 3, MOST_RANGES = 32 };
 
 static void print_frame(FILE *out, uint64_t number, const struct frame *frame,
                         enum stack_detail detail)
@@ -17,7 +18,9 @@ static void print_frame(FILE *out, uint64_t number, const struct frame *frame,
             detail == STACK_FULL && frame->signature ? frame->signature : name);
     free(name);
     if (frame->line)
-        fprintf(out, " at %s:%d", frame->file, frame->line);
+        fprintf(out, " at %s:%d",
+                frame->own || detail == STACK_FULL ? frame->file : basename(frame->file),
+                frame->line);
     if (frame->function && frame->module && (detail == STACK_FULL || !frame->line))
         fprintf(out, " in %s", detail == STACK_FULL ? frame->module : basename(frame->module));
     if (frame->function && frame->module && frame->address &&
@@ -70,6 +73,9 @@ static size_t find_inner_system_frames(const struct stack *stack, size_t next, s
 static size_t count_without_start(const struct stack *stack)
 {
     size_t end = stack->count;
+    const char *caller = end > 2 ? stack->frames[end - 2].frame.function : NULL;
+    if (caller && text_starts_with(caller, "__libc_start"))
+        end--; /* _start, even if it has no name */
     while (end && !stack->cut && is_plain_system_frame(&stack->frames[end - 1]))
         end--;
     return end ? end : stack->count;
@@ -100,6 +106,16 @@ void stack_print(FILE *out, const struct stack *stack, enum stack_detail detail)
     }
     if (stack->cut)
         fputs("       ... the rest of the stack is not known\n", out);
+}
+
+void stack_print_where(FILE *out, const struct stack *stack)
+{
+    if (stack->count == 0)
+        return;
+    const struct frame *where = stack_where(stack);
+    char *phrase = frame_phrase(where ? where : &stack->frames[0].frame);
+    fprintf(out, " in %s", phrase);
+    free(phrase);
 }
 
 void stack_group_print(FILE *out, const struct stack_group *group, enum stack_detail detail)

@@ -125,13 +125,13 @@ uint64_t symbols_address_of(struct symbols *symbols, struct binary *binary, cons
 
 /* The files' names go between the two. */
 static const char *const trouble_texts[TROUBLE_COUNT][2] = {
-    [TROUBLE_REBUILT] = {"rebuilt since this run, so no lines are given: ",
-                         " (name a copy of the build that ran with --exe)"},
-    [TROUBLE_NEWER] = {"newer than this run, and perhaps rebuilt, so no lines are given: ",
+    [TROUBLE_REBUILT] = {"rebuilt since this run, and so not read: ",
+                         " (for lines, name a copy of the build that ran with --exe)"},
+    [TROUBLE_NEWER] = {"changed or rebuilt since this run, and so not read: ",
                        " (if it is the build that ran, use parse-backtrace --force)"},
-    [TROUBLE_MISSING] = {"not found, so no lines are given: ", " (name a copy with --exe)"},
-    [TROUBLE_SPLIT_FILE] = {"its .dwo files are missing, so no lines are given: ",
-                            " (put them back where it was built)"},
+    [TROUBLE_MISSING] = {"not found: ", " (for lines, name a copy with --exe)"},
+    [TROUBLE_SPLIT_FILE] = {"built with -gsplit-dwarf, and missing a .dwo file: ",
+                            " (for lines, put those back where it was built)"},
     [TROUBLE_NO_LINES] = {"stripped, or built without -g: ",
                           " (for lines, build with -g, which costs no speed, or name an unstripped "
                           "copy with --exe)"},

@@ -46,6 +46,12 @@ char *name_in_full(const char *symbol)
     return name;
 }
 
+char *name_of_type(const char *mangled)
+{
+    char *name = __cxa_demangle(mangled, NULL, NULL, NULL);
+    return name ? name : xstrdup(mangled);
+}
+
 /* Past the bracket that closes the one at TEXT. */
 static const char *skip_brackets(const char *text)
 {
@@ -65,7 +71,7 @@ static const char *skip_operator(const char *text)
         return text + 2;
     if (*text == ' ')
         return text + strcspn(text, "(");
-    return text + strspn(text, "<>=!+-*/%&|^~[],");
+    return text + strspn(text, *text == '<' ? "<=>" : ">=!+-*/%&|^~[],");
 }
 
 static bool is_operator(const char *text, const char *start)

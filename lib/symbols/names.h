@@ -8,4 +8,7 @@ char *name_in_full(const char *symbol);
 /* With no return type, parameters, Fortran module or clone suffix: "demo::update<double>". */
 char *name_in_short(const char *symbol);
 
+/* A C++ type, as typeid names it, demangled. */
+char *name_of_type(const char *mangled);
+
 #endif

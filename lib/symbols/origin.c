@@ -57,6 +57,7 @@ static const char *const plumbing[] = {"rankwise_*",
                                        "PetscError",
                                        "PetscSignalHandler*",
                                        "_start",
+                                       "__libc_*",
                                        "__clang_call_terminate"};
 
 /* The same runtimes, linked statically. Only code with no lines is judged by its name. */

@@ -1,0 +1,173 @@
+#include "base/cli.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "base/memory.h"
+#include "diagnose/run_folder.h"
+#include "stacks/backtraces.h"
+
+#include <elf.h>
+#include <err.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { OPTION_FORMAT = 256, OPTION_FULL, OPTION_FORCE, OPTION_RUN };
+enum format { FORMAT_TEXT, FORMAT_JSON };
+
+struct options {
+    enum format format;
+    bool full, force;
+    const char *run;
+    char **binaries, **paths;
+    size_t binary_count, path_count;
+};
+
+static const struct argp_option option_list[] = {
+    {"format", OPTION_FORMAT, "F", 0, "text (the default) or json", 0},
+    {"exe", 'e', "FILE", 0,
+     "the program, a library or a debug file, if it has moved or was stripped; may be repeated", 0},
+    {"full", OPTION_FULL, NULL, 0,
+     "print every frame, with its parameters and address, and lines in system libraries", 0},
+    {"force", OPTION_FORCE, NULL, 0,
+     "use a program that is newer than a trace with no build-id; its lines may be wrong", 0},
+    {"run", OPTION_RUN, "ID", 0, "which of several runs to read (default: the newest)", 0},
+    {0}};
+
+static bool is_elf(const char *path)
+{
+    char magic[SELFMAG];
+    struct stat info;
+    FILE *file = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "re") : NULL;
+    bool is = file && fread(magic, SELFMAG, 1, file) == 1 && memcmp(magic, ELFMAG, SELFMAG) == 0;
+    if (file)
+        fclose(file);
+    return is;
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+    static const char *const formats[] = {"text", "json", NULL};
+    struct options *options = state->input;
+    if (key == OPTION_FORMAT)
+        options->format = cli_choice(state, "--format", arg, formats);
+    else if (key == OPTION_FULL)
+        options->full = true;
+    else if (key == OPTION_FORCE)
+        options->force = true;
+    else if (key == OPTION_RUN)
+        options->run = arg;
+    else if (key == 'e' || (key == ARGP_KEY_ARG && !options->path_count && is_elf(arg)))
+        *APPEND(options->binaries, options->binary_count) = arg;
+    else if (key == ARGP_KEY_ARG)
+        *APPEND(options->paths, options->path_count) = arg;
+    else if (key == ARGP_KEY_END && !options->path_count)
+        argp_error(state, "expected a Backtrace file, a job's log or a folder");
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+static const struct argp argp = {
+    .options = option_list,
+    .parser = parse_option,
+    .args_doc = "FILE|DIR...\nEXE FILE...",
+    .doc = "Resolve the crash stacks of many ranks, and print each distinct one once.\v"
+           "A FILE is a Backtrace.RANK from Rankwise or AMReX, or a job's log with Open MPI's or "
+           "gfortran's traces in it; - is standard input. A DIR is a run's folder, a folder of "
+           "runs, or any folder with such files.\n\n"
+           "Examples:\n"
+           "  parse-backtrace out/\n"
+           "  parse-backtrace ./main3d.ex Backtrace.*\n"
+           "  parse-backtrace --exe ./app slurm-1234.out"};
+
+static void print_text(const struct backtraces *all, enum stack_detail detail)
+{
+    char *sentence = backtraces_sentence(all, &all->items[0]);
+    printf("%s\n\n", sentence);
+    free(sentence);
+    for (size_t i = 0; i < all->groups.count; i++) {
+        const struct stack_group *group = all->groups.items[i];
+        if (i == 0 && frame_print_source(stdout, all->symbols, stack_where(&group->stack)))
+            putchar('\n');
+        stack_group_print(stdout, group, detail);
+        if (i + 1 < all->groups.count)
+            putchar('\n');
+    }
+}
+
+static void print_json(const struct backtraces *all)
+{
+    char *sentence = backtraces_sentence(all, &all->items[0]);
+    json_t *notes = json_array();
+    const char *note;
+    for (size_t i = 0; (note = backtraces_remark(all, i)); i++)
+        json_array_append_new(notes, json_text(note));
+    json_print(stdout, json_pack("{so so so}", "text", json_text(sentence), "groups",
+                                 stack_groups_json(&all->groups), "notes", notes));
+    free(sentence);
+}
+
+static int read_inputs(struct backtraces *all, const struct run_inputs *inputs)
+{
+    int status = EXIT_SUCCESS;
+    struct error err;
+    for (size_t i = 0; i < inputs->count; i++) {
+        const struct run_input *input = &inputs->items[i];
+        if ((input->is_folder ? backtraces_read_folder(all, input->path, true, &err)
+                              : backtraces_read(all, input->path, &err)) < 0)
+            status = cli_fail(&err);
+        cli_progress("reading", i + 1, inputs->count);
+    }
+    if (all->count == 0 && status == EXIT_SUCCESS) {
+        warnx("no backtrace in %s%s", inputs->items[0].path,
+              inputs->count > 1 ? " or the others" : "");
+        status = EXIT_FAILURE;
+    }
+    backtraces_finish(all);
+    return status;
+}
+
+static int parse(const struct options *options, const struct run_inputs *inputs)
+{
+    struct error err;
+    struct backtraces all = {.symbols = symbols_open(inputs->folder),
+                             .program = options->binary_count ? options->binaries[0] : NULL,
+                             .trust_newer = options->force};
+    struct symbols *symbols = all.symbols;
+    int status = EXIT_SUCCESS;
+    if (options->full)
+        symbols_want_system_lines(symbols);
+    for (size_t i = 0; i < options->binary_count; i++)
+        if (symbols_offer(symbols, options->binaries[i], &err) < 0)
+            status = cli_fail(&err);
+    if (status == EXIT_SUCCESS)
+        status = read_inputs(&all, inputs);
+
+    if (all.count && options->format == FORMAT_JSON)
+        print_json(&all);
+    else if (all.count)
+        print_text(&all, options->full ? STACK_FULL : STACK_BRIEF);
+    fflush(stdout);
+    const char *note;
+    for (size_t i = 0; (note = backtraces_remark(&all, i)); i++)
+        warnx("%s", note);
+    backtraces_clear(&all);
+    symbols_close(symbols);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    struct options options = {0};
+    struct error err;
+    cli_parse(&argp, argc, argv, 0, &options);
+    struct run_inputs inputs = {0};
+    int status =
+        run_inputs_choose(&inputs, options.paths, options.path_count, options.run, &err) < 0
+            ? cli_fail(&err)
+            : parse(&options, &inputs);
+    run_inputs_clear(&inputs);
+    free(options.paths);
+    free(options.binaries);
+    return cli_finish(status);
+}

@@ -1,0 +1,27 @@
+#include "stacks/log_label.h"
+
+#include "base/text.h"
+#include "stacks/trace.h"
+
+#include <string.h>
+
+#define DIGITS "0123456789"
+
+int32_t log_take_label(char **line)
+{
+    char *rank = *line + strspn(*line, " "), *end = rank + strspn(rank, DIGITS), *rest = NULL;
+    if (end > rank && end[0] == ':' && (end[1] == ' ' || !end[1])) {
+        rest = end + 1;
+    } else if (**line == '[' && (end = strchr(*line, ']'))) {
+        for (rank = end; strchr(DIGITS, rank[-1]);)
+            rank--;
+        if (rank[-1] == ',' && text_starts_with(end, "]<std") && strchr(end, ':'))
+            rest = strchr(end, ':') + 1;
+        else if (rank == *line + 1 && rank < end && end[1] == ' ')
+            rest = end + 1;
+    }
+    if (!rest)
+        return -1;
+    *line = rest + (*rest == ' ');
+    return trace_rank(rank);
+}
