@@ -53,11 +53,8 @@ static void fill_local_halos(const struct field *field)
 
 static void exchange_then_sweep(struct field *field, const struct sweep *sweep)
 {
-    for (int flow = -1; flow <= 1; flow++)
-        halo_begin(field->halo, flow, 0);
     fill_local_halos(field);
-    for (int flow = -1; flow <= 1; flow++)
-        halo_end(field->halo, flow);
+    halo_exchange(field->halo);
     sweep_patches(field, sweep, WHOLE);
 }
 
@@ -80,19 +77,10 @@ static void exchange_while_sweeping(struct field *field, const struct sweep *swe
     sweep_patches(field, sweep, SECOND_HALF);
 }
 
-static bool can_overlap(const struct field *field)
-{
-    const struct partition *partition = &field->partition;
-    int outer = problem_outer_axis(&field->problem);
-    return partition->ranks[outer] > 1 &&
-           partition_shortest(partition, outer) >= 2 * partition->depth;
-}
-
 void field_advance(struct field *field, int64_t steps)
 {
     RANKWISE_ZONE("advance");
     int depth = field->partition.depth;
-    bool overlap = can_overlap(field);
     /* No sweep is longer than the one before, so there is room for all if there is for the first.
      */
     struct sweep sweep = {
@@ -104,7 +92,7 @@ void field_advance(struct field *field, int64_t steps)
     for (int64_t left = count; left > 0; left--, sweep.direction *= -1) {
         sweep.steps = (int)((steps + left - 1) / left);
         steps -= sweep.steps;
-        if (overlap)
+        if (field->overlap)
             exchange_while_sweeping(field, &sweep, left == count, left == 1);
         else
             exchange_then_sweep(field, &sweep);

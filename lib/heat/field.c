@@ -1,5 +1,6 @@
 #include "heat/field.h"
 
+#include "base/error.h"
 #include "base/memory.h"
 #include "heat/halo.h"
 #include "heat/world.h"
@@ -39,7 +40,7 @@ static int create_patches(struct field *field, struct error *err)
         patch_place(&field->patches[index], next);
         next += field->patches[index].storage_cells;
     }
-    field->halo = halo_create(&field->partition, field->patches, rank, err);
+    field->halo = halo_create(&field->partition, field->patches, rank, field->overlap, err);
     return field->halo ? 0 : -1;
 }
 
@@ -49,18 +50,32 @@ static void poison_patch(const struct field *field, int index, const void *conte
     patch_poison(&field->patches[index]);
 }
 
-struct field *field_create(const struct problem *problem, const struct kernel *kernel, bool poison,
+static bool should_overlap(const struct field *field, const struct field_options *options)
+{
+    const struct partition *partition = &field->partition;
+    int outer = problem_outer_axis(&field->problem);
+    if (partition->ranks[outer] == 1 || partition_shortest(partition, outer) < 2 * partition->depth)
+        return false;
+    return options->overlap == OVERLAP_BETWEEN_NODES ? world_spans_nodes()
+                                                     : options->overlap == OVERLAP_ALWAYS;
+}
+
+struct field *field_create(const struct problem *problem, const struct field_options *options,
                            struct error *err)
 {
     struct field *field = xcalloc(1, sizeof *field);
     field->problem = *problem;
-    field->kernel = kernel;
+    field->kernel = kernel_find(options->kernel);
     field->partition = partition_choose(problem, world_size(), world_threads());
-    if (world_agree(create_patches(field, err), err) < 0) {
+    field->overlap = should_overlap(field, options);
+    int status = field->kernel ? create_patches(field, err)
+                               : error_set(err, "rank %d cannot run the %s kernel", world_rank(),
+                                           options->kernel);
+    if (world_agree(status, err) < 0) {
         field_destroy(field);
         return NULL;
     }
-    if (poison)
+    if (options->poison)
         field_each_patch(field, poison_patch, NULL);
     return field;
 }

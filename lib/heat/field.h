@@ -5,6 +5,13 @@
 #include "heat/pages.h"
 #include "heat/patch.h"
 
+struct field_options {
+    char kernel[16]; /* empty for the fastest on each rank */
+    /* On one node there is nothing to hide, since the cores themselves move the messages. */
+    enum { OVERLAP_BETWEEN_NODES, OVERLAP_ALWAYS, OVERLAP_NEVER } overlap;
+    bool poison; /* new cells are signalling NaNs, not zero */
+};
+
 struct field {
     struct problem problem;
     struct partition partition;
@@ -12,13 +19,14 @@ struct field {
     struct plotfile_box owned; /* by this rank, if it has patches */
     struct patch *patches;
     int patch_count;
-    int height; /* how many steps the cells lie above where they started */
+    int height;   /* how many steps the cells lie above where they started */
+    bool overlap; /* of messages and sweeps */
     struct halo *halo;
     struct pages memory;
 };
 
-/* Collective. The cells are zero, or with POISON signalling NaNs. */
-struct field *field_create(const struct problem *problem, const struct kernel *kernel, bool poison,
+/* Collective. */
+struct field *field_create(const struct problem *problem, const struct field_options *options,
                            struct error *err);
 void field_destroy(struct field *field); /* accepts NULL */
 

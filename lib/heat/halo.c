@@ -26,18 +26,21 @@ struct message {
     struct array buffer;
     int peer, tag;
     int receiving_patch;
+    bool direct; /* whole planes, with no buffer */
 };
 
 struct messages {
     struct message *items;
     size_t count;
     MPI_Request *requests;
+    bool under_way;
     struct pages memory;
 };
 
 struct halo {
     const struct patch *patches;
-    int patch_count, threads;
+    int patch_count, threads, depth;
+    bool overlap;
     struct copies *copies; /* for each patch */
     struct messages sends[FLOWS], receives[FLOWS];
 };
@@ -68,31 +71,58 @@ static int by_receiving_patch(const void *a, const void *b)
            ((const struct message *)b)->receiving_patch;
 }
 
-static void link_patch(struct halo *halo, const struct partition *partition, struct patch_id id,
-                       int tag)
+static void link_remote(struct halo *halo, int index, struct patch_id neighbour,
+                        const int direction[3], int tag)
 {
-    int direction[3] = {tag % 3 - 1, tag / 3 % 3 - 1, tag / 9 - 1};
-    struct patch_id neighbour;
-    if (tag == DIRECTIONS / 2 || !partition_neighbour(partition, id, direction, &neighbour))
-        return;
-    const struct patch *patch = &halo->patches[id.index];
-    struct plotfile_box outside = border(patch->owned, direction, partition->depth, true);
-    if (neighbour.rank != id.rank) {
-        struct plotfile_box inside = border(patch->owned, direction, partition->depth, false);
-        int flow = direction[patch->outer_axis];
-        add_message(&halo->sends[1 + flow], (struct message){patch, array_dense(&inside, NULL),
-                                                             neighbour.rank, tag, neighbour.index});
-        add_message(&halo->receives[1 - flow],
-                    (struct message){patch, array_dense(&outside, NULL), neighbour.rank,
-                                     DIRECTIONS - 1 - tag, id.index});
-        return;
-    }
-    struct copy *copy = APPEND(halo->copies[id.index].items, halo->copies[id.index].count);
-    *copy = (struct copy){.source = &halo->patches[neighbour.index], .region = outside};
+    const struct patch *patch = &halo->patches[index];
+    int flow = direction[patch->outer_axis];
+    struct message message = {
+        .patch = patch,
+        .peer = neighbour.rank,
+        .direct = !halo->overlap && flow &&
+                  abs(direction[0]) + abs(direction[1]) + abs(direction[2]) == 1,
+    };
+    struct plotfile_box inside = border(patch->owned, direction, halo->depth, false);
+    message.buffer = array_dense(&inside, NULL);
+    message.tag = tag;
+    message.receiving_patch = neighbour.index;
+    add_message(&halo->sends[1 + flow], message);
+
+    struct plotfile_box outside = border(patch->owned, direction, halo->depth, true);
+    message.buffer = array_dense(&outside, NULL);
+    message.tag = DIRECTIONS - 1 - tag;
+    message.receiving_patch = index;
+    add_message(&halo->receives[1 - flow], message);
+}
+
+static void link_local(struct halo *halo, int index, int source, const int direction[3])
+{
+    struct copy *copy = APPEND(halo->copies[index].items, halo->copies[index].count);
+    copy->source = &halo->patches[source];
+    copy->region = border(halo->patches[index].owned, direction, halo->depth, true);
     int back[3] = {-direction[0], -direction[1], -direction[2]};
-    struct plotfile_box from = border(copy->source->owned, back, partition->depth, false);
+    struct plotfile_box from = border(copy->source->owned, back, halo->depth, false);
     for (int axis = 0; axis < 3; axis++)
-        copy->shift[axis] = outside.lo[axis] - from.lo[axis];
+        copy->shift[axis] = copy->region.lo[axis] - from.lo[axis];
+}
+
+static void link_patch(struct halo *halo, const struct partition *partition, struct patch_id id)
+{
+    for (int tag = 0; tag < DIRECTIONS; tag++) {
+        int direction[3] = {tag % 3 - 1, tag / 3 % 3 - 1, tag / 9 - 1};
+        struct patch_id neighbour;
+        if (tag == DIRECTIONS / 2 || !partition_neighbour(partition, id, direction, &neighbour))
+            continue;
+        if (neighbour.rank == id.rank)
+            link_local(halo, id.index, neighbour.index, direction);
+        else
+            link_remote(halo, id.index, neighbour, direction, tag);
+    }
+}
+
+static int64_t buffered_cells(const struct message *message)
+{
+    return message->direct ? 0 : box_cells(&message->buffer.box);
 }
 
 static int prepare(struct messages *list, struct error *err)
@@ -102,31 +132,30 @@ static int prepare(struct messages *list, struct error *err)
     qsort(list->items, list->count, sizeof *list->items, by_receiving_patch);
     size_t cells = 0;
     for (size_t i = 0; i < list->count; i++)
-        cells += box_cells(&list->items[i].buffer.box);
+        cells += buffered_cells(&list->items[i]);
     list->requests = xcalloc(list->count, sizeof(MPI_Request));
-    for (size_t i = 0; i < list->count; i++)
-        list->requests[i] = MPI_REQUEST_NULL;
     if (pages_map(&list->memory, cells, err) < 0)
         return -1;
     double *next = list->memory.cells;
     for (size_t i = 0; i < list->count; i++) {
         list->items[i].buffer.values = next;
-        next += box_cells(&list->items[i].buffer.box);
+        next += buffered_cells(&list->items[i]);
     }
     return 0;
 }
 
 struct halo *halo_create(const struct partition *partition, const struct patch *patches, int rank,
-                         struct error *err)
+                         bool overlap, struct error *err)
 {
     struct halo *halo = xcalloc(1, sizeof *halo);
     halo->patches = patches;
     halo->patch_count = partition_patch_count(partition, rank);
     halo->threads = partition->threads;
+    halo->depth = partition->depth;
+    halo->overlap = overlap;
     halo->copies = xcalloc(halo->patch_count + 1, sizeof *halo->copies);
     for (int index = 0; index < halo->patch_count; index++)
-        for (int tag = 0; tag < DIRECTIONS; tag++)
-            link_patch(halo, partition, (struct patch_id){rank, index}, tag);
+        link_patch(halo, partition, (struct patch_id){rank, index});
     for (int flow = 0; flow < FLOWS; flow++)
         if (prepare(&halo->sends[flow], err) < 0 || prepare(&halo->receives[flow], err) < 0) {
             halo_destroy(halo);
@@ -137,14 +166,16 @@ struct halo *halo_create(const struct partition *partition, const struct patch *
 
 static void wait_for(struct messages *list)
 {
+    if (!list->under_way)
+        return;
     RANKWISE_ZONE("halo wait");
+    list->under_way = false;
     MPI_Waitall((int)list->count, list->requests, MPI_STATUSES_IGNORE);
 }
 
 static void release(struct messages *list)
 {
-    if (list->requests)
-        wait_for(list);
+    wait_for(list);
     pages_unmap(&list->memory);
     free(list->requests);
     free(list->items);
@@ -177,57 +208,93 @@ void halo_copy(const struct halo *halo, int index)
     }
 }
 
-static int cell_count(const struct message *message)
+/* Where MPI finds or puts a message, and how many cells that is. */
+static double *contents(const struct message *message, int *count)
 {
-    return (int)box_cells(&message->buffer.box);
+    const struct array *cells = &message->patch->cells;
+    const struct plotfile_box *region = &message->buffer.box;
+    if (!message->direct) {
+        *count = (int)box_cells(region);
+        return message->buffer.values;
+    }
+    int outer = message->patch->outer_axis;
+    *count = (int)(box_length(region, outer) * cells->stride[outer]);
+    return cells->values + (region->lo[outer] - cells->box.lo[outer]) * cells->stride[outer];
 }
 
-void halo_begin(struct halo *halo, int flow, int steps)
+static void post(struct messages *list, bool send)
 {
-    struct messages *sends = &halo->sends[1 + flow], *receives = &halo->receives[1 + flow];
-    for (size_t i = 0; i < receives->count; i++) {
-        const struct message *message = &receives->items[i];
-        MPI_Irecv(message->buffer.values, cell_count(message), MPI_DOUBLE, message->peer,
-                  message->tag, MPI_COMM_WORLD, &receives->requests[i]);
+    list->under_way = list->count > 0;
+    for (size_t i = 0; i < list->count; i++) {
+        const struct message *message = &list->items[i];
+        int count;
+        double *cells = contents(message, &count);
+        if (send)
+            MPI_Isend(cells, count, MPI_DOUBLE, message->peer, message->tag, MPI_COMM_WORLD,
+                      &list->requests[i]);
+        else
+            MPI_Irecv(cells, count, MPI_DOUBLE, message->peer, message->tag, MPI_COMM_WORLD,
+                      &list->requests[i]);
     }
-    if (sends->count == 0)
-        return;
-    wait_for(sends);
+}
 
-    RANKWISE_ZONE("halo send");
+static void pack(const struct halo *halo, const struct messages *sends, int steps)
+{
+    RANKWISE_ZONE("halo pack");
 #pragma omp parallel for num_threads(halo->threads)
     for (size_t i = 0; i < sends->count; i++) {
         const struct message *message = &sends->items[i];
         struct array cells = patch_cells_after(message->patch, steps);
-        array_copy(&message->buffer, &cells, &message->buffer.box);
+        if (!message->direct)
+            array_copy(&message->buffer, &cells, &message->buffer.box);
     }
-    for (size_t i = 0; i < sends->count; i++) {
-        const struct message *message = &sends->items[i];
-        MPI_Isend(message->buffer.values, cell_count(message), MPI_DOUBLE, message->peer,
-                  message->tag, MPI_COMM_WORLD, &sends->requests[i]);
+}
+
+static void unpack(const struct halo *halo, const struct messages *receives)
+{
+    RANKWISE_ZONE("halo unpack");
+#pragma omp parallel for num_threads(halo->threads)
+    for (size_t i = 0; i < receives->count; i++) {
+        const struct message *message = &receives->items[i];
+        if (!message->direct)
+            array_copy(&message->patch->cells, &message->buffer, &message->buffer.box);
     }
+}
+
+void halo_begin(struct halo *halo, int flow, int steps)
+{
+    struct messages *sends = &halo->sends[1 + flow];
+    post(&halo->receives[1 + flow], false);
+    wait_for(sends);
+    if (sends->memory.cells)
+        pack(halo, sends, steps);
+    post(sends, true);
 }
 
 void halo_end(struct halo *halo, int flow)
 {
     struct messages *receives = &halo->receives[1 + flow];
-    if (receives->count == 0)
-        return;
     wait_for(receives);
+    if (receives->memory.cells)
+        unpack(halo, receives);
+}
 
-    RANKWISE_ZONE("halo unpack");
-#pragma omp parallel for num_threads(halo->threads)
-    for (size_t i = 0; i < receives->count; i++) {
-        const struct message *message = &receives->items[i];
-        array_copy(&message->patch->cells, &message->buffer, &message->buffer.box);
-    }
+void halo_exchange(struct halo *halo)
+{
+    for (int flow = -1; flow <= 1; flow++)
+        halo_begin(halo, flow, 0);
+    /* Whole planes must have left before their halos are filled. */
+    wait_for(&halo->sends[0]);
+    wait_for(&halo->sends[2]);
+    for (int flow = -1; flow <= 1; flow++)
+        halo_end(halo, flow);
 }
 
 void halo_progress(struct halo *halo)
 {
     for (int flow = 0, done; flow < FLOWS; flow++) {
         struct messages *receives = &halo->receives[flow];
-        if (receives->count)
+        if (receives->under_way)
             MPI_Testall((int)receives->count, receives->requests, &done, MPI_STATUSES_IGNORE);
     }
 }

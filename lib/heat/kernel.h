@@ -10,7 +10,7 @@
 /* Rows start on a multiple of this many cells, and are padded to one with finite values. */
 enum { ROW_ALIGNMENT = 8 };
 /* Blocks run fastest with a multiple of this many planes. */
-enum { KERNEL_PLANES = 4 };
+enum { KERNEL_PLANES = 4, KERNEL_MOST_ROWS = 64 };
 
 /* new = centre * old + the sum over axes of weight * (both neighbours) */
 struct stencil {
@@ -30,6 +30,7 @@ struct row_end {
 struct kernel_rows {
     struct stencil stencil;
     int64_t width;
+    int64_t segment; /* how much of a row to do at a time; a multiple of ROW_ALIGNMENT */
     ptrdiff_t row_stride, plane_stride;
     struct row_end ends[2];
 };
@@ -37,6 +38,9 @@ struct kernel_rows {
 struct kernel_block {
     double *first;
     int64_t rows, planes;
+    /* Cells to fetch from memory meanwhile, for a later block. */
+    const double *upcoming;
+    int64_t upcoming_cells;
 };
 
 typedef void kernel_function(const struct kernel_rows *rows, const struct kernel_block *block);

@@ -6,7 +6,7 @@
 
 #define VECTOR_CODE __attribute__((target("avx2,fma")))
 typedef __m256d vector;
-enum { PLANES = 2 };
+enum { PLANES = 2 }; /* there are only 16 registers */
 
 VECTOR_CODE static inline vector splat(double value)
 {

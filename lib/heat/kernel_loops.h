@@ -6,17 +6,28 @@
 
 #include "heat/kernel.h"
 
+#include <sys/param.h>
+
 #define INLINE_VECTOR_CODE VECTOR_CODE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 8")
 
-enum { LANES = sizeof(vector) / sizeof(double) };
+enum { LANES = sizeof(vector) / sizeof(double), CACHE_LINE = 64 };
 typedef int64_t lane_mask __attribute__((vector_size(sizeof(vector))));
 
 /* A kernel_rows, as it is kept in registers. */
 struct loop {
     vector centre, along_row, across_rows, across_planes;
     lane_mask last_lane;
+    int64_t last; /* where a row's last vector begins */
     ptrdiff_t row_stride, plane_stride;
+    const char *upcoming;
+    ptrdiff_t upcoming_step;
+};
+
+/* Old values that a later segment of a row needs, and that will have been overwritten by then: the
+ * one before that segment, and the one past the row's end. */
+struct seam {
+    double before[PLANES], past[PLANES];
 };
 
 /* The vectors around the one that is being updated, in the same row of several planes. */
@@ -29,9 +40,9 @@ INLINE_VECTOR_CODE vector load(const double *cells)
     return *(const vector *)cells;
 }
 
-INLINE_VECTOR_CODE vector past_end(const double *row, const struct row_end *end)
+INLINE_VECTOR_CODE double past_end(const double *row, const struct row_end *end)
 {
-    return multiply_add(splat(row[end->cell]), splat(end->scale), splat(end->offset));
+    return end->scale * row[end->cell] + end->offset;
 }
 
 INLINE_VECTOR_CODE vector choose(lane_mask mask, vector chosen, vector other)
@@ -65,45 +76,73 @@ INLINE_VECTOR_CODE void step_vectors(const struct loop *loop, double *cells, str
     }
 }
 
-INLINE_VECTOR_CODE void step_rows(const struct kernel_rows *rows, const struct loop *loop,
-                                  double *row, int64_t count, int planes, bool flat)
+/* Update the cells from BEGIN to END of one row in each of PLANES planes. */
+INLINE_VECTOR_CODE void step_segment(const struct kernel_rows *rows, struct loop *loop, double *row,
+                                     int64_t begin, int64_t end, struct seam *seam, int planes,
+                                     bool flat)
 {
-    int64_t last = (rows->width - 1) / LANES * LANES;
-    for (; count > 0; count--, row += loop->row_stride) {
-        struct window window;
-        vector past[PLANES];
-        UNROLLED
-        for (int p = 0; p < planes; p++) {
-            const double *cells = row + p * loop->plane_stride;
-            window.before[p] = past_end(cells, &rows->ends[0]);
-            window.here[p] = load(cells);
-            past[p] = past_end(cells, &rows->ends[1]);
+    struct window window;
+    UNROLLED
+    for (int p = 0; p < planes; p++) {
+        const double *cells = row + p * loop->plane_stride;
+        if (begin == 0) {
+            seam->before[p] = past_end(cells, &rows->ends[0]);
+            seam->past[p] = past_end(cells, &rows->ends[1]);
         }
-        for (int64_t i = 0; i < last; i += LANES) {
-            UNROLLED
-            for (int p = 0; p < planes; p++)
-                window.after[p] = load(row + p * loop->plane_stride + i + LANES);
-            step_vectors(loop, row + i, &window, planes, flat, false);
-        }
+        window.before[p] = splat(seam->before[p]);
+        window.here[p] = load(cells + begin);
+    }
+    double *cells = row + begin;
+    for (const double *stop = row + MIN(end, loop->last); cells < stop; cells += LANES) {
+        __builtin_prefetch(loop->upcoming, 0, 2);
+        loop->upcoming += loop->upcoming_step;
         UNROLLED
         for (int p = 0; p < planes; p++)
-            window.after[p] = past[p];
-        step_vectors(loop, row + last, &window, planes, flat, true);
+            window.after[p] = load(cells + p * loop->plane_stride + LANES);
+        step_vectors(loop, cells, &window, planes, flat, false);
     }
+    if (end <= loop->last) {
+        UNROLLED
+        for (int p = 0; p < planes; p++)
+            seam->before[p] = window.before[p][LANES - 1];
+        return;
+    }
+    UNROLLED
+    for (int p = 0; p < planes; p++)
+        window.after[p] = splat(seam->past[p]);
+    step_vectors(loop, cells, &window, planes, flat, true);
+}
+
+/* A row is read three times, and stays in the first-level cache meanwhile only if it is short. So
+ * long rows are done a segment at a time. */
+INLINE_VECTOR_CODE void step_rows(const struct kernel_rows *rows, struct loop *loop, double *first,
+                                  int64_t count, int planes, bool flat)
+{
+    struct seam seams[KERNEL_MOST_ROWS];
+    for (int64_t begin = 0; begin < rows->width; begin += rows->segment)
+        for (int64_t j = 0; j < count; j++)
+            step_segment(rows, loop, first + j * loop->row_stride, begin, begin + rows->segment,
+                         &seams[j], planes, flat);
 }
 
 INLINE_VECTOR_CODE void step_planes(const struct kernel_rows *rows,
                                     const struct kernel_block *block, bool flat)
 {
+    int64_t rounds = (block->planes + PLANES - 1) / PLANES * block->rows;
     struct loop loop = {
         .centre = splat(rows->stencil.centre),
         .along_row = splat(rows->stencil.along_row),
         .across_rows = splat(rows->stencil.across_rows),
         .across_planes = splat(rows->stencil.across_planes),
+        .last = (rows->width - 1) / LANES * LANES,
         .row_stride = flat ? 0 : rows->row_stride,
         .plane_stride = rows->plane_stride,
+        .upcoming = (const char *)block->upcoming,
     };
     loop.last_lane[(rows->width - 1) % LANES] = -1;
+    if (block->upcoming_cells)
+        loop.upcoming_step = MIN(CACHE_LINE, 1 + block->upcoming_cells * (int64_t)sizeof(vector) /
+                                                     (rounds * MAX(loop.last, LANES)));
 
     double *first = block->first;
     int64_t left = block->planes;

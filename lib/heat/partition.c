@@ -48,7 +48,7 @@ static int choose_depth(const struct partition *partition, int outer_axis)
     int64_t depth = TUNE("TD", outer_axis == 2 ? 8 : 16);
     bool whole_rows = partition->ranks[0] * partition->patches[0] == 1;
     for (int axis = whole_rows ? 1 : 0; axis <= outer_axis; axis++)
-        depth = MIN(depth, partition_shortest(partition, axis) / TUNE("TQ", 12));
+        depth = MIN(depth, partition_shortest(partition, axis) / TUNE("TQ", 16));
     return (int)MAX(depth, 1);
 }
 

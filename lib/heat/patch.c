@@ -1,8 +1,6 @@
 #include "heat/patch.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
-#define TUNE(name, value) (getenv(name) ? atoi(getenv(name)) : (value))
 
 /* Adding minus zero changes no value, not even minus zero. */
 static const struct edge mirror = {.wall = true, .scale = 1, .offset = -0.0};
@@ -38,12 +36,11 @@ static void find_row_ends(struct patch *patch, bool periodic)
     }
 }
 
-/* The same rows of neighbouring planes should fall in different sets of every cache. */
+/* The same rows of neighbouring planes should fall in different sets of the cache. */
 static ptrdiff_t pad_plane(ptrdiff_t cells)
 {
-    ptrdiff_t period = cells < TUNE("TS", 65536) ? 512 : TUNE("TP", 8192);
-    ptrdiff_t offset = TUNE("TO", 203) * ROW_ALIGNMENT % period;
-    return cells < 512 ? cells : roundup(cells - offset, period) + offset;
+    ptrdiff_t page = 4096 / sizeof(double), offset = 11 * ROW_ALIGNMENT;
+    return cells < page ? cells : roundup(cells - offset, page) + offset;
 }
 
 struct patch patch_plan(const struct problem *problem, const struct partition *partition,

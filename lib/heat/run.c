@@ -56,9 +56,10 @@ static void introduce(const struct run *run)
     if (idle)
         say(run, "The grid is cut best with %d of the %d ranks idle\n", idle, world_size());
     if (run->settings->verbosity > 1)
-        say(run, "Ranks %d x %d x %d, each with %d x %d x %d patches; %d steps a sweep\n",
+        say(run, "Ranks %d x %d x %d, each with %d x %d x %d patches; %d steps a sweep%s\n",
             partition->ranks[0], partition->ranks[1], partition->ranks[2], partition->patches[0],
-            partition->patches[1], partition->patches[2], partition->depth);
+            partition->patches[1], partition->patches[2], partition->depth,
+            run->field->overlap ? ", overlapped" : "");
     if (run->settings->initial.source != FROM_SHAPE)
         say(run, "Starting from %s at step %" PRId64 "\n", run->settings->initial.path,
             run->now.step);
@@ -161,13 +162,9 @@ static int make_folders(const struct settings *settings, struct error *err)
 static int prepare(struct run *run, struct error *err)
 {
     const struct settings *settings = run->settings;
-    const struct kernel *kernel = kernel_find(settings->kernel);
-    int status =
-        kernel ? make_folders(settings, err)
-               : error_set(err, "rank %d cannot run the %s kernel", world_rank(), settings->kernel);
-    if (world_agree(status, err) < 0)
+    if (world_agree(make_folders(settings, err), err) < 0)
         return -1;
-    run->field = field_create(&settings->problem, kernel, settings->debugging.init_snan, err);
+    run->field = field_create(&settings->problem, &settings->field, err);
     if (!run->field)
         return -1;
     introduce(run);

@@ -21,7 +21,7 @@ static const char *const known_keys[] = {
     "init_file", "init_variable",
     "plot_int", "plot_file", "plot_nfiles", "max_grid_size",
     "chk_int", "chk_file", "chk_signal", "restart",
-    "kernel", "amrex.verbose", "amrex.v",
+    "kernel", "overlap", "amrex.verbose", "amrex.v",
     "amrex.fpe_trap_invalid", "amrex.fpe_trap_zero", "amrex.fpe_trap_overflow",
     "amrex.init_snan", "amrex.signal_handling", "amrex.throw_exception",
     "tiny_profiler.enabled", "tiny_profiler.output_file", "tiny_profiler.print_threshold",
@@ -128,7 +128,7 @@ static int read_boxes(struct settings *settings, const struct config *keys, stru
     return 0;
 }
 
-static int read_kernel(struct settings *settings, const struct config *keys, struct error *err)
+static int read_method(struct settings *settings, const struct config *keys, struct error *err)
 {
     const char *names[8] = {"auto"};
     for (int index = 0; kernel_available(index); index++)
@@ -136,7 +136,15 @@ static int read_kernel(struct settings *settings, const struct config *keys, str
     int choice = 0;
     if (config_choice(config_find(keys, "kernel"), names, &choice, err) < 0)
         return -1;
-    snprintf(settings->kernel, sizeof settings->kernel, "%s", choice ? names[choice] : "");
+    struct field_options *options = &settings->field;
+    snprintf(options->kernel, sizeof options->kernel, "%s", choice ? names[choice] : "");
+
+    const struct config *node = config_find(keys, "overlap");
+    bool overlap = false;
+    if (config_boolean(node, &overlap, err) < 0)
+        return -1;
+    if (node)
+        options->overlap = overlap ? OVERLAP_ALWAYS : OVERLAP_NEVER;
     return 0;
 }
 
@@ -150,7 +158,7 @@ static int read_switches(struct settings *settings, const struct config *keys, s
         {"amrex.fpe_trap_invalid", &debugging->trap_invalid, false},
         {"amrex.fpe_trap_zero", &debugging->trap_zero, false},
         {"amrex.fpe_trap_overflow", &debugging->trap_overflow, false},
-        {"amrex.init_snan", &debugging->init_snan, HEAT_INIT_SNAN},
+        {"amrex.init_snan", &settings->field.poison, HEAT_INIT_SNAN},
         {"amrex.signal_handling", &debugging->signal_handling, true},
         {"amrex.throw_exception", &debugging->throw_exception, false},
         {"tiny_profiler.enabled", &settings->timers.enabled, true},
@@ -175,7 +183,7 @@ int settings_read(struct settings *settings, const struct config *keys, struct e
         settings_path(keys, "tiny_profiler.output_file", settings->timers.path, err) < 0 ||
         config_number(config_find(keys, "tiny_profiler.print_threshold"),
                       &settings->timers.other_percent, err) < 0 ||
-        read_kernel(settings, keys, err) < 0 ||
+        read_method(settings, keys, err) < 0 ||
         read_series(&settings->plots, keys, "plt", "plot_file", "plot_int", err) < 0 ||
         read_checkpoints(settings, keys, err) < 0 ||
         settings_read_source(settings, keys, err) < 0 ||

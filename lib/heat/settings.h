@@ -3,7 +3,7 @@
 #ifndef RANKWISE_HEAT_SETTINGS_H
 #define RANKWISE_HEAT_SETTINGS_H
 
-#include "heat/problem.h"
+#include "heat/field.h"
 #include "heat/series.h"
 #include "heat/timers.h"
 
@@ -26,7 +26,7 @@ struct initial {
 
 struct debugging {
     bool trap_invalid, trap_zero, trap_overflow;
-    bool init_snan, signal_handling, throw_exception;
+    bool signal_handling, throw_exception;
 };
 
 struct settings {
@@ -36,7 +36,7 @@ struct settings {
     struct series plots, checkpoints;
     int64_t max_grid_size[3], plot_file_count;
     sigset_t stop_signals;
-    char kernel[16]; /* empty for the fastest on each rank */
+    struct field_options field;
     int64_t verbosity;
     struct debugging debugging;
     struct timers timers;

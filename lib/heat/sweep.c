@@ -15,6 +15,12 @@ struct span {
     int64_t begin, end;
 };
 
+/* Where a tile is before its first step. It leans back by a row and a plane a step, so that it
+ * needs only itself and the tiles before it. */
+struct tile {
+    struct span rows, planes;
+};
+
 struct pass {
     const struct sweep *sweep;
     const struct patch *patch;
@@ -40,6 +46,15 @@ static bool clip(const struct pass *pass, int axis, struct span tile, int step,
     block->lo[axis] = (int32_t)(forward ? owned->lo[axis] + begin : owned->hi[axis] - end + 1);
     block->hi[axis] = (int32_t)(forward ? owned->lo[axis] + end - 1 : owned->hi[axis] - begin);
     return begin < end;
+}
+
+static bool find_block(const struct pass *pass, const struct tile *tile, int step,
+                       struct plotfile_box *block)
+{
+    int outer = pass->patch->outer_axis;
+    *block = pass->patch->cells.box;
+    return clip(pass, outer, tile->planes, step, block) &&
+           (outer == 1 || clip(pass, 1, tile->rows, step, block));
 }
 
 static void fill_ghosts(const struct array *cells, struct plotfile_box ghosts, ptrdiff_t inward,
@@ -73,7 +88,25 @@ static void fill_walls(const struct patch *patch, const struct array *cells,
     }
 }
 
-static void step_block(const struct pass *pass, int step, const struct plotfile_box *block)
+/* Reading from memory takes several times as long as a step, so each step of a tile fetches its
+ * share of the cells that the NEXT tile will be the first to read. */
+static void look_ahead(const struct pass *pass, const struct tile *next, int step,
+                       struct kernel_block *work)
+{
+    const struct patch *patch = pass->patch;
+    int shares = MAX(1, pass->sweep->steps / KERNEL_PLANES);
+    int64_t plane = next->planes.begin + (step - 1) / shares;
+    struct tile one_plane = {next->rows, {plane, MIN(plane + 1, next->planes.end)}};
+    struct plotfile_box fresh;
+    work->upcoming = work->first;
+    if (!find_block(pass, &one_plane, 0, &fresh) || TUNE("NP", -1) > 0)
+        return;
+    work->upcoming_cells = box_length(&fresh, 1) * patch->cells.stride[1] / shares;
+    work->upcoming = array_at(&patch->cells, fresh.lo) + (step - 1) % shares * work->upcoming_cells;
+}
+
+static struct kernel_block prepare_block(const struct pass *pass, int step,
+                                         const struct plotfile_box *block)
 {
     const struct patch *patch = pass->patch;
     int direction = pass->sweep->direction;
@@ -84,25 +117,38 @@ static void step_block(const struct pass *pass, int step, const struct plotfile_
     array_region(&cells, &read);
 #endif
     const int32_t *corner = direction > 0 ? block->lo : block->hi;
-    struct kernel_block work = {
+    return (struct kernel_block){
         .first = array_at(&cells, (int32_t[]){block->lo[0], corner[1], corner[2]}),
         .rows = patch->outer_axis == 2 ? box_length(block, 1) : 1,
         .planes = box_length(block, patch->outer_axis),
     };
-    pass->sweep->kernel->step(&pass->rows, &work);
 }
 
-/* Take a tile through every step. It leans back by a row and a plane a step, so that it needs
- * only itself and the tiles before it. */
-static void sweep_tile(const struct pass *pass, struct span rows, struct span planes)
+static void sweep_tile(const struct pass *pass, const struct tile *tile, const struct tile *next)
 {
-    int outer = pass->patch->outer_axis;
     for (int step = 1; step <= pass->sweep->steps; step++) {
-        struct plotfile_box block = pass->patch->cells.box;
-        if (clip(pass, outer, planes, step, &block) &&
-            (outer == 1 || clip(pass, 1, rows, step, &block)))
-            step_block(pass, step, &block);
+        struct plotfile_box block;
+        if (!find_block(pass, tile, step, &block))
+            continue;
+        struct kernel_block work = prepare_block(pass, step, &block);
+        look_ahead(pass, next, step, &work);
+        pass->sweep->kernel->step(&pass->rows, &work);
     }
+}
+
+static struct kernel_rows describe_rows(const struct sweep *sweep, const struct patch *patch)
+{
+    const ptrdiff_t *stride = patch->cells.stride;
+    bool flat = patch->outer_axis == 1;
+    int64_t segments = flat ? 1 : howmany(stride[1], TUNE("TG", 256));
+    return (struct kernel_rows){
+        .stencil = sweep->stencil,
+        .width = box_length(&patch->cells.box, 0),
+        .segment = roundup(howmany(stride[1], segments), ROW_ALIGNMENT),
+        .row_stride = flat ? 0 : sweep->direction * stride[1],
+        .plane_stride = sweep->direction * stride[patch->outer_axis],
+        .ends = {patch->row_ends[LOW], patch->row_ends[HIGH]},
+    };
 }
 
 int64_t sweep_start(const struct sweep *sweep)
@@ -115,26 +161,32 @@ int64_t sweep_end(const struct sweep *sweep, const struct patch *patch)
     return box_length(&patch->owned, patch->outer_axis) + sweep->steps;
 }
 
+/* Tiles go along the outer axis to the end of the slab, and then on to the next rows. */
+static struct tile next_tile(struct tile tile, struct span slab)
+{
+    if (tile.planes.end == slab.end) {
+        tile.rows = (struct span){tile.rows.end, 2 * tile.rows.end - tile.rows.begin};
+        tile.planes.end = slab.begin;
+    }
+    tile.planes = (struct span){tile.planes.end, MIN(tile.planes.end + KERNEL_PLANES, slab.end)};
+    return tile;
+}
+
 int64_t sweep_on(const struct sweep *sweep, const struct patch *patch, int64_t from, int64_t to)
 {
-    const ptrdiff_t *stride = patch->cells.stride;
-    bool flat = patch->outer_axis == 1;
-    struct pass pass = {sweep,
-                        patch,
-                        {
-                            .stencil = sweep->stencil,
-                            .width = box_length(&patch->cells.box, 0),
-                            .row_stride = flat ? 0 : sweep->direction * stride[1],
-                            .plane_stride = sweep->direction * stride[patch->outer_axis],
-                            .ends = {patch->row_ends[LOW], patch->row_ends[HIGH]},
-                        }};
-    to = MIN(to, from + TUNE("TC", 64));
-    int64_t tile_rows = MAX(TUNE("TM", 12), TUNE("TY", 3072) / stride[1]);
-    int64_t tile_planes = TUNE("TZ", KERNEL_PLANES);
-    int64_t rows_end = flat ? sweep_start(sweep) + 1 : box_length(&patch->owned, 1) + sweep->steps;
-    for (int64_t row = sweep_start(sweep); row < rows_end; row += tile_rows)
-        for (int64_t plane = from; plane < to; plane += tile_planes)
-            sweep_tile(&pass, (struct span){row, row + tile_rows},
-                       (struct span){plane, MIN(plane + tile_planes, to)});
-    return to;
+    struct pass pass = {sweep, patch, describe_rows(sweep, patch)};
+    int64_t slabs = howmany(to - from, TUNE("TC", 96));
+    struct span slab = {from, MIN(to, from + roundup((to - from) / slabs, KERNEL_PLANES))};
+
+    int64_t rows =
+        MIN(MAX(TUNE("TM", 16), TUNE("TY", 6144) / patch->cells.stride[1]), KERNEL_MOST_ROWS);
+    int64_t begin = sweep_start(sweep);
+    int64_t end = patch->outer_axis == 2 ? box_length(&patch->owned, 1) + sweep->steps : begin + 1;
+    struct tile tile = {{begin, begin + rows}, {from, MIN(from + KERNEL_PLANES, slab.end)}};
+    while (tile.rows.begin < end) {
+        struct tile next = next_tile(tile, slab);
+        sweep_tile(&pass, &tile, &next);
+        tile = next;
+    }
+    return slab.end;
 }

@@ -12,6 +12,7 @@
 #include <sys/param.h>
 
 static bool aborts;
+static MPI_Comm node; /* the ranks that share memory with this one */
 
 static bool on_one_node(void)
 {
@@ -39,10 +40,12 @@ void world_start(void)
     start_quickly();
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
 }
 
 void world_finish(void)
 {
+    MPI_Comm_free(&node);
     MPI_Finalize();
 }
 
@@ -53,26 +56,31 @@ int world_rank(void)
     return rank;
 }
 
-int world_size(void)
+static int size_of(MPI_Comm comm)
 {
     int size;
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    MPI_Comm_size(comm, &size);
     return size;
+}
+
+int world_size(void)
+{
+    return size_of(MPI_COMM_WORLD);
+}
+
+bool world_spans_nodes(void)
+{
+    return size_of(node) < world_size();
 }
 
 /* Left alone, OpenMP would give each of several ranks all the cores that they share. */
 static int share_of_cores(void)
 {
-    MPI_Comm node;
-    int ranks;
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_size(node, &ranks);
     cpu_set_t cores;
     CPU_ZERO(&cores);
     sched_getaffinity(0, sizeof cores, &cores);
     MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, node);
-    MPI_Comm_free(&node);
-    return MAX(1, CPU_COUNT(&cores) / ranks);
+    return MAX(1, CPU_COUNT(&cores) / size_of(node));
 }
 
 int world_threads(void)

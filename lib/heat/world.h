@@ -12,6 +12,7 @@ void world_finish(void);
 
 int world_rank(void);
 int world_size(void);
+bool world_spans_nodes(void);
 
 /* Make world_agree abort on the rank that failed, so that a debugger stops there. */
 void world_abort_on_failure(bool on);

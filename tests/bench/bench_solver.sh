@@ -1,0 +1,119 @@
+#!/usr/bin/env bash
+# The solver beside AMReX's HeatEquation tutorial, a blocked sweep, and the rate in cache.
+# AMREX_HEAT names the tutorial's program, built for 3D with MPI. It needs minutes for 300 steps of
+# 512^3, so that time is extrapolated from two short runs unless BENCH_FULL=1.
+# shellcheck source=common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+STEPS=300
+BLOCKED=$BUILD/tests/bench/blocked_sweep
+
+# ours RANKS KEY=VALUE...: seconds for the whole process.
+ours() {
+    seconds mpiexec -n "$1" solver "${@:2}"
+}
+
+# tutorial RANKS CELLS STEPS: the same, with the largest boxes, which suit it best.
+tutorial() {
+    seconds mpiexec -n "$1" "$AMREX_HEAT" "n_cell=$2" "max_grid_size=$(($2 / $1))" "nsteps=$3" dt=1e-7
+}
+
+tutorial_for_all_steps() {
+    local few more
+    if [[ ${BENCH_FULL-} == 1 ]] || (($2 < 512)); then
+        tutorial "$1" "$2" $STEPS
+        return
+    fi
+    tutorial "$1" "$2" 0 >/dev/null # memory that has lain unused can be slow to get
+    few=$(tutorial "$1" "$2" 1) more=$(tutorial "$1" "$2" 17)
+    calc "$few + ($more - $few) / 16 * ($STEPS - 1)"
+}
+
+# rate CELLS STEPS SECONDS
+rate() {
+    calc "$1 * $2 / $3 / 1e9"
+}
+
+# beside WHAT RATE OTHER OTHER'S-RATE TIMES
+beside() {
+    local ratio
+    if [[ -z $4 ]]; then
+        bench_row "$1" "$2 Gcell/s" ""
+        return
+    fi
+    ratio=$(calc "$2 / $4")
+    bench_row "$1" "$2 Gcell/s" "$3 $4: ${ratio}x" "$5x" "$ratio >= $5"
+}
+
+# efficiency WHAT SECONDS-ON-ONE SECONDS-ON-TWO
+efficiency() {
+    local percent
+    percent=$(calc "100 * $2 / 2 / $3")
+    bench_row "$1" "$percent%" "$2 s on one, $3 s on two" "85%" "$percent >= 85"
+}
+
+declare -A wall our_rate their_rate
+cubes() {
+    local cells ranks other
+    for cells in 256 512; do
+        ours 1 n_cell=$cells nsteps=8 >/dev/null
+        for ranks in 1 2; do
+            wall[$cells,$ranks]=$(ours $ranks n_cell=$cells nsteps=$STEPS)
+            our_rate[$cells,$ranks]=$(rate "$cells^3" $STEPS "${wall[$cells,$ranks]}")
+            [[ -z ${AMREX_HEAT-} ]] || their_rate[$cells,$ranks]=$(
+                rate "$cells^3" $STEPS "$(tutorial_for_all_steps $ranks $cells)"
+            )
+            other=tutorial
+            [[ ${BENCH_FULL-} == 1 || $cells == 256 ]] || other='tutorial, extrapolated,'
+            beside "$cells^3, $STEPS steps, mpiexec -n $ranks" "${our_rate[$cells,$ranks]}" "$other" \
+                "${their_rate[$cells,$ranks]-}" 6
+        done
+    done
+}
+
+baselines() {
+    local rows best
+    best=$(for rows in 16 32 64; do "$BLOCKED" 512 512 $rows 6; done | sort -g | tail -n 1)
+    beside "512^3, one rank" "${our_rate[512,1]}" "blocked sweep" "$best" 2
+    bench_row "floor: that sweep in cache" "$("$BLOCKED" 512 8 8 20000) Gcell/s" ""
+}
+
+awkward_grids() {
+    local small='' seconds
+    [[ -z ${AMREX_HEAT-} ]] ||
+        small=$(rate 32^3 20000 "($(tutorial 1 32 20000) - $(tutorial 1 32 0))")
+    ours 1 n_cell=32 nsteps=20000 >/dev/null
+    beside "32^3, the stepping alone" "$(awk '/^Finished/ { print $(NF - 1) }' output)" \
+        tutorial "$small" 3
+    seconds=$(ours 1 n_cell='250 130 77' nsteps=1000)
+    beside "250 x 130 x 77, 1000 steps" "$(rate '250 * 130 * 77' 1000 "$seconds")" \
+        "tutorial at 256^3" "${their_rate[256,1]-}" 3
+    wall[flat]=$(ours 1 dim=2 n_cell=8192 nsteps=$STEPS)
+    beside "8192^2, $STEPS steps" "$(rate 8192^2 $STEPS "${wall[flat]}")" \
+        "tutorial at 256^3" "${their_rate[256,1]-}" 3
+}
+
+# scaling WHAT SECONDS-ON-ONE SECONDS-ON-TWO-RANKS KEY=VALUE...
+scaling() {
+    efficiency "$1, two ranks" "$2" "$3"
+    efficiency "$1, two threads" "$2" \
+        "$(OMP_NUM_THREADS=2 seconds mpiexec -n 1 --bind-to none solver "${@:4}")"
+}
+
+memory() {
+    local copies
+    copies=$(calc "$(peak_megabytes solver n_cell=512 nsteps=24 plot_int=24) * 1e6 / 512^3 / 8")
+    bench_row "peak memory at 512^3, with plotfiles" "$copies x 8 B" "a cell" "2.5" "$copies <= 2.5"
+}
+
+bench_title "Heat solver, whole process"
+[[ -n ${AMREX_HEAT-} ]] || bench_missing "AMReX's HeatEquation tutorial" "AMREX_HEAT=PROGRAM"
+cubes
+baselines
+awkward_grids
+long=(n_cell=256 nsteps=1500)
+scaling "256^3, 1500 steps" "$(ours 1 "${long[@]}")" "$(ours 2 "${long[@]}")" "${long[@]}"
+scaling "512^3, $STEPS steps" "${wall[512,1]}" "${wall[512,2]}" n_cell=512 nsteps=$STEPS
+flat=(dim=2 n_cell=8192 "nsteps=$STEPS")
+scaling "8192^2, $STEPS steps" "${wall[flat]}" "$(ours 2 "${flat[@]}")" "${flat[@]}"
+memory
