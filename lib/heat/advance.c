@@ -5,6 +5,7 @@
  * message along the outer axis has half a sweep in which to arrive. */
 #include "heat/field.h"
 
+#include "heat/assert.h"
 #include "heat/halo.h"
 #include "heat/sweep.h"
 
@@ -92,6 +93,7 @@ void field_advance(struct field *field, int64_t steps)
     for (int64_t left = count; left > 0; left--, sweep.direction *= -1) {
         sweep.steps = (int)((steps + left - 1) / left);
         steps -= sweep.steps;
+        HEAT_ASSERT(sweep.steps >= 1 && sweep.steps <= depth);
         if (field->overlap)
             exchange_while_sweeping(field, &sweep, left == count, left == 1);
         else
@@ -99,6 +101,7 @@ void field_advance(struct field *field, int64_t steps)
 
         int moved = sweep.direction * sweep.steps;
         field->height -= moved;
+        HEAT_ASSERT(field->height >= 0 && field->height <= patch_room(&field->partition));
         for (int index = 0; index < field->patch_count; index++)
             field->patches[index].cells = patch_cells_after(&field->patches[index], moved);
     }

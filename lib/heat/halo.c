@@ -1,6 +1,7 @@
 #include "heat/halo.h"
 
 #include "base/memory.h"
+#include "heat/assert.h"
 #include "heat/pages.h"
 
 #include <mpi.h>
@@ -264,6 +265,7 @@ static void unpack(const struct halo *halo, const struct messages *receives)
 void halo_begin(struct halo *halo, int flow, int steps)
 {
     struct messages *sends = &halo->sends[1 + flow];
+    HEAT_ASSERT(!halo->receives[1 + flow].under_way);
     post(&halo->receives[1 + flow], false);
     wait_for(sends);
     if (sends->memory.cells)

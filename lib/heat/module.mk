@@ -16,8 +16,8 @@ endif
 ifneq ($(call switched_on,DEBUG BOUND_CHECK),)
 HEAT_CFLAGS += -DHEAT_BOUND_CHECK
 endif
-ifeq ($(call switched_on,DEBUG USE_ASSERTION),)
-HEAT_CFLAGS += -DNDEBUG
+ifneq ($(call switched_on,DEBUG USE_ASSERTION),)
+HEAT_CFLAGS += -DHEAT_ASSERTIONS
 endif
 ifneq ($(call switched_on,TEST),)
 HEAT_CFLAGS += -ftrapping-math -fno-tree-loop-vectorize

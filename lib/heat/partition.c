@@ -1,26 +1,35 @@
 #include "heat/partition.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
-#define TUNE(name, value) (getenv(name) ? atoi(getenv(name)) : (value))
+enum {
+    /* A tile holds whole rows for all the steps of a sweep, and must stay in cache. */
+    LONGEST_ROW_2D = 2048,
+    LONGEST_ROW_3D = 640,
+    MOST_DEPTH_2D = 16,
+    MOST_DEPTH_3D = 8,
+    /* A core's share of the last cache holds about this many. */
+    CACHED_CELLS = 500000,
+    /* Waiting for other ranks or threads takes as long as updating this many. */
+    WAIT_CELLS = 8192,
+};
 
-/* A thread with fewer cells would spend longer waiting for the others than working. */
-enum { LEAST_CELLS_A_THREAD = 4096 };
+/* What a sweep costs beside its steps, in steps. */
+static const double memory_pass_cost = 3, cached_pass_cost = 0.1;
 
 /* What a pair of halos costs, as so many more cells along the axis. Those along x are copied in
  * short runs, and those along the outer axis travel during the sweep. */
 static const double halo_cost[3] = {32, 16, 14};
 
-static int64_t divide_up(int64_t value, int64_t divisor)
-{
-    return (value + divisor - 1) / divisor;
-}
-
 static bool has_halos(int axis, int64_t pieces, bool periodic)
 {
     return pieces > 1 || (periodic && axis > 0);
+}
+
+static int pieces_along(const struct partition *partition, int axis)
+{
+    return partition->ranks[axis] * partition->patches[axis];
 }
 
 /* Cut LENGTH into at most MOST pieces, so that the largest with its halos is as small as can be. */
@@ -32,9 +41,11 @@ static void choose_cuts(const int64_t length[3], const bool periodic[3], int mos
         for (cuts[1] = 1; cuts[1] <= MIN(length[1], most / cuts[0]); cuts[1]++) {
             cuts[2] = (int)MIN(length[2], most / cuts[0] / cuts[1]);
             double cost = 1;
-            for (int axis = 0; axis < 3; axis++)
-                cost *= (double)divide_up(length[axis], cuts[axis]) +
+            for (int axis = 0; axis < 3; axis++) {
+                int64_t longest = howmany(length[axis], cuts[axis]);
+                cost *= (double)longest +
                         (has_halos(axis, cuts[axis], periodic[axis]) ? halo_cost[axis] : 0);
+            }
             if (cost < least) {
                 least = cost;
                 memcpy(best, cuts, sizeof cuts);
@@ -42,14 +53,34 @@ static void choose_cuts(const int64_t length[3], const bool periodic[3], int mos
         }
 }
 
-/* Deep halos save passes over memory and messages, at the price of cells computed twice. */
+/* The time of a step with halos of DEPTH, where that of the owned cells in cache is 1. Deep halos
+ * save passes over memory and messages, at the price of cells that are computed twice. */
+static double step_cost(const struct partition *partition, int depth)
+{
+    double computed = 1, stored = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        double length = (double)partition_shortest(partition, axis);
+        if (has_halos(axis, pieces_along(partition, axis), partition->periodic[axis])) {
+            computed *= 1 + (depth - 1) / length;
+            stored *= 1 + 2 * depth / length;
+        }
+    }
+    double workers = (double)partition_rank_count(partition) * partition->threads;
+    double cells = box_size(&partition->domain) / workers;
+    double pass = cells > CACHED_CELLS ? memory_pass_cost * stored : cached_pass_cost;
+    return computed + (pass + (workers > 1 ? WAIT_CELLS : 0) / cells) / depth;
+}
+
 static int choose_depth(const struct partition *partition, int outer_axis)
 {
-    int64_t depth = TUNE("TD", outer_axis == 2 ? 8 : 16);
-    bool whole_rows = partition->ranks[0] * partition->patches[0] == 1;
-    for (int axis = whole_rows ? 1 : 0; axis <= outer_axis; axis++)
-        depth = MIN(depth, partition_shortest(partition, axis) / TUNE("TQ", 16));
-    return (int)MAX(depth, 1);
+    /* Halos add at most half to any axis. */
+    int64_t most = outer_axis == 2 ? MOST_DEPTH_3D : MOST_DEPTH_2D;
+    for (int axis = pieces_along(partition, 0) > 1 ? 0 : 1; axis <= outer_axis; axis++)
+        most = MIN(most, partition_shortest(partition, axis) / 4);
+    int depth = 1;
+    while (depth < most && step_cost(partition, depth + 1) < step_cost(partition, depth))
+        depth++;
+    return depth;
 }
 
 struct partition partition_choose(const struct problem *problem, int ranks, int threads)
@@ -64,13 +95,13 @@ struct partition partition_choose(const struct problem *problem, int ranks, int 
 
     for (int axis = 0; axis < 3; axis++)
         length[axis] /= partition.ranks[axis];
-    int64_t worthwhile = MAX(1, length[0] * length[1] * length[2] / LEAST_CELLS_A_THREAD);
+    int64_t worthwhile = MAX(1, length[0] * length[1] * length[2] / WAIT_CELLS);
     choose_cuts(length, partition.periodic, (int)MIN(threads, worthwhile), partition.patches);
     partition.threads = partition_patch_count(&partition, 0);
 
-    /* A tile holds whole rows, and must fit the cache. */
-    int64_t longest_row = TUNE("TR", problem->dim == 3 ? 640 : 2048);
-    partition.patches[0] *= (int)divide_up(length[0] / partition.patches[0], longest_row);
+    int64_t longest_row = problem->dim == 3 ? LONGEST_ROW_3D : LONGEST_ROW_2D;
+    int64_t row = length[0] / partition.patches[0];
+    partition.patches[0] *= (int)howmany(row, longest_row);
     partition.depth = choose_depth(&partition, problem_outer_axis(problem));
     return partition;
 }
@@ -111,12 +142,12 @@ struct plotfile_box partition_patch_box(const struct partition *partition, struc
 
 int64_t partition_longest_share(const struct partition *partition, int axis)
 {
-    return divide_up(box_length(&partition->domain, axis), partition->ranks[axis]);
+    return howmany(box_length(&partition->domain, axis), partition->ranks[axis]);
 }
 
 int64_t partition_shortest(const struct partition *partition, int axis)
 {
-    return box_length(&partition->domain, axis) / partition->ranks[axis] / partition->patches[axis];
+    return box_length(&partition->domain, axis) / pieces_along(partition, axis);
 }
 
 bool partition_neighbour(const struct partition *partition, struct patch_id id,

@@ -1,14 +1,12 @@
 #include "heat/sweep.h"
 
-#include <stdlib.h>
+#include "heat/assert.h"
+
 #include <sys/param.h>
-#define TUNE(name, value)                                                                          \
-    ({                                                                                             \
-        static int v;                                                                              \
-        if (!v)                                                                                    \
-            v = getenv(name) ? atoi(getenv(name)) : (value);                                       \
-        v;                                                                                         \
-    })
+
+/* Sizes that keep a few rows in the first cache, a tile in the second, and the edges that the tiles
+ * of a slab leave for their neighbours in the last. */
+enum { SEGMENT_CELLS = 272, TILE_PLANE_CELLS = 6144, TILE_LEAST_ROWS = 16, SLAB_PLANES = 96 };
 
 /* Rows or planes, counted in the sweep's direction from the first owned one. END is outside. */
 struct span {
@@ -99,7 +97,7 @@ static void look_ahead(const struct pass *pass, const struct tile *next, int ste
     struct tile one_plane = {next->rows, {plane, MIN(plane + 1, next->planes.end)}};
     struct plotfile_box fresh;
     work->upcoming = work->first;
-    if (!find_block(pass, &one_plane, 0, &fresh) || TUNE("NP", -1) > 0)
+    if (!find_block(pass, &one_plane, 0, &fresh))
         return;
     work->upcoming_cells = box_length(&fresh, 1) * patch->cells.stride[1] / shares;
     work->upcoming = array_at(&patch->cells, fresh.lo) + (step - 1) % shares * work->upcoming_cells;
@@ -116,6 +114,7 @@ static struct kernel_block prepare_block(const struct pass *pass, int step,
     struct plotfile_box read = box_grow(block, (int32_t[]){0, 1, patch->outer_axis == 2});
     array_region(&cells, &read);
 #endif
+    HEAT_ASSERT(patch->outer_axis == 1 || box_length(block, 1) <= KERNEL_MOST_ROWS);
     const int32_t *corner = direction > 0 ? block->lo : block->hi;
     return (struct kernel_block){
         .first = array_at(&cells, (int32_t[]){block->lo[0], corner[1], corner[2]}),
@@ -140,7 +139,7 @@ static struct kernel_rows describe_rows(const struct sweep *sweep, const struct 
 {
     const ptrdiff_t *stride = patch->cells.stride;
     bool flat = patch->outer_axis == 1;
-    int64_t segments = flat ? 1 : howmany(stride[1], TUNE("TG", 256));
+    int64_t segments = flat ? 1 : howmany(stride[1], SEGMENT_CELLS);
     return (struct kernel_rows){
         .stencil = sweep->stencil,
         .width = box_length(&patch->cells.box, 0),
@@ -175,11 +174,12 @@ static struct tile next_tile(struct tile tile, struct span slab)
 int64_t sweep_on(const struct sweep *sweep, const struct patch *patch, int64_t from, int64_t to)
 {
     struct pass pass = {sweep, patch, describe_rows(sweep, patch)};
-    int64_t slabs = howmany(to - from, TUNE("TC", 96));
+    HEAT_ASSERT(sweep_start(sweep) <= from && from < to && to <= sweep_end(sweep, patch));
+    int64_t slabs = howmany(to - from, SLAB_PLANES);
     struct span slab = {from, MIN(to, from + roundup((to - from) / slabs, KERNEL_PLANES))};
 
     int64_t rows =
-        MIN(MAX(TUNE("TM", 16), TUNE("TY", 6144) / patch->cells.stride[1]), KERNEL_MOST_ROWS);
+        MIN(MAX(TILE_LEAST_ROWS, TILE_PLANE_CELLS / patch->cells.stride[1]), KERNEL_MOST_ROWS);
     int64_t begin = sweep_start(sweep);
     int64_t end = patch->outer_axis == 2 ? box_length(&patch->owned, 1) + sweep->steps : begin + 1;
     struct tile tile = {{begin, begin + rows}, {from, MIN(from + KERNEL_PLANES, slab.end)}};

@@ -5,7 +5,7 @@ HEAT_SERIAL_OBJECTS := $(call objects,sanitized,$(HEAT_SERIAL))
 HEAT_UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/heat/test_*.c))
 
 $(HEAT_SERIAL_OBJECTS) $(call objects,sanitized,$(wildcard tests/unit/heat/*.c)): \
-    MODULE_CFLAGS += -fopenmp-simd -ffp-contract=off -DHEAT_BOUND_CHECK -DRANKWISE_DISABLE
+    MODULE_CFLAGS += -fopenmp-simd -ffp-contract=off -DHEAT_BOUND_CHECK -DHEAT_ASSERTIONS -DRANKWISE_DISABLE
 $(HEAT_UNIT_TESTS): $(HEAT_SERIAL_OBJECTS)
 $(HEAT_UNIT_TESTS): private LDLIBS += $(SANITIZED_TOOLS) $(TOOL_LIBS)
 
