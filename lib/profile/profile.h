@@ -3,42 +3,48 @@
  *
  * Counts and bytes are sums over ranks. A spread covers the ranks that were read: one that never
  * did the thing counts as zero, and one with no profile is left out. Tables come costliest first
- * unless they say otherwise. The profile owns all that it points to. */
+ * unless they say otherwise. */
 #ifndef RANKWISE_PROFILE_PROFILE_H
 #define RANKWISE_PROFILE_PROFILE_H
 
 #include "base/rankset.h"
 #include "format/records.h"
+#include "profile/reader.h"
 #include "profile/zones.h"
+#include "symbols/symbols.h"
+
+#include <limits.h>
 
 struct error;
-struct run_files;
-struct symbols;
 
 #define NO_REGION "ipm_noregion"
+
+enum { TINY_MESSAGE_BYTES = 256, TINY_ACCESS_BYTES = 512 };
+
+/* Calls that each moved so little that their time is all overhead. */
+struct tiny_calls {
+    uint64_t calls;
+    double time_s;
+};
 
 /* One rank. Its wall time is the sum of the four times after it. */
 struct rank_row {
     int32_t rank;
     bool complete;
-    const char *host, *cores;
+    bool recorded; /* if not, only its wall time, CPU time and memory are known */
+    enum rank_state state;
+    int32_t status;
+    const char *host, *cores; /* equal texts are one pointer */
     double wall_s;
-    double compute_s; /* all that is none of the others, sleep included */
-    double mpi_s;     /* of the thread that spent most there */
-    double io_s;      /* POSIX, stdio and MPI-IO */
-    double startup_s; /* MPI_Init and MPI_Finalize */
-    double finalize_s;
+    double compute_s;  /* all that is none of the others, sleep included */
+    double mpi_s;      /* of the thread that spent most there */
+    double io_s;       /* POSIX, stdio and MPI-IO */
+    double startup_s;  /* MPI_Init and MPI_Finalize */
+    double finalize_s; /* the part of startup_s where early ranks wait for late ones */
     double cpu_s;
     double queued_s; /* ready to run, but with no core */
     uint64_t peak_memory_bytes, io_bytes;
-};
-
-/* A place in the program. Equal texts are one pointer. */
-struct code_place {
-    const char *function; /* "module+0x1a2b" if it has no name */
-    const char *file;     /* NULL without debug information */
-    const char *module;   /* the path of the executable or library */
-    uint32_t line;
+    struct tiny_calls tiny_messages, tiny_writes, tiny_reads;
 };
 
 enum { MESSAGE_SIZE_CLASSES = 41 }; /* by size_class; the last holds all that are larger */
@@ -64,15 +70,14 @@ struct call_row {
 struct site_row {
     const char *name; /* of the MPI call */
     uint16_t call;
-    struct code_place place;
+    struct frame place;
     struct mpi_totals totals;
-    struct size_bin tiny; /* the calls that carried under TINY_MESSAGE_BYTES */
+    uint64_t tiny_messages;
 };
-
-enum { TINY_MESSAGE_BYTES = 256 };
 
 struct region_call {
     const char *name;
+    uint32_t region;
     struct mpi_totals totals;
 };
 
@@ -81,11 +86,13 @@ struct region_row {
     const char *name;
     const char *path; /* "outer/inner" */
     uint32_t depth;   /* 0 at the top */
+    uint32_t parent;  /* its row, or INDEX_ABSENT at the top */
     uint64_t entries;
     struct spread wall_s; /* inner regions included */
     struct spread mpi_s;
     struct region_call *calls;
     size_t call_count;
+    struct zone_table zones; /* only in an import */
 };
 
 struct file_traffic {
@@ -111,7 +118,7 @@ struct link {
 enum { MATRIX_SIDE_LIMIT = 128 };
 
 struct traffic {
-    struct link *links; /* only the heaviest, if there are over 250,000; in no order */
+    struct link *links; /* only the heaviest, if there are over 262,000; in no order */
     size_t link_count;
     uint64_t all_links, messages, bytes; /* none left out */
     /* All of it again, in blocks of ranks_per_cell: cells[from * side + to] is bytes. */
@@ -131,7 +138,8 @@ struct memory_curve {
 /* Sampled times are summed over a rank's threads. An MPI call is a function with nothing below
  * it, and a function that calls itself is not counted twice. */
 struct function_row {
-    struct code_place place; /* without a line */
+    const char *name;   /* "libfoo.so+0x1a20" if it has none */
+    struct frame place; /* where it was first seen */
     bool is_mpi;
     struct spread self_s, total_s;
     double blocked_s; /* the part of self_s.sum that was spent asleep or waiting for I/O */
@@ -140,7 +148,7 @@ struct function_row {
 /* A sample counts on the innermost line of the program's own code: time in MPI, in libraries with
  * no source and in system headers goes to the line that called them. */
 struct line_row {
-    struct code_place place;
+    struct frame place;
     const char *text; /* NULL if the source is not to be had */
     struct spread time_s;
     double mpi_s, blocked_s; /* parts of time_s.sum */
@@ -165,7 +173,8 @@ struct line_cost {
 struct samples {
     struct spread time_s; /* all that was sampled */
     double blocked_s;
-    uint64_t taken, lost;
+    double idle_s; /* of threads that waited for work, which no table counts */
+    uint64_t taken, rooted, lost;
     double asked_hz, achieved_hz;
     struct function_row *functions; /* by self time */
     struct line_row *lines;
@@ -177,7 +186,7 @@ struct samples {
 /* Calls that had not returned when their ranks ended. The MPI tables count them too. */
 struct pending_call {
     const char *name;
-    struct code_place place;
+    struct frame place;
     struct rankset ranks;
     double longest_s;
 };
@@ -221,13 +230,17 @@ struct profile {
     struct finding *findings;
     size_t finding_count;
 
-    struct name_index texts;
+    struct name_index texts, hosts, paths;
+    struct symbols *own_symbols;
+    struct region_call *region_calls;
 };
 
 struct merge_options {
-    /* Where names and lines come from. With NULL, the run's stored ones and its binaries. */
+    /* Where names and lines come from; it must outlive the profile. NULL opens the run's own. */
     struct symbols *symbols;
     bool line_costs;
+    rank_visitor *also_visit; /* if set, it sees each rank in the same pass */
+    void *also_context;
 };
 
 /* Read and merge RUN, findings included. OPTIONS may be NULL. The caller destroys the result. */
@@ -235,8 +248,25 @@ struct profile *profile_merge(const struct run_files *run, const struct merge_op
                               struct error *err);
 void profile_destroy(struct profile *profile); /* accepts NULL */
 
-/* "solve at heat.c:42", or "solve in libheat.so" with no line. The caller frees it. */
-char *code_place_text(const struct code_place *place);
+/* The longest that any rank ran outside MPI_Init and MPI_Finalize. */
+double profile_working_time(const struct profile *profile);
+
+/* "MPI_Send from halo at halo.c:88", and "relax" or "read (blocked)". For the caller to free. */
+char *site_label(const struct site_row *site);
+char *function_label(const struct function_row *function);
+
+/* The least total_s.sum that leaves about MOST nodes of the tree, or fewer. */
+double tree_least_total(const struct samples *samples, size_t most);
+
+/* For qsort: the heaviest link first, and the costliest file. */
+int link_order(const void *left, const void *right);
+int file_order(const void *left, const void *right);
+
+/* PATH with a '*' for each run of digits. */
+void path_pattern(char pattern[PATH_MAX], const char *path);
+
+/* Accesses in that class of file_traffic.sizes are smaller than this, unless it is the last. */
+uint64_t io_size_limit(int size_class);
 
 /* One screen: where the time went, memory, the costliest zones, calls and sites, and the notes. */
 void profile_print_summary(FILE *out, const struct profile *profile);

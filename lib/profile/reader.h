@@ -30,6 +30,9 @@ void run_list_clear(struct run_list *list);
 const struct run_files *run_list_choose(const struct run_list *list, const char *name,
                                         struct error *err);
 
+/* Whether RUN's folder is its own, rather than one that its profiles were copied to. */
+bool run_is_at_home(const struct run_files *run);
+
 /* VIEW lasts only for the call. Return -1, with ERR set, to stop the reading. */
 typedef int rank_visitor(const struct view *view, void *context, struct error *err);
 

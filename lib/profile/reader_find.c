@@ -92,6 +92,11 @@ static bool is_folder_of(const char *folder, const char *run)
     return strcmp(strrchr(folder, '/') ? strrchr(folder, '/') + 1 : folder, run) == 0;
 }
 
+bool run_is_at_home(const struct run_files *run)
+{
+    return is_folder_of(run->folder, run->name);
+}
+
 static struct run_files *find_run(struct run_list *list, const struct stored_header *header,
                                   const char *path)
 {
@@ -101,7 +106,7 @@ static struct run_files *find_run(struct run_list *list, const struct stored_hea
         struct run_files *run = &list->runs[i];
         if (strcmp(run->name, header->run) == 0 &&
             (strcmp(run->folder, folder) == 0 || !is_folder_of(folder, run->name) ||
-             !is_folder_of(run->folder, run->name))) {
+             !run_is_at_home(run))) {
             free(folder);
             return run;
         }
@@ -121,7 +126,7 @@ static int add_files(struct run_list *list, const struct names *files, bool in_o
     struct run_files *run = NULL;
     for (size_t i = 0; i < files->count; i++) {
         /* In a run's own folder one header speaks for all, so that each file is opened once. */
-        if (!run || !in_one_folder || !is_folder_of(run->folder, run->name)) {
+        if (!run || !in_one_folder || !run_is_at_home(run)) {
             struct stored_header header;
             if (read_header(files->items[i], &header, err) < 0)
                 return -1;

@@ -1,6 +1,7 @@
 #include "profile/zones.h"
 
 #include "base/memory.h"
+#include "profile/order.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -24,18 +25,22 @@ uint32_t zone_table_add(struct zone_table *table, int32_t rank,
     return id;
 }
 
+static int order_rows(const struct zone_row *a, const struct zone_row *b, double a_s, double b_s)
+{
+    int order = a->folded != b->folded ? a->folded - b->folded : larger_first(a_s, b_s);
+    return order ? order : strcmp(a->name, b->name);
+}
+
 static int by_exclusive(const void *left, const void *right)
 {
     const struct zone_row *a = left, *b = right;
-    double difference = b->exclusive_s.max - a->exclusive_s.max;
-    return difference != 0 ? (difference > 0) - (difference < 0) : strcmp(a->name, b->name);
+    return order_rows(a, b, a->exclusive_s.max, b->exclusive_s.max);
 }
 
 static int by_inclusive(const void *left, const void *right)
 {
     const struct zone_row *a = left, *b = right;
-    double difference = b->inclusive_s.max - a->inclusive_s.max;
-    return difference != 0 ? (difference > 0) - (difference < 0) : strcmp(a->name, b->name);
+    return order_rows(a, b, a->inclusive_s.max, b->inclusive_s.max);
 }
 
 void zone_table_end(struct zone_table *table)
@@ -46,8 +51,12 @@ void zone_table_end(struct zone_table *table)
         spread_end(&table->rows[i].exclusive_s, table->wall_s.count);
         spread_end(&table->rows[i].mpi_s, table->wall_s.count);
     }
-    if (table->count)
-        qsort(table->rows, table->count, sizeof *table->rows, by_exclusive);
+    zone_table_sort(table);
+}
+
+void zone_table_sort(struct zone_table *table)
+{
+    SORT(table->rows, table->count, by_exclusive);
 }
 
 void zone_table_clear(struct zone_table *table)
@@ -63,8 +72,8 @@ struct sheet {
     FILE *out;
     const struct spread *wall_s;
     bool with_slowest;
-    struct zone_row *rows; /* copies, with "Other" last */
-    size_t named, count;
+    struct zone_row *rows; /* copies */
+    size_t count;
     int name_width, calls_width;
 };
 
@@ -79,7 +88,7 @@ static void fold(struct spread *into, const struct spread *spread)
 /* The rows are in falling order of inclusive time. */
 static void fold_smallest(struct sheet *sheet, double limit_s)
 {
-    struct zone_row other = {.name = "Other"};
+    struct zone_row other = {.name = "Other", .folded = true};
     size_t named = sheet->count;
     while (named && other.inclusive_s.max + sheet->rows[named - 1].inclusive_s.max < limit_s) {
         const struct zone_row *row = &sheet->rows[--named];
@@ -90,7 +99,6 @@ static void fold_smallest(struct sheet *sheet, double limit_s)
     if (sheet->count - named < 2)
         return;
     sheet->rows[named] = other;
-    sheet->named = named;
     sheet->count = named + 1;
 }
 
@@ -146,7 +154,7 @@ static void print_row(const struct sheet *sheet, const struct zone_row *row,
 static void print_table(const struct sheet *sheet, bool inclusive)
 {
     const char *kind = inclusive ? "Incl." : "Excl.";
-    qsort(sheet->rows, sheet->named, sizeof *sheet->rows, inclusive ? by_inclusive : by_exclusive);
+    qsort(sheet->rows, sheet->count, sizeof *sheet->rows, inclusive ? by_inclusive : by_exclusive);
     fputc('\n', sheet->out);
     print_rule(sheet);
     fprintf(sheet->out, "%-*s%*s  %s Min  %s Avg  %s Max   Max %%%s\n", sheet->name_width, "Name",
@@ -160,7 +168,9 @@ static void print_table(const struct sheet *sheet, bool inclusive)
 
 void zone_table_print(FILE *out, const struct zone_table *table, const struct zone_layout *layout)
 {
-    fprintf(out,
+    if (!layout->without_total)
+        fprintf(
+            out,
             "TinyProfiler total time across processes [min...avg...max]: %.4g ... %.4g ... %.4g\n",
             table->wall_s.min, table->wall_s.avg, table->wall_s.max);
     if (table->count == 0)
@@ -169,7 +179,6 @@ void zone_table_print(FILE *out, const struct zone_table *table, const struct zo
                           .wall_s = &table->wall_s,
                           .with_slowest = layout->with_slowest,
                           .rows = xcalloc(table->count, sizeof *sheet.rows),
-                          .named = table->count,
                           .count = table->count};
     memcpy(sheet.rows, table->rows, table->count * sizeof *sheet.rows);
     qsort(sheet.rows, sheet.count, sizeof *sheet.rows, by_inclusive);

@@ -26,6 +26,7 @@ struct zone_row {
     uint64_t mpi_calls;
     struct spread mpi_s; /* the part of exclusive_s that is in MPI */
     int32_t open;        /* how many threads were still in it at the end */
+    bool folded;         /* TinyProfiler's "Other", which stands for several zones and comes last */
 };
 
 struct zone_table {
@@ -40,6 +41,8 @@ void zone_table_add_rank(struct zone_table *table, int32_t rank, double wall_s);
 uint32_t zone_table_add(struct zone_table *table, int32_t rank,
                         const struct rankwise_zone_totals *zone);
 void zone_table_end(struct zone_table *table);
+/* In place of zone_table_end, for a table whose spreads were filled in whole. */
+void zone_table_sort(struct zone_table *table);
 void zone_table_clear(struct zone_table *table);
 
 struct zone_layout {
@@ -47,6 +50,7 @@ struct zone_layout {
      * together they stay below this percentage of the run. */
     double other_percent;
     bool with_slowest; /* two more columns: the slowest rank, and the imbalance */
+    bool without_total;
 };
 
 /* The line with the total time, then the exclusive table and the inclusive one. */

@@ -1,0 +1,48 @@
+#include "profile/findings.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "profile/order.h"
+
+#include <math.h>
+#include <stdarg.h>
+
+bool finding_matters(const struct inquiry *inquiry, double stake_s)
+{
+    return stake_s > 0 && stake_s >= 0.1 * inquiry->working_s;
+}
+
+void finding_add(const struct inquiry *inquiry, const char *kind, double stake_s,
+                 struct rankset *ranks, const char *format, ...)
+{
+    struct profile *profile = inquiry->profile;
+    struct finding *finding = APPEND(profile->findings, profile->finding_count);
+    *finding = (struct finding){.kind = kind, .stake_s = stake_s, .ranks = *ranks};
+    *ranks = (struct rankset){0};
+
+    char text[4096];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    finding->text =
+        xasprintf("%s At stake: about %s, %.0f%% of the run.", text, text_seconds(stake_s).text,
+                  fmin(100, 100 * stake_s / profile->wall_s.max));
+}
+
+static int by_stake(const void *left, const void *right)
+{
+    const struct finding *a = left, *b = right;
+    return larger_first(a->stake_s, b->stake_s);
+}
+
+void findings_add(struct profile *profile)
+{
+    struct inquiry inquiry = {profile, profile_working_time(profile)};
+    find_shared_cores(&inquiry);
+    if (!find_slow_node(&inquiry))
+        find_imbalance(&inquiry);
+    find_floods(&inquiry);
+    find_serial_io(&inquiry);
+    SORT(profile->findings, profile->finding_count, by_stake);
+}

@@ -1,0 +1,33 @@
+/* findings.h: what in a merged profile costs real time, and could be put right.
+ *
+ * A healthy run must get none, so each rests on measured time: the stake must be a good part of
+ * the run outside MPI_Init and MPI_Finalize, and more than scheduling alone would explain. */
+#ifndef RANKWISE_PROFILE_FINDINGS_H
+#define RANKWISE_PROFILE_FINDINGS_H
+
+#include "profile/profile.h"
+
+/* Fill in profile->findings, the highest stake first. */
+void findings_add(struct profile *profile);
+
+/* The rest is shared by the files that look for them. */
+struct inquiry {
+    struct profile *profile;
+    double working_s;
+};
+
+/* Whether STAKE_S is a large enough part of the run to report. */
+bool finding_matters(const struct inquiry *inquiry, double stake_s);
+
+/* Add a finding, which takes over RANKS. The stake is put into words after FORMAT's text. */
+void finding_add(const struct inquiry *inquiry, const char *kind, double stake_s,
+                 struct rankset *ranks, const char *format, ...)
+    __attribute__((format(printf, 5, 6)));
+
+void find_shared_cores(const struct inquiry *inquiry);
+bool find_slow_node(const struct inquiry *inquiry); /* returns whether there is one */
+void find_imbalance(const struct inquiry *inquiry);
+void find_floods(const struct inquiry *inquiry);
+void find_serial_io(const struct inquiry *inquiry);
+
+#endif

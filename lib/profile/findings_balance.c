@@ -1,0 +1,185 @@
+/* Ranks that hold the others up: by having more to do, or by being on a slow node. */
+#include "profile/findings.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Ranks with equal work differ by this much from timing alone. */
+static const double noise_s = 0.04, clearly_slower = 1.2;
+
+/* A rank that waits for a core seems to compute. It is not known when it waited, so its real work
+ * lies between these two. Only a difference that holds either way is the program's own. */
+static double least_work_s(const struct rank_row *row)
+{
+    return row->compute_s - row->queued_s;
+}
+
+static double most_work_s(const struct rank_row *row)
+{
+    return fmin(row->compute_s, row->wall_s - row->queued_s);
+}
+
+/* Short runs are noisier, so they need up to 5 more points of the run. */
+static bool stands_out(const struct inquiry *inquiry, double stake_s)
+{
+    return stake_s >= noise_s &&
+           finding_matters(inquiry, stake_s - fmin(0.05 * inquiry->working_s, 0.5));
+}
+
+/* Means over some ranks. */
+struct load {
+    double ranks, compute_s, most_work_s, waiting_s, queued_s;
+};
+
+static void load_add(struct load *load, const struct rank_row *row)
+{
+    load->ranks++;
+    load->compute_s += (row->compute_s - load->compute_s) / load->ranks;
+    load->most_work_s += (most_work_s(row) - load->most_work_s) / load->ranks;
+    load->waiting_s += (row->mpi_s + row->finalize_s - load->waiting_s) / load->ranks;
+    load->queued_s += (row->queued_s - load->queued_s) / load->ranks;
+}
+
+/* The zone, or else the function, in which RANK is furthest above the average, if that explains a
+ * third of EXCESS_S. For the caller to free. */
+static char *where_excess_is(const struct profile *profile, int32_t rank, double excess_s)
+{
+    const char *kind = "zone ", *name = NULL;
+    double most_s = excess_s / 3;
+    for (size_t i = 0; i < profile->zones.count; i++) {
+        const struct zone_row *zone = &profile->zones.rows[i];
+        double above_s = zone->exclusive_s.max - zone->exclusive_s.avg;
+        if (zone->exclusive_s.max_rank == rank && above_s > most_s) {
+            name = zone->name;
+            most_s = above_s;
+        }
+    }
+    /* Of a chain of callers with the same excess, the innermost has the least total. */
+    const struct function_row *found = NULL;
+    for (size_t i = 0; !name && i < profile->samples.function_count; i++) {
+        const struct function_row *function = &profile->samples.functions[i];
+        const struct spread *total_s = &function->total_s;
+        if (function->place.own && total_s->max_rank == rank &&
+            total_s->max - total_s->avg > excess_s / 2 &&
+            (!found || total_s->max < found->total_s.max))
+            found = function;
+    }
+    if (found) {
+        kind = "";
+        name = found->name;
+    }
+    return name ? xasprintf(", mainly in %s%s", kind, name) : xstrdup("");
+}
+
+/* The site where some ranks spend much more than others. For the caller to free. */
+static char *where_others_wait(const struct profile *profile)
+{
+    const struct site_row *found = NULL;
+    double most_s = 0;
+    for (const struct site_row *site = profile->sites; site < profile->sites + profile->site_count;
+         site++) {
+        const struct spread *time_s = &site->totals.time_s;
+        if (time_s->avg - time_s->min > most_s && !text_starts_with(site->name, "MPI_Init")) {
+            found = site;
+            most_s = time_s->avg - time_s->min;
+        }
+    }
+    return found ? site_label(found) : xstrdup("MPI");
+}
+
+static void report_imbalance(const struct inquiry *inquiry, struct rankset *slow,
+                             const struct rank_row *slowest, const struct load *others)
+{
+    const struct profile *profile = inquiry->profile;
+    double stake_s = profile->compute_s.max - profile->compute_s.avg;
+    bool several = rankset_size(slow) > 1;
+    char *ranks = rankset_phrase(slow), *wait = where_others_wait(profile);
+    char *excess = where_excess_is(profile, slowest->rank, stake_s);
+    char *host =
+        profile->host_count > 1 && !several ? xasprintf(" (on %s)", slowest->host) : xstrdup("");
+    finding_add(
+        inquiry, "imbalance", stake_s, slow,
+        "Load imbalance: %s%s %s %s against the others' %s%s. The others wait for %s in %s.", ranks,
+        host, several ? "compute for up to" : "computes for", text_seconds(slowest->compute_s).text,
+        text_seconds(others->compute_s).text, excess, several ? "them" : "it", wait);
+    free(ranks);
+    free(host);
+    free(wait);
+    free(excess);
+}
+
+void find_imbalance(const struct inquiry *inquiry)
+{
+    const struct profile *profile = inquiry->profile;
+    double stake_s = profile->compute_s.max - profile->compute_s.avg;
+    if (!profile->has_mpi || !stands_out(inquiry, stake_s))
+        return;
+    const struct rank_row *slowest = NULL;
+    struct rankset slow = {0};
+    struct load others = {0};
+    for (size_t i = 0; i < profile->rank_count; i++) {
+        const struct rank_row *row = &profile->rank_rows[i];
+        if (row->rank == profile->compute_s.max_rank)
+            slowest = row;
+        if (row->compute_s > profile->compute_s.max - stake_s / 2)
+            rankset_add(&slow, row->rank);
+        else if (row->recorded)
+            load_add(&others, row);
+    }
+    if (slowest && others.waiting_s >= stake_s / 2 &&
+        least_work_s(slowest) >= clearly_slower * others.most_work_s &&
+        least_work_s(slowest) >= others.most_work_s + noise_s)
+        report_imbalance(inquiry, &slow, slowest, &others);
+    rankset_clear(&slow);
+}
+
+/* The slowest rank's node is to blame if all its ranks are slow and hardly any other rank is. */
+bool find_slow_node(const struct inquiry *inquiry)
+{
+    const struct profile *profile = inquiry->profile;
+    const struct rank_row *rows = profile->rank_rows, *end = rows + profile->rank_count;
+    const char *host = NULL;
+    for (const struct rank_row *row = rows; row < end; row++)
+        if (row->rank == profile->compute_s.max_rank)
+            host = row->host;
+    if (!profile->has_mpi || profile->host_count < 2 || !host)
+        return false;
+
+    struct load here = {0}, elsewhere = {0};
+    double fastest_here_s = INFINITY, least_work_here_s = INFINITY, as_slow = 0;
+    for (const struct rank_row *row = rows; row < end; row++) {
+        if (!row->recorded)
+            continue;
+        load_add(row->host == host ? &here : &elsewhere, row);
+        if (row->host == host) {
+            fastest_here_s = fmin(fastest_here_s, row->compute_s);
+            least_work_here_s = fmin(least_work_here_s, least_work_s(row));
+        }
+    }
+    for (const struct rank_row *row = rows; row < end; row++)
+        as_slow += row->host != host && row->compute_s * 1.1 > fastest_here_s;
+    double stake_s = here.compute_s - elsewhere.compute_s;
+    bool is_busy = here.queued_s > stake_s / 2 && elsewhere.queued_s < here.queued_s / 10;
+    if (here.ranks < 2 || as_slow > elsewhere.ranks / 20 || !stands_out(inquiry, stake_s) ||
+        elsewhere.waiting_s < stake_s / 2 ||
+        (!is_busy && least_work_here_s < 1.1 * elsewhere.most_work_s))
+        return false;
+
+    struct rankset slow = {0};
+    for (const struct rank_row *row = rows; row < end; row++)
+        if (row->host == host)
+            rankset_add(&slow, row->rank);
+    char *ranks = rankset_phrase(&slow);
+    finding_add(inquiry, "slow_node", stake_s, &slow,
+                "Slow node: all ranks on %s (%s) compute for about %s, against %s on other nodes, "
+                "which wait for them. %s",
+                host, ranks, text_seconds(here.compute_s).text,
+                text_seconds(elsewhere.compute_s).text,
+                is_busy ? "Something else is using its cores."
+                        : "Unless they were given more work, leave that node out.");
+    free(ranks);
+    return true;
+}

@@ -1,0 +1,35 @@
+/* inputs.h: the runs that a user named, whether saved ranks or TinyProfiler's text. */
+#ifndef RANKWISE_PROFILE_INPUTS_H
+#define RANKWISE_PROFILE_INPUTS_H
+
+#include "profile/profile.h"
+
+/* Exactly one is set. */
+struct input {
+    const struct run_files *run;
+    struct profile **import;
+};
+
+/* A zeroed struct is empty. Saved runs come first, oldest first; then imports, as they were added.
+ */
+struct inputs {
+    struct run_list runs;
+    struct profile **imports;
+    size_t import_count;
+};
+
+int inputs_add(struct inputs *inputs, const char *path, struct error *err);
+void inputs_clear(struct inputs *inputs);
+
+size_t inputs_count(const struct inputs *inputs);
+struct input inputs_at(const struct inputs *inputs, size_t index);
+
+/* The run called NAME. With NULL, the last, which is named on stderr if there was a choice. */
+int inputs_choose(const struct inputs *inputs, const char *name, struct input *chosen,
+                  struct error *err);
+
+/* INPUT's profile, for the caller to destroy. An import can be taken once. The names that were
+ * looked up are stored in the run's folder, if it can be written, for after a rebuild. */
+struct profile *input_load(struct input input, bool line_costs, struct error *err);
+
+#endif

@@ -1,0 +1,122 @@
+/* merge.h: what the files that merge ranks share.
+ *
+ * Ranks are merged one at a time as they are read, into rows that are found by name or place, so
+ * memory follows the size of the program and not the number of records. */
+#ifndef RANKWISE_PROFILE_MERGE_H
+#define RANKWISE_PROFILE_MERGE_H
+
+#include "format/mpi_calls.h"
+#include "format/view.h"
+#include "profile/profile.h"
+
+/* A line of a function; in a program without lines, the function. */
+struct spot {
+    const struct frame *frame;
+    uint32_t function; /* a row of samples.functions */
+};
+
+/* What a code address stands for: several spots, where functions were inlined. */
+struct code {
+    uint32_t first, count; /* in code_spots, outermost first */
+    uint32_t site;         /* the innermost spot in the user's code, or else the innermost */
+    uint32_t line;         /* the innermost one there that has a line, or INDEX_ABSENT */
+};
+
+struct code_table {
+    struct symbols *symbols;
+    struct pair_index builds, addresses, functions, lines;
+    struct code *codes;
+    struct spot *spots;
+    uint32_t *code_spots;
+    size_t code_count, spot_count, code_spot_count;
+    struct frame call_frames[CALL_COUNT];
+    uint32_t call_spots[CALL_COUNT]; /* 1 + the id, or 0 */
+    uint32_t *module_builds; /* for each of this rank's modules, 1 + its id in `builds`, or 0 */
+};
+
+struct mpi_merge {
+    uint32_t call_rows[CALL_COUNT]; /* 1 + the row, or 0 */
+    struct pair_index sites, pending;
+};
+
+struct region_merge {
+    struct pair_index regions, calls;
+    size_t call_count;
+    uint32_t *rows; /* for 0 and each of this rank's region ids */
+};
+
+struct growing_node {
+    struct tree_node node;
+    uint32_t parent;
+    bool outermost; /* its function is not among its callers */
+};
+
+struct sample_merge {
+    struct pair_index nodes, lines, costs;
+    struct growing_node *tree;
+    size_t node_count;
+    double cpu_s;
+    uint64_t coarsened;
+    bool pruned;
+};
+
+struct dropped {
+    uint64_t records;
+    int32_t ranks;
+};
+
+struct merger {
+    struct profile *profile;
+    struct merge_options options;
+
+    /* The rank at hand. */
+    const struct view *view;
+    int32_t rank;
+    struct rank_row *row;
+    uint32_t *zone_rows; /* for each of its zone records; INDEX_ABSENT for an unused one */
+
+    int32_t recorded; /* ranks so far that the runtime ran in */
+    struct code_table code;
+    struct mpi_merge mpi;
+    struct region_merge regions;
+    struct sample_merge samples;
+    uint64_t lightest_link; /* in bytes; lighter ones are no longer kept */
+
+    /* For the notes. */
+    struct dropped dropped[TABLE_COUNT];
+    bool wraps_mpi;
+};
+
+/* merge_code.c. A pointer that is returned holds until the next call. */
+void code_begin_rank(struct merger *merger);
+const struct code *code_find(struct merger *merger, uint64_t address);
+/* The spot that stands for all that happens inside an MPI call. */
+const struct spot *code_of_call(struct merger *merger, uint16_t call);
+void code_clear(struct code_table *table);
+
+/* Each part adds the rank at hand. Its end, called once, settles its tables and frees the rest. */
+void mpi_add_rank(struct merger *merger);
+void mpi_end(struct merger *merger);
+void mpi_totals_add(struct mpi_totals *totals, const struct merger *merger,
+                    const struct mpi_record *record);
+int mpi_totals_order(const struct mpi_totals *a, const struct mpi_totals *b);
+
+void regions_add_rank(struct merger *merger);
+void regions_add_calls(struct merger *merger, const struct mpi_record *record);
+void regions_end(struct merger *merger);
+
+void traffic_add_rank(struct merger *merger);
+
+void files_add_rank(struct merger *merger);
+void files_end(struct merger *merger);
+
+void samples_add_rank(struct merger *merger);
+void samples_end(struct merger *merger);
+
+void memory_add_rank(struct merger *merger);
+void memory_end(struct merger *merger);
+
+void notes_add_rank(struct merger *merger);
+void notes_end(struct merger *merger);
+
+#endif

@@ -1,0 +1,135 @@
+/* From one rank's code addresses to functions and lines that all ranks share. Debug information is
+ * asked once for each address in the whole run. */
+#include "profile/merge.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void code_begin_rank(struct merger *merger)
+{
+    free(merger->code.module_builds);
+    merger->code.module_builds = xcalloc(VIEW_COUNT(merger->view, module), sizeof(uint32_t));
+}
+
+/* Ranks number their modules as they meet them. 0 is for addresses outside any. */
+static uint32_t build_of(struct merger *merger, uint32_t module_id)
+{
+    const struct module_record *module = VIEW_GET(merger->view, module, module_id);
+    if (!module)
+        return 0;
+    uint32_t *build = &merger->code.module_builds[module_id - 1];
+    if (!*build) {
+        uint64_t id;
+        memcpy(&id, module->build_id, sizeof id);
+        const char *path = view_text(merger->view, module->path);
+        /* A build is one build wherever a node keeps its copy. */
+        uint32_t name =
+            module->build_id_size ? 0 : 1 + name_index_add(&merger->profile->texts, path);
+        *build = 1 + pair_index_add(&merger->code.builds, id, name);
+    }
+    return *build;
+}
+
+/* Without a name, a function is known by where it starts, or failing that only by its module. */
+static const char *name_of(struct profile *profile, const struct frame *frame)
+{
+    if (frame->function)
+        return frame->function + text_starts_with(frame->function, "PMPI_");
+    if (!frame->module)
+        return "(unknown)";
+    struct frame start = *frame;
+    start.address = frame->entry;
+    char *name = frame->entry ? frame_name(&start) : xasprintf("(%s)", basename(frame->module));
+    const char *kept = name_index_keep(&profile->texts, name);
+    free(name);
+    return kept;
+}
+
+static uint32_t text_id(struct merger *merger, const char *text)
+{
+    return text ? 1 + name_index_add(&merger->profile->texts, text) : 0;
+}
+
+static uint32_t function_of(struct merger *merger, const struct frame *frame)
+{
+    struct code_table *table = &merger->code;
+    struct samples *samples = &merger->profile->samples;
+    const char *name = name_of(merger->profile, frame);
+    const char *key = frame->signature ? frame->signature : name;
+    uint32_t id = pair_index_add(&table->functions, (uintptr_t)key, text_id(merger, frame->module));
+    if (id == samples->function_count)
+        *APPEND(samples->functions, samples->function_count) = (struct function_row){
+            .name = name, .place = *frame, .is_mpi = !frame->own && text_starts_with(name, "MPI_")};
+    return id;
+}
+
+static uint32_t spot_of(struct merger *merger, const struct frame *frame)
+{
+    struct code_table *table = &merger->code;
+    uint32_t function = function_of(merger, frame);
+    uint64_t line = (uint64_t)text_id(merger, frame->file) << 32 | (uint32_t)frame->line;
+    uint32_t id = pair_index_add(&table->lines, line, function);
+    if (id == table->spot_count)
+        *APPEND(table->spots, table->spot_count) = (struct spot){frame, function};
+    return id;
+}
+
+static struct code resolve(struct merger *merger, uint64_t address)
+{
+    struct code_table *table = &merger->code;
+    const struct place *place = symbols_in_view(table->symbols, merger->view, address);
+    struct code code = {(uint32_t)table->code_spot_count, (uint32_t)place->count, 0, INDEX_ABSENT};
+    bool has_own = false;
+    for (size_t i = place->count; i-- > 0;) {
+        const struct frame *frame = &place->frames[i];
+        uint32_t spot = spot_of(merger, frame);
+        *APPEND(table->code_spots, table->code_spot_count) = spot;
+        if (frame->own || !has_own)
+            code.site = spot;
+        if (frame->own && frame->file && frame->line > 0)
+            code.line = spot;
+        has_own |= frame->own;
+    }
+    return code;
+}
+
+const struct code *code_find(struct merger *merger, uint64_t address)
+{
+    struct code_table *table = &merger->code;
+    uint32_t build = build_of(merger, code_module(address));
+    /* Addresses outside any module differ from rank to rank, and none of them has a name. */
+    if (!build)
+        address = 0;
+    uint32_t id = pair_index_add(&table->addresses, code_offset(address), build);
+    if (id == table->code_count) {
+        struct code code = resolve(merger, address);
+        *APPEND(table->codes, table->code_count) = code;
+    }
+    return &table->codes[id];
+}
+
+const struct spot *code_of_call(struct merger *merger, uint16_t call)
+{
+    struct code_table *table = &merger->code;
+    call = call < CALL_COUNT ? call : CALL_NONE;
+    if (!table->call_spots[call]) {
+        table->call_frames[call].function = mpi_call_info(call)->name;
+        table->call_spots[call] = 1 + spot_of(merger, &table->call_frames[call]);
+    }
+    return &table->spots[table->call_spots[call] - 1];
+}
+
+void code_clear(struct code_table *table)
+{
+    pair_index_clear(&table->builds);
+    pair_index_clear(&table->addresses);
+    pair_index_clear(&table->functions);
+    pair_index_clear(&table->lines);
+    free(table->codes);
+    free(table->spots);
+    free(table->code_spots);
+    free(table->module_builds);
+}

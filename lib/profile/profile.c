@@ -1,0 +1,79 @@
+#include "profile/profile.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+double profile_working_time(const struct profile *profile)
+{
+    double longest_s = profile->imported ? profile->wall_s.max : 0;
+    for (size_t i = 0; i < profile->rank_count; i++)
+        longest_s = fmax(longest_s, profile->rank_rows[i].wall_s - profile->rank_rows[i].startup_s);
+    return longest_s;
+}
+
+double tree_least_total(const struct samples *samples, size_t most)
+{
+    double least_s = samples->time_s.sum / 10000;
+    for (size_t count = SIZE_MAX; count > most && least_s < samples->time_s.sum / 10;) {
+        least_s *= 1.25;
+        count = 0;
+        for (size_t i = 0; i < samples->node_count; i++)
+            count += samples->nodes[i].total_s.sum >= least_s;
+    }
+    return least_s;
+}
+
+char *site_label(const struct site_row *site)
+{
+    char *place = frame_phrase(&site->place);
+    char *label = xasprintf("%s from %s", site->name, place);
+    free(place);
+    return label;
+}
+
+char *function_label(const struct function_row *function)
+{
+    return xasprintf("%s%s", function->name,
+                     function->blocked_s > function->self_s.sum / 2 ? " (blocked)" : "");
+}
+
+void profile_destroy(struct profile *profile)
+{
+    if (!profile)
+        return;
+    for (size_t i = 0; i < profile->note_count; i++)
+        free(profile->notes[i]);
+    for (size_t i = 0; i < profile->pending_count; i++)
+        rankset_clear(&profile->pending[i].ranks);
+    for (size_t i = 0; i < profile->finding_count; i++) {
+        free(profile->findings[i].text);
+        rankset_clear(&profile->findings[i].ranks);
+    }
+    for (size_t i = 0; i < profile->region_count; i++)
+        zone_table_clear(&profile->regions[i].zones);
+    rankset_clear(&profile->missing);
+    rankset_clear(&profile->cut_short);
+    zone_table_clear(&profile->zones);
+    free(profile->notes);
+    free(profile->rank_rows);
+    free(profile->calls);
+    free(profile->sites);
+    free(profile->regions);
+    free(profile->region_calls);
+    free(profile->pending);
+    free(profile->files);
+    free(profile->traffic.links);
+    free(profile->traffic.cells);
+    free(profile->samples.functions);
+    free(profile->samples.lines);
+    free(profile->samples.nodes);
+    free(profile->samples.costs);
+    free(profile->findings);
+    name_index_clear(&profile->texts);
+    name_index_clear(&profile->hosts);
+    name_index_clear(&profile->paths);
+    symbols_close(profile->own_symbols);
+    free(profile);
+}
