@@ -1,0 +1,26 @@
+/* json_stream.h: JSON written as it goes. As a Jansson tree, the rows for 100,000 ranks would take
+ * several times the memory of the profile, and longer than merging it. */
+#ifndef RANKWISE_EXPORT_JSON_STREAM_H
+#define RANKWISE_EXPORT_JSON_STREAM_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+struct stream {
+    FILE *out;
+    int depth;
+    bool has_items; /* the innermost array or object */
+};
+
+/* KEY is NULL in an array and at the top, and needs no escaping. BRACKET is one of []{}. */
+void stream_open(struct stream *stream, const char *key, char bracket);
+void stream_close(struct stream *stream, char bracket);
+
+void stream_text(struct stream *stream, const char *key, const char *text); /* NULL is null */
+void stream_count(struct stream *stream, const char *key, uint64_t count);
+void stream_index(struct stream *stream, const char *key, int64_t index);  /* below 0 is null */
+void stream_figure(struct stream *stream, const char *key, double figure); /* NaN is null */
+void stream_flag(struct stream *stream, const char *key, bool flag);
+
+#endif
