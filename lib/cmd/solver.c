@@ -35,6 +35,15 @@ static const char help[] =
     "Example:\n"
     "  mpiexec -n 2 solver configs/heat.inputs nsteps=50 n_cell='64 64 32'";
 
+#ifdef HEAT_SANITIZE
+/* MPI leaks by design, and profile-ranks preloads its runtime ahead of the sanitizer's. */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "detect_leaks=0:verify_asan_link_order=0";
+}
+#endif
+
 struct arguments {
     const char *path;
     int override_count;
@@ -98,9 +107,8 @@ static enum run_outcome solve(const struct arguments *arguments, struct error *e
     stop_listen(&settings.stop_signals);
     start_debugging(&settings.debugging);
     enum run_outcome outcome = run_solver(&settings, err);
-    if (outcome != RUN_FAILED && settings.timers.enabled &&
-        timers_report(&settings.timers, MPI_Wtime() - start, err) < 0)
-        return RUN_FAILED;
+    if (outcome != RUN_FAILED && settings.timers.enabled)
+        timers_report(&settings.timers, MPI_Wtime() - start);
     return outcome;
 }
 

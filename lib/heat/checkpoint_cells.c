@@ -8,7 +8,6 @@
 #include "heat/checkpoint_format.h"
 #include "heat/world.h"
 
-#include <fenv.h>
 #include <rankwise.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -156,7 +155,6 @@ static int write_under(const char *temporary, const struct field *field, struct 
                        const char *path, struct error *err)
 {
     bool first = world_rank() == 0;
-    checkpoint_start_library();
     int status = first ? checkpoint_create(temporary, &field->problem, moment, err) : 0;
     if (world_agree(status, err) < 0 || move_cells(field, temporary, true, err) < 0)
         return error_prefix(err, "no checkpoint %s", path);
@@ -172,9 +170,8 @@ int checkpoint_write(const struct field *field, struct moment moment, const char
     free(name);
     world_share(temporary, sizeof temporary);
 
-    /* HDF5 raises floating-point exceptions of its own. */
     fenv_t traps;
-    feholdexcept(&traps);
+    checkpoint_enter_library(&traps);
     int status = write_under(temporary, field, moment, path, err);
     fesetenv(&traps);
     if (status < 0 && world_rank() == 0)
@@ -185,8 +182,7 @@ int checkpoint_write(const struct field *field, struct moment moment, const char
 int checkpoint_read(struct field *field, const char *path, struct error *err)
 {
     fenv_t traps;
-    feholdexcept(&traps);
-    checkpoint_start_library();
+    checkpoint_enter_library(&traps);
     int status = move_cells(field, path, false, err);
     fesetenv(&traps);
     return status;

@@ -20,8 +20,9 @@ int checkpoint_check_support(struct error *err)
     return 0;
 }
 
-void checkpoint_start_library(void)
+void checkpoint_enter_library(fenv_t *traps)
 {
+    feholdexcept(traps);
     /* Parallel file systems often have no locks, and a file has its name only once it is closed. */
     setenv("HDF5_USE_FILE_LOCKING", "FALSE", 0);
     /* HDF5 crashes at exit if a file could not be closed. */
@@ -210,11 +211,15 @@ static int read_header(hid_t file, struct problem *problem, struct moment *momen
 int checkpoint_describe(const char *path, struct problem *problem, struct moment *moment,
                         struct error *err)
 {
-    checkpoint_start_library();
+    fenv_t traps;
+    checkpoint_enter_library(&traps);
     hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    int status = 0;
     if (file < 0)
-        return checkpoint_error(err, "reading the checkpoint", path);
-    int status = read_header(file, problem, moment, err);
+        status = checkpoint_error(err, "reading the checkpoint", path);
+    else if (read_header(file, problem, moment, err) < 0)
+        status = error_prefix(err, "%s", path);
     H5Fclose(file);
-    return status < 0 ? error_prefix(err, "%s", path) : 0;
+    fesetenv(&traps);
+    return status;
 }

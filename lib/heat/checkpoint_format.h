@@ -4,13 +4,15 @@
 
 #include "heat/problem.h"
 
+#include <fenv.h>
 #include <hdf5.h>
 
 #define CHECKPOINT_DATASET "phi"
 #define CHECKPOINT_CHECKSUM "checksum"
 
-/* Call before any other use of HDF5. */
-void checkpoint_start_library(void);
+/* Call before using HDF5, which raises floating-point exceptions of its own, and fesetenv(TRAPS)
+ * afterwards. */
+void checkpoint_enter_library(fenv_t *traps);
 
 /* Return -1 with "WHAT PATH: HDF5's reason" in ERR. */
 int checkpoint_error(struct error *err, const char *what, const char *path);

@@ -1,13 +1,12 @@
 #include "heat/timers.h"
 
-#include "base/error.h"
 #include "base/memory.h"
 #include "heat/world.h"
 #include "profile/zones.h"
 
+#include <err.h>
 #include <mpi.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { MOST_ZONES = 24 };
 
@@ -41,30 +40,33 @@ static void print_tables(FILE *out, struct figures *all, double other_percent)
         }
     }
     zone_table_end(&table);
+    fputc('\n', out);
     zone_table_print(out, &table, &(struct zone_layout){.other_percent = other_percent});
     zone_table_clear(&table);
 }
 
-/* A file is added to, so that it keeps the tables of earlier runs. */
-static int write_tables(const struct timers *timers, struct figures *all, struct error *err)
+/* A file is added to, so that it keeps the tables of earlier runs. If it cannot be written, the run
+ * has succeeded all the same. */
+static void write_tables(const struct timers *timers, struct figures *all)
 {
-    FILE *out = *timers->path ? fopen(timers->path, "ae") : stdout;
-    if (!out)
-        return error_system(err, "writing %s", timers->path);
-    fputc('\n', out);
-    print_tables(out, all, timers->other_percent);
-    if (out != stdout && fclose(out) != 0)
-        return error_system(err, "writing %s", timers->path);
-    return 0;
+    if (*timers->path) {
+        FILE *out = fopen(timers->path, "ae");
+        if (out)
+            print_tables(out, all, timers->other_percent);
+        if (out && fclose(out) == 0)
+            return;
+        warn("writing %s", timers->path);
+    }
+    print_tables(stdout, all, timers->other_percent);
 }
 
-int timers_report(const struct timers *timers, double wall_s, struct error *err)
+void timers_report(const struct timers *timers, double wall_s)
 {
     struct figures own = {.wall_s = wall_s};
     rankwise_zones_visit(add_zone, &own);
     struct figures *all = world_rank() == 0 ? xcalloc(world_size(), sizeof *all) : NULL;
     MPI_Gather(&own, sizeof own, MPI_BYTE, all, sizeof own, MPI_BYTE, 0, MPI_COMM_WORLD);
-    int status = all ? write_tables(timers, all, err) : 0;
+    if (all)
+        write_tables(timers, all);
     free(all);
-    return world_agree(status, err);
 }

@@ -5,8 +5,6 @@
 #include <limits.h>
 #include <stdbool.h>
 
-struct error;
-
 struct timers {
     bool enabled;
     char path[PATH_MAX];  /* empty for stdout */
@@ -14,6 +12,6 @@ struct timers {
 };
 
 /* Collective. WALL_S is how long this rank has run. */
-int timers_report(const struct timers *timers, double wall_s, struct error *err);
+void timers_report(const struct timers *timers, double wall_s);
 
 #endif
