@@ -37,7 +37,7 @@ struct mpi_thread *call_thread(const void *frame)
     if (!c || !c->in.activity->current.call)
         return c;
     /* An error handler that throws leaves its call without an end. */
-    if ((uintptr_t)frame < (uintptr_t)c->frame)
+    if ((uintptr_t)frame < (uintptr_t)c->in.frame)
         return NULL;
     if (thread->timeline) {
         call_returned(c);

@@ -42,7 +42,6 @@ struct mpi_thread {
     struct recorder_thread *thread;
 
     /* The call in progress. */
-    const void *frame;
     struct site *site;
     struct comm *comm;
     uint64_t ended;
@@ -128,7 +127,7 @@ INLINE void call_open(struct mpi_thread *c, enum mpi_call call, const void *fram
 {
     struct activity_record *activity = c->in.activity;
     mpi_ready = NULL;
-    c->frame = frame;
+    c->in.frame = frame;
     c->in.caller = c->site->address;
     c->sent = c->received = c->size = 0;
     c->in_vain = false;

@@ -10,6 +10,7 @@
 struct mpi_in_call {
     struct activity_record *activity; /* `current` has the call and its site */
     const void *caller;               /* the raw return address into the program */
+    const void *frame;                /* its stack pointer, before the call */
     const char *file_name;            /* what MPI_File_open was given, while in that call */
 };
 

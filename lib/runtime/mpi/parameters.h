@@ -3,6 +3,7 @@
 #ifndef RANKWISE_RUNTIME_MPI_PARAMETERS_H
 #define RANKWISE_RUNTIME_MPI_PARAMETERS_H
 
+#include "runtime/core/symbol.h"
 #include "runtime/mpi/host.h"
 
 #ifdef LARGE_COUNTS
@@ -87,10 +88,5 @@ typedef MPI_Win arg_win, *arg_newwin, *arg_oldwin;
 #define LARGE_MPI3_C SINCE_4
 #define LARGE_MPI4 DROP
 #define LARGE_MPI4_C SINCE_4
-
-/* Defines NAME without meeting mpi.h's prototype of it. */
-#define SYMBOL(type, name, ...)                                                                    \
-    RECORDER_EXPORT type our_##name(__VA_ARGS__) __asm__(#name);                                   \
-    RECORDER_EXPORT type our_##name(__VA_ARGS__)
 
 #endif

@@ -1,0 +1,174 @@
+/* Which file a descriptor is. One that we did not see opened is looked up on its first use. */
+#include "runtime/io/files.h"
+
+#include "format/hash.h"
+#include "format/safe_text.h"
+#include "runtime/mpi/in_call.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Paths get half of the text table; zones and modules need the rest. */
+enum { SLOTS = 2 * FILES, PATH_BYTES = 1 << 19 };
+
+uint16_t files_by_descriptor[DESCRIPTORS];
+const int *file_owners[FILES + 1];
+
+/* Two threads may add one path at once. Readers add up records by path, so that needs no lock. */
+static uint16_t slots[SLOTS];     /* ids, by path */
+static uint16_t twins[FILES + 1]; /* by id, the record that the other threads share */
+static uint16_t rest;             /* the record of all files that there was no room for */
+static uint32_t path_bytes;
+
+static struct file_record *record_of(uint32_t id)
+{
+    return SEGMENT_RECORDS(recorder_segment, file) + id - 1;
+}
+
+static uint16_t add_record(uint32_t path, const int *owner)
+{
+    struct file_record *record = SEGMENT_ADD(recorder_segment, file);
+    if (!record)
+        return 0;
+    uint16_t id = SEGMENT_ID(recorder_segment, file, record);
+    record->path = path;
+    file_owners[id] = owner;
+    return id;
+}
+
+static uint16_t rest_id(void)
+{
+    return rest ? rest : (rest = add_record(0, NULL));
+}
+
+/* The last few records are kept for twins, and for `rest`. */
+static bool has_room(uint32_t kept)
+{
+    return segment_count(recorder_segment, TABLE_file) + kept < FILES;
+}
+
+static uint16_t find_path(const char *path, bool may_add)
+{
+    enum { KEPT_FOR_TWINS = 256 };
+    const char *texts = (const char *)SEGMENT_RECORDS(recorder_segment, text);
+    uint64_t at = hash_text(0, path);
+    for (uint16_t id; (id = __atomic_load_n(&slots[at % SLOTS], __ATOMIC_ACQUIRE)); at++)
+        if (strcmp(texts + record_of(id)->path, path) == 0)
+            return id;
+    if (!may_add)
+        return 0;
+    if (!has_room(KEPT_FOR_TWINS) || path_bytes > PATH_BYTES)
+        return rest_id();
+    __atomic_fetch_add(&path_bytes, strlen(path) + 1, __ATOMIC_RELAXED);
+    uint16_t id = add_record(segment_add_text(recorder_segment, path), &recorder_inside);
+    if (id)
+        __atomic_store_n(&slots[at % SLOTS], id, __ATOMIC_RELEASE);
+    return id;
+}
+
+static bool is_on_a_disk(const char *path)
+{
+    static const char *const elsewhere[] = {"/proc/", "/sys/", "/memfd:"};
+    for (size_t i = 0; i < sizeof elsewhere / sizeof *elsewhere; i++)
+        if (strncmp(path, elsewhere[i], strlen(elsewhere[i])) == 0)
+            return false;
+    return *path == '/';
+}
+
+/* Not inlined, since its buffer would burden every caller, on whatever small stack. */
+__attribute__((noinline)) static uint16_t find_regular(int fd, bool may_add)
+{
+    char link_bytes[32], path[PATH_MAX];
+    struct safe_text link = safe_text_on(link_bytes, sizeof link_bytes);
+    safe_put(&link, "/proc/self/fd/");
+    safe_put_integer(&link, fd);
+    ssize_t length = readlink(link.bytes, path, sizeof path - 1);
+    path[length > 0 ? length : 0] = '\0';
+    return is_on_a_disk(path) ? find_path(path, may_add) : 0;
+}
+
+static void identify(int fd, bool may_add)
+{
+    int saved = errno;
+    struct stat info;
+    /* A child of vfork shares our memory, but not our descriptors. */
+    if (recorder_segment->rank.pid == getpid() && fstat(fd, &info) == 0) {
+        uint16_t id = S_ISREG(info.st_mode) ? find_regular(fd, may_add) : 0;
+        files_by_descriptor[fd] = id ? id : FILE_IGNORED;
+    }
+    errno = saved;
+}
+
+static uint16_t twin_of(uint16_t id)
+{
+    enum { KEPT_FOR_REST = 16 };
+    if (!twins[id])
+        twins[id] = has_room(KEPT_FOR_REST) ? add_record(record_of(id)->path, NULL) : rest_id();
+    return twins[id];
+}
+
+uint32_t files_find(int fd)
+{
+    if (files_by_descriptor[fd] == FILE_UNKNOWN && fd > STDERR_FILENO && !mpi_in_call())
+        identify(fd, true);
+    uint16_t id = files_by_descriptor[fd];
+    if (id == FILE_UNKNOWN || id == FILE_IGNORED)
+        return 0;
+    return !file_owners[id] || file_owners[id] == &recorder_inside ? id : twin_of(id);
+}
+
+static void add_time(const struct file_use *use, uint64_t *counter)
+{
+    uint64_t now = clock_ticks(), ticks = now > use->began ? now - use->began : 0;
+    file_add(use, counter, ticks);
+    if (mpi_in_call())
+        file_add(use, &use->record->in_mpi_ticks, ticks);
+}
+
+void file_stop(struct file_use use, uint64_t *ticks)
+{
+    add_time(&use, ticks);
+    file_add(&use, &use.record->busy, -1);
+}
+
+/* MPI_File_open makes files of its own too, beside the program's. */
+static bool is_the_one_asked_for(const struct mpi_in_call *in, const char *name)
+{
+    if (in->activity->current.call != CALL_File_open || !in->file_name || !name)
+        return false;
+    const char *after_driver = strchr(in->file_name, ':');
+    return strcmp(basename(in->file_name), basename(name)) == 0 ||
+           (after_driver && strcmp(after_driver + 1, name) == 0);
+}
+
+void files_opened(int fd, const char *name, uint64_t began)
+{
+    files_forget(fd);
+    if ((unsigned)fd >= DESCRIPTORS || !recorder_segment || recorder_inside)
+        return;
+    const struct mpi_in_call *in = mpi_in_call();
+    if (in && mpi_call_info(in->activity->current.call)->kind != KIND_FILE) {
+        files_by_descriptor[fd] = FILE_IGNORED;
+        return;
+    }
+    identify(fd, !in || is_the_one_asked_for(in, name));
+    struct file_use use = file_use(fd);
+    if (use.record) {
+        use.began = began;
+        add_time(&use, &use.record->other_ticks);
+        __atomic_fetch_add(&use.record->opens, 1, __ATOMIC_RELAXED);
+    }
+}
+
+struct file_use files_closing(int fd)
+{
+    struct file_use use = {0};
+    if ((unsigned)fd < DESCRIPTORS && files_by_descriptor[fd] != FILE_UNKNOWN)
+        use = file_timed(file_use(fd));
+    /* Now, since another thread may be given the number as soon as it is free. */
+    files_forget(fd);
+    return use;
+}

@@ -1,0 +1,90 @@
+/* The POSIX calls, which C++ streams, Fortran and MPI-IO all come down to. */
+#include "runtime/io/wrapper.h"
+
+#include <aio.h>
+#include <sys/uio.h>
+
+#define TIMED(fd) file_timed(file_use(fd))
+
+/* The mode is variadic in open, and so passed like any other int on the machines that we run on. */
+#define OPEN_BOTH(name, suffix, parameters, arguments)                                             \
+    OPEN(int, name##suffix, parameters, arguments, path, result)                                   \
+    OPEN(int, name##64##suffix, parameters, arguments, path, result)
+
+OPEN_BOTH(open, , (const char *path, int flags, mode_t mode), (path, flags, mode))
+OPEN_BOTH(__open, _2, (const char *path, int flags), (path, flags))
+OPEN_BOTH(openat, , (int at, const char *path, int flags, mode_t mode), (at, path, flags, mode))
+OPEN_BOTH(__openat, _2, (int at, const char *path, int flags), (at, path, flags))
+OPEN_BOTH(creat, , (const char *path, mode_t mode), (path, mode))
+OPEN_BOTH(mkstemp, , (char *path), (path))
+OPEN_BOTH(mkostemp, , (char *path, int flags), (path, flags))
+
+TEND(close, (int fd), (fd), files_closing(fd))
+TEND(fsync, (int fd), (fd), TIMED(fd))
+TEND(fdatasync, (int fd), (fd), TIMED(fd))
+
+#define REPLACE(name, parameters, arguments)                                                       \
+    WRAP(int, name, LIST parameters)                                                               \
+    {                                                                                              \
+        int result = NEXT(name) arguments;                                                         \
+        files_forget(result);                                                                      \
+        return result;                                                                             \
+    }
+
+REPLACE(dup, (int fd), (fd))
+REPLACE(dup2, (int fd, int to), (fd, to))
+REPLACE(dup3, (int fd, int to, int flags), (fd, to, flags))
+
+#define MOVE(name, how, parameters, arguments)                                                     \
+    TRANSFER(ssize_t, name, (int fd, LIST parameters), (fd, LIST arguments), how, TIMED(fd), result)
+
+#define MOVE_EVERY_WAY(name, how)                                                                  \
+    MOVE(name, how, (void *data, size_t size), (data, size))                                       \
+    MOVE(p##name, how, (void *data, size_t size, off_t at), (data, size, at))                      \
+    MOVE(p##name##64, how, (void *data, size_t size, off64_t at), (data, size, at))                \
+    MOVE(name##v, how, (struct iovec parts[], int n), (parts, n))                                  \
+    MOVE(p##name##v, how, (struct iovec parts[], int n, off_t at), (parts, n, at))                 \
+    MOVE(p##name##v64, how, (struct iovec parts[], int n, off64_t at), (parts, n, at))             \
+    MOVE(p##name##v2, how, (struct iovec parts[], int n, off_t at, int flags),                     \
+         (parts, n, at, flags))                                                                    \
+    MOVE(p##name##v64v2, how, (struct iovec parts[], int n, off64_t at, int flags),                \
+         (parts, n, at, flags))
+
+MOVE_EVERY_WAY(read, READ)
+MOVE_EVERY_WAY(write, WRITE)
+MOVE(__read_chk, READ, (void *data, size_t size, size_t room), (data, size, room))
+MOVE(__pread_chk, READ, (void *data, size_t size, off_t at, size_t room), (data, size, at, room))
+MOVE(__pread64_chk, READ, (void *data, size_t size, off64_t at, size_t room),
+     (data, size, at, room))
+
+/* What is asked for counts, and no time does. The block is read first: it may soon be freed. */
+#define ASYNCHRONOUS(name, block_type, how)                                                        \
+    WRAP(int, name, struct block_type *block)                                                      \
+    {                                                                                              \
+        struct file_use use = file_use(block->aio_fildes);                                         \
+        size_t bytes = block->aio_nbytes;                                                          \
+        int result = NEXT(name)(block);                                                            \
+        file_moved(use, how, result == 0 ? (int64_t)bytes : -1);                                   \
+        return result;                                                                             \
+    }
+
+ASYNCHRONOUS(aio_read, aiocb, READ)
+ASYNCHRONOUS(aio_read64, aiocb64, READ)
+ASYNCHRONOUS(aio_write, aiocb, WRITE)
+ASYNCHRONOUS(aio_write64, aiocb64, WRITE)
+
+/* The time goes to the file that is written. */
+#define COPY(name, parameters, arguments)                                                          \
+    WRAP(ssize_t, name, LIST parameters)                                                           \
+    {                                                                                              \
+        struct file_use source = file_use(from), target = TIMED(to);                               \
+        ssize_t result = NEXT(name) arguments;                                                     \
+        file_moved(target, WRITE, result);                                                         \
+        file_moved(source, READ, result);                                                          \
+        return result;                                                                             \
+    }
+
+COPY(sendfile, (int to, int from, off_t *at, size_t size), (to, from, at, size))
+COPY(sendfile64, (int to, int from, off64_t *at, size_t size), (to, from, at, size))
+COPY(copy_file_range, (int from, off64_t *from_at, int to, off64_t *at, size_t size, int flags),
+     (from, from_at, to, at, size, flags))

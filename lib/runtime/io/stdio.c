@@ -1,0 +1,139 @@
+/* stdio, whose own system calls are made inside libc, out of a wrapper's reach. The fields of FILE
+ * that are read here are fixed by glibc's ABI. */
+#include "runtime/io/wrapper.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static inline int descriptor(const FILE *stream)
+{
+    enum { HAS_DESCRIPTOR = 0x2000 }; /* fileno makes this test too, but sets errno */
+    return stream && stream->_flags & HAS_DESCRIPTOR ? stream->_fileno : -1;
+}
+
+#define TIMED(stream) file_timed(file_use(descriptor(stream)))
+
+/* Timing a call that only copies to or from the buffer would take several times as long as it. */
+static inline struct file_use reading(const FILE *stream, size_t size)
+{
+    struct file_use use = file_use(descriptor(stream));
+    return use.record && stream->_IO_read_ptr + size > stream->_IO_read_end ? file_timed(use) : use;
+}
+
+static inline struct file_use writing(const FILE *stream, size_t size)
+{
+    struct file_use use = file_use(descriptor(stream));
+    return use.record && stream->_IO_write_ptr + size > stream->_IO_write_end ? file_timed(use)
+                                                                              : use;
+}
+
+#define OPEN_STREAM(name, parameters, arguments, path)                                             \
+    OPEN(FILE *, name, parameters, arguments, path, descriptor(result))                            \
+    OPEN(FILE *, name##64, parameters, arguments, path, descriptor(result))
+
+OPEN_STREAM(fopen, (const char *path, const char *mode), (path, mode), path)
+OPEN_STREAM(freopen, (const char *path, const char *mode, FILE *stream), (path, mode, stream), path)
+OPEN_STREAM(tmpfile, (void), (), NULL)
+
+TEND(fclose, (FILE * stream), (stream), files_closing(descriptor(stream)))
+TEND(pclose, (FILE * stream), (stream), files_closing(descriptor(stream)))
+TEND(fflush, (FILE * stream), (stream), TIMED(stream))
+TEND(fflush_unlocked, (FILE * stream), (stream), TIMED(stream))
+
+#define GET(type, name, parameters, arguments, begin, bytes)                                       \
+    TRANSFER(type, name, parameters, arguments, READ | BUFFERED, begin, bytes)
+#define PUT(type, name, parameters, arguments, begin, bytes)                                       \
+    TRANSFER(type, name, parameters, arguments, WRITE | BUFFERED, begin, bytes)
+
+#define GET_CHARACTER(name)                                                                        \
+    GET(int, name, (FILE * stream), (stream), reading(stream, 1), result != EOF)
+#define PUT_CHARACTER(name)                                                                        \
+    PUT(int, name, (int byte, FILE *stream), (byte, stream), writing(stream, 1), result != EOF)
+
+/* With the forms that _FORTIFY_SOURCE turns them into. */
+#define TRANSFERS(lock)                                                                            \
+    GET(size_t, fread##lock, (void *data, size_t size, size_t n, FILE *stream),                    \
+        (data, size, n, stream), reading(stream, (size * n)), (result * size))                     \
+    GET(size_t, __fread##lock##_chk,                                                               \
+        (void *data, size_t room, size_t size, size_t n, FILE *stream),                            \
+        (data, room, size, n, stream), reading(stream, (size * n)), (result * size))               \
+    GET(char *, fgets##lock, (char *line, int n, FILE *stream), (line, n, stream), TIMED(stream),  \
+        result ? strlen(line) : 0)                                                                 \
+    GET(char *, __fgets##lock##_chk, (char *line, size_t room, int n, FILE *stream),               \
+        (line, room, n, stream), TIMED(stream), result ? strlen(line) : 0)                         \
+    PUT(size_t, fwrite##lock, (const void *data, size_t size, size_t n, FILE *stream),             \
+        (data, size, n, stream), writing(stream, (size * n)), (result * size))                     \
+    PUT(int, fputs##lock, (const char *text, FILE *stream), (text, stream), TIMED(stream),         \
+        result < 0 ? 0 : strlen(text))                                                             \
+    GET_CHARACTER(fgetc##lock)                                                                     \
+    GET_CHARACTER(getc##lock)                                                                      \
+    PUT_CHARACTER(fputc##lock)                                                                     \
+    PUT_CHARACTER(putc##lock)
+
+TRANSFERS()
+TRANSFERS(_unlocked)
+GET_CHARACTER(_IO_getc)
+PUT_CHARACTER(_IO_putc)
+
+#define GET_DELIMITED(name)                                                                        \
+    GET(ssize_t, name, (char **line, size_t *room, int end, FILE *stream),                         \
+        (line, room, end, stream), TIMED(stream), result)
+
+GET_DELIMITED(getdelim)
+GET_DELIMITED(__getdelim)
+GET(ssize_t, getline, (char **line, size_t *room, FILE *stream), (line, room, stream),
+    TIMED(stream), result)
+
+/* NAME gathers its arguments after `format` for V_NAME. */
+#define VARIADIC(name, v_name, parameters, arguments)                                              \
+    SYMBOL(int, name, LIST parameters, const char *format, ...)                                    \
+    {                                                                                              \
+        va_list more;                                                                              \
+        va_start(more, format);                                                                    \
+        int result = our_##v_name(LIST arguments, format, more);                                   \
+        va_end(more);                                                                              \
+        return result;                                                                             \
+    }
+
+#define PRINT(name, v_name, parameters, arguments, how, fd)                                        \
+    TRANSFER(int, v_name, (LIST parameters, const char *format, va_list more),                     \
+             (LIST arguments, format, more), how, file_timed(file_use(fd)), result)                \
+    VARIADIC(name, v_name, parameters, arguments)
+
+PRINT(fprintf, vfprintf, (FILE * stream), (stream), WRITE | BUFFERED, descriptor(stream))
+PRINT(__fprintf_chk, __vfprintf_chk, (FILE * stream, int level), (stream, level), WRITE | BUFFERED,
+      descriptor(stream))
+PRINT(dprintf, vdprintf, (int fd), (fd), WRITE, fd)
+PRINT(__dprintf_chk, __vdprintf_chk, (int fd, int level), (fd, level), WRITE, fd)
+
+/* ftell would be a system call. This falls short only if one call takes more than a buffer. */
+static int64_t bytes_taken(const FILE *stream, const char *from, const char *end)
+{
+    if (stream->_IO_read_end == end && stream->_IO_read_ptr >= from)
+        return stream->_IO_read_ptr - from;
+    return (end - from) + (stream->_IO_read_ptr - stream->_IO_read_base);
+}
+
+static int scan(int (*next)(FILE *, const char *, va_list), FILE *stream, const char *format,
+                va_list more)
+{
+    struct file_use use = TIMED(stream);
+    if (!use.record)
+        return next(stream, format, more);
+    const char *from = stream->_IO_read_ptr, *end = stream->_IO_read_end;
+    int result = next(stream, format, more);
+    file_moved(use, READ | BUFFERED, bytes_taken(stream, from, end));
+    return result;
+}
+
+#define SCAN(name, v_name)                                                                         \
+    WRAP(int, v_name, FILE *stream, const char *format, va_list more)                              \
+    {                                                                                              \
+        return scan(NEXT(v_name), stream, format, more);                                           \
+    }                                                                                              \
+    VARIADIC(name, v_name, (FILE * stream), (stream))
+
+SCAN(fscanf, vfscanf)
+SCAN(__isoc99_fscanf, __isoc99_vfscanf)
+SCAN(__isoc23_fscanf, __isoc23_vfscanf)
