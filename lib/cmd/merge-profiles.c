@@ -213,15 +213,15 @@ static int merge(FILE *out, const struct request *request, struct error *err)
     return status;
 }
 
-static int compare_input(struct comparison *comparison, struct input input, struct error *err)
+static int compare_input(struct run_comparison *comparison, struct input input, struct error *err)
 {
     struct profile *profile = input_load(input, false, err);
     if (profile)
-        comparison_add(comparison, profile);
+        run_comparison_add(comparison, profile);
     return profile ? 0 : -1;
 }
 
-static int compare_named(struct comparison *comparison, const struct inputs *inputs,
+static int compare_named(struct run_comparison *comparison, const struct inputs *inputs,
                          const char *name, struct error *err)
 {
     struct input input;
@@ -230,7 +230,7 @@ static int compare_named(struct comparison *comparison, const struct inputs *inp
 }
 
 /* Each of the two arguments stands for one run, as it would if it were the only one. */
-static int gather_old_and_new(struct comparison *comparison, char **paths, struct error *err)
+static int gather_old_and_new(struct run_comparison *comparison, char **paths, struct error *err)
 {
     int status = 0;
     for (int side = 0; status == 0 && side < 2; side++) {
@@ -243,7 +243,7 @@ static int gather_old_and_new(struct comparison *comparison, char **paths, struc
     return status;
 }
 
-static int gather_runs(struct comparison *comparison, const struct request *request,
+static int gather_runs(struct run_comparison *comparison, const struct request *request,
                        struct error *err)
 {
     bool is_diff = request->mode == COMPARE_DIFF;
@@ -268,18 +268,19 @@ static int gather_runs(struct comparison *comparison, const struct request *requ
 /* Returns how many regressions there were, or -1. */
 static int compare(FILE *out, const struct request *request, struct error *err)
 {
-    struct comparison comparison = {.mode = request->mode, .top = request->print.top};
-    int status = gather_runs(&comparison, request, err) < 0 ? -1 : comparison_end(&comparison, err);
+    struct run_comparison comparison = {.mode = request->mode, .top = request->print.top};
+    int status =
+        gather_runs(&comparison, request, err) < 0 ? -1 : run_comparison_end(&comparison, err);
     if (status == 0) {
         if (request->threshold >= 0)
-            comparison_check(&comparison, request->threshold);
+            run_comparison_check(&comparison, request->threshold);
         request->format->write_comparison(out, &comparison);
         fflush(out);
         for (size_t i = 0; i < comparison.regression_count; i++)
             warnx("%s", comparison.regressions[i]);
         status = (int)comparison.regression_count;
     }
-    comparison_clear(&comparison);
+    run_comparison_clear(&comparison);
     return status;
 }
 

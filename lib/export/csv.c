@@ -128,7 +128,7 @@ int csv_write(FILE *out, const struct export_source *source, struct error *err)
     return 0;
 }
 
-void csv_write_comparison(FILE *out, const struct comparison *comparison)
+void csv_write_comparison(FILE *out, const struct run_comparison *comparison)
 {
     fputs("kind,name,run,ranks,calls,time_s\n", out);
     for (size_t i = 0; i < comparison->row_count; i++)

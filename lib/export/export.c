@@ -7,7 +7,7 @@
 #include <strings.h>
 
 #define FORMATS(X)                                                                                 \
-    X("text", ".txt", NEEDS_PROFILE, text_write, comparison_print)                                 \
+    X("text", ".txt", NEEDS_PROFILE, text_write, run_comparison_print)                             \
     X("json", ".json", NEEDS_PROFILE, json_write, json_write_comparison)                           \
     X("csv", ".csv", NEEDS_PROFILE, csv_write, csv_write_comparison)                               \
     X("callgrind", ".callgrind", NEEDS_PROFILE | NEEDS_SAMPLES | NEEDS_LINE_COSTS,                 \

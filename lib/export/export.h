@@ -4,7 +4,7 @@
 
 #include "profile/print.h"
 
-struct comparison;
+struct run_comparison;
 
 enum export_need {
     NEEDS_PROFILE = 1 << 0,
@@ -26,7 +26,7 @@ struct export_format {
     const char *extension; /* an output file with this one needs no --format */
     uint32_t needs;
     export_writer *write;
-    void (*write_comparison)(FILE *out, const struct comparison *comparison); /* may be NULL */
+    void (*write_comparison)(FILE *out, const struct run_comparison *comparison); /* may be NULL */
 };
 
 extern const struct export_format export_formats[];
@@ -36,7 +36,7 @@ extern const char *const export_format_names[]; /* in the same order; ends with 
 const struct export_format *export_format_of(const char *path);
 
 export_writer text_write, json_write, csv_write, callgrind_write, folded_write, flame_write;
-void json_write_comparison(FILE *out, const struct comparison *comparison);
-void csv_write_comparison(FILE *out, const struct comparison *comparison);
+void json_write_comparison(FILE *out, const struct run_comparison *comparison);
+void csv_write_comparison(FILE *out, const struct run_comparison *comparison);
 
 #endif

@@ -308,7 +308,7 @@ static void put_compared_row(struct stream *json, const struct compared_row *row
     stream_close(json, ']');
 }
 
-void json_write_comparison(FILE *out, const struct comparison *comparison)
+void json_write_comparison(FILE *out, const struct run_comparison *comparison)
 {
     struct stream *json = &(struct stream){.out = out};
     stream_open(json, NULL, '{');

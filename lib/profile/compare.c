@@ -14,14 +14,14 @@ static const double least_checked_share = 0.05;
 const char *const compared_kind_names[COMPARED_KINDS] = {"run", "zone", "function",
                                                          "mpi", "site", "region"};
 
-void comparison_add(struct comparison *comparison, struct profile *profile)
+void run_comparison_add(struct run_comparison *comparison, struct profile *profile)
 {
     *APPEND(comparison->runs, comparison->run_count) =
         (struct compared_run){.profile = profile, .working_s = profile_working_time(profile)};
 }
 
 struct matcher {
-    struct comparison *comparison;
+    struct run_comparison *comparison;
     struct pair_index rows;
     size_t run;
 };
@@ -29,7 +29,7 @@ struct matcher {
 static struct compared_cell *add_cell(struct matcher *matcher, enum compared_kind kind,
                                       const char *name, uint64_t calls, double time_s)
 {
-    struct comparison *comparison = matcher->comparison;
+    struct run_comparison *comparison = matcher->comparison;
     uint32_t text = name_index_add(&comparison->names, name);
     uint32_t id = pair_index_add(&matcher->rows, text, kind);
     if (id == comparison->row_count)
@@ -120,7 +120,7 @@ static int by_kind_and_weight(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-static void weigh_rows(struct comparison *comparison)
+static void weigh_rows(struct run_comparison *comparison)
 {
     for (size_t i = 0; i < comparison->row_count; i++) {
         struct compared_row *row = &comparison->rows[i];
@@ -136,7 +136,7 @@ static void weigh_rows(struct comparison *comparison)
     SORT(comparison->rows, comparison->row_count, by_kind_and_weight);
 }
 
-int comparison_end(struct comparison *comparison, struct error *err)
+int run_comparison_end(struct run_comparison *comparison, struct error *err)
 {
     struct compared_run *first = comparison->runs, *end = first + comparison->run_count;
     if (comparison->mode != COMPARE_DIFF) {
@@ -161,7 +161,7 @@ int comparison_end(struct comparison *comparison, struct error *err)
     return 0;
 }
 
-static void check_growth(struct comparison *comparison, const char *what, const char *name,
+static void check_growth(struct run_comparison *comparison, const char *what, const char *name,
                          double old_s, double new_s, double percent)
 {
     if (old_s > 0 && new_s > old_s * (1 + percent / 100))
@@ -170,7 +170,7 @@ static void check_growth(struct comparison *comparison, const char *what, const 
             100 * (new_s / old_s - 1), text_seconds(old_s).text, text_seconds(new_s).text, percent);
 }
 
-void comparison_check(struct comparison *comparison, double percent)
+void run_comparison_check(struct run_comparison *comparison, double percent)
 {
     const struct compared_run *old = &comparison->runs[0], *new = &comparison->runs[1];
     /* A run that died early would otherwise pass as a fast one. */
@@ -188,7 +188,7 @@ void comparison_check(struct comparison *comparison, double percent)
     }
 }
 
-void comparison_clear(struct comparison *comparison)
+void run_comparison_clear(struct run_comparison *comparison)
 {
     for (size_t i = 0; i < comparison->run_count; i++)
         profile_destroy(comparison->runs[i].profile);
@@ -200,5 +200,5 @@ void comparison_clear(struct comparison *comparison)
     free(comparison->rows);
     free(comparison->regressions);
     name_index_clear(&comparison->names);
-    *comparison = (struct comparison){0};
+    *comparison = (struct run_comparison){0};
 }

@@ -40,7 +40,7 @@ struct compared_run {
 };
 
 /* Start from a zeroed struct with `mode` and `top` set. */
-struct comparison {
+struct run_comparison {
     enum comparison_mode mode;
     size_t top;                /* the most rows of a kind to print */
     struct compared_run *runs; /* old, then new; or by rising number of ranks */
@@ -51,13 +51,13 @@ struct comparison {
 };
 
 /* The comparison takes PROFILE over. */
-void comparison_add(struct comparison *comparison, struct profile *profile);
+void run_comparison_add(struct run_comparison *comparison, struct profile *profile);
 /* Match the rows, after the last run. Fails if the runs cannot be compared in that mode. */
-int comparison_end(struct comparison *comparison, struct error *err);
+int run_comparison_end(struct run_comparison *comparison, struct error *err);
 /* Of a difference, list as regressions what grew by more than PERCENT. */
-void comparison_check(struct comparison *comparison, double percent);
-void comparison_clear(struct comparison *comparison);
+void run_comparison_check(struct run_comparison *comparison, double percent);
+void run_comparison_clear(struct run_comparison *comparison);
 
-void comparison_print(FILE *out, const struct comparison *comparison);
+void run_comparison_print(FILE *out, const struct run_comparison *comparison);
 
 #endif

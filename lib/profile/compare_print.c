@@ -45,7 +45,8 @@ static void print_change(FILE *out, const struct compared_row *row)
                row->name, calls);
 }
 
-static void print_heading(FILE *out, const struct comparison *comparison, enum compared_kind kind)
+static void print_heading(FILE *out, const struct run_comparison *comparison,
+                          enum compared_kind kind)
 {
     putc('\n', out);
     if (comparison->mode == COMPARE_DIFF)
@@ -57,7 +58,7 @@ static void print_heading(FILE *out, const struct comparison *comparison, enum c
     print_line(out, " %s", titles[kind]);
 }
 
-static void print_rows(FILE *out, const struct comparison *comparison)
+static void print_rows(FILE *out, const struct run_comparison *comparison)
 {
     const struct compared_row *first = comparison->rows, *end = first + comparison->row_count;
     for (const struct compared_row *row = first; row < end; row++) {
@@ -101,7 +102,7 @@ static void print_difference(FILE *out, const struct compared_run *old,
                    text_bytes(new_bytes).text, growth_cell(old_bytes, new_bytes).text);
 }
 
-static void print_scaling(FILE *out, const struct comparison *comparison)
+static void print_scaling(FILE *out, const struct run_comparison *comparison)
 {
     print_line(out, "%s; times are the slowest rank's, without MPI's start and end",
                comparison->mode == COMPARE_WEAK ? "Weak scaling (the same work a rank)"
@@ -125,7 +126,7 @@ static void print_scaling(FILE *out, const struct comparison *comparison)
     }
 }
 
-void comparison_print(FILE *out, const struct comparison *comparison)
+void run_comparison_print(FILE *out, const struct run_comparison *comparison)
 {
     if (comparison->mode == COMPARE_DIFF)
         print_difference(out, &comparison->runs[0], &comparison->runs[1]);
