@@ -12,10 +12,6 @@ HDF5_FLAGS := $(if $(and $(filter-out 0,$(or $(HDF5),1)),$(HDF5_LIBRARY)),\
                   $(HDF5_CFLAGS) -DHDF5_LIBRARY='"$(HDF5_LIBRARY)"')
 TIDY_FLAGS += $(HDF5_FLAGS)
 
-# $(call remember,NAME,TEXT): a file that changes when TEXT does, for objects to depend on.
-remember = $(shell f=$(BUILD)/obj/$(1).choice; mkdir -p $(BUILD)/obj; \
-               [[ -e $$f && $$(<$$f) == "$(strip $(2))" ]] || echo "$(strip $(2))" >$$f; echo $$f)
-
 HDF5_OBJECTS := $(foreach flavour,tools sanitized,$(call objects,$(flavour),lib/plotfile/h5.c))
 $(HDF5_OBJECTS): MODULE_CFLAGS += $(HDF5_FLAGS)
 $(HDF5_OBJECTS): $(call remember,hdf5,$(if $(HDF5_FLAGS),$(HDF5_LIBRARY)))

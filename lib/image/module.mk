@@ -1,0 +1,16 @@
+# libpng and giflib are used if they are found; PNG=0 and GIF=0 leave them out.
+PNG ?= $(if $(call pkg_libs,libpng),1,0)
+GIF ?= $(if $(shell $(CC) $(CPPFLAGS) -E -include gif_lib.h - </dev/null &>/dev/null && echo found),1,0)
+IMAGE_CHOICE := $(if $(filter-out 0,$(PNG)),-DHAVE_PNG) $(if $(filter-out 0,$(GIF)),-DHAVE_GIF)
+IMAGE_FLAGS := $(IMAGE_CHOICE) $(call pkg_cflags,libpng)
+TOOL_LIBS += $(if $(filter -DHAVE_PNG,$(IMAGE_CHOICE)),$(call pkg_libs,libpng)) \
+             $(if $(filter -DHAVE_GIF,$(IMAGE_CHOICE)),-lgif)
+TIDY_FLAGS += $(IMAGE_FLAGS)
+
+# $(call remember,NAME,TEXT): a file that changes when TEXT does, for objects to depend on.
+remember = $(shell f=$(BUILD)/obj/$(1).choice; mkdir -p $(BUILD)/obj; \
+               [[ -e $$f && $$(<$$f) == "$(strip $(2))" ]] || echo "$(strip $(2))" >$$f; echo $$f)
+
+ENCODERS := $(foreach flavour,tools sanitized,$(call objects,$(flavour),lib/image/png.c lib/image/gif.c))
+$(ENCODERS): MODULE_CFLAGS += $(IMAGE_FLAGS)
+$(ENCODERS): $(call remember,image,$(IMAGE_CHOICE))
