@@ -112,6 +112,12 @@ static void keep_watch(struct node *node, struct beat_node *own)
     heartbeats_clear(&all);
 }
 
+/* Without the runtime we cannot see progress, and a debugger may take minutes to start. */
+static bool can_be_judged(const struct member *member)
+{
+    return member->segment->rank.flags & (member->news.debugged ? RANK_MPI_STARTED : RANK_RECORDED);
+}
+
 void node_watch(struct node *node)
 {
     static double last;
@@ -122,7 +128,7 @@ void node_watch(struct node *node)
     node->beat_at = now + (now - node->started_at < 0.4 ? pace_heartbeat_s(1) : period_s);
     last = now;
     EACH_MEMBER (node, member)
-        pulse_take(&member->pulse, member->segment, elapsed_s);
+        pulse_take(&member->pulse, member->segment, can_be_judged(member) ? elapsed_s : 0);
     node->beat_serial++;
     struct beat_node *beat = publish(node);
     if (node->members[0].news.rank == 0 && !node->stop.cause)

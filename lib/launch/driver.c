@@ -10,6 +10,7 @@
 #include "supervisor/supervisor.h"
 
 #include <err.h>
+#include <fcntl.h>
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -19,16 +20,16 @@
 #include <unistd.h>
 
 struct driver {
-    const char *folder;
-    bool bare, own_group;
+    struct drive *drive;
+    bool own_group;
     pid_t launcher;
     int stop_signal;
     double insist_at;
 };
 
-static void start_launcher(struct driver *driver, char *const *command, struct relay *relay,
-                           const sigset_t *mask)
+static void start_launcher(struct driver *driver, struct relay *relay, const sigset_t *mask)
 {
+    char **command = driver->drive->command;
     if ((driver->launcher = fork()) < 0)
         err(EXIT_FAILURE, "cannot start %s", command[0]);
     if (driver->launcher > 0) {
@@ -38,6 +39,8 @@ static void start_launcher(struct driver *driver, char *const *command, struct r
     if (driver->own_group)
         setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (driver->drive->viewer)
+        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     for (int i = 0; i < RELAY_STREAMS; i++)
         if (relay->writers[i] >= 0)
             dup2(relay->writers[i], STDOUT_FILENO + i);
@@ -58,7 +61,7 @@ static void stop_job(struct driver *driver, int signal)
     if (driver->stop_signal)
         return;
     driver->stop_signal = signal;
-    bool ordered = live_interrupt(driver->folder, signal, &ignored) == 0;
+    bool ordered = live_interrupt(driver->drive->folder, signal, &ignored) == 0;
     driver->insist_at = ordered ? pace_now() + PATIENCE_S : 0;
 }
 
@@ -67,10 +70,11 @@ static void hear_signals(struct driver *driver, int signals)
     struct signalfd_siginfo info;
     while (read(signals, &info, sizeof info) == sizeof info) {
         int signal = (int)info.ssi_signo;
-        bool passes = driver->bare ? signal != SIGCHLD : signal == SIGUSR1 || signal == SIGUSR2;
+        bool passes =
+            driver->drive->bare ? signal != SIGCHLD : signal == SIGUSR1 || signal == SIGUSR2;
         if (passes && !signal_reached_children(&info))
             kill(driver->launcher, signal);
-        else if (!driver->bare && signal_means_stop(signal))
+        else if (!driver->drive->bare && signal_means_stop(signal))
             stop_job(driver, signal);
     }
 }
@@ -82,6 +86,10 @@ static int follow_launcher(struct driver *driver, int signals, struct relay *rel
         struct pollfd events[] = {
             {signals, POLLIN, 0}, {relay->inputs[0], POLLIN, 0}, {relay->inputs[1], POLLIN, 0}};
         poll(events, COUNT_OF(events), pace_timeout_ms(driver->insist_at));
+        pid_t *viewer = &driver->drive->viewer_pid;
+        if (*viewer && waitpid(*viewer, NULL, WNOHANG) != 0)
+            *viewer = 0;
+        relay->muted = *viewer;
         relay_pump(relay);
         hear_signals(driver, signals);
         if (pace_now() >= driver->insist_at) {
@@ -109,7 +117,7 @@ static void await_keepers(const char *folder)
 static int settle_status(const struct driver *driver, int status)
 {
     struct orders orders;
-    if (orders_read(driver->folder, &orders) == 0 && orders.stop.status)
+    if (orders_read(driver->drive->folder, &orders) == 0 && orders.stop.status)
         return orders.stop.status;
     return status && driver->stop_signal && (status == 1 || status > 128)
                ? 128 + driver->stop_signal
@@ -128,24 +136,24 @@ static void record_status(const char *folder, int status)
     free(path);
 }
 
-int driver_run(char *const *command, const char *folder, bool bare)
+int driver_run(struct drive *drive)
 {
-    /* In its own group, the launcher is spared signals to ours. There it could not read a terminal.
-     */
-    struct driver driver = {.folder = folder,
-                            .bare = bare,
-                            .own_group = !bare && !isatty(STDIN_FILENO),
+    /* In its own group the launcher is spared signals to ours, but cannot read a terminal. */
+    struct driver driver = {.drive = drive,
+                            .own_group = !drive->bare && (drive->viewer || !isatty(STDIN_FILENO)),
                             .insist_at = INFINITY};
     sigset_t mask;
     int signals = signals_take_over(&mask);
     struct relay relay;
-    relay_open(&relay, bare ? NULL : folder);
-    start_launcher(&driver, command, &relay, &mask);
+    relay_open(&relay, drive->bare && !drive->viewer ? NULL : drive->folder);
+    start_launcher(&driver, &relay, &mask);
+    if (drive->viewer && (drive->viewer_pid = process_start(drive->viewer, -1, -1)) < 0)
+        drive->viewer_pid = 0;
     int status = follow_launcher(&driver, signals, &relay);
     relay_close(&relay);
-    await_keepers(folder);
+    await_keepers(drive->folder);
     status = settle_status(&driver, status);
-    record_status(folder, status);
+    record_status(drive->folder, status);
     close(signals);
     return status;
 }

@@ -3,9 +3,17 @@
 #define RANKWISE_LAUNCH_DRIVER_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 
-/* Run COMMAND, which starts the ranks of the run in FOLDER, and return the job's exit status.
- * With BARE, COMMAND is no launcher but one rank's supervisor, and has our terminal to itself. */
-int driver_run(char *const *command, const char *folder, bool bare);
+struct drive {
+    char **command; /* starts the ranks */
+    const char *folder;
+    bool bare;     /* the command is no launcher but one rank's supervisor, and has our streams */
+    char **viewer; /* has the terminal while it runs, and the job's output only goes to the log */
+    pid_t viewer_pid; /* set if that is still running when the job has ended */
+};
+
+/* Returns the job's exit status. */
+int driver_run(struct drive *drive);
 
 #endif

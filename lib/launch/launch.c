@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/layout.h"
 #include "base/memory.h"
+#include "debugger/console.h"
+#include "debugger/debugger.h"
 #include "format/clock.h"
 #include "format/hash.h"
 #include "launch/driver.h"
@@ -18,6 +20,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum { EXIT_NOT_RUNNABLE = 126, EXIT_NOT_FOUND = 127 };
@@ -62,6 +65,32 @@ static char *choose_preload(const struct launch *launch, int32_t rank, struct er
     return preload;
 }
 
+struct rankset launch_ranks_below(const struct rankset *chosen, int32_t count)
+{
+    struct rankset ranks = {0};
+    for (size_t i = 0; i < chosen->range_count && chosen->ranges[i].first < count; i++)
+        rankset_add_range(&ranks, (struct rank_range){chosen->ranges[i].first,
+                                                      MIN(chosen->ranges[i].last, count - 1)});
+    return ranks;
+}
+
+/* How many ranks it takes for all the chosen ones to exist. */
+static int32_t ranks_needed(const struct launch *launch)
+{
+    if (!launch->debugger)
+        return 1;
+    const struct rankset *chosen = &launch->debugger->ranks;
+    struct rank_range last = chosen->ranges[chosen->range_count - 1];
+    return (last.last == RANK_OPEN_END ? last.first : last.last) + 1;
+}
+
+static int refuse_missing_rank(const struct launch *launch, int32_t ranks)
+{
+    warnx("--ranks names rank %d, but the job has only ranks 0 to %d", ranks_needed(launch) - 1,
+          ranks - 1);
+    return EXIT_MISUSE;
+}
+
 static int run_as_rank(const struct launch *launch, struct placement placement)
 {
     struct error err;
@@ -70,12 +99,20 @@ static int run_as_rank(const struct launch *launch, struct placement placement)
               launch->ranks, placement.ranks);
         return EXIT_MISUSE;
     }
+    /* The count may be a lower bound, and the job has had its wait in the queue: let it run. */
+    if (placement.rank == 0 && ranks_needed(launch) > placement.ranks)
+        refuse_missing_rank(launch, placement.ranks);
     if (launch->key)
         placement.key = launch->key;
+    const struct debugger_plan *plan = launch->debugger;
     struct supervision how = {.keeper = {.placement = placement,
                                          .hang_timeout_s = launch->hang_timeout_s,
                                          .stall_note_s = launch->stall_note_s},
                               .program = launch->program,
+                              .debugger =
+                                  plan && rankset_has(&plan->ranks, placement.rank) ? plan : NULL,
+                              .attended = plan && debugger_is_attended(plan),
+                              .has_panes = launch->key,
                               .core_files = launch->core_files,
                               .split_output = launch->split_output,
                               .any_failure_ends_job = launch->key || launch->debugger};
@@ -117,11 +154,13 @@ static void add_rank_command(struct command *command, const struct launch *launc
     command_add_all(command, launch->program);
 }
 
-static void collect(const char *folder)
+static void collect(const char *folder, int status)
 {
     struct error err;
+    char option[32];
+    snprintf(option, sizeof option, "--status=%d", status);
     char *path = layout_find("bin/collect-job", &err);
-    pid_t pid = path ? process_start((char *[]){path, (char *)folder, NULL}, -1, -1) : -1;
+    pid_t pid = path ? process_start((char *[]){path, option, (char *)folder, NULL}, -1, -1) : -1;
     if (pid < 0)
         warnx("collect-job did not start; the run is in %s", folder);
     else
@@ -129,36 +168,90 @@ static void collect(const char *folder)
     free(path);
 }
 
-static int run_as_driver(struct launch *launch)
+static int open_panes(struct panes *panes, const struct launch *launch, int32_t ranks,
+                      const struct run *run, struct error *err)
+{
+    if (!launch->debugger || launch->debugger->tool != TOOL_INTERACTIVE)
+        return 0;
+    struct rankset chosen = launch_ranks_below(&launch->debugger->ranks, ranks);
+    int result = panes_open(panes, run->folder, &chosen, err);
+    rankset_clear(&chosen);
+    if (result == 0)
+        warnx("each gdb has a pane in: tmux -S %s attach", panes->socket);
+    return result;
+}
+
+static int run_job(const struct launch *launch, struct command *command, int32_t ranks)
 {
     struct error err;
     struct run run;
-    struct command command = {0};
+    struct panes panes = {0};
+    if (choose_run(&run, launch, NULL, &err) < 0)
+        return cli_fail(&err);
+    /* If this fails the job still runs, and the keepers say why nothing is saved. */
+    bool claimed = board_claim(&run, launch->key, &err) == 0;
+    if (open_panes(&panes, launch, ranks, &run, &err) < 0)
+        return cli_fail(&err);
+    struct drive drive = {.folder = run.folder, .bare = !command->count};
+    if (panes.socket && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
+        drive.viewer = panes_viewer(&panes);
+    add_rank_command(command, launch, &run);
+    drive.command = command->words;
+    int status = driver_run(&drive);
+    panes_close(&panes);
+    if (drive.viewer_pid)
+        process_wait(drive.viewer_pid);
+    if (claimed && !launch->no_collect)
+        collect(run.folder, status);
+    return status;
+}
+
+static int run_as_driver(struct launch *launch)
+{
+    int32_t allocated = launcher_allocated_tasks(), needed = ranks_needed(launch);
+    int32_t ranks = launch->ranks ? launch->ranks : allocated > 0 ? allocated : needed;
+    if (needed > ranks)
+        return refuse_missing_rank(launch, ranks);
     int status = check_program(launch->program[0]);
     if (status)
         return status;
     launch->family = guess_family(launch);
     launch->key = hash_number(hash_number(0, getpid()), clock_ns(CLOCK_REALTIME)) | 1;
 
-    int32_t ranks = launch->ranks ? launch->ranks : launcher_allocated_tasks() >= 0 ? 0 : 1;
-    bool bare = ranks == 1 && !launch->ranks && !launch->family && !launch->launcher;
-    if ((!bare && launcher_command(&command, launch, ranks, &err) < 0) ||
-        choose_run(&run, launch, NULL, &err) < 0)
+    /* One process with no sign of MPI needs no launcher. srun knows its allocation best. */
+    bool as_asked = launch->ranks || needed > 1 || launch->launcher;
+    bool bare = !as_asked && allocated < 0 && !launch->family;
+    bool srun_decides = !launch->ranks && allocated >= 0 && (allocated > 0 || needed == 1);
+    struct error err;
+    static struct command command;
+    if (!bare && launcher_command(&command, launch, srun_decides ? 0 : ranks, &err) < 0)
         return cli_fail(&err);
-    /* If this fails the job still runs, and the keepers say why nothing is saved. */
-    bool claimed = board_claim(&run, launch->key, &err) == 0;
-    add_rank_command(&command, launch, &run);
-    status = driver_run(command.words, run.folder, bare);
-    if (claimed && !launch->no_collect)
-        collect(run.folder);
-    return status;
+    return run_job(launch, &command, ranks);
+}
+
+/* A control file's `run ARGS` is for all ranks, debugged or not. */
+static void take_control_arguments(struct launch *launch, bool speak)
+{
+    static struct command program;
+    char **arguments = launch->debugger ? launch->debugger->control.arguments : NULL;
+    if (!arguments)
+        return;
+    if (speak && launch->program[1])
+        warnx("the arguments in %s replace those on the command line",
+              launch->debugger->control_path);
+    command_add(&program, launch->program[0], NULL);
+    command_add_all(&program, arguments);
+    launch->program = program.words;
 }
 
 int launch_main(struct launch *launch)
 {
     if (launch->check)
-        return EXIT_SUCCESS;
+        return launch->ranks && ranks_needed(launch) > launch->ranks
+                   ? refuse_missing_rank(launch, launch->ranks)
+                   : EXIT_SUCCESS;
     struct placement placement = launcher_placement();
+    take_control_arguments(launch, !launch->key && placement.rank == 0);
     return placement.launched || launch->key ? run_as_rank(launch, placement)
                                              : run_as_driver(launch);
 }

@@ -3,6 +3,7 @@
 #define RANKWISE_LAUNCH_H
 
 #include "base/process.h"
+#include "base/rankset.h"
 
 #include <argp.h>
 #include <stdbool.h>
@@ -36,5 +37,12 @@ extern const struct argp launch_argp;
 /* After a launcher, supervise this one rank. Otherwise create the run, start the ranks and collect.
  * Returns the exit status, having printed any error. */
 int launch_main(struct launch *launch);
+
+/* Join the terminals or gdbservers of the run that PLAN names, until they or the person are done.
+ */
+int launch_connect(const struct debugger_plan *plan, struct error *err);
+
+/* Those of CHOSEN that a job of COUNT ranks has. The caller clears it. */
+struct rankset launch_ranks_below(const struct rankset *chosen, int32_t count);
 
 #endif

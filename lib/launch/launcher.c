@@ -106,10 +106,13 @@ int launcher_command(struct command *command, const struct launch *launch, int32
         return error_set(err, "%s: no such launcher; load your MPI's module, or give --launcher",
                          name);
     command_add_all(command, launch->launcher_arguments.words);
-    if (strcmp(basename(name), "srun") == 0)
+    bool is_srun = strcmp(basename(name), "srun") == 0;
+    if (is_srun)
         add_srun_options(command, launch->family);
     else
         set_open_mpi_defaults(command);
+    if (!ranks && !is_srun)
+        ranks = launcher_allocated_tasks();
     if (ranks)
         command_add(command, "-n", xasprintf("%d", ranks), NULL);
     return 0;

@@ -3,6 +3,7 @@
 #include "base/cli.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "debugger/debugger.h"
 #include "format/rank_list.h"
 #include "format/run.h"
 
@@ -27,6 +28,8 @@ enum {
     KEY_PRINT_RANKS,
     KEY_SAMPLE_HZ,
     KEY_TRACE,
+    KEY_TRACY,
+    KEY_TRACY_PORT,
     KEY_NO_PROFILE,
     KEY_LAUNCH,
 };
@@ -69,6 +72,8 @@ static const struct argp_option options[] = {
     {"sample-hz", KEY_SAMPLE_HZ, "RATE", 0, "Sample stacks this often; 0 for never", 0},
     {"trace", KEY_TRACE, "MB", OPTION_ARG_OPTIONAL,
      "Record a timeline, of at most MB a rank (default: 64)", 0},
+    {"tracy", KEY_TRACY, "SET", 0, "Stream these ranks to Tracy's viewer, if built with it", 0},
+    {"tracy-port", KEY_TRACY_PORT, "PORT", 0, "The first of their ports, on loopback", 0},
     {"no-profile", KEY_NO_PROFILE, NULL, 0, "Load nothing into the program", 0},
 
     {"launch-key", KEY_LAUNCH, "KEY", OPTION_HIDDEN, NULL, 0},
@@ -99,15 +104,16 @@ static void parse_traps(struct argp_state *state, const char *text)
     free(copy);
 }
 
-static void parse_print_ranks(struct argp_state *state, const char *text)
+static void parse_ranks(struct argp_state *state, const char *option, const char *setting,
+                        const char *text)
 {
     struct rank_range range;
     int found;
     for (const char *cursor = text; (found = rank_list_next(&cursor, &range)) > 0;)
         continue;
     if (found < 0)
-        argp_error(state, "--print-ranks wants ranks like 0,4-7 or all, not '%s'", text);
-    add_setting(state->input, "PRINT_RANKS", text);
+        argp_error(state, "%s wants ranks like 0,4-7 or all, not '%s'", option, text);
+    add_setting(state->input, setting, text);
 }
 
 /* All that follows the program's name is the program's. */
@@ -142,7 +148,13 @@ static error_t parse_recording_option(int key, const char *arg, struct argp_stat
         add_number(launch, "INIT_SNAN", 1);
         return 0;
     case KEY_PRINT_RANKS:
-        parse_print_ranks(state, arg);
+        parse_ranks(state, "--print-ranks", "PRINT_RANKS", arg);
+        return 0;
+    case KEY_TRACY:
+        parse_ranks(state, "--tracy", "TRACY_RANKS", arg);
+        return 0;
+    case KEY_TRACY_PORT:
+        add_number(launch, "TRACY_PORT", cli_integer(state, "--tracy-port", arg, 1, UINT16_MAX));
         return 0;
     case KEY_SAMPLE_HZ:
         add_number(launch, "SAMPLE_HZ", cli_integer(state, "--sample-hz", arg, 0, FASTEST_HZ));
@@ -214,7 +226,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         take_program(state);
         return 0;
     case ARGP_KEY_END:
-        if (!launch->program && !launch->check)
+        if (!launch->program && !launch->check && !(launch->debugger && launch->debugger->connect))
             argp_error(state, "name the program to run");
         return 0;
     default:

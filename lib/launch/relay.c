@@ -98,8 +98,8 @@ void relay_pump(struct relay *relay)
         if (got > 0)
             keep(relay, bytes, (size_t)got);
         /* When our reader has gone, as under `| head`, the launcher should find out too. */
-        if (got == 0 ||
-            (got > 0 && pass_on(STDOUT_FILENO + i, bytes, (size_t)got) < 0 && errno == EPIPE))
+        if (got == 0 || (got > 0 && !relay->muted &&
+                         pass_on(STDOUT_FILENO + i, bytes, (size_t)got) < 0 && errno == EPIPE))
             close_if_open(&relay->inputs[i]);
     }
 }

@@ -2,6 +2,7 @@
 #ifndef RANKWISE_LAUNCH_RELAY_H
 #define RANKWISE_LAUNCH_RELAY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum { RELAY_STREAMS = 2 };
@@ -9,6 +10,7 @@ enum { RELAY_STREAMS = 2 };
 struct relay {
     int inputs[RELAY_STREAMS];  /* to poll, for stdout and stderr; -1 if unused or closed */
     int writers[RELAY_STREAMS]; /* what the launcher gets in their place; -1 to leave them be */
+    bool muted;                 /* it only goes to the log */
     char *path;
     int log;
     size_t logged;

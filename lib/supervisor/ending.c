@@ -121,7 +121,7 @@ static bool waits_in_mpi(const struct segment *segment)
 
 void rank_begin_ending(struct rank *rank, int signal, int status)
 {
-    const double KILL_AFTER_S = 1.5;
+    double patience_s = rank->how->debugger ? 10 : 1.5; /* for it to die of the signal */
     bool failed_first = rank->news.phase != PHASE_RUNNING;
     /* A rank outside MPI may be about to print why the job fails. */
     double grace_s = !status ? 0 : !failed_first && waits_in_mpi(segment_of(rank)) ? 0.1 : 0.7;
@@ -129,8 +129,8 @@ void rank_begin_ending(struct rank *rank, int signal, int status)
     rank->end_status = failed_first && rank->news.status ? 0 : status;
     if (!failed_first && (status || !rank->news.stop_signal))
         rank->signal_at = pace_now() + grace_s;
-    if (status && !rank->how->attended)
-        rank->kill_at = pace_now() + grace_s + (failed_first ? 60 : KILL_AFTER_S);
+    if (status)
+        rank->kill_at = pace_now() + grace_s + (failed_first ? 60 : patience_s);
 }
 
 /* Behind a script, the program would not hear of a signal to the script alone. */
@@ -155,6 +155,7 @@ double rank_press_ending(struct rank *rank)
     }
     if (pace_now() >= rank->kill_at) {
         signal_program(rank, SIGKILL);
+        kill(rank->child, SIGKILL);
         rank->kill_at = INFINITY;
     }
     return MIN(rank->signal_at, rank->kill_at);

@@ -74,6 +74,9 @@ static void obey(struct rank *rank, const struct notice *notice)
     case NOTICE_SAY:
         fprintf(stderr, "rankwise: %s\n", notice->text);
         break;
+    case NOTICE_REPORT:
+        rank->escort.asked = true;
+        break;
     case NOTICE_END:
         rank_begin_ending(rank, notice->signal, notice->status);
         break;

@@ -2,6 +2,8 @@
 #ifndef RANKWISE_SUPERVISOR_RANK_H
 #define RANKWISE_SUPERVISOR_RANK_H
 
+#include "debugger/console.h"
+#include "debugger/debugger.h"
 #include "supervisor/recordings.h"
 #include "supervisor/supervisor.h"
 
@@ -13,6 +15,15 @@ enum { MOST_CALLERS = 16 };
 struct caller {
     int socket;
     bool held;
+};
+
+struct escort {
+    struct debugger_session session;
+    struct console console;
+    int events;
+    bool is_parent; /* the child is a debugger, with the program behind it */
+    bool asked, interrupted, has_reported, has_status;
+    int status; /* the program's, as from wait(2) */
 };
 
 struct rank {
@@ -33,6 +44,7 @@ struct rank {
     pid_t program; /* 0 until known, and once it has ended */
     int wait_status;
     struct rusage usage;
+    struct escort escort;
 
     /* Set when the job is being ended over its head. */
     int end_signal, end_status;
@@ -43,6 +55,16 @@ struct rank {
 void link_join(struct rank *rank);
 void link_send_news(struct rank *rank);
 void link_hear(struct rank *rank);
+
+/* escort.c */
+void escort_prepare(struct rank *rank);
+_Noreturn void escort_become(const struct rank *rank);
+void escort_hear(struct rank *rank);
+/* Have the debugger log where the rank is, as soon as the program has started. */
+void escort_ask_report(struct rank *rank);
+/* The debugger has exited. With ESCORT_ENDED, wait_status is now the program's. */
+enum escort_outcome { ESCORT_ENDED, ESCORT_DETACHED, ESCORT_FAILED };
+enum escort_outcome escort_end(struct rank *rank);
 
 /* ending.c */
 void rank_note_stop(struct rank *rank, int signal);

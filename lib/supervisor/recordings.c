@@ -27,6 +27,13 @@ int recordings_begin(struct recordings *recordings, const struct placement *plac
     return 0;
 }
 
+void recordings_stand_in_for(struct recordings *recordings, int32_t pid)
+{
+    struct rank_record *record = &recordings->all[0].segment->rank;
+    if (!(record->flags & RANK_RECORDED))
+        record->pid = pid;
+}
+
 static bool has_started_mpi(const struct segment *segment)
 {
     return segment->rank.flags & RANK_MPI_STARTED;

@@ -24,6 +24,9 @@ struct recordings {
 int recordings_begin(struct recordings *recordings, const struct placement *placement,
                      char *const *program);
 
+/* Have the stand-in, if it is still there, describe process PID. */
+void recordings_stand_in_for(struct recordings *recordings, int32_t pid);
+
 /* Take over FD. Returns -1 with errno if it is no segment of this release. */
 int recordings_add(struct recordings *recordings, int fd);
 

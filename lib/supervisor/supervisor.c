@@ -19,14 +19,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static _Noreturn void become_program(const struct rank *rank)
+static _Noreturn void become_program(const struct rank *rank, bool escorted)
 {
     program_prepare(rank->how, &rank->run);
     sigprocmask(SIG_SETMASK, &rank->original_mask, NULL);
+    if (escorted)
+        escort_become(rank);
     program_become(rank->how->program, rank->how->preload);
 }
 
-static void start_program(struct rank *rank)
+static void start_program(struct rank *rank, bool escorted)
 {
     pid_t supervisor = getpid();
     if ((rank->child = fork()) < 0)
@@ -35,10 +37,10 @@ static void start_program(struct rank *rank)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         if (getppid() != supervisor)
             _exit(EXIT_FAILURE);
-        become_program(rank);
+        become_program(rank, escorted);
     }
-    rank->program = rank->child;
-    recordings_rank(&rank->recordings)->segment->rank.pid = rank->child;
+    rank->program = rank->escort.is_parent ? 0 : rank->child;
+    recordings_stand_in_for(&rank->recordings, rank->child);
 }
 
 static int listen_for_runtime(void)
@@ -90,7 +92,10 @@ static void hear_signals(struct rank *rank)
         sigaddset(&rank->received, signal);
         if (signal_means_stop(signal) && rank->news.phase == PHASE_RUNNING)
             rank_note_stop(rank, signal);
-        if (rank->program && !signal_reached_children(&info))
+        if (!rank->program && rank->child && signal_means_stop(signal))
+            kill(rank->child, SIGKILL); /* a debugger that has started nothing yet */
+        else if (rank->program &&
+                 (!signal_reached_children(&info) || getsid(rank->program) != getsid(0)))
             kill(rank->program, signal);
     }
 }
@@ -101,17 +106,28 @@ static void reap(struct rank *rank)
         return;
     rank->child = 0;
     hear_callers(rank); /* A short program may be gone before its segment has been taken. */
-    rank_note_end(rank);
+    enum escort_outcome outcome = rank->escort.is_parent ? escort_end(rank) : ESCORT_ENDED;
+    if (outcome == ESCORT_FAILED) {
+        start_program(rank, false);
+    } else if (outcome == ESCORT_DETACHED) {
+        rank->child = rank->program;
+        raise(SIGCHLD); /* It may have ended already. */
+    } else {
+        rank_note_end(rank);
+    }
 }
 
 static void wait_for_events(const struct rank *rank, double deadline)
 {
     const double DOUBT_S = 0.1;
-    struct pollfd events[3 + MOST_CALLERS] = {
-        {.fd = rank->signals}, {.fd = rank->keeper_socket}, {.fd = -1}};
-    nfds_t count = 3;
-    if (rank->caller_count < MOST_CALLERS)
-        events[2].fd = rank->listener;
+    enum { FIXED = 5 };
+    struct pollfd events[FIXED + MOST_CALLERS] = {
+        {.fd = rank->signals},
+        {.fd = rank->keeper_socket},
+        {.fd = rank->caller_count < MOST_CALLERS ? rank->listener : -1},
+        {.fd = rank->escort.events},
+        {.fd = rank->escort.console.listener}};
+    nfds_t count = FIXED;
     for (size_t i = 0; i < rank->caller_count; i++)
         if (!rank->callers[i].held)
             events[count++].fd = rank->callers[i].socket;
@@ -130,12 +146,17 @@ static bool may_exit(const struct rank *rank)
 
 void supervise(const struct supervision *how)
 {
-    static struct rank rank = {.keeper_socket = -1, .signal_at = INFINITY, .kill_at = INFINITY};
+    static struct rank rank = {.keeper_socket = -1,
+                               .escort = {.events = -1, .console.listener = -1},
+                               .signal_at = INFINITY,
+                               .kill_at = INFINITY};
     rank.how = how;
     rank.keeper = how->keeper;
     rank.run = how->keeper.run;
     rank.news.rank = how->keeper.placement.rank;
     rank.news.attended = how->attended;
+    rank.news.debugged = how->debugger;
+    rank.news.owes_report = how->debugger && debugger_is_parent(how->debugger);
     rank.signals = signals_take_over(&rank.original_mask);
     if (rank.signals >= 0 &&
         recordings_begin(&rank.recordings, &how->keeper.placement, how->program) == 0)
@@ -145,17 +166,21 @@ void supervise(const struct supervision *how)
         if (errno != EFBIG)
             warn("rank %d runs unsupervised", rank.news.rank);
         unsetenv("RANKWISE_SUPERVISOR");
-        become_program(&rank);
+        become_program(&rank, false);
     }
 
-    start_program(&rank);
+    escort_prepare(&rank);
+    start_program(&rank, how->debugger);
     while (!may_exit(&rank)) {
         wait_for_events(&rank, rank_press_ending(&rank));
+        escort_hear(&rank);
         hear_signals(&rank);
         if (rank.keeper_socket >= 0)
             link_hear(&rank);
         hear_callers(&rank);
         reap(&rank);
+        if (rank.escort.asked)
+            escort_ask_report(&rank);
         link_send_news(&rank);
     }
     rank_exit(&rank);
