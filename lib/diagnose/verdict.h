@@ -44,8 +44,11 @@ struct verdict {
     int32_t ranks; /* in the job; 0 if unknown */
 
     enum outcome outcome;
-    char *text; /* one sentence, with no capital or full stop */
-    struct rankset at_fault;
+    char *text;              /* one sentence, with no capital or full stop */
+    bool stopped_early;      /* by itself, at a checkpoint; the outcome is ok */
+    struct rankset at_fault; /* the first to fail, and those that failed alike at the same moment */
+    int32_t first_rank;      /* or -1 */
+    struct rankset failed_later;
     const struct frame *where;  /* or NULL; frame_print_source gives its lines */
     struct rankset ended_after; /* merely stopped or killed once the fault had happened */
 
@@ -55,7 +58,7 @@ struct verdict {
     struct hang hang; /* who waits for whom; has no groups unless the run was stopped or runs */
 
     struct verdict_finding *findings; /* on the failure, then the profile's */
-    size_t finding_count;
+    size_t finding_count, failure_finding_count;
     char **notes; /* why lines or figures are missing */
     size_t note_count;
     char *log_name, *log_tail; /* NULL without a log */

@@ -40,15 +40,29 @@ static void apply_stated_causes(struct backtraces *all)
     }
 }
 
+static void put_circumstances(FILE *out, const struct backtrace *backtrace)
+{
+    if (backtrace->mpi_call && !(backtrace->cause && strstr(backtrace->cause, backtrace->mpi_call)))
+        fprintf(out, ", during %s", backtrace->mpi_call);
+    if (backtrace->thread > 0)
+        fprintf(out, ", on thread %d", backtrace->thread);
+}
+
+char *backtrace_heading(const struct backtrace *backtrace)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    fputs(backtrace->cause ? backtrace->cause : "crashed", out);
+    put_circumstances(out, backtrace);
+    fclose(out);
+    return text;
+}
+
 static void head_group(const struct backtrace *first)
 {
     struct stack_group *group = first->group;
-    char thread[32] = "";
-    if (first->thread > 0)
-        snprintf(thread, sizeof thread, " (thread %d)", first->thread);
-    group->heading = xasprintf("%s%s%s%s", first->cause ? first->cause : "crashed",
-                               first->mpi_call ? ", during " : "",
-                               first->mpi_call ? first->mpi_call : "", thread);
+    group->heading = backtrace_heading(first);
     trace_set(&group->zones, first->zones);
     group->first_unix_ns = first->unix_ns;
     if (first->kind == CRASH_STOPPED)
@@ -85,10 +99,7 @@ char *backtraces_sentence(const struct backtraces *all, const struct backtrace *
     if (first->cause)
         fprintf(out, ": %s", first->cause);
     stack_print_where(out, &first->group->stack);
-    if (first->mpi_call && !(first->cause && strstr(first->cause, first->mpi_call)))
-        fprintf(out, ", during %s", first->mpi_call);
-    if (first->thread > 0)
-        fprintf(out, ", on thread %d", first->thread);
+    put_circumstances(out, first);
     fclose(out);
     return text;
 }

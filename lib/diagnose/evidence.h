@@ -1,0 +1,45 @@
+/* evidence.h: all that a run's folder holds about how it ended. Private to this module. */
+#ifndef RANKWISE_DIAGNOSE_EVIDENCE_H
+#define RANKWISE_DIAGNOSE_EVIDENCE_H
+
+#include "diagnose/endings.h"
+#include "diagnose/job_log.h"
+#include "diagnose/verdict.h"
+
+struct evidence {
+    struct endings endings;
+    struct backtraces backtraces;
+    struct waits *waits;
+    struct rankset missing; /* ranks with no profile; borrowed */
+    struct job_log log;
+    int launcher_status; /* or -1 */
+    bool is_live;
+};
+
+/* Read VERDICT's folder. This sets its ranks, its profile and the name of its log. */
+void evidence_gather(struct evidence *evidence, struct verdict *verdict, int launcher_status);
+void evidence_clear(struct evidence *evidence);
+
+/* What a rank did that ended it, if that was not to obey an order to stop. */
+enum fault { FAULT_NONE, FAULT_CRASH, FAULT_KILLED, FAULT_EXIT, FAULT_NO_FINALIZE };
+enum fault fault_of(const struct ending *ending);
+
+/* Set VERDICT's outcome, its sentence and its sets of ranks. */
+void blame(struct verdict *verdict, const struct evidence *evidence);
+
+/* Sentences for a verdict whose outcome and ranks are set. The caller frees each. */
+char *fault_sentence(const struct verdict *verdict, const struct evidence *evidence,
+                     const struct ending *first);
+char *vanished_sentence(const struct verdict *verdict, const struct evidence *evidence);
+char *blameless_sentence(const struct verdict *verdict, const struct evidence *evidence);
+/* What goes above ENDING's stack. */
+char *ending_heading(const struct ending *ending, bool is_live);
+
+/* Count RANK in the group of STACK, which is copied. */
+struct stack_group *verdict_add_stack(struct verdict *verdict, int32_t rank, enum stack_role role,
+                                      const struct stack *stack);
+/* Each takes TEXT. */
+void verdict_add_finding(struct verdict *verdict, const char *kind, char *text);
+void verdict_add_note(struct verdict *verdict, char *text);
+
+#endif
