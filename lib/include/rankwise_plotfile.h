@@ -168,8 +168,9 @@ struct plotfile_writer *plotfile_writer_open(const struct plotfile_draft *draft)
 /* Write PART of one variable of a box, or all of it if PART is NULL. VALUES is laid out as for
  * plotfile_read. RANGE is widened to hold them. */
 int plotfile_write(struct plotfile_writer *writer, int level, size_t box, int variable,
-                   const struct plotfile_box *part, const double *values, ptrdiff_t stride_j,
-                   ptrdiff_t stride_k, struct plotfile_range *range, struct error *err);
+                   const struct plotfile_box *part, const plotfile_value *values,
+                   ptrdiff_t stride_j, ptrdiff_t stride_k, struct plotfile_range *range,
+                   struct error *err);
 
 /* Write what is still buffered, and release WRITER whether or not that works. */
 int plotfile_writer_close(struct plotfile_writer *writer, struct error *err);

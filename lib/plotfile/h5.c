@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/memory.h"
 
+#include <stdio.h>
+
 #ifdef HDF5_LIBRARY
 
 #include <dlfcn.h>
@@ -328,6 +330,13 @@ void hdf5_release(hdf5_id id)
 }
 
 #endif
+
+struct hdf5_name hdf5_numbered(const char *stem, int number)
+{
+    struct hdf5_name name;
+    snprintf(name.text, sizeof name.text, "%s%d", stem, number);
+    return name;
+}
 
 int hdf5_read_bytes(const char *path, hdf5_id dataset, int64_t offset, int64_t size, void *bytes,
                     struct error *err)

@@ -62,6 +62,12 @@ struct hdf5 {
 const struct hdf5 *hdf5_enter(const char *path, struct error *err);
 int hdf5_leave(const char *path, struct error *err);
 
+/* "level_3", valid to the end of the statement. */
+struct hdf5_name {
+    char text[64];
+};
+struct hdf5_name hdf5_numbered(const char *stem, int number);
+
 /* These enter and leave by themselves. */
 void hdf5_release(hdf5_id id); /* accepts 0 */
 int hdf5_read_bytes(const char *path, hdf5_id dataset, int64_t offset, int64_t size, void *bytes,

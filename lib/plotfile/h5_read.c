@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "plotfile/h5.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 struct reading {
@@ -15,17 +14,6 @@ struct reading {
     int64_t file_size;
     struct error *err;
 };
-
-struct name {
-    char text[64];
-};
-
-static struct name numbered(const char *stem, int number)
-{
-    struct name name;
-    snprintf(name.text, sizeof name.text, "%s%d", stem, number);
-    return name;
-}
 
 static int unfit(const struct reading *in, const char *name)
 {
@@ -46,9 +34,9 @@ static int get_names(const struct reading *in, hdf5_id object, const char *stem,
                      char ***names, int *name_count)
 {
     for (int i = 0; i < count; i++) {
-        char *name = in->h5->get_text(object, numbered(stem, i).text);
+        char *name = in->h5->get_text(object, hdf5_numbered(stem, i).text);
         if (!name)
-            return unfit(in, numbered(stem, i).text);
+            return unfit(in, hdf5_numbered(stem, i).text);
         *APPEND(*names, *name_count) = name;
     }
     return 0;
@@ -158,7 +146,7 @@ static int add_values(const struct reading *in, hdf5_id group, struct store *sto
     store->encoding = layout.width == 4 ? ENCODING_FLOAT32 : ENCODING_FLOAT64;
     store->split = in->h5->child(group, "data:datatype=1") >= 0;
     for (int variable = 1; store->split && variable < in->file->stored_variables; variable++) {
-        struct name name = numbered("data:datatype=", variable);
+        struct hdf5_name name = hdf5_numbered("data:datatype=", variable);
         if (add_dataset(in, group, name.text, &other) < 0)
             return -1;
         if (other.count != layout.count || other.width != layout.width)
@@ -194,7 +182,7 @@ static int read_places(const struct reading *in, hdf5_id group, int level)
 
 static hdf5_id level_group(const struct reading *in, int level)
 {
-    return in->h5->child(in->root, numbered("level_", level).text);
+    return in->h5->child(in->root, hdf5_numbered("level_", level).text);
 }
 
 static int read_mesh(const struct reading *in)
@@ -270,7 +258,7 @@ static int read_swarms(const struct reading *in, hdf5_id group, struct species *
     size_t boxes = in->file->mesh.levels[level].box_count;
     struct hdf5_layout layout;
     int data = add_dataset(in, level_group(in, level), "particles:data", &layout);
-    struct name name = numbered("level_", level);
+    struct hdf5_name name = hdf5_numbered("level_", level);
     int64_t *spans = data < 0 ? NULL : get_table(in, group, name.text, HDF5_INT64, 2 * boxes, 8);
     if (!spans)
         return -1;
@@ -318,7 +306,8 @@ static int read_root(const struct reading *in)
     if (read_mesh(in) < 0)
         return -1;
     hdf5_id group;
-    while ((group = in->h5->child(in->root, numbered("Species/", file->species_count).text)) >= 0)
+    while ((group = in->h5->child(in->root, hdf5_numbered("Species/", file->species_count).text)) >=
+           0)
         if (read_species(in, group) < 0)
             return error_prefix(in->err, "Species/%d", file->species_count - 1);
     if (!file->species_count && in->h5->child(in->root, "level_0/particles:data") >= 0)

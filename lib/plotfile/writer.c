@@ -41,8 +41,9 @@ static int write_line(struct plotfile_writer *writer, int level, size_t box, str
 }
 
 int plotfile_write(struct plotfile_writer *writer, int level, size_t box, int variable,
-                   const struct plotfile_box *part, const double *values, ptrdiff_t stride_j,
-                   ptrdiff_t stride_k, struct plotfile_range *range, struct error *err)
+                   const struct plotfile_box *part, const plotfile_value *values,
+                   ptrdiff_t stride_j, ptrdiff_t stride_k, struct plotfile_range *range,
+                   struct error *err)
 {
     const struct plotfile_draft *draft = writer->draft;
     const struct plotfile_mesh *mesh = draft->mesh;
@@ -71,7 +72,7 @@ int plotfile_write(struct plotfile_writer *writer, int level, size_t box, int va
     int width = draft->storage.float32 ? 4 : 8;
     for (int64_t k = 0; k < planes; k++)
         for (int64_t j = 0; j < rows; j++) {
-            const double *row = values + j * stride_j + k * stride_k;
+            const plotfile_value *row = values + j * stride_j + k * stride_k;
             int64_t offset = record->offset + record->line_length +
                              (first + j * row_cells + k * plane_cells) * width;
             range_widen(range, kernel_tally(row, run).range);

@@ -1,0 +1,206 @@
+/* flat.c: filling HDF5 datasets on every processor. HDF5 itself only sets the room aside, or files
+ * away chunks that are compressed already. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "convert/target.h"
+#include "plotfile/cursor.h"
+#include "plotfile/parallel.h"
+#include "plotfile/sink.h"
+
+#include <stdlib.h>
+#include <zlib.h>
+
+enum { CHUNK_VALUES = 1 << 16, TASK_BYTES = 4 << 20 };
+
+struct filler {
+    struct cursor *cursor;
+    struct sink sink;
+    unsigned char *chunk, *packed;
+};
+
+struct filling {
+    struct conversion *conversion;
+    const struct flat *flat;
+    int width;
+    int64_t *starts; /* how many cells come before each box */
+    int64_t task_values, lead;
+    struct filler workers[PARALLEL_MOST];
+};
+
+struct flat flat_reserve(const struct conversion *conversion, const struct hdf5 *h5, hdf5_id group,
+                         const char *name, int level, int first_variable, int variable_count)
+{
+    int compression = conversion->options->compression;
+    struct flat flat = {
+        .level = level, .first_variable = first_variable, .variable_count = variable_count};
+    flat.count = level_cells(&conversion->file->mesh.levels[level]) * variable_count;
+    flat.chunk = !compression ? 0 : flat.count < CHUNK_VALUES ? flat.count : CHUNK_VALUES;
+    hdf5_id dataset = h5->reserve(group, name, conversion->float32 ? HDF5_FLOAT32 : HDF5_FLOAT64,
+                                  flat.count, flat.chunk, compression);
+    struct hdf5_layout layout;
+    if (flat.chunk)
+        flat.dataset = h5->retain(dataset);
+    else if (h5->describe(dataset, &layout))
+        flat.offset = layout.offset;
+    return flat;
+}
+
+/* The longest part of BOX that starts at its cell number FIRST, has no gaps and fits in MOST. */
+static struct plotfile_box run_from(const struct plotfile_box *box, int64_t first, int64_t most)
+{
+    if (first == 0 && box_cells(box) <= most)
+        return *box;
+    struct plotfile_box run;
+    box_cell_at(box, first, run.lo);
+    memcpy(run.hi, run.lo, sizeof run.hi);
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t left = (int64_t)box->hi[axis] - run.lo[axis] + 1, take = left < most ? left : most;
+        run.hi[axis] += (int32_t)take - 1;
+        if (take < box_length(box, axis))
+            break;
+        most /= take;
+    }
+    return run;
+}
+
+static size_t box_holding(const struct filling *filling, int64_t value)
+{
+    size_t lo = 0, hi = filling->conversion->file->mesh.levels[filling->flat->level].box_count;
+    while (hi - lo > 1) {
+        size_t middle = (lo + hi) / 2;
+        if (filling->starts[middle] * filling->flat->variable_count <= value)
+            lo = middle;
+        else
+            hi = middle;
+    }
+    return lo;
+}
+
+/* HDF5's shuffle filter: the first bytes of all values, then their second bytes, and so on. */
+static void shuffle(const struct filling *filling, unsigned char *chunk,
+                    const plotfile_value *values, int64_t count)
+{
+    int64_t stride = filling->flat->chunk;
+    for (int64_t i = 0; i < count; i++) {
+        union {
+            double wide;
+            float narrow;
+            unsigned char bytes[8];
+        } value = {values[i]};
+        if (filling->width == 4)
+            value.narrow = (float)values[i];
+        for (int byte = 0; byte < filling->width; byte++)
+            chunk[byte * stride + i] = value.bytes[byte];
+    }
+}
+
+static int copy_values(struct filling *filling, struct filler *worker, int64_t first, int64_t end,
+                       struct error *err)
+{
+    const struct flat *flat = filling->flat;
+    const struct plotfile_box *boxes = filling->conversion->file->mesh.levels[flat->level].boxes;
+    size_t box = box_holding(filling, first);
+    for (int64_t at = first, count; at < end; at += count) {
+        box += at == filling->starts[box + 1] * flat->variable_count;
+        int64_t cells = box_cells(&boxes[box]),
+                inside = at - filling->starts[box] * flat->variable_count;
+        struct plotfile_box run =
+            run_from(&boxes[box], inside % cells, end - at < PIECE_CELLS ? end - at : PIECE_CELLS);
+        const plotfile_value *values =
+            cursor_read(worker->cursor, flat->level, box,
+                        flat->first_variable + (int)(inside / cells), &run, err);
+        if (!values)
+            return -1;
+        count = box_cells(&run);
+        conversion_watch(filling->conversion, values, count);
+        if (flat->chunk)
+            shuffle(filling, worker->chunk + (at - first), values, count);
+        else if (sink_values(&worker->sink, flat->offset + at * filling->width, values, count,
+                             filling->width == 4, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int put_chunk(const struct filling *filling, struct filler *worker, int64_t first,
+                     struct error *err)
+{
+    const char *output = filling->conversion->output;
+    uLong size = filling->flat->chunk * filling->width, packed_size = compressBound(size);
+    if (compress2(worker->packed, &packed_size, worker->chunk, size,
+                  filling->conversion->options->compression) != Z_OK)
+        return error_set(err, "writing %s: zlib ran out of memory", output);
+    const struct hdf5 *h5 = hdf5_enter(output, err);
+    if (!h5)
+        return -1;
+    h5->put_chunk(filling->flat->dataset, first, worker->packed, packed_size);
+    return hdf5_leave(output, err);
+}
+
+static int fill_task(void *context, int number, int64_t task, struct error *err)
+{
+    struct filling *filling = context;
+    struct filler *worker = &filling->workers[number];
+    const struct flat *flat = filling->flat;
+    if (!worker->cursor) {
+        worker->cursor = cursor_open(filling->conversion->file);
+        worker->chunk = xreallocarray(NULL, CHUNK_VALUES, sizeof(double));
+        worker->packed = xreallocarray(NULL, compressBound(CHUNK_VALUES * sizeof(double)), 1);
+        if (sink_open(&worker->sink, filling->conversion->draft, err) < 0)
+            return -1;
+    }
+    int64_t first = task * filling->task_values - filling->lead, end = first + filling->task_values;
+    if (flat->chunk && end > flat->count)
+        memset(worker->chunk, 0, CHUNK_VALUES * sizeof(double));
+    if (copy_values(filling, worker, first < 0 ? 0 : first, end < flat->count ? end : flat->count,
+                    err) < 0)
+        return -1;
+    return flat->chunk ? put_chunk(filling, worker, first, err) : 0;
+}
+
+static int fill(struct filling *filling, const struct flat *flat, struct error *err)
+{
+    const struct plotfile_level *grid = &filling->conversion->file->mesh.levels[flat->level];
+    if (!flat->count)
+        return 0;
+    filling->flat = flat;
+    filling->starts = xcalloc(grid->box_count + 1, sizeof *filling->starts);
+    for (size_t box = 0; box < grid->box_count; box++)
+        filling->starts[box + 1] = filling->starts[box] + box_cells(&grid->boxes[box]);
+    /* Tasks end on round offsets of the file, so that two threads share no page. */
+    filling->task_values = flat->chunk ? flat->chunk : TASK_BYTES / filling->width;
+    filling->lead = flat->chunk ? 0 : flat->offset % TASK_BYTES / filling->width;
+    int64_t tasks = (filling->lead + flat->count - 1) / filling->task_values + 1;
+    int status = parallel_for(tasks, PARALLEL_MOST, fill_task, filling, err);
+    free(filling->starts);
+    return status;
+}
+
+int flat_finish(struct conversion *conversion, hdf5_id root, const struct flat *flats, size_t count,
+                int status, struct error *err)
+{
+    struct error later;
+    struct filling filling = {.conversion = conversion, .width = conversion->float32 ? 4 : 8};
+    double bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += flats[i].chunk ? 0 : (double)flats[i].count * filling.width;
+    if (status == 0)
+        status = conversion_reserve(conversion, bytes, err);
+    for (size_t i = 0; i < count && status == 0; i++)
+        status = fill(&filling, &flats[i], err);
+    for (struct filler *worker = filling.workers; worker < filling.workers + PARALLEL_MOST;
+         worker++) {
+        status |= sink_close(&worker->sink, status ? &later : err);
+        cursor_close(worker->cursor);
+        free(worker->chunk);
+        free(worker->packed);
+    }
+
+    const struct hdf5 *h5 = hdf5_enter(conversion->output, &later);
+    h5->flush(root);
+    status |= hdf5_leave(conversion->output, status ? &later : err);
+    for (size_t i = 0; i < count; i++)
+        hdf5_release(flats[i].dataset);
+    hdf5_release(root);
+    return status;
+}

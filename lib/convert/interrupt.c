@@ -1,0 +1,71 @@
+#include "convert/interrupt.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static const char *drafts[64];
+static sigset_t watched;
+
+static void replace_draft(const char *old, const char *new)
+{
+    pthread_mutex_lock(&lock);
+    size_t i = 0;
+    while (i < COUNT_OF(drafts) && drafts[i] != old)
+        i++;
+    if (i < COUNT_OF(drafts))
+        drafts[i] = new;
+    pthread_mutex_unlock(&lock);
+}
+
+void interrupt_add_draft(const char *path)
+{
+    replace_draft(NULL, path);
+}
+
+void interrupt_forget_draft(const char *path)
+{
+    replace_draft(path, NULL);
+}
+
+/* The lock is kept, so no conversion starts or finishes meanwhile. A draft is renamed first,
+ * because its writers would go on making files in it. */
+static void *await_signal(void *unused)
+{
+    int number;
+    struct error ignored;
+    if (sigwait(&watched, &number) != 0)
+        return unused;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < COUNT_OF(drafts); i++) {
+        char *doomed = drafts[i] ? file_temporary_name(drafts[i]) : NULL;
+        if (doomed && rename(drafts[i], doomed) == 0)
+            file_remove_tree(doomed, &ignored);
+        free(doomed);
+    }
+    pthread_sigmask(SIG_UNBLOCK, &watched, NULL);
+    raise(number);
+    return unused;
+}
+
+void interrupt_watch(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    sigemptyset(&watched);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction action;
+        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+            sigaddset(&watched, numbers[i]);
+    }
+    pthread_t thread;
+    pthread_sigmask(SIG_BLOCK, &watched, NULL);
+    if (pthread_create(&thread, NULL, await_signal, NULL) == 0)
+        pthread_detach(thread);
+    else
+        pthread_sigmask(SIG_UNBLOCK, &watched, NULL);
+}

@@ -1,0 +1,179 @@
+/* plotfile.c: a plotfile again, in the form that the most readers open. */
+#include "base/error.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "convert/interrupt.h"
+#include "convert/species.h"
+#include "plotfile/walk.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+struct copier {
+    struct plotfile_writer *writer;
+    struct plotfile_range *ranges; /* of the piece in hand */
+};
+
+struct copying {
+    struct conversion *conversion;
+    struct plotfile_draft *draft;
+    struct plotfile_range *ranges; /* of the level in hand */
+    pthread_mutex_t lock;
+    struct copier workers[PARALLEL_MOST];
+};
+
+static int copy_piece(void *context, const struct piece *piece, struct error *err)
+{
+    struct copying *copying = context;
+    struct copier *worker = &copying->workers[piece->worker];
+    int variable_count = copying->conversion->file->mesh.variable_count;
+    if (!worker->writer) {
+        worker->writer = plotfile_writer_open(copying->draft);
+        worker->ranges = xcalloc(variable_count, sizeof *worker->ranges);
+    }
+    int64_t row = box_length(&piece->part, 0), plane = row * box_length(&piece->part, 1);
+    for (int variable = 0; variable < variable_count; variable++) {
+        const plotfile_value *values = piece_read(piece, variable, err);
+        worker->ranges[variable] = EMPTY_RANGE;
+        if (!values ||
+            plotfile_write(worker->writer, piece->level, piece->box, variable, &piece->part, values,
+                           row, plane, &worker->ranges[variable], err) < 0)
+            return -1;
+        conversion_watch(copying->conversion, values, box_cells(&piece->part));
+    }
+    pthread_mutex_lock(&copying->lock);
+    for (int variable = 0; variable < variable_count; variable++)
+        range_widen(&copying->ranges[piece->box * variable_count + variable],
+                    worker->ranges[variable]);
+    pthread_mutex_unlock(&copying->lock);
+    return 0;
+}
+
+static int copy_mesh(struct conversion *conversion, struct plotfile_draft *draft,
+                     struct plotfile_range *ranges, struct error *err)
+{
+    const struct plotfile_mesh *mesh = &conversion->file->mesh;
+    struct copying copying = {.conversion = conversion,
+                              .draft = draft,
+                              .ranges = ranges,
+                              .lock = PTHREAD_MUTEX_INITIALIZER};
+    struct walk walk = {.file = conversion->file,
+                        .variables_read = mesh->variable_count,
+                        .in_box_order = true,
+                        .visit = copy_piece,
+                        .context = &copying};
+    struct error later;
+    int status = 0;
+    for (; walk.level < mesh->level_count && status == 0; walk.level++) {
+        status = walk_level(&walk, err);
+        copying.ranges += mesh->levels[walk.level].box_count * mesh->variable_count;
+    }
+    for (struct copier *worker = copying.workers; worker < copying.workers + PARALLEL_MOST;
+         worker++) {
+        if (worker->writer)
+            status |= plotfile_writer_close(worker->writer, status ? &later : err);
+        free(worker->ranges);
+    }
+    return status;
+}
+
+static int put_file(const char *folder, const char *name, const char *bytes, size_t size,
+                    struct error *err)
+{
+    struct output output;
+    char *path = xasprintf("%s/%s", folder, name);
+    int status = output_open(&output, path, err);
+    free(path);
+    if (status < 0)
+        return -1;
+    fwrite(bytes, 1, size, output.stream);
+    return output_commit(&output, err);
+}
+
+/* Small files such as job_info say how the run was made, and yt reads them. */
+static int copy_extra(struct conversion *conversion, const char *name, const char *folder,
+                      struct error *err)
+{
+    enum { LARGEST = 16 << 20 };
+    struct stat info;
+    size_t size;
+    char *path = xasprintf("%s/%s", conversion->file->path, name), *bytes = NULL;
+    if (lstat(path, &info) == 0 && S_ISREG(info.st_mode))
+        bytes = file_read(path, LARGEST, &size, err);
+    if (!bytes)
+        conversion_drop_extra(conversion, name);
+    int status = bytes ? put_file(folder, name, bytes, size, err) : 0;
+    free(bytes);
+    free(path);
+    return status;
+}
+
+static int copy_the_rest(struct conversion *conversion, const char *folder, struct error *err)
+{
+    static const char job_info[] = "yt looks for particles only beside the word amrex.\n";
+    const struct plotfile *file = conversion->file;
+    if (file->species_count && put_file(folder, "job_info", job_info, strlen(job_info), err) < 0)
+        return -1;
+    for (size_t i = 0; i < file->extra_count; i++)
+        if (copy_extra(conversion, file->extras[i], folder, err) < 0)
+            return -1;
+    for (int species = 0; species < file->species_count; species++)
+        if (write_species(conversion, species, folder, err) < 0)
+            return -1;
+    return 0;
+}
+
+/* These are legal, so they are changed only on request. */
+static void suit_paraview(struct conversion *conversion)
+{
+    static const int32_t zero[3];
+    struct plotfile_mesh *mesh = &conversion->file->mesh;
+    bool portable = conversion->options->portable;
+    for (int level = 0; level < mesh->level_count; level++)
+        if (portable)
+            source_renumber(conversion->file, level, zero);
+        else if (memcmp(mesh->levels[level].domain.lo, zero, sizeof zero) != 0)
+            conversion_remark(conversion,
+                              "ParaView misplaces a domain whose indices do not start at 0; "
+                              "--portable renumbers it");
+    for (int variable = 0; variable < mesh->variable_count; variable++)
+        for (char *c = mesh->variables[variable]; *(c += strcspn(c, " \t")); c++)
+            if (portable)
+                *c = '_';
+            else
+                conversion_remark(conversion, "ParaView fails on blanks in names; --portable makes "
+                                              "them underscores");
+}
+
+int write_plotfile(struct conversion *conversion, struct error *err)
+{
+    const double file_bytes = 1 << 28, most_files = 256;
+    const struct plotfile_mesh *mesh = &conversion->file->mesh;
+    suit_paraview(conversion);
+    size_t count = 0;
+    double bytes = 0;
+    for (int level = 0; level < mesh->level_count; level++) {
+        count += mesh->levels[level].box_count * mesh->variable_count;
+        bytes += (double)level_cells(&mesh->levels[level]) * mesh->variable_count *
+                 (conversion->float32 ? 4 : 8);
+    }
+    struct plotfile_storage storage = {(int)fmin(ceil(bytes / file_bytes), most_files),
+                                       conversion->float32};
+    struct plotfile_draft *draft = plotfile_draft_create(conversion->output, mesh, storage, err);
+    if (!draft)
+        return -1;
+    conversion->draft = plotfile_draft_folder(draft);
+    interrupt_add_draft(conversion->draft);
+    struct plotfile_range *ranges = xcalloc(count, sizeof *ranges);
+    for (size_t i = 0; i < count; i++)
+        ranges[i] = EMPTY_RANGE;
+    bool failed = conversion_reserve(conversion, bytes, err) < 0 ||
+                  copy_mesh(conversion, draft, ranges, err) < 0 ||
+                  copy_the_rest(conversion, conversion->draft, err) < 0 ||
+                  plotfile_draft_commit(draft, ranges, err) < 0;
+    interrupt_forget_draft(conversion->draft);
+    plotfile_draft_close(draft);
+    free(ranges);
+    return failed ? -1 : 0;
+}

@@ -1,0 +1,10 @@
+/* species.h: one species of particles, into a plotfile's folder. */
+#ifndef RANKWISE_CONVERT_SPECIES_H
+#define RANKWISE_CONVERT_SPECIES_H
+
+#include "convert/target.h"
+
+int write_species(struct conversion *conversion, int species, const char *folder,
+                  struct error *err);
+
+#endif
