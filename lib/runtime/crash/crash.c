@@ -1,32 +1,60 @@
-/* The crash handler's entry points. They record nothing yet. */
+/* Installing the crash handler, and the failures that come as calls and not as signals. */
 #include "runtime/crash/crash.h"
 
 #include "runtime/crash/public.h"
+#include "runtime/sigsafe/dispositions.h"
+#include "runtime/sigsafe/handler.h"
 #include "runtime/sigsafe/report.h"
 
-void crash_library_starting(void)
+#include <dlfcn.h>
+
+static void start(void)
 {
+    cause_glibc_message = dlsym(RTLD_DEFAULT, "__abort_msg");
+    modules_survey();
+    dispositions_begin(handler_on_signal);
 }
-void crash_library_started(void)
+
+static void end(enum rank_state state, int status)
 {
+    if (state != RANK_EXITED)
+        return;
+    if (status != 0)
+        handler_report(NULL);
+    stacks_take_own(NULL, STACK_EXITED);
 }
+
+RECORDER_PART(crash) = {.start = start, .end = end, .forked = dispositions_end};
+
+/* The launcher may well signal this rank before it has finished here. */
+static void fail_in_mpi(enum cause_kind kind, int code, const char *message)
+{
+    sigset_t mask;
+    signals_block(&mask);
+    struct cause cause = cause_now(kind, NULL, NULL);
+    cause.code = code;
+    cause.message = message;
+    handler_report(&cause);
+    recorder_end(RANK_EXITED, code & 0xff);
+    signals_mask(SIG_SETMASK, &mask, NULL);
+}
+
 void crash_mpi_abort(int code)
 {
-    (void)code;
+    fail_in_mpi(CAUSE_MPI_ABORT, code, NULL);
 }
+
 void crash_mpi_error(int code, const char *message)
 {
-    (void)code, (void)message;
+    fail_in_mpi(CAUSE_MPI_ERROR, code, message);
 }
-void report_explain_abort(enum cause_kind kind, const char *message)
-{
-    (void)kind, (void)message;
-}
-RECORDER_EXPORT void rankwise_trap_fpe(unsigned traps)
-{
-    (void)traps;
-}
+
 RECORDER_EXPORT void rankwise_catch_crashes(int on)
 {
-    (void)on;
+    __typeof__(rankwise_catch_crashes) *next = PASS_ON(rankwise_catch_crashes);
+    if (next)
+        next(on);
+    else if (on)
+        recorder_start(START_FOR_API);
+    report_is_off = !on;
 }

@@ -5,7 +5,7 @@
 #include "format/folder.h"
 #include "format/launcher.h"
 #include "format/rank_list.h"
-#include "runtime/sigsafe/report.h"
+#include "runtime/sigsafe/cause.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -97,7 +97,7 @@ static _Noreturn void abort_with(enum cause_kind kind, const char *message)
         funlockfile(stdout);
     }
     recorder_warn(message, NULL);
-    report_explain_abort(kind, message);
+    cause_explain_abort(kind, message);
     abort();
 }
 

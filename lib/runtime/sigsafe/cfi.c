@@ -141,7 +141,8 @@ struct interpreter {
 };
 
 /* Vector registers have rules too, which no unwinding needs. */
-static void set_rule(struct interpreter *state, uint64_t number, enum rule_kind kind, uint64_t value)
+static void set_rule(struct interpreter *state, uint64_t number, enum rule_kind kind,
+                     uint64_t value)
 {
     if (number < REGISTER_COUNT)
         state->rules->of[number] = (struct rule){kind, (int32_t)value};

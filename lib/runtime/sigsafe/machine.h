@@ -21,7 +21,7 @@ enum { REGISTER_FP = 29, REGISTER_SP = 31, REGISTER_RETURN = 30, REGISTER_COUNT 
 
 struct registers {
     uintptr_t value[REGISTER_COUNT];
-    uint32_t known; /* a bit for each */
+    uint32_t known;   /* a bit for each */
     bool interrupted; /* `pc` is the next instruction to run, and no return address */
     uintptr_t pc;
 };

@@ -31,7 +31,7 @@ bool machine_follows_call(struct range code, uintptr_t address, uintptr_t functi
     if (address % 4 || !range_has(code, address - 4))
         return false;
     uint32_t instruction = *(const uint32_t *)(address - 4);
-    return instruction >> 26 == 0x25 ||               /* bl */
+    return instruction >> 26 == 0x25 ||              /* bl */
            (instruction & 0xfefff000) == 0xd63f0000; /* blr and its authenticating forms */
 }
 

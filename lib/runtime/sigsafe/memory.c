@@ -1,6 +1,7 @@
 #include "runtime/sigsafe/memory.h"
 
 #include "runtime/core/recorder.h"
+#include "runtime/sigsafe/dispositions.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -52,8 +53,10 @@ bool memory_guard(void (*work)(void *), void *argument)
     return true;
 }
 
-void memory_abandon_work(void)
+void memory_abandon_work(const sigset_t *mask)
 {
-    if (way_out)
-        siglongjmp(*way_out, 1);
+    if (!way_out)
+        return;
+    signals_mask(SIG_SETMASK, mask, NULL);
+    siglongjmp(*way_out, 1);
 }

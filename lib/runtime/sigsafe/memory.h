@@ -2,6 +2,7 @@
 #ifndef RANKWISE_RUNTIME_SIGSAFE_MEMORY_H
 #define RANKWISE_RUNTIME_SIGSAFE_MEMORY_H
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -41,7 +42,8 @@ static inline bool memory_read(struct memory_reader *reader, uintptr_t address, 
 /* Call WORK, and return false if it faulted: another thread can unmap what was just readable.
  * It takes the crash handler, which calls memory_abandon_work first, and SIGSEGV unblocked. */
 bool memory_guard(void (*work)(void *), void *argument);
-void memory_abandon_work(void); /* returns only if this thread is in no guarded work */
+/* Returns only if this thread is in no guarded work. MASK is the one that the work had. */
+void memory_abandon_work(const sigset_t *mask);
 
 #pragma GCC visibility pop
 

@@ -64,7 +64,8 @@ static bool find_cfa(struct cursor *cursor, const struct rules *rules, uintptr_t
 {
     const struct registers *registers = &cursor->registers;
     if (rules->cfa.kind == RULE_IS_EXPRESSION)
-        return cfi_evaluate(cursor->frame.module, rules->cfa, registers, NULL, &cursor->reader, cfa);
+        return cfi_evaluate(cursor->frame.module, rules->cfa, registers, NULL, &cursor->reader,
+                            cfa);
     if (rules->cfa.kind != RULE_IN_REGISTER || !register_is_known(registers, rules->cfa.value))
         return false;
     *cfa = registers->value[rules->cfa.value] + rules->cfa_offset;

@@ -1,0 +1,1 @@
+RUNTIME_LDFLAGS += -Wl,--dynamic-list=lib/runtime/crash/preemptible.list

@@ -1,0 +1,72 @@
+/* Filling fresh heap memory with signalling NaNs. Otherwise each call is one jump to libc's. */
+#include "runtime/crash/next.h"
+#include "runtime/crash/traps.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+/* It signals as a double, and its low half as a float. No pattern does for both halves too. */
+#define PATTERN 0x7ff400007fa00000U
+
+DECLARE_NEXT(malloc)
+DECLARE_NEXT(realloc)
+DECLARE_NEXT(memalign)
+DECLARE_NEXT(aligned_alloc)
+DECLARE_NEXT(posix_memalign)
+
+static bool filling;
+
+/* All that is usable, so that growing in place by realloc finds NaNs too. */
+static void *fill_from(void *memory, size_t offset)
+{
+    size_t words = memory && !recorder_inside ? malloc_usable_size(memory) / sizeof(uint64_t) : 0;
+    for (size_t i = (offset + sizeof(uint64_t) - 1) / sizeof(uint64_t); i < words; i++)
+        ((uint64_t *)memory)[i] = PATTERN;
+    return memory;
+}
+
+__attribute__((noinline)) static void *malloc_slowly(size_t size)
+{
+    return filling ? fill_from(NEXT(malloc)(size), 0) : NEXT(malloc)(size);
+}
+
+RECORDER_EXPORT void *malloc(size_t size)
+{
+    __typeof__(malloc) *next = (__typeof__(malloc) *)next_malloc;
+    return LIKELY(next && !filling) ? next(size) : malloc_slowly(size);
+}
+
+RECORDER_EXPORT void *realloc(void *old, size_t size)
+{
+    if (LIKELY(!filling))
+        return NEXT(realloc)(old, size);
+    size_t old_size = malloc_usable_size(old);
+    return fill_from(NEXT(realloc)(old, size), old_size);
+}
+
+RECORDER_EXPORT void *memalign(size_t alignment, size_t size)
+{
+    void *memory = NEXT(memalign)(alignment, size);
+    return filling ? fill_from(memory, 0) : memory;
+}
+
+RECORDER_EXPORT void *aligned_alloc(size_t alignment, size_t size)
+{
+    void *memory = NEXT(aligned_alloc)(alignment, size);
+    return filling ? fill_from(memory, 0) : memory;
+}
+
+RECORDER_EXPORT int posix_memalign(void **memory, size_t alignment, size_t size)
+{
+    int error = NEXT(posix_memalign)(memory, alignment, size);
+    if (filling && !error)
+        fill_from(*memory, 0);
+    return error;
+}
+
+static void start(void)
+{
+    filling = traps_wants_signalling_nans();
+}
+
+RECORDER_PART(signalling_nans) = {.start = start};

@@ -1,0 +1,178 @@
+/* Choosing whether to sample, and giving each thread its timer. */
+#include "format/safe_text.h"
+#include "runtime/crash/traps.h"
+#include "runtime/sampler/watcher.h"
+#include "runtime/sigsafe/dispositions.h"
+#include "runtime/sigsafe/sample_tree.h"
+#include "runtime/sigsafe/sampling.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+enum { DEFAULT_HZ = 250, MOST_HZ = 100000 };
+
+static bool timers_count_user_time;
+
+static bool is_debugged(void)
+{
+    char status[4096];
+    safe_read_proc(getpid(), "status", status, sizeof status);
+    const char *tracer = strstr(status, "TracerPid:"), *preload = getenv("LD_PRELOAD");
+    return (tracer && safe_number(tracer + strlen("TracerPid:")) > 0) ||
+           (preload && strstr(preload, "/vgpreload_core"));
+}
+
+/* -1 if RANKWISE_SAMPLE_HZ does not say. */
+static long asked_hz(void)
+{
+    const char *value = getenv("RANKWISE_SAMPLE_HZ");
+    if (!value || !*value)
+        return -1;
+    char *end;
+    long hz = strtol(value, &end, 10);
+    if (end > value && !end[strspn(end, " \t\r\n")] && hz >= 0 && hz <= MOST_HZ)
+        return hz;
+    recorder_warn("RANKWISE_SAMPLE_HZ takes a whole number from 0 to 100000, and not", value);
+    return -1;
+}
+
+/* Newer kernels hold a CPU timer's signal until the system call returns. On older ones it could
+ * break a sleep that is just beginning, or restart a slow fork for ever; a timer of user time
+ * cannot, though time in the kernel then goes to the next sample. */
+static bool kernel_defers_timers(void)
+{
+#if defined(__x86_64__)
+    enum { SINCE = 5010 };
+#else
+    enum { SINCE = 5017 };
+#endif
+    struct utsname system;
+    const char *dot = uname(&system) == 0 ? strchr(system.release, '.') : NULL;
+    return dot && safe_number(system.release) * 1000 + safe_number(dot + 1) >= SINCE;
+}
+
+static void start(void)
+{
+    struct segment *segment = recorder_segment;
+    bool supervised = segment->rank.flags & RANK_SUPERVISED, debugged = is_debugged();
+    long hz = asked_hz();
+    if (hz < 0)
+        hz = (supervised || segment->rank.flags & RANK_WRAPS_MPI) && !debugged ? DEFAULT_HZ : 0;
+    timers_count_user_time = !kernel_defers_timers();
+    if (supervised)
+        watcher_duty = debugged ? WATCH_REQUESTS : WATCH_PLACES;
+    if (!hz)
+        return;
+    sample_tree_begin(segment);
+    sampling = SEGMENT_ADD(segment, sampling);
+    sampling->asked_hz = hz;
+    stacks_tick_ns = 1000000000 / hz;
+    watcher_duty = WATCH_TIME;
+}
+
+static struct range own_stack(void)
+{
+    enum { MOST = 64 << 20 }; /* with no limit, the main thread's is said to reach the heap */
+    pthread_attr_t attributes;
+    void *low;
+    size_t size;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return (struct range){0};
+    pthread_attr_getstack(&attributes, &low, &size);
+    pthread_attr_destroy(&attributes);
+    uintptr_t high = (uintptr_t)low + size;
+    return (struct range){high - (size < MOST ? size : MOST), high};
+}
+
+static void create_timer(struct sampler_thread *watched, int32_t tid)
+{
+    enum { CLOCK_KIND_MASK = 3, USER_TIME = 1 }; /* the kernel's encoding of a CPU clock */
+    static bool warned;
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = TICK_SIGNAL,
+                             .sigev_value.sival_ptr = TICK_MARK,
+                             ._sigev_un._tid = tid};
+    clockid_t clock = timers_count_user_time ? (watched->cpu_clock & ~CLOCK_KIND_MASK) | USER_TIME
+                                             : watched->cpu_clock;
+    watched->has_timer = timer_create(clock, &event, &watched->timer) == 0;
+    if (!watched->has_timer && sampling && !__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED))
+        recorder_warn("a thread goes unsampled, as no timer could be made for it", NULL);
+}
+
+static struct sampler_thread *create_state(struct recorder_thread *self)
+{
+    struct sampler_thread *watched = recorder_allocate(sizeof *watched);
+    if (!watched)
+        return NULL;
+    watched->thread = self;
+    if ((watched->record = SEGMENT_ADD(recorder_segment, stack)))
+        watched->record->thread = self->id;
+    __atomic_store_n(&self->sampler, watched, __ATOMIC_RELEASE);
+    return watched;
+}
+
+static void begin_thread(struct recorder_thread *self)
+{
+    struct sampler_thread *watched = self->sampler ? self->sampler : create_state(self);
+    if (!watched)
+        return;
+    int32_t tid = self->record->tid;
+    watched->flags = tid == getpid() ? STACK_MAIN_THREAD : traps_in_helper ? STACK_HELPER : 0;
+    watched->stack = own_stack();
+    watched->recorded_ns = 0;
+    pthread_getcpuclockid(pthread_self(), &watched->cpu_clock);
+    if (watched->record) {
+        watched->record->tid = tid;
+        watched->record->flags = watched->flags;
+    }
+    create_timer(watched, tid);
+    sampling_begin(watched, tid);
+    __atomic_store_n(&watched->tid, tid, __ATOMIC_RELEASE);
+
+    /* Threads are often started with every signal blocked. */
+    sigset_t tick;
+    sigemptyset(&tick);
+    sigaddset(&tick, TICK_SIGNAL);
+    if (dispositions_get(TICK_SIGNAL).sa_handler == SIG_DFL)
+        signals_mask(SIG_UNBLOCK, &tick, NULL);
+    if (sampling)
+        watched_set_timer(watched, stacks_tick_ns);
+    watcher_add_thread();
+}
+
+/* The claim keeps the stack from being freed under someone who is reading it. */
+static void end_thread(struct recorder_thread *self)
+{
+    struct sampler_thread *watched = self->sampler;
+    if (!watched)
+        return;
+    while (!watched_claim(watched))
+        sched_yield();
+    if (watched->has_timer)
+        timer_delete(watched->timer);
+    watched->has_timer = false;
+    sampling_settle(watched);
+    if (watched->record)
+        watched->record->count = 0;
+    watched->tid = 0;
+    watched_release(watched);
+    watcher_remove_thread();
+}
+
+static void end(enum rank_state state, int status)
+{
+    (void)state, (void)status;
+    struct sampler_thread *watched = watched_self();
+    if (watched && watched_claim(watched)) {
+        sampling_settle(watched);
+        watched_release(watched);
+    }
+}
+
+RECORDER_PART(sampler) = {
+    .start = start, .begin_thread = begin_thread, .end_thread = end_thread, .end = end};

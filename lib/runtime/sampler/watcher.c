@@ -1,0 +1,129 @@
+#include "runtime/sampler/watcher.h"
+
+#include "format/clock.h"
+#include "format/hash.h"
+#include "runtime/sigsafe/dispositions.h"
+#include "runtime/sigsafe/handler.h"
+#include "runtime/sigsafe/sampling.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum watcher_duty watcher_duty;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_t watcher;
+static unsigned threads;
+static bool running, stopping;
+
+/* With the program's table of descriptors, each look at /proc would take a number that the program
+ * may be about to claim. Where the kernel refuses, that small risk remains. */
+static void leave_descriptors(void)
+{
+    enum { CLOSE_RANGE = 436, AFTER_UNSHARING = 2 }; /* the same on both machines; Linux 5.9 */
+    if (syscall(CLOSE_RANGE, 0, UINT_MAX, AFTER_UNSHARING) == 0 || unshare(CLONE_FILES) < 0)
+        return;
+    char status[4096];
+    safe_read_proc((int32_t)syscall(SYS_gettid), "status", status, sizeof status);
+    const char *size = strstr(status, "FDSize:");
+    for (int64_t fd = size ? safe_number(size + strlen("FDSize:")) : 1024; fd-- > 0;)
+        syscall(SYS_close, fd);
+}
+
+static void wake_all(uint32_t *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
+static void look_at_threads(void)
+{
+    EACH_WATCHED (watched) {
+        if (watched_claim(watched)) {
+            sampling_look(watched);
+            watched_release(watched);
+        }
+        handler_check_stuck(watched);
+    }
+    if (watcher_duty == WATCH_PLACES)
+        stacks_take_others(0);
+}
+
+/* Looks are as frequent as a fixed share of one core allows, and irregular, so that they cannot
+ * keep step with the program. */
+static int64_t choose_pause_ns(void)
+{
+    enum { PAUSE_PER_NS_SPENT = 500, SHORTEST_MS = 4, LONGEST_MS = 200, IDLE_MS = 1000 };
+    static int64_t last_cpu_ns, pause_ns;
+    if (watcher_duty != WATCH_TIME)
+        return (int64_t)IDLE_MS * MS;
+    int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    int64_t earned_ns = last_cpu_ns ? (cpu_ns - last_cpu_ns) * PAUSE_PER_NS_SPENT : 0;
+    last_cpu_ns = cpu_ns;
+    pause_ns += (earned_ns - pause_ns) / 16;
+    pause_ns = pause_ns < SHORTEST_MS * MS  ? SHORTEST_MS * MS
+               : pause_ns > LONGEST_MS * MS ? LONGEST_MS * MS
+                                            : pause_ns;
+    return pause_ns / 2 + (int64_t)(hash_number(0, clock_ticks()) % (uint64_t)pause_ns);
+}
+
+static void *watch(void *unused)
+{
+    (void)unused;
+    struct segment *segment = recorder_segment;
+    recorder_inside++;
+    prctl(PR_SET_NAME, "rankwise");
+    if (watcher_duty != WATCH_REQUESTS)
+        leave_descriptors();
+    int64_t due_ns = clock_ns(CLOCK_MONOTONIC) + choose_pause_ns();
+    for (uint32_t answered = segment->stacks_answered;;) {
+        struct timespec due = {due_ns / 1000000000, due_ns % 1000000000};
+        syscall(SYS_futex, &segment->stacks_asked, FUTEX_WAIT_BITSET, answered, &due, NULL,
+                FUTEX_BITSET_MATCH_ANY);
+        uint32_t asked = __atomic_load_n(&segment->stacks_asked, __ATOMIC_ACQUIRE);
+        if (asked != answered) {
+            stacks_take_others(0);
+            __atomic_store_n(&segment->stacks_answered, answered = asked, __ATOMIC_RELEASE);
+            wake_all(&segment->stacks_answered);
+        }
+        if (__atomic_load_n(&stopping, __ATOMIC_ACQUIRE))
+            return NULL;
+        if (clock_ns(CLOCK_MONOTONIC) < due_ns)
+            continue;
+        if (watcher_duty != WATCH_REQUESTS)
+            look_at_threads();
+        due_ns = clock_ns(CLOCK_MONOTONIC) + choose_pause_ns();
+    }
+}
+
+void watcher_add_thread(void)
+{
+    pthread_mutex_lock(&lock);
+    if (threads++ == 0 && watcher_duty != WATCH_NOTHING) {
+        sigset_t mask;
+        signals_block(&mask); /* the program's signals are for its own threads */
+        stopping = false;
+        running = pthread_create(&watcher, NULL, watch, NULL) == 0;
+        signals_mask(SIG_SETMASK, &mask, NULL);
+        if (!running)
+            recorder_warn("cannot start a thread, so blocked time and stacks go unseen", NULL);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void watcher_remove_thread(void)
+{
+    pthread_mutex_lock(&lock);
+    if (--threads == 0 && running) {
+        __atomic_store_n(&stopping, true, __ATOMIC_RELEASE);
+        __atomic_fetch_add(&recorder_segment->stacks_asked, 1, __ATOMIC_RELEASE);
+        wake_all(&recorder_segment->stacks_asked);
+        pthread_join(watcher, NULL);
+        running = false;
+    }
+    pthread_mutex_unlock(&lock);
+}

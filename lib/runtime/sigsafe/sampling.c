@@ -1,0 +1,183 @@
+/* The kernel counts a thread's wall time exactly, in three parts: on a core, queued for one, and
+ * blocked. Ticks and looks only choose the places that those totals go to. */
+#include "runtime/sigsafe/sampling.h"
+
+#include "format/clock.h"
+#include "runtime/mpi/in_call.h"
+#include "runtime/sigsafe/sample_tree.h"
+
+struct sampling_record *sampling;
+
+#define ADD(counter, amount) __atomic_fetch_add(&(counter), amount, __ATOMIC_RELAXED)
+
+static bool is_on(void)
+{
+    return sampling && recorder_segment->rank.state == RANK_RUNNING;
+}
+
+static const struct mpi_in_call *mpi_state_of(const struct sampler_thread *watched)
+{
+    return (const struct mpi_in_call *)__atomic_load_n(&watched->thread->mpi, __ATOMIC_ACQUIRE);
+}
+
+static struct sample_record *find_node(const struct sampler_thread *watched,
+                                       const struct trail *trail, enum sample_fit *fit)
+{
+    struct sample_path path = {trail->codes, trail->count,  trail->function,
+                               CALL_NONE,    trail->rooted, watched->flags & STACK_MAIN_THREAD};
+    const struct mpi_in_call *mpi = mpi_state_of(watched);
+    struct operation current =
+        mpi && mpi->activity ? mpi->activity->current : (struct operation){0};
+    if (current.call && current.site) {
+        path.call = current.call;
+        for (; path.count && *path.codes != current.site; path.count--)
+            path.codes++;
+        if (!path.count)
+            path = (struct sample_path){&current.site, 1,     current.site,
+                                        current.call,  false, path.main_thread};
+    }
+    return sample_tree_find(&path, fit);
+}
+
+static int64_t take_running_ns(struct unsampled *time)
+{
+    int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), spent_ns = cpu_ns - time->sampled_cpu_ns;
+    time->sampled_cpu_ns = cpu_ns;
+    ADD(sampling->cpu_ns, spent_ns);
+    return spent_ns + __atomic_exchange_n(&time->carried_ns, 0, __ATOMIC_RELAXED);
+}
+
+/* Code that bypasses our sigaltstack can leave a handler on a stack too small to unwind on. */
+static bool has_room(const ucontext_t *context)
+{
+    enum { NEEDED = 20 << 10 };
+    return (uintptr_t)__builtin_frame_address(0) - (uintptr_t)context->uc_stack.ss_sp > NEEDED;
+}
+
+__attribute__((noinline)) static struct sample_record *
+take_sample(struct sampler_thread *watched, const ucontext_t *context, enum sample_fit *fit)
+{
+    struct registers registers;
+    struct trail trail;
+    machine_registers(&registers, context);
+    trail_take(&trail, &registers, watched->stack, SEARCH_SPARINGLY);
+    if (watched_claim(watched)) {
+        stacks_store(watched, &trail, 0);
+        watched_release(watched);
+    }
+    if (!is_on())
+        return NULL;
+    ADD(sampling->rooted, trail.rooted);
+    return find_node(watched, &trail, fit);
+}
+
+static struct sample_record *nowhere(const struct sampler_thread *watched)
+{
+    enum sample_fit fit;
+    return sample_tree_find(
+        &(struct sample_path){.main_thread = watched->flags & STACK_MAIN_THREAD}, &fit);
+}
+
+void sampling_tick(const ucontext_t *context)
+{
+    uint64_t began = clock_ticks();
+    struct sampler_thread *watched = watched_self();
+    if (!watched || !watched->tid)
+        return;
+    enum sample_fit fit = FIT_NOWHERE;
+    struct sample_record *node = has_room(context) ? take_sample(watched, context, &fit) : NULL;
+    if (!is_on())
+        return;
+    watched->time.last_running = node = node ? node : nowhere(watched);
+    ADD(node->running_ns, take_running_ns(&watched->time));
+    ADD(sampling->samples, 1);
+    if (fit != FIT_EXACTLY)
+        ADD(*(fit == FIT_COARSELY ? &sampling->coarsened : &sampling->dropped), 1);
+    ADD(sampling->handler_ticks, clock_ticks() - began);
+}
+
+void sampling_begin(struct sampler_thread *watched, int32_t tid)
+{
+    struct unsampled *time = &watched->time;
+    time->sampled_cpu_ns = time->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    time->looked_ns = clock_ns(CLOCK_MONOTONIC);
+    time->queued_ns = sampling ? proc_thread_queued_ns(tid) : 0;
+    time->still_blocked = false;
+}
+
+/* Adds the time off a core since the last look to what is owed, and returns it. */
+static int64_t advance(struct unsampled *time, int64_t cpu_ns)
+{
+    int64_t now = clock_ns(CLOCK_MONOTONIC);
+    int64_t off_core_ns = now - time->looked_ns - (cpu_ns - time->cpu_ns);
+    time->looked_ns = now;
+    time->cpu_ns = cpu_ns;
+    time->owed_ns += off_core_ns;
+    return off_core_ns;
+}
+
+/* The kernel counts a wait in the queue only once it is over, so `owed_ns` can go below 0. */
+static int64_t take_queued_ns(struct sampler_thread *watched)
+{
+    struct unsampled *time = &watched->time;
+    int64_t queued_ns = proc_thread_queued_ns(watched->tid) - time->queued_ns;
+    if (queued_ns <= 0)
+        return 0;
+    time->queued_ns += queued_ns;
+    time->owed_ns -= queued_ns;
+    return queued_ns;
+}
+
+static void pay_blocked(struct unsampled *time, int64_t most_ns)
+{
+    int64_t ns = time->owed_ns < most_ns ? time->owed_ns : most_ns;
+    if (ns <= 0)
+        return;
+    ADD(time->last_blocked->blocked_ns, ns);
+    time->owed_ns -= ns;
+}
+
+void sampling_look(struct sampler_thread *watched)
+{
+    struct unsampled *time = &watched->time;
+    if (!is_on() || watched->flags & STACK_HELPER)
+        return;
+    int64_t cpu_ns = clock_ns(watched->cpu_clock), last_look_ns = time->looked_ns;
+    bool has_run = cpu_ns != time->cpu_ns, was_blocked = time->still_blocked;
+    int64_t off_core_ns = advance(time, cpu_ns);
+    if (was_blocked && !has_run) {
+        pay_blocked(time, INT64_MAX);
+        return;
+    }
+    time->still_blocked = false;
+    if (off_core_ns < (time->looked_ns - last_look_ns) / 32)
+        return;
+
+    struct trail trail;
+    enum sample_fit fit;
+    time->still_blocked = stacks_read_blocked(watched, cpu_ns, &trail);
+    ADD(time->carried_ns, take_queued_ns(watched));
+    if (time->still_blocked) {
+        stacks_store(watched, &trail, STACK_BLOCKED);
+        time->last_blocked = find_node(watched, &trail, &fit);
+        pay_blocked(time, INT64_MAX);
+    } else if (was_blocked) {
+        pay_blocked(time, off_core_ns);
+    }
+}
+
+/* A thread too brief for a tick is charged where the one before it last was. */
+void sampling_settle(struct sampler_thread *watched)
+{
+    struct unsampled *time = &watched->time;
+    if (!is_on())
+        return;
+    int64_t running_ns = take_running_ns(time);
+    if (!(watched->flags & STACK_HELPER)) {
+        advance(time, time->sampled_cpu_ns);
+        running_ns += take_queued_ns(watched);
+        time->last_blocked = time->last_blocked ? time->last_blocked : nowhere(watched);
+        pay_blocked(time, INT64_MAX);
+    }
+    ADD((time->last_running ? time->last_running : nowhere(watched))->running_ns, running_ns);
+}

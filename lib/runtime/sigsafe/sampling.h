@@ -1,0 +1,32 @@
+/* sampling.h: charging each thread's time to the call tree. Signal-safe; errno is not kept. */
+#ifndef RANKWISE_RUNTIME_SIGSAFE_SAMPLING_H
+#define RANKWISE_RUNTIME_SIGSAFE_SAMPLING_H
+
+#include "runtime/sigsafe/stacks.h"
+
+#pragma GCC visibility push(hidden)
+
+/* NULL while the rank is not sampled. Ticks then only keep the `stack` table. */
+extern struct sampling_record *sampling;
+
+/* The timers carry this, so that their signals can be told from the program's. */
+#define TICK_MARK ((void *)&sampling)
+
+static inline bool sampling_is_tick(int signal, const siginfo_t *info)
+{
+    return signal == TICK_SIGNAL && info->si_code == SI_TIMER &&
+           info->si_value.sival_ptr == TICK_MARK;
+}
+
+/* This thread's timer has interrupted it at CONTEXT. */
+void sampling_tick(const ucontext_t *context);
+
+/* The rest need the thread's claim. Begin and settle on the thread itself, and look from outside.
+ */
+void sampling_begin(struct sampler_thread *watched, int32_t tid);
+void sampling_look(struct sampler_thread *watched);
+void sampling_settle(struct sampler_thread *watched);
+
+#pragma GCC visibility pop
+
+#endif

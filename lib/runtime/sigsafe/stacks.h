@@ -1,0 +1,93 @@
+/* stacks.h: where each thread is, kept in the `stack` table. Signal-safe; errno is not kept.
+ *
+ * A signal would break a sleep with EINTR, so none is sent. A running thread is interrupted by its
+ * own CPU-time timer, which cannot fire while it sleeps, and a blocked one is read from outside. */
+#ifndef RANKWISE_RUNTIME_SIGSAFE_STACKS_H
+#define RANKWISE_RUNTIME_SIGSAFE_STACKS_H
+
+#include "runtime/core/recorder.h"
+#include "runtime/sigsafe/proc.h"
+#include "runtime/sigsafe/trail.h"
+
+#include <signal.h>
+#include <time.h>
+
+#pragma GCC visibility push(hidden)
+
+/* Ignored by default, passed on silently by gdb, and not the one that gprof and gperftools use. */
+#define TICK_SIGNAL SIGURG
+
+enum { MS = 1000000 }; /* in nanoseconds */
+
+/* A thread's time that is in no sample yet. See sampling.c. */
+struct unsampled {
+    int64_t sampled_cpu_ns; /* its CPU clock at the last sample */
+    int64_t carried_ns;     /* for the next sample to take along */
+    struct sample_record *last_running;
+
+    /* As of the watcher's last look. */
+    int64_t looked_ns, cpu_ns, queued_ns;
+    int64_t owed_ns; /* blocked, at no known place yet */
+    struct sample_record *last_blocked;
+    bool still_blocked;
+};
+
+struct sampler_thread {
+    struct recorder_thread *thread;
+    bool claimed;   /* held to write `record`, and to read the stack from outside */
+    int32_t tid;    /* 0 once it has ended */
+    uint32_t flags; /* STACK_MAIN_THREAD, STACK_HELPER */
+    struct range stack;
+    clockid_t cpu_clock;
+    timer_t timer;
+    bool has_timer;
+    struct stack_record *record; /* or NULL */
+    int64_t recorded_ns;
+    struct unsampled time;
+};
+
+#define EACH_WATCHED(item)                                                                         \
+    for (struct sampler_thread *item =                                                             \
+             watched_from(__atomic_load_n(&recorder_threads, __ATOMIC_ACQUIRE));                   \
+         item; item = watched_from(item->thread->next))
+
+static inline struct sampler_thread *watched_from(const struct recorder_thread *thread)
+{
+    for (; thread; thread = thread->next) {
+        struct sampler_thread *watched = __atomic_load_n(&thread->sampler, __ATOMIC_ACQUIRE);
+        if (watched && watched->tid)
+            return watched;
+    }
+    return NULL;
+}
+
+static inline struct sampler_thread *watched_self(void)
+{
+    return recorder_self ? recorder_self->sampler : NULL;
+}
+
+/* Nobody waits for a claim but a thread that is ending. False if it is held, or the thread gone. */
+bool watched_claim(struct sampler_thread *watched);
+void watched_release(struct sampler_thread *watched);
+
+/* Have its timer fire as soon as it runs, and then every PERIOD_NS of CPU time, or no more if 0. */
+void watched_set_timer(struct sampler_thread *watched, int64_t period_ns);
+
+/* The next two need the claim. */
+
+/* Returns false unless the thread was blocked all the while. CPU_NS is its clock, just read. */
+bool stacks_read_blocked(const struct sampler_thread *watched, int64_t cpu_ns, struct trail *trail);
+/* FLAGS are enum stack_flag. A stack from the rank's last moments is not replaced. */
+void stacks_store(struct sampler_thread *watched, const struct trail *trail, uint32_t flags);
+
+/* Record this thread's stack. CONTEXT is where a signal interrupted it, or NULL for here. */
+void stacks_take_own(const ucontext_t *context, uint32_t flags);
+
+/* Bring every other thread's record up to date, or give up after a fraction of a second. */
+void stacks_take_others(uint32_t flags);
+
+extern int64_t stacks_tick_ns; /* the timers' period; 0 when they run only on request */
+
+#pragma GCC visibility pop
+
+#endif
