@@ -42,7 +42,12 @@ bool debugger_is_parent(const struct debugger_plan *plan);
 
 /* gdb and the program tell their supervisor of these through a pipe, as one int32_t each:
  * the kind times EVENT_KIND, plus the value. */
-enum debugger_event { EVENT_STARTED = 1, EVENT_REPORTED, EVENT_EXITED, EVENT_SIGNALLED };
+enum debugger_event {
+    EVENT_STARTED = 1, /* the program's pid */
+    EVENT_REPORTED,    /* the signal that it had stopped at, and now goes on with */
+    EVENT_EXITED,
+    EVENT_SIGNALLED,
+};
 enum { EVENT_KIND = 1 << 24 };
 
 /* Sent to the program, this makes gdb log where it is. The program never sees it. */
@@ -64,6 +69,9 @@ char *debugger_log_path(const struct debugger_session *session);
 /* In a child of the supervisor: set up this process for the tool, and give the command to become.
  */
 char **debugger_enter(const struct debugger_session *session);
+
+/* Tidy what the tool wrote, once it has ended. */
+void debugger_finish(const struct debugger_session *session);
 
 /* gdb starts the program as `debug-ranks DEBUGGEE_OPTION PROGRAM...`, which calls this to take back
  * the rank's own streams, signals and environment. Gives the preload, or NULL. */

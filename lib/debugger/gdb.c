@@ -54,11 +54,10 @@ static char *own_path(void)
 /* gdb can start a script only through its interpreter. */
 static void add_program(struct command *command, char *const *program)
 {
-    char *path = process_find(program[0]), start[256] = "", *cursor = start + 2;
-    int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (read(fd, start, sizeof start - 1) > 2 && text_starts_with(start, "#!")) {
-        char *line = text_trim(text_next_line(&cursor)), *interpreter = strsep(&line, " \t");
-        command_add(command, xstrdup(interpreter), line ? xstrdup(text_trim(line)) : NULL, NULL);
+    char *path = process_find(program[0]), *argument = script_interpreter(program[0]);
+    if (argument) {
+        char *interpreter = strsep(&argument, " \t");
+        command_add(command, interpreter, argument ? text_trim(argument) : NULL, NULL);
     }
     command_add(command, path ? path : program[0], NULL);
     command_add_all(command, program + 1);

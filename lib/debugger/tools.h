@@ -8,6 +8,9 @@
 void gdb_enter(struct command *command, const struct debugger_session *session, int log);
 void gdbserver_enter(struct command *command, const struct debugger_session *session, int log);
 
+/* What follows "#!" in PROGRAM, for the caller to free. NULL if it is no script. */
+char *script_interpreter(const char *program);
+
 /* Set aside, for debuggee_restore, what is the program's and not the debugger's. */
 void debuggee_set_aside(const struct debugger_session *session);
 

@@ -137,9 +137,7 @@ static char *find_wrappers(enum mpi_family family, struct error *err)
 
 char *family_runtime(enum mpi_family family, bool *wraps_mpi, struct error *err)
 {
-    char *path = find_wrappers(family, err);
-    if (!path && !family)
-        path = find_wrappers(MPI_MPICH, err);
+    char *path = family ? find_wrappers(family, err) : layout_find("lib/librankwise-mpi.so", err);
     *wraps_mpi = path != NULL;
     return path ? path : layout_find("lib/librankwise.so", err);
 }

@@ -92,7 +92,7 @@ void escort_hear(struct rank *rank)
             rank->program = value;
             recordings_stand_in_for(&rank->recordings, value);
         } else if (kind == EVENT_REPORTED) {
-            escort->has_reported = true;
+            escort->last_signal = value;
             rank->news.owes_report &= !escort->interrupted;
         } else {
             escort->has_status = true;
@@ -106,7 +106,7 @@ void escort_ask_report(struct rank *rank)
     const struct rank_record *record = &recordings_rank(&rank->recordings)->segment->rank;
     bool failing = rank->news.phase != PHASE_RUNNING;
     bool said_all = failing && (rank->how->attended ||
-                                (record->state == RANK_SIGNALLED && rank->escort.has_reported));
+                                (record->state == RANK_SIGNALLED && rank->escort.last_signal));
     if (!rank->news.owes_report)
         return;
     if (said_all || (rank->how->attended && !rank->program)) {
@@ -123,10 +123,20 @@ static bool is_our_child(pid_t pid)
     return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
+/* gdbserver does not tell us, and gdb loses track when a signal kills several threads at once. */
+static int infer_status(const struct rank *rank)
+{
+    const struct rank_record *record = &recordings_rank(&rank->recordings)->segment->rank;
+    int last = rank->escort.last_signal;
+    if (record->state == RANK_RUNNING)
+        return W_EXITCODE(0, last && last != DEBUGGER_INTERRUPT ? last : SIGKILL);
+    return record->state == RANK_EXITED ? W_EXITCODE(record->status, 0)
+                                        : W_EXITCODE(0, record->status);
+}
+
 enum escort_outcome escort_end(struct rank *rank)
 {
     struct escort *escort = &rank->escort;
-    const struct rank_record *record = &recordings_rank(&rank->recordings)->segment->rank;
     escort_hear(rank);
     escort->is_parent = rank->news.owes_report = false;
     if (!rank->program && !rank->how->attended && !rank->end_signal && !rank->news.stop_signal) {
@@ -138,12 +148,6 @@ enum escort_outcome escort_end(struct rank *rank)
     }
     if (rank->program && is_our_child(rank->program))
         return ESCORT_DETACHED;
-    if (escort->has_status)
-        rank->wait_status = escort->status;
-    else if (record->state == RANK_EXITED) /* gdbserver does not tell us, but the runtime has. */
-        rank->wait_status = W_EXITCODE(record->status, 0);
-    else
-        rank->wait_status =
-            W_EXITCODE(0, record->state == RANK_SIGNALLED ? record->status : SIGKILL);
+    rank->wait_status = escort->has_status ? escort->status : infer_status(rank);
     return ESCORT_ENDED;
 }

@@ -22,8 +22,9 @@ struct escort {
     struct console console;
     int events;
     bool is_parent; /* the child is a debugger, with the program behind it */
-    bool asked, interrupted, has_reported, has_status;
-    int status; /* the program's, as from wait(2) */
+    bool asked, interrupted, has_status;
+    int last_signal; /* that gdb has reported on */
+    int status;      /* the program's, as from wait(2) */
 };
 
 struct rank {

@@ -113,6 +113,8 @@ static void reap(struct rank *rank)
         rank->child = rank->program;
         raise(SIGCHLD); /* It may have ended already. */
     } else {
+        if (rank->how->debugger)
+            debugger_finish(&rank->escort.session);
         rank_note_end(rank);
     }
 }

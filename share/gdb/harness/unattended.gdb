@@ -32,7 +32,7 @@ define hook-stop
       set $rankwise_last = $rankwise_signal
       if $rankwise_news
         if !$rankwise_fault
-          echo \nThis rank did not fail: the job is ending, and this is where it was.\n
+          echo \nThe job is ending, and this is where the rank was.\n
           thread 1
         end
         rankwise-report
@@ -47,7 +47,7 @@ define hook-continue
   set language c
   if $rankwise_untold
     set $rankwise_untold = 0
-    rankwise-tell 2 0
+    rankwise-tell 2 $rankwise_signal
   end
   set language auto
 end
