@@ -28,7 +28,7 @@ static const struct argp_option options[] = {
     {"run", 'r', "ID", 0, "read this run, not the newest; repeat it to name those to compare", 1},
     {"format", 'f', "FORMAT", 0,
      "text (default), json or csv; or the samples as callgrind, folded (stacks) or svg (a flame "
-     "graph)",
+     "graph); or the timeline of --trace as chrome",
      1},
     {"output", 'o', "FILE", 0, "write to FILE, whose extension can stand for --format", 1},
     {NULL, 0, NULL, 0, "Text:", 2},

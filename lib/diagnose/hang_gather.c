@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "format/mpi_calls.h"
 #include "format/view.h"
-#include "symbols/symbols.h"
+#include "stacks/stacks.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -78,16 +78,36 @@ static const struct frame *own_frame(struct waits *waits, const struct view *vie
     return code ? place_own_frame(symbols_in_view(waits->symbols, view, code)) : NULL;
 }
 
-static const struct frame *own_frame_on_stack(struct waits *waits, const struct view *view,
-                                              uint32_t thread)
+/* A stack holds copies of its frames, and the result has to outlast it. */
+static const struct frame *where_on_stack(struct waits *waits, const struct view *view,
+                                          const struct stack_record *record)
 {
-    const struct frame *frame = NULL;
-    VIEW_EACH (view, stack, stack) {
-        for (uint32_t i = 0;
-             stack->thread == thread && !frame && i < stack->count && i < STACK_FRAMES; i++)
-            frame = own_frame(waits, view, stack->frames[i]);
+    struct stack stack = {0};
+    const struct frame **originals = NULL;
+    size_t count = 0;
+    for (uint32_t i = 0; i < record->count && i < STACK_FRAMES; i++) {
+        const struct place *place = symbols_in_view(waits->symbols, view, record->frames[i]);
+        stack_add_place(&stack, place);
+        for (size_t k = 0; k < place->count; k++)
+            *APPEND(originals, count) = &place->frames[k];
     }
-    return frame;
+    const struct frame *copy = stack_where(&stack), *where = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (copy == &stack.frames[i].frame)
+            where = originals[i];
+    free(originals);
+    stack_clear(&stack);
+    return where;
+}
+
+static const struct frame *where_is_thread(struct waits *waits, const struct view *view,
+                                           uint32_t thread)
+{
+    VIEW_EACH (view, stack, record) {
+        if (record->thread == thread)
+            return where_on_stack(waits, view, record);
+    }
+    return NULL;
 }
 
 static struct step *add_step(struct waits *waits, const struct view *view, struct span *span,
@@ -270,6 +290,6 @@ void waits_add(struct waits *waits, const struct view *view)
         waiter->where = own_frame(waits, view, state.operation->site);
     }
     if (!waiter->where)
-        waiter->where = own_frame_on_stack(waits, view, state.operation ? speaker->thread : 1);
+        waiter->where = where_is_thread(waits, view, state.operation ? speaker->thread : 1);
     add_pending(waits, view, waiter, speaker, state.operation);
 }

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "format/hash.h"
 #include "format/mpi_calls.h"
-#include "symbols/symbols.h"
+#include "stacks/stacks.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -243,10 +243,7 @@ json_t *hang_json(const struct hang *hang)
     json_t *groups = json_array();
     for (size_t i = 0; i < hang->group_count; i++) {
         const struct hang_group *group = &hang->groups[i];
-        const struct frame *where = group->where;
-        json_t *place = where ? json_pack("{so so si}", "function", json_text(where->function),
-                                          "file", json_text(where->file), "line", where->line)
-                              : json_null();
+        json_t *place = group->where ? frame_json(group->where) : json_null();
         json_array_append_new(groups,
                               json_pack("{so so so so sf sb}", "ranks", rankset_json(&group->ranks),
                                         "doing", json_text(group->doing), "where", place,

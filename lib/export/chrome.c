@@ -1,6 +1,6 @@
 /* A rank is a process and its regions are one more thread, since they need not nest with zones.
  * There can be millions of events but few names, so Jansson encodes each name just once. */
-#include "export/chrome.h"
+#include "export/export.h"
 
 #include "base/error.h"
 #include "base/json.h"
@@ -253,10 +253,11 @@ static int put_trace(struct writer *writer, const struct run_files *run, struct 
     return 0;
 }
 
-int export_chrome(FILE *out, const struct run_files *run, struct symbols *symbols,
-                  struct error *err)
+int chrome_write(FILE *out, const struct export_source *source, struct error *err)
 {
-    struct writer writer = {.out = out, .symbols = symbols, .clocks = clocks_create()};
+    const struct run_files *run = source->run;
+    struct writer writer = {
+        .out = out, .symbols = symbols_open(run->folder), .clocks = clocks_create()};
     int status = run_read(run, add_clock, &writer, NULL, err);
     if (status == 0 && !writer.any_events)
         status = error_set(err, "run %s has no timeline; record one with profile-ranks --trace",
@@ -267,5 +268,6 @@ int export_chrome(FILE *out, const struct run_files *run, struct symbols *symbol
     }
     rankset_clear(&writer.cut_ranks);
     clocks_destroy(writer.clocks);
+    symbols_close(writer.symbols);
     return status;
 }

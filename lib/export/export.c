@@ -13,7 +13,8 @@
     X("callgrind", ".callgrind", NEEDS_PROFILE | NEEDS_SAMPLES | NEEDS_LINE_COSTS,                 \
       callgrind_write, NULL)                                                                       \
     X("folded", ".folded", NEEDS_PROFILE | NEEDS_SAMPLES, folded_write, NULL)                      \
-    X("svg", ".svg", NEEDS_PROFILE | NEEDS_SAMPLES, flame_write, NULL)
+    X("svg", ".svg", NEEDS_PROFILE | NEEDS_SAMPLES, flame_write, NULL)                             \
+    X("chrome", ".trace", NEEDS_RANKS, chrome_write, NULL)
 
 const struct export_format export_formats[] = {
 #define X(...) {__VA_ARGS__},
