@@ -1,0 +1,112 @@
+/* Which of this node's processes are the ranks. */
+#include "attach/attach.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "format/launcher.h"
+#include "format/safe_text.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct candidate {
+    struct process process;
+    bool has_mpi;
+};
+
+static char *read_proc(int32_t pid, const char *name, size_t *size)
+{
+    enum { LIMIT = 64 << 20 };
+    struct error ignored;
+    char *path = xasprintf("/proc/%d/%s", pid, name);
+    char *bytes = file_read(path, LIMIT, size, &ignored);
+    free(path);
+    return bytes;
+}
+
+/* PID's rank by the launcher's variables; -1 if it has none, or JOB is given and is not its own. */
+static int32_t rank_of(int32_t pid, const char *job)
+{
+    size_t size = 0, count = 0;
+    char *bytes = read_proc(pid, "environ", &size), **variables = NULL, **ours = environ;
+    for (size_t at = 0; bytes && at < size; at += strlen(bytes + at) + 1)
+        *APPEND(variables, count) = bytes + at;
+    *APPEND(variables, count) = NULL;
+
+    environ = variables;
+    struct placement placement = launcher_placement();
+    const char *its_job = getenv("SLURM_JOB_ID");
+    bool wanted = placement.launched && (!job || (its_job && strcmp(its_job, job) == 0));
+    environ = ours;
+    free(variables);
+    free(bytes);
+    return wanted ? placement.rank : -1;
+}
+
+static bool has_mpi(int32_t pid)
+{
+    char *maps = read_proc(pid, "maps", NULL);
+    bool found = maps && strstr(maps, "/libmpi");
+    free(maps);
+    return found;
+}
+
+static bool descends_from(int32_t pid, int32_t ancestor)
+{
+    while (pid > 1 && pid != ancestor) {
+        char stat[512];
+        safe_read_proc(pid, "stat", stat, sizeof stat);
+        const char *name_end = strrchr(stat, ')');
+        pid = name_end && strlen(name_end) > 3 ? (int32_t)safe_number(name_end + 3) : 0;
+    }
+    return pid == ancestor;
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+    const struct candidate *a = left, *b = right;
+    if (a->has_mpi != b->has_mpi)
+        return b->has_mpi - a->has_mpi;
+    if (a->process.rank != b->process.rank)
+        return a->process.rank - b->process.rank;
+    /* Of a rank and its forks, the rank; of a wrapper script and its program, the program. */
+    return a->has_mpi ? a->process.pid - b->process.pid : b->process.pid - a->process.pid;
+}
+
+/* Wrapper scripts and the launcher's daemons have a rank's variables too, but not MPI itself. */
+static size_t add_ranks(struct processes *found, int32_t ancestor, const char *job)
+{
+    struct candidate *candidates = NULL;
+    size_t count = 0, before = found->count;
+    DIR *proc = opendir("/proc");
+    for (struct dirent *entry; proc && (entry = readdir(proc));) {
+        int32_t pid = (int32_t)safe_number(entry->d_name), rank;
+        if (pid > 0 && pid != getpid() && (job || descends_from(pid, ancestor)) &&
+            (rank = rank_of(pid, job)) >= 0)
+            *APPEND(candidates, count) = (struct candidate){{pid, rank}, has_mpi(pid)};
+    }
+    if (proc)
+        closedir(proc);
+    if (candidates)
+        qsort(candidates, count, sizeof *candidates, compare_candidates);
+    for (size_t i = 0; i < count && candidates[i].has_mpi == candidates[0].has_mpi; i++)
+        if (i == 0 || candidates[i].process.rank != candidates[i - 1].process.rank)
+            *APPEND(found->items, found->count) = candidates[i].process;
+    free(candidates);
+    return found->count - before;
+}
+
+void processes_add_pid(struct processes *found, int32_t pid)
+{
+    int32_t rank = rank_of(pid, NULL);
+    if ((rank >= 0 && has_mpi(pid)) || add_ranks(found, pid, NULL) == 0)
+        *APPEND(found->items, found->count) = (struct process){pid, rank};
+}
+
+void processes_add_job(struct processes *found, const char *job)
+{
+    add_ranks(found, 0, job);
+}
