@@ -15,3 +15,7 @@ $(BUILD)/tests/bench/blocked_sweep: tests/bench/blocked_sweep.c
 	$(Q)$(CC) $(C_OPTIONS) -O3 -march=native -fopenmp-simd $< -o $@
 
 BENCH_TARGETS += $(BUILD)/tests/bench/blocked_sweep
+
+.PHONY: test-solver-builds
+test-solver-builds: $(BIN)/solver ## build and run the solver with DEBUG=TRUE and each other switch
+	@bash tests/heat/builds.sh
