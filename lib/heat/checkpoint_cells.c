@@ -16,9 +16,13 @@
 /* Cells go through a buffer of about this many, in slabs of whole planes. */
 enum { SLAB_CELLS = 1 << 20 };
 
+/* Open MPI does not report every write that fails, so what was saved is read back to verify it. */
+enum mode { SAVE, VERIFY, RESTORE };
+
 struct transfer {
     const struct field *field;
-    bool write;
+    const char *path;
+    enum mode mode;
     hid_t dataset, options;
     double *buffer;
     int64_t planes; /* in a slab */
@@ -42,26 +46,36 @@ static uint64_t checksum_of(const struct array *slab, const struct plotfile_box 
     return sum;
 }
 
-/* SLAB is NULL on a rank that has run out of cells, which must still take part. */
-static herr_t move_slab(const struct transfer *transfer, const struct array *slab)
+/* Collective: STATUS is what an HDF5 call has just returned. */
+static int check(const struct transfer *transfer, hid_t status, struct error *err)
+{
+    const char *doing = transfer->mode == RESTORE ? "reading the checkpoint" : "writing";
+    return world_agree(status < 0 ? checkpoint_error(err, doing, transfer->path) : 0, err);
+}
+
+/* BOX is NULL on a rank that has run out of cells, which must still take part. */
+static int move_slab(const struct transfer *transfer, const struct plotfile_box *box,
+                     struct error *err)
 {
     const struct problem *problem = &transfer->field->problem;
     hsize_t start[3] = {0}, count[3] = {0};
-    if (slab)
-        checkpoint_slab(problem, &slab->box, start, count);
+    if (box)
+        checkpoint_slab(problem, box, start, count);
     hid_t in_memory = H5Screate_simple(problem->dim, count, NULL);
     hid_t in_file = H5Dget_space(transfer->dataset);
     H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL);
-    herr_t status = transfer->write ? H5Dwrite(transfer->dataset, H5T_NATIVE_DOUBLE, in_memory,
-                                               in_file, transfer->options, transfer->buffer)
-                                    : H5Dread(transfer->dataset, H5T_NATIVE_DOUBLE, in_memory,
-                                              in_file, transfer->options, transfer->buffer);
+    herr_t moved = transfer->mode == SAVE
+                       ? H5Dwrite(transfer->dataset, H5T_NATIVE_DOUBLE, in_memory, in_file,
+                                  transfer->options, transfer->buffer)
+                       : H5Dread(transfer->dataset, H5T_NATIVE_DOUBLE, in_memory, in_file,
+                                 transfer->options, transfer->buffer);
+    int status = check(transfer, moved, err);
     H5Sclose(in_file);
     H5Sclose(in_memory);
     return status;
 }
 
-static herr_t move_slabs(struct transfer *transfer)
+static int move_slabs(struct transfer *transfer, struct error *err)
 {
     const struct field *field = transfer->field;
     int outer = problem_outer_axis(&field->problem);
@@ -72,76 +86,77 @@ static herr_t move_slabs(struct transfer *transfer)
         box.hi[outer] = (int32_t)MIN(box.hi[outer], box.lo[outer] + transfer->planes - 1);
         bool any = field->patch_count && box.lo[outer] <= box.hi[outer];
         struct array slab = array_dense(&box, transfer->buffer);
-        if (any && transfer->write)
+        if (any && transfer->mode == SAVE)
             field_get(field, &slab);
-        if (world_any(move_slab(transfer, any ? &slab : NULL) < 0))
+        if (move_slab(transfer, any ? &box : NULL, err) < 0)
             return -1;
-        if (any && !transfer->write)
+        if (any && transfer->mode == RESTORE)
             field_put(field, &slab);
         if (any)
             transfer->checksum += checksum_of(&slab, &field->problem.domain);
     }
+    MPI_Allreduce(MPI_IN_PLACE, &transfer->checksum, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
     return 0;
 }
 
-static herr_t move_dataset(const struct field *field, hid_t file, bool write, uint64_t *checksum)
+static int move_dataset(struct transfer *transfer, hid_t file, struct error *err)
 {
-    const struct partition *partition = &field->partition;
-    int outer = problem_outer_axis(&field->problem);
+    const struct partition *partition = &transfer->field->partition;
+    int outer = problem_outer_axis(&transfer->field->problem);
     int64_t plane = 1;
     for (int axis = 0; axis < outer; axis++)
         plane *= partition_longest_share(partition, axis);
-    struct transfer transfer = {
-        .field = field,
-        .write = write,
-        .dataset = H5Dopen2(file, CHECKPOINT_DATASET, H5P_DEFAULT),
-        .options = H5Pcreate(H5P_DATASET_XFER),
-        .planes = MAX(1, SLAB_CELLS / plane),
-    };
-    transfer.buffer = xreallocarray(NULL, transfer.planes * plane, sizeof(double));
+    transfer->planes = MAX(1, SLAB_CELLS / plane);
+    transfer->buffer = xreallocarray(NULL, transfer->planes * plane, sizeof(double));
+    transfer->dataset = H5Dopen2(file, CHECKPOINT_DATASET, H5P_DEFAULT);
+    transfer->options = H5Pcreate(H5P_DATASET_XFER);
     /* Ranks that own whole planes have nothing to gain from pooling their writes. */
     if (partition->ranks[outer] < partition_rank_count(partition))
-        H5Pset_dxpl_mpio(transfer.options, H5FD_MPIO_COLLECTIVE);
-    herr_t status = move_slabs(&transfer);
-    MPI_Allreduce(&transfer.checksum, checksum, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
-    free(transfer.buffer);
-    H5Pclose(transfer.options);
-    return H5Dclose(transfer.dataset) < 0 ? -1 : status;
+        H5Pset_dxpl_mpio(transfer->options, H5FD_MPIO_COLLECTIVE);
+    int status = move_slabs(transfer, err);
+    H5Pclose(transfer->options);
+    H5Dclose(transfer->dataset);
+    free(transfer->buffer);
+    return status;
 }
 
 /* A file that someone has edited can be used once its checksum is taken out. */
-static int verify(hid_t file, uint64_t checksum, const char *path, struct error *err)
+static int settle_checksum(const struct transfer *transfer, hid_t file, struct error *err)
 {
-    uint64_t stored = checksum;
-    checkpoint_attribute(file, CHECKPOINT_CHECKSUM, H5T_NATIVE_UINT64, 1, &stored, false);
-    if (stored != checksum)
-        return error_set(err, "%s: damaged: the cells do not match the checksum", path);
-    return 0;
+    bool save = transfer->mode == SAVE;
+    uint64_t stored = transfer->checksum;
+    herr_t moved =
+        checkpoint_attribute(file, CHECKPOINT_CHECKSUM, H5T_NATIVE_UINT64, 1, &stored, save);
+    if (save)
+        return check(transfer, moved, err) < 0
+                   ? -1
+                   : check(transfer, H5Fflush(file, H5F_SCOPE_GLOBAL), err);
+    if (stored == transfer->checksum)
+        return 0;
+    return error_set(err,
+                     transfer->mode == RESTORE
+                         ? "%s: damaged: the cells do not match the checksum"
+                         : "%s does not hold what was written; is the disk full?",
+                     transfer->path);
 }
 
-static int move_cells(const struct field *field, const char *path, bool write, struct error *err)
+static int move_cells(const struct field *field, const char *path, enum mode mode,
+                      struct error *err)
 {
-    const char *doing = write ? "writing" : "reading the checkpoint";
+    struct transfer transfer = {.field = field, .path = path, .mode = mode};
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL);
-    hid_t file = H5Fopen(path, write ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access);
-    int status = file < 0 ? checkpoint_error(err, doing, path) : 0;
+    hid_t file = H5Fopen(path, mode == SAVE ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access);
+    int status = check(&transfer, file, err);
     H5Pclose(access);
-    if (world_agree(status, err) < 0)
+    if (status < 0)
         return -1;
-
-    uint64_t checksum;
-    if (world_any(move_dataset(field, file, write, &checksum) < 0))
-        status = checkpoint_error(err, doing, path);
-    else if (!write)
-        status = verify(file, checksum, path, err);
-    else if (world_any(checkpoint_attribute(file, CHECKPOINT_CHECKSUM, H5T_NATIVE_UINT64, 1,
-                                            &checksum, true) < 0) ||
-             H5Fflush(file, H5F_SCOPE_GLOBAL) < 0)
-        status = checkpoint_error(err, doing, path);
-    if (H5Fclose(file) < 0 && status == 0)
-        status = checkpoint_error(err, doing, path);
-    return world_agree(status, err);
+    if (move_dataset(&transfer, file, err) < 0 ||
+        world_agree(settle_checksum(&transfer, file, err), err) < 0) {
+        H5Fclose(file);
+        return -1;
+    }
+    return check(&transfer, H5Fclose(file), err);
 }
 
 static int give_name(const char *temporary, const char *path, struct error *err)
@@ -156,7 +171,8 @@ static int write_under(const char *temporary, const struct field *field, struct 
 {
     bool first = world_rank() == 0;
     int status = first ? checkpoint_create(temporary, &field->problem, moment, err) : 0;
-    if (world_agree(status, err) < 0 || move_cells(field, temporary, true, err) < 0)
+    if (world_agree(status, err) < 0 || move_cells(field, temporary, SAVE, err) < 0 ||
+        move_cells(field, temporary, VERIFY, err) < 0)
         return error_prefix(err, "no checkpoint %s", path);
     return world_agree(first ? give_name(temporary, path, err) : 0, err);
 }
@@ -183,7 +199,7 @@ int checkpoint_read(struct field *field, const char *path, struct error *err)
 {
     fenv_t traps;
     checkpoint_enter_library(&traps);
-    int status = move_cells(field, path, false, err);
+    int status = move_cells(field, path, RESTORE, err);
     fesetenv(&traps);
     return status;
 }

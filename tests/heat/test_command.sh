@@ -99,16 +99,16 @@ BLOW_UP=(n_cell=64 init_amplitude=1e305 init_center=0.75 init_width=0.02 dt=1e-3
 
 test_an_overflow_traps_in_any_thread() {
     solve 1 "${BLOW_UP[@]}"
-    OMP_NUM_THREADS=2 run solver "${BLOW_UP[@]}" amrex.fpe_trap_overflow=1
+    OMP_NUM_THREADS=2 run solver "${BLOW_UP[@]}" amrex.fpe_trap_overflow=1 2>/dev/null
     assert_status 136
     run parse-backtrace out/latest/Backtrace.0.*
     assert_has "$OUT" step_block
-    run solver "${BLOW_UP[@]}" amrex.fpe_trap_invalid=1
+    run solver "${BLOW_UP[@]}" amrex.fpe_trap_invalid=1 2>/dev/null
     assert_status 136
 }
 
 test_signal_handling_can_be_left_to_a_debugger() {
-    run solver "${BLOW_UP[@]}" amrex.fpe_trap_overflow=1 amrex.signal_handling=0
+    run solver "${BLOW_UP[@]}" amrex.fpe_trap_overflow=1 amrex.signal_handling=0 2>/dev/null
     assert_status 136
     assertEquals "" "$(find . -name 'Backtrace*')"
 }

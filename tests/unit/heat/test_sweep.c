@@ -34,7 +34,7 @@ static void step_plainly(const struct problem *problem, double *values)
     double *next = malloc(count * sizeof *next);
     for (int64_t offset = 0; offset < count; offset++) {
         next[offset] = stencil.centre * values[offset];
-        for (int axis = 0; axis < problem->dim; axis++) {
+        for (int axis = 0; axis < (problem->dim == 3 ? 3 : 2); axis++) {
             int32_t cell[3];
             box_cell_at(&problem->domain, offset, cell);
             cell[axis] -= 1;
