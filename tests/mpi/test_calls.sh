@@ -59,6 +59,14 @@ both_communicators() {
     expect '.[0] | [total("Comm_free"; .calls), (.comm | length < 20)]' '[5000,true]'
 }
 
+test_groups_in_a_world_of_100000() {
+    use_mpi openmpi
+    build large_groups.c -O2 -D_GNU_SOURCE -I"$ROOT/lib" "$ROOT/lib/runtime/mpi/group.c" \
+        "$BUILD/obj/libformat-runtime.a"
+    run ./app
+    assert_status 0
+}
+
 both_one_sided_and_files() {
     build windows_and_files.c
     record 2 ./app

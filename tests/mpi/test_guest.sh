@@ -11,7 +11,7 @@ expect_one_barrier() {
 
 both_needs_only_libc_and_exports_only_its_interface() {
     assertEquals "" "$(readelf -d "$LIBRARY" | grep NEEDED | grep -vE '\[(lib(c|m|dl|rt|pthread)\.so|ld-)')"
-    exports() { nm -D --defined-only "$1" | awk '{ print $3 }' | sort; }
+    exports() { readelf -W --dyn-syms "$1" | awk '$6 == "DEFAULT" && $5 != "LOCAL" && $7 != "UND" { print $8 }' | sort; }
     comm -23 <(exports "$LIBRARY") <(exports "$BUILD/lib/librankwise.so") >added
     assertEquals rankwise_mpi_loaded "$(grep -vE '^(P?MPI_[A-Z]|mpi_[a-z0-9_]+_$)' added)"
     # Outside its own interface, the core defines only what libc does.

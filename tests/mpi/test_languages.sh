@@ -42,6 +42,17 @@ both_use_mpi_f08() {
     check_binding -DUSE_F08 '[]'
 }
 
+# A name that we lack would go uncounted.
+both_each_fortran_name_of_a_wrapped_call_is_defined() {
+    build bindings.F90 -DUSE_F08 -Wl,--no-as-needed
+    nm -D --defined-only "$LIBRARY" | awk '{ print $3 }' >ours
+    ldd app | awk '/libmpi/ { print $3 }' | xargs nm -D --defined-only | awk '{ print $3 }' >theirs
+    sed -n 's/^MPI_.*/\L&/p' ours | sed 'h; s/$/_/p; g; s/$/_cptr_/p; g; s/$/_f08_/p; g; s/$/_f08ts_/p
+        g; s/$/_f08_large_/p; g; s/$/_f08ts_large_/' | grep -Fxf - theirs >wanted
+    assertTrue "too few names" "[ $(wc -l <wanted) -gt 300 ]"
+    assertEquals "" "$(grep -vFxf ours wanted)"
+}
+
 both_zones_from_fortran() {
     build zones.f90 -I"$BUILD/lib/fortran" -L"$BUILD/lib" -Wl,-rpath,"$BUILD/lib" -lrankwise
     record 1 ./app
@@ -55,7 +66,7 @@ test_mpi4py() {
     expect 'map([.complete, total("Barrier", "Isend", "Wait"; .calls), total("Recv"; .received)])' \
         '[[true,1,2,2,100],[true,1,2,2,100]]'
     expect '.[0] | [total("Mrecv"; .received) == total("Isend"; .sent) - 100, .peer[0].finished]' '[true,2]'
-    expect '[.[].file[].path | select(test("ompi|pmix|vader"))]' '[]'
+    expect '[.[].file[].path | select(test("/ompi|pmix|vader|^/dev|^/etc"))]' '[]'
 }
 
 # same_without_us CASE: the program prints and returns what it does alone.
@@ -66,16 +77,18 @@ same_without_us() {
     launch 1 env LD_PRELOAD="$LIBRARY" ./app "$1"
     assert_status "$status"
     [[ $status != 0 ]] || assertEquals "$out" "$OUT"
-    read_records
+    [[ $1 == fatal_with_threads ]] || read_records
 }
 
 both_calls_that_fail() {
     build errors.cpp -DOMPI_SKIP_MPICXX
     same_without_us returned
-    expect '.[0] | [.complete, total("Send"; .calls, .sent), .request]' '[true,4,8,[]]'
+    expect '.[0] | [.complete, total("Send"; .calls), total("Send"; .sent), .request]' '[true,4,8,[]]'
     same_without_us thrown
     expect '.[0] | [.complete, total("Barrier"; .calls)]' '[true,1]'
 
+    same_without_us fatal_with_threads
+    assert_matches "$ERR" '[Ii]nvalid rank'
     same_without_us fatal
     assert_matches "$ERR" '[Ii]nvalid rank'
     expect '.[0] | [.complete, .activity[0].current.site]' "[false,$(site 'the bad send')]"

@@ -3,6 +3,7 @@
 
 #include "format/hash.h"
 #include "format/safe_text.h"
+#include "runtime/crash/traps.h"
 #include "runtime/mpi/in_call.h"
 
 #include <errno.h>
@@ -112,7 +113,8 @@ static uint16_t twin_of(uint16_t id)
 
 uint32_t files_find(int fd)
 {
-    if (files_by_descriptor[fd] == FILE_UNKNOWN && fd > STDERR_FILENO && !mpi_in_call())
+    if (files_by_descriptor[fd] == FILE_UNKNOWN && fd > STDERR_FILENO && !mpi_in_call() &&
+        !traps_in_helper)
         identify(fd, true);
     uint16_t id = files_by_descriptor[fd];
     if (id == FILE_UNKNOWN || id == FILE_IGNORED)
@@ -150,7 +152,7 @@ void files_opened(int fd, const char *name, uint64_t began)
     if ((unsigned)fd >= DESCRIPTORS || !recorder_segment || recorder_inside)
         return;
     const struct mpi_in_call *in = mpi_in_call();
-    if (in && mpi_call_info(in->activity->current.call)->kind != KIND_FILE) {
+    if (traps_in_helper || (in && mpi_call_info(in->activity->current.call)->kind != KIND_FILE)) {
         files_by_descriptor[fd] = FILE_IGNORED;
         return;
     }

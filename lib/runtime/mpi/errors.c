@@ -1,6 +1,7 @@
 #include "runtime/mpi/errors.h"
 
 #include "runtime/crash/crash.h"
+#include "runtime/mpi/call.h"
 
 #include <stdarg.h>
 
@@ -60,6 +61,11 @@ static void on_default_error(MPI_Comm *comm, int *code, ...)
 
 static void stand_in(MPI_Comm comm, MPI_Errhandler ours)
 {
+#ifndef OPEN_MPI
+    /* MPICH calls a handler with its global lock held, so ours could not pass the error on. */
+    if (mpi_state.threaded)
+        return;
+#endif
     if (has_handler(comm, host.fatal))
         host.Comm_set_errhandler(comm, ours);
 }

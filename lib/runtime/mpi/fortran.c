@@ -3,6 +3,23 @@
 #include "runtime/mpi/call.h"
 #include "runtime/mpi/parameters.h"
 
+/* MPI knows MPI_IN_PLACE and its like by the addresses of common blocks, which a program exports
+ * only if a library that it is linked with names them. That may be ours alone: see host_function.
+ */
+#ifdef OPEN_MPI
+#define COMMON_BLOCKS                                                                              \
+    mpi_fortran_argv_null_, mpi_fortran_argvs_null_, mpi_fortran_bottom_,                          \
+        mpi_fortran_errcodes_ignore_, mpi_fortran_in_place_, mpi_fortran_status_ignore_,           \
+        mpi_fortran_statuses_ignore_, mpi_fortran_unweighted_, mpi_fortran_weights_empty_
+#else
+#define COMMON_BLOCKS                                                                              \
+    mpipriv1_, mpipriv2_, mpiprivc_, mpifcmb1_, mpifcmb2_, mpifcmb3_, mpifcmb4_, mpifcmb5_,        \
+        mpifcmb6_, mpifcmb7_, mpifcmb8_, mpifcmb9_, mpifcmba_
+#endif
+#define ADDRESS_OF(name) &name
+RECORDER_EXPORT extern __attribute__((weak)) char COMMON_BLOCKS;
+__attribute__((used)) static const char *const common_blocks[] = {MAP(ADDRESS_OF, COMMON_BLOCKS)};
+
 static struct mpi_thread *hand_over(const struct entry *entry, struct caller caller)
 {
     struct mpi_thread *c = call_thread(caller.frame);
@@ -36,11 +53,13 @@ static void count_if_unseen(struct mpi_thread *c, struct entry *entry, struct ca
 
 /* The standard's names for mpif.h and `use mpi`, and for `use mpi_f08` without and with array
  * descriptors; then MPICH's for large counts. */
+#define F08_SYMBOLS(name, end, id, parameters)                                                     \
+    FORTRAN_SYMBOL(name##f08##end, id, parameters)                                                 \
+    FORTRAN_SYMBOL(name##f08ts##end, id, parameters)
 #define CALL(Name, name, forms, kind, traits, parameters, ...)                                     \
-    IF_PLAIN(forms, FORTRAN_SYMBOL(mpi_##name##_, CALL_##Name, parameters)                         \
-                        FORTRAN_SYMBOL(mpi_##name##_f08_, CALL_##Name, parameters)                 \
-                            FORTRAN_SYMBOL(mpi_##name##_f08ts_, CALL_##Name, parameters))          \
-    IF_LARGE(forms, FORTRAN_SYMBOL(mpi_##name##_f08ts_large_, CALL_##Name, parameters))
+    IF_PLAIN(forms, FORTRAN_SYMBOL(mpi_##name##_, CALL_##Name, parameters))                        \
+    IF_PLAIN(forms, F08_SYMBOLS(mpi_##name##_, _, CALL_##Name, parameters))                        \
+    IF_LARGE(forms, F08_SYMBOLS(mpi_##name##_, _large_, CALL_##Name, parameters))
 #include "format/mpi_calls.def"
 
 FORTRAN_SYMBOL(mpi_win_allocate_cptr_, CALL_Win_allocate, (extent, unit, info, comm, buf, newwin))

@@ -4,12 +4,13 @@
 
 #include <stdlib.h>
 
-enum { GROUPS = 4096, PROBES = 64 };
+enum { GROUPS = 4096, PROBES = 64, LONGEST_GUESS = 256 };
 
 struct group group_unknown;
 
 static struct group groups[GROUPS]; /* open-addressed, by hash */
 static MPI_Group world;
+static int world_size;
 static int32_t *run_starts; /* by `members` record: the group rank of its first member */
 
 /* The longest run with one stride at the start of RANKS. */
@@ -60,24 +61,69 @@ static struct group *intern(const int *ranks, int size)
     return &group_unknown;
 }
 
-/* Open MPI takes quadratic time to translate, so the world's own group is not put through that. */
-static struct group *translate(MPI_Group handle, bool is_world)
+/* How many of the COUNT ranks from FROM are the world ranks that RANKS guesses for them. */
+static int confirm(MPI_Group handle, int from, int count, const int *ranks)
+{
+    int own[LONGEST_GUESS], places[LONGEST_GUESS], right = 0;
+    MPI_Group guess;
+    for (int i = 0; i < count; i++)
+        own[i] = from + i;
+    host.Group_incl(world, count, ranks + from, &guess);
+    host.Group_translate_ranks(handle, count, own, guess, places);
+    host.Group_free(&guess);
+    while (right < count && places[right] == right)
+        right++;
+    return right;
+}
+
+/* Go on with the stride of the two ranks before DONE, while that is right. Returns how far. */
+static int follow_stride(MPI_Group handle, int *ranks, int size, int done)
+{
+    int stride = ranks[done - 1] - ranks[done - 2];
+    for (int wanted = 4;; wanted = wanted < LONGEST_GUESS ? 2 * wanted : wanted) {
+        int count = 0;
+        for (; count < wanted && done + count < size; count++) {
+            int guess = ranks[done + count] = ranks[done + count - 1] + stride;
+            if (guess < 0 || guess >= world_size)
+                break;
+        }
+        int right = count ? confirm(handle, done, count, ranks) : 0;
+        done += right;
+        if (right < wanted)
+            return done;
+    }
+}
+
+/* Open MPI searches the whole world for each rank that it translates, which would take seconds in a
+ * large job. So it is asked for two, and only has to confirm those that follow on from them. */
+static void translate(MPI_Group handle, int *ranks, int size)
+{
+    for (int done = 0; done < size;) {
+        int count = size - done > 1 ? 2 : 1;
+        host.Group_translate_ranks(handle, count, (int[]){done, done + 1}, world, ranks + done);
+        bool inside = true;
+        for (int end = done + count; done < end; done++) {
+            inside &= ranks[done] != MPI_UNDEFINED;
+            ranks[done] = ranks[done] == MPI_UNDEFINED ? PEER_UNKNOWN : ranks[done];
+        }
+        if (inside && done < size)
+            done = follow_stride(handle, ranks, size, done);
+    }
+}
+
+static struct group *describe(MPI_Group handle)
 {
     int size = 0;
     host.Group_size(handle, &size);
-    int *own = size > 0 ? calloc(size, 2 * sizeof *own) : NULL;
-    if (!own)
+    int *ranks = size > 0 ? calloc(size, sizeof *ranks) : NULL;
+    if (!ranks)
         return &group_unknown;
-    int *ranks = own + size;
     for (int rank = 0; rank < size; rank++)
-        own[rank] = ranks[rank] = rank;
-    if (!is_world)
-        host.Group_translate_ranks(handle, size, own, world, ranks);
-    for (int rank = 0; rank < size; rank++)
-        if (ranks[rank] == MPI_UNDEFINED)
-            ranks[rank] = PEER_UNKNOWN;
+        ranks[rank] = rank;
+    if (handle != world)
+        translate(handle, ranks, size);
     struct group *group = intern(ranks, size);
-    free(own);
+    free(ranks);
     return group;
 }
 
@@ -85,12 +131,13 @@ struct group *group_of_world(MPI_Group handle)
 {
     run_starts = recorder_allocate(table_shapes[TABLE_members].capacity * sizeof *run_starts);
     world = handle;
-    return translate(handle, true);
+    host.Group_size(world, &world_size);
+    return describe(handle);
 }
 
 struct group *group_of(MPI_Group handle)
 {
-    struct group *group = translate(handle, false);
+    struct group *group = describe(handle);
     host.Group_free(&handle);
     return group;
 }

@@ -27,6 +27,7 @@
     X(Error_string)                                                                                \
     X(Graph_neighbors_count)                                                                       \
     X(Group_free)                                                                                  \
+    X(Group_incl)                                                                                  \
     X(Group_size)                                                                                  \
     X(Group_translate_ranks)                                                                       \
     X(Initialized)                                                                                 \

@@ -28,7 +28,7 @@ typedef char **arg_argv;
 typedef MPI_Aint arg_extent, arg_place;
 typedef const MPI_Aint *arg_soffsets, *arg_roffsets;
 typedef MPI_Count arg_length;
-typedef MPI_Offset arg_offset;
+typedef MPI_Offset arg_offset, *arg_offset_out;
 typedef MPI_Comm arg_comm, arg_bridge, *arg_newcomm, *arg_oldcomm;
 typedef MPI_Datatype arg_type, arg_sendtype, arg_recvtype, arg_targettype, *arg_oldtype;
 typedef const MPI_Datatype *arg_sendtypes, *arg_recvtypes;

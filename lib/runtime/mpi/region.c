@@ -113,18 +113,14 @@ static void leave_innermost(void)
         trace(EVENT_REGION_END, record, now);
 }
 
-/* A leftover can be the name of a region that is open, so of several the surest is meant. */
+/* A leftover can be the name of a region that is open. So the innermost that is known to be a
+ * region is meant, or else the outermost. */
 static int find_open(const char *name)
 {
     int found = -1;
-    for (int at = depth - 1; at >= 0; at--) {
-        if (!is_named(open[at].id, name))
-            continue;
-        if (record_of(open[at].id)->name)
-            return at;
-        if (found < 0 || open[found].on_resuming)
+    for (int at = depth - 1; at >= 0 && (found < 0 || !record_of(open[found].id)->name); at--)
+        if (is_named(open[at].id, name))
             found = at;
-    }
     return found;
 }
 
@@ -152,14 +148,14 @@ static void pause_counting(void)
 
 static void obey(const struct control *control)
 {
-    bool named = *control->name, was_paused = mpi_state.paused;
+    bool named = *control->name;
     /* Level 0 with a name is an event of IPM's, not a pause. */
     if (control->level == 0 && !(named && region_name_is_passed(control->site, control->address)))
         pause_counting();
     if (control->level == 1 && named)
-        enter(control, was_paused);
-    if (control->level == 1 && was_paused)
-        mpi_state.paused = named && region_name_is_passed(control->site, control->address);
+        enter(control, mpi_state.paused);
+    if (control->level == 1)
+        mpi_state.paused = false;
     if (control->level == -1 && named)
         leave(control->name);
 }

@@ -61,22 +61,50 @@ static const uint8_t *library_call_before(const uint8_t *after)
                                                                                   : NULL;
 }
 
-/* Looks for the address as the operand of a `lea` or `mov`, with no call or jump after it. */
+/* The length of the `mov` or `lea` at CODE if it sets %rsi, leaving out most operands; else 0. */
+static int sets_second_argument(const uint8_t *code, uintptr_t address)
+{
+    enum {
+        STORE = 0x89,
+        LOAD = 0x8b,
+        LOAD_ADDRESS = 0x8d,
+        LOAD_CONSTANT = 0xbe,
+        RIP_TO_RSI = 0x35
+    };
+    if (code[0] == LOAD_CONSTANT && (uint32_t)operand_before(code + 5) == address)
+        return 5;
+    if ((code[0] & 0xfb) == 0x48 && code[1] == STORE && (code[2] & 0xc7) == 0xc6)
+        return 3;
+    if ((code[0] & 0xfc) == 0x48 && (code[1] == LOAD || code[1] == LOAD_ADDRESS) &&
+        (code[2] & 0x38) == 0x30)
+        return code[2] == RIP_TO_RSI ? 7 : 3;
+    return 0;
+}
+
+/* What comes before a call, a jump or a return does not prepare the next call. */
+static bool may_leave(const uint8_t *code)
+{
+    enum { SHORT_JUMP = 0xeb, RETURN = 0xc3 };
+    if (*code == CALL_DIRECT || *code == JUMP)
+        return code[4] == 0x00 || code[4] == 0xff;
+    return *code == SHORT_JUMP || *code == RETURN ||
+           (*code == INDIRECT && (code[1] & 0x38) == 0x10);
+}
+
+/* Instructions cannot be read backwards, so each byte is tried as the start of one. */
 bool region_name_is_passed(const void *return_address, uintptr_t address)
 {
-    enum { WINDOW = 40 };
-    const uint8_t *after = return_address;
-    if (!memory_is_readable((uintptr_t)after - WINDOW, WINDOW))
+    enum { WINDOW = 32 };
+    const uint8_t *code = (const uint8_t *)return_address - WINDOW;
+    if (!memory_is_readable((uintptr_t)code, WINDOW))
         return false;
-    const uint8_t *end = library_call_before(after);
-    for (; end && end - sizeof(int32_t) >= after - WINDOW; end--) {
-        int32_t operand = operand_before(end);
-        if ((uintptr_t)end + operand == address || (uint32_t)operand == address)
-            return true;
-        if (end[-1] == CALL_DIRECT || end[-1] == INDIRECT || end[-1] == JUMP)
-            break;
+    bool passed = false;
+    for (const uint8_t *call = library_call_before(return_address); call && code < call;) {
+        int length = sets_second_argument(code, address);
+        passed = length || (passed && !may_leave(code));
+        code += length ? length : 1;
     }
-    return false;
+    return passed;
 }
 #else
 bool region_name_is_passed(const void *return_address, uintptr_t address)

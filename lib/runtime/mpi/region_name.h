@@ -14,7 +14,7 @@ enum { REGION_NAME_SIZE = 128 };
 /* Copy at most LIMIT bytes of text from ADDRESS, less blanks at its end. False if it is no text. */
 bool region_name_read(char name[REGION_NAME_SIZE], uintptr_t address, size_t limit);
 
-/* Does the code before RETURN_ADDRESS plainly pass ADDRESS, as it does a string literal? */
+/* Does the code before RETURN_ADDRESS plainly pass a second argument, which was ADDRESS? */
 bool region_name_is_passed(const void *return_address, uintptr_t address);
 
 #pragma GCC visibility pop

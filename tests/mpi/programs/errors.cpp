@@ -4,7 +4,7 @@
 #include <mpi.h>
 #include <string>
 
-static int data[2];
+static int data[4];
 
 static int send_to_nobody(MPI_Comm comm)
 {
@@ -37,7 +37,7 @@ static void returned()
     show(MPI_Send(data, 1, MPI_DATATYPE_NULL, 0, 0, MPI_COMM_WORLD));
     show(MPI_Wait(nullptr, MPI_STATUS_IGNORE));
     show(MPI_Waitall(-1, &request, MPI_STATUSES_IGNORE));
-    MPI_Irecv(data, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, &request);
+    MPI_Irecv(data + 2, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, &request);
     MPI_Send(data, 2, MPI_INT, 0, 0, MPI_COMM_WORLD);
     show(MPI_Wait(&request, MPI_STATUS_IGNORE));
 }
@@ -59,7 +59,8 @@ int main(int argc, char **argv)
     std::string which = argv[1];
     int level;
     MPI_Comm copy;
-    MPI_Init_thread(&argc, &argv, which == "fatal" ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
+    MPI_Init_thread(&argc, &argv,
+                    which == "fatal_with_threads" ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
                     &level);
     MPI_Comm_dup(MPI_COMM_WORLD, &copy);
     if (which == "returned")

@@ -14,6 +14,16 @@ static int end_in_query(void *state, MPI_Status *status)
     _exit(0);
 }
 
+static int ignore_free(void *state)
+{
+    return (void)state, MPI_SUCCESS;
+}
+
+static int ignore_cancel(void *state, int complete)
+{
+    return (void)state, (void)complete, MPI_SUCCESS;
+}
+
 static void end_in_sum(void *in, void *out, int *count, MPI_Datatype *type)
 {
     (void)in, (void)out, (void)count, (void)type;
@@ -33,7 +43,7 @@ static void end_in_wait(void)
 {
     int index;
     post();
-    MPI_Grequest_start(end_in_query, NULL, NULL, NULL, &requests[2]);
+    MPI_Grequest_start(end_in_query, ignore_free, ignore_cancel, NULL, &requests[2]);
     MPI_Grequest_complete(requests[2]);
     MPI_Waitany(3, requests, &index, MPI_STATUS_IGNORE); /* the wait */
 }

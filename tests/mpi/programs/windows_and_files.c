@@ -1,6 +1,7 @@
 /* One-sided calls and MPI-IO, on two ranks. */
 #include <assert.h>
 #include <mpi.h>
+#include <stddef.h>
 
 static int rank, data[1000];
 

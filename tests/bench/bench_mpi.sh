@@ -1,0 +1,91 @@
+#!/usr/bin/env bash
+# What profiling adds to an MPI program, with all defaults on. IPM names libipm.so and MPIP
+# libmpiP.so. ROUNDS is the number of runs of each solver, each way.
+# shellcheck source=common.sh
+source "$(dirname "$0")/common.sh"
+# shellcheck source=../mpi/solvers.sh
+source "$ROOT/tests/mpi/solvers.sh"
+
+LIBRARY=$BUILD/lib/librankwise-mpi.so
+ipm=${IPM-} mpip=${MPIP-}
+unset MPIP # mpiP takes its options from it
+
+# figures LAUNCHER...: the best of three runs, for each figure.
+figures() {
+    for _ in 1 2 3; do "$@" ./calls 2>&1; done | awk '$1 == "figures" {
+        for (i = 2; i <= NF; i++) if (!(i in best) || $i < best[i]) best[i] = $i }
+        END { print best[2], best[3], best[4], best[5] }'
+}
+
+# beside_peer NAME LIBRARY SHARE
+beside_peer() {
+    local theirs i added
+    [[ -f $2 ]] || { bench_missing "$1" "set ${1^^} to its library"; return; }
+    read -ra theirs < <(figures mpirun -n 1 env LD_PRELOAD="$2")
+    for i in 0 1 2; do
+        added=$(calc "${theirs[i]} - ${alone[i]}")
+        bench_row "${CALLS[i]}" "${ours[i]} ns" "$1 $added ns" "1/$3 of it" "${ours[i]} * $3 <= $added"
+    done
+}
+
+one_call() {
+    local alone ours i CALLS=("MPI_Send to MPI_PROC_NULL" "MPI_Allreduce" "Irecv, Isend or Waitall, sizes varied")
+    bench_title "Time added to one MPI call"
+    mpicc -O2 -I"$ROOT/lib" "$ROOT/tests/bench/mpi_calls.c" -o calls
+    read -ra alone < <(figures mpirun -n 1)
+    read -ra ours < <(figures profile-ranks -n 1)
+    for i in 0 1 2; do
+        ours[i]=$(calc "${ours[i]} - ${alone[i]}")
+        bench_row "${CALLS[i]}" "${ours[i]} ns" "two clock reads ${alone[3]} ns"
+    done
+    beside_peer IPM "$ipm" 2
+    beside_peer mpiP "$mpip" 20
+}
+
+plain() { seconds mpirun -n 2 "${SOLVER[@]}"; }
+preloaded() { seconds mpirun -n 2 -x LD_PRELOAD="$LIBRARY" "${SOLVER[@]}"; }
+supervised() { seconds mpirun -n 2 profile-ranks "${SOLVER[@]}"; }
+whole_command() { seconds profile-ranks -n 2 "${SOLVER[@]}"; }
+
+start_and_exit() {
+    local times i added ways=("" preloaded "mpirun profile-ranks" "profile-ranks -n 2, with its reports")
+    bench_title "Time added to start-up and exit, 2 ranks"
+    mpicc -O2 "$ROOT/tests/mpi/programs/barrier.c" -o barrier
+    SOLVER=(./barrier)
+    read -ra times < <(interleave 15 plain preloaded supervised whole_command)
+    for i in 1 2 3; do
+        added=$(calc "(${times[i]} - ${times[0]}) * 1000")
+        bench_row "${ways[i]}" "$added ms" "alone $(calc "${times[0]} * 1000") ms" "under 20 ms" "$added < 20"
+    done
+}
+
+rank_megabytes() {
+    mpirun -n 2 /usr/bin/time -f %M -a -o peaks env "$@" "${SOLVER[@]}" >output 2>&1
+    calc "$(sort -n peaks | tail -n 1) / 1000 * 1.024"
+    rm peaks
+}
+
+# solver NAME PREPARE...: a second series of plain runs shows how far the timing can be trusted.
+solver() {
+    local times added alone
+    mkdir "$SCRATCH/$1" && cd "$SCRATCH/$1" || return
+    if ! "${@:2}" 2>/dev/null || ! command -v "${SOLVER[0]}" >/dev/null; then
+        bench_missing "$1" "see tests/mpi/solvers.sh"
+        return
+    fi
+    plain_again() { plain; }
+    read -ra times < <(interleave "${ROUNDS:-3}" plain supervised plain_again)
+    alone=$(calc "(${times[0]} + ${times[2]}) / 2")
+    added=$(calc "(${times[1]} / $alone - 1) * 100")
+    bench_row "$1, time" "$added %" \
+        "alone ${times[0]} s and ${times[2]} s" "under 1%" "$added < 1"
+    alone=$(rank_megabytes)
+    added=$(calc "$(rank_megabytes LD_PRELOAD="$LIBRARY") - $alone")
+    bench_row "$1, memory a rank" "$added MB" "alone $alone MB" "under 8 MB" "$added < 8"
+}
+
+one_call
+start_and_exit
+bench_title "Added to other people's solvers, 2 ranks"
+solver LAMMPS prepare_lammps 4500
+solver pisoFoam prepare_pisofoam 100 120
