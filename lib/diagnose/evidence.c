@@ -160,6 +160,8 @@ void evidence_gather(struct evidence *evidence, struct verdict *verdict, int lau
     read_log(evidence, verdict);
     read_backtraces(evidence, verdict);
     endings_finish(&evidence->endings, &evidence->backtraces);
+    list_tool_logs(evidence, verdict->folder);
+    borrow_gdb_stacks(verdict, evidence);
 }
 
 void evidence_clear(struct evidence *evidence)
@@ -167,5 +169,7 @@ void evidence_clear(struct evidence *evidence)
     endings_clear(&evidence->endings);
     backtraces_clear(&evidence->backtraces);
     waits_destroy(evidence->waits);
+    rankset_clear(&evidence->debugged);
+    rankset_clear(&evidence->checked);
     job_log_clear(&evidence->log);
 }

@@ -10,7 +10,8 @@ struct evidence {
     struct endings endings;
     struct backtraces backtraces;
     struct waits *waits;
-    struct rankset missing; /* ranks with no profile; borrowed */
+    struct rankset missing;           /* ranks with no profile; borrowed */
+    struct rankset debugged, checked; /* ranks with a log of gdb, and of memcheck */
     struct job_log log;
     int launcher_status; /* or -1 */
     bool is_live;
@@ -34,6 +35,16 @@ char *vanished_sentence(const struct verdict *verdict, const struct evidence *ev
 char *blameless_sentence(const struct verdict *verdict, const struct evidence *evidence);
 /* What goes above ENDING's stack. */
 char *ending_heading(const struct ending *ending, bool is_live);
+
+void list_tool_logs(struct evidence *evidence, const char *folder);
+/* Give ranks that have no stack of their own the one that gdb saw. */
+void borrow_gdb_stacks(struct verdict *verdict, struct evidence *evidence);
+void add_values(struct verdict *verdict, const struct evidence *evidence);
+/* An error fails a run that was otherwise well. */
+void add_memcheck_errors(struct verdict *verdict, const struct evidence *evidence);
+
+/* Add findings on what to try next, and notes on what is missing. */
+void advise(struct verdict *verdict, const struct evidence *evidence);
 
 /* Count RANK in the group of STACK, which is copied. */
 struct stack_group *verdict_add_stack(struct verdict *verdict, int32_t rank, enum stack_role role,

@@ -106,23 +106,45 @@ static char *join_last(char **lines, size_t count)
     return text;
 }
 
-bool job_log_read(struct job_log *log, const char *path)
+/* What mpirun says after any failure, between rules, and our own earlier verdict. */
+static const struct {
+    const char *first, *last;
+    size_t lines_before;
+} boilerplate[] = {{VERDICT_FIRST_LINE, VERDICT_LAST_LINE, 0},
+                   {"Primary job  terminated normally", "--------", 1},
+                   {"mpirun detected that one or more", "--------", 1}};
+
+/* The lines of TEXT, split in place, less the boilerplate. */
+static char **split_lines(char *text, size_t *count)
 {
-    char *text = read_end(path), *cursor = text, **lines = NULL;
-    if (!text)
-        return false;
-    size_t count = 0, verdict_at = SIZE_MAX, best = 0;
-    for (char *line; (line = text_next_line(&cursor));) {
+    char **lines = NULL;
+    const char *last = NULL;
+    size_t start = 0;
+    for (char *line; (line = text_next_line(&text));) {
         for (char *end = line + strlen(line); end > line && end[-1] == ' ';)
             *--end = '\0';
-        if (text_starts_with(line, VERDICT_FIRST_LINE))
-            verdict_at = count;
-        *APPEND(lines, count) = line;
-        if (text_starts_with(line, VERDICT_LAST_LINE) && verdict_at < count) {
-            count = verdict_at;
-            verdict_at = SIZE_MAX;
+        for (size_t i = 0; i < COUNT_OF(boilerplate); i++)
+            if (text_starts_with(line, boilerplate[i].first) &&
+                *count >= boilerplate[i].lines_before) {
+                start = *count - boilerplate[i].lines_before;
+                last = boilerplate[i].last;
+            }
+        *APPEND(lines, *count) = line;
+        if (last && text_starts_with(line, last)) {
+            *count = start;
+            last = NULL;
         }
     }
+    return lines;
+}
+
+bool job_log_read(struct job_log *log, const char *path)
+{
+    char *text = read_end(path);
+    if (!text)
+        return false;
+    size_t count = 0, best = 0;
+    char **lines = split_lines(text, &count);
     for (size_t i = 0; i < count; i++) {
         note_slurm(log, lines[i]);
         note_complaint(log, lines[i], i ? lines[i - 1] : "", &best);

@@ -87,7 +87,7 @@ static void put_first(FILE *out, const struct evidence *evidence, const struct e
         char *text = backtraces_sentence(&evidence->backtraces, &crash);
         fputs(text, out);
         free(text);
-        if (crash.kind == CRASH_MPI_ABORT || crash.kind == CRASH_ABORT)
+        if (!crash.message && (crash.kind == CRASH_MPI_ABORT || crash.kind == CRASH_ABORT))
             put_complaint(out, &evidence->log);
         return;
     }

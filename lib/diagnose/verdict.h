@@ -4,7 +4,7 @@
 #define RANKWISE_DIAGNOSE_VERDICT_H
 
 #include "diagnose/hang.h"
-#include "stacks/stacks.h"
+#include "stacks/gdb_log.h"
 
 struct profile;
 
@@ -19,11 +19,6 @@ enum outcome {
 };
 
 const char *outcome_name(enum outcome outcome);
-
-struct variable {
-    char *name, *value;
-    bool is_argument;
-};
 
 /* What a debugger saw in one rank's innermost frame of the user's own code. */
 struct frame_values {

@@ -46,6 +46,8 @@ static void put_circumstances(FILE *out, const struct backtrace *backtrace)
         fprintf(out, ", during %s", backtrace->mpi_call);
     if (backtrace->thread > 0)
         fprintf(out, ", on thread %d", backtrace->thread);
+    if (backtrace->message)
+        fprintf(out, ": \"%.300s\"", backtrace->message);
 }
 
 char *backtrace_heading(const struct backtrace *backtrace)
@@ -120,6 +122,7 @@ void backtraces_clear(struct backtraces *all)
 {
     for (size_t i = 0; i < all->count; i++) {
         free(all->items[i].cause);
+        free(all->items[i].message);
         free(all->items[i].host);
         free(all->items[i].zones);
         free(all->items[i].mpi_call);

@@ -22,6 +22,7 @@ struct backtrace {
     enum crash_kind kind;
     int64_t unix_ns;               /* 0 if unknown */
     char *cause;                   /* can follow "rank 2 crashed: "; NULL if unknown */
+    char *message;                 /* of the assertion, exception or error; may be NULL */
     char *host, *zones, *mpi_call; /* each may be NULL */
     struct stack_group *group;
 };

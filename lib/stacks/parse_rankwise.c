@@ -78,16 +78,21 @@ static void parse_gap(struct trace *trace, const char *key, char *value)
 
 static void parse_exception(struct backtrace *report, const char *mangled)
 {
-    char *at = report->cause && *mangled ? strstr(report->cause, mangled) : NULL;
-    if (!at)
-        return;
     char *type = name_of_type(mangled), *old = report->cause;
-    report->cause = xasprintf("%.*s%s%s", (int)(at - old), old, type, at + strlen(mangled));
+    report->cause = xasprintf("%s of type %s", old ? old : "an exception", type);
     free(type);
     free(old);
 }
 
-static void parse_fact(struct backtrace *report, const char *key, const char *value)
+static void parse_message(struct backtrace *report, char *text)
+{
+    /* glibc begins with the program, the line and the function, which the stack gives better. */
+    char *assertion = strstr(text, ": Assertion `");
+    text = text_trim(assertion ? assertion + strlen(": ") : text);
+    trace_set(&report->message, *text ? text : NULL);
+}
+
+static void parse_fact(struct backtrace *report, const char *key, char *value)
 {
     if (strcmp(key, "rank") == 0)
         report->rank = trace_rank(value);
@@ -107,7 +112,10 @@ static void parse_fact(struct backtrace *report, const char *key, const char *va
         trace_set(&report->host, value);
     else if (strcmp(key, "mpi") == 0)
         trace_set(&report->mpi_call, value);
-    else if (strcmp(key, "exception") == 0)
+    else if (strcmp(key, "message") == 0)
+        parse_message(report, value);
+    else if (strcmp(key, "exception") == 0 &&
+             !(report->cause && strstr(report->cause, " of type ")))
         parse_exception(report, value);
     else if (strcmp(key, "kind") == 0)
         for (size_t kind = 0; kind < COUNT_OF(kind_names); kind++)

@@ -40,6 +40,12 @@ static const char *const system_sources[] = {"/usr/include/*",
                                              "*/rankwise_*.h",
                                              "*/rankwise.f90"};
 
+/* The same, for frames from a tool that gives a file and no module: Debian's C library, Valgrind's
+ * allocator, and our runtime. */
+static const char *const library_sources[] = {"[!/]*/./*",       "[!/]*/../sysdeps/*",
+                                              "./*/../*",        "*vg_replace_*",
+                                              "*/lib/runtime/*", "*/mpi_calls.def"};
+
 /* What only reports a failure or starts a program, with or without lines. */
 static const char *const plumbing[] = {"rankwise_*",
                                        "amrex::BLBackTrace::*",
@@ -70,7 +76,8 @@ static const char *const system_functions[] = {
 static bool matches_any(const char *text, const char *const *patterns, size_t count)
 {
     for (size_t i = 0; text && i < count; i++)
-        if ((*patterns[i] == '*' || *patterns[i] == *text) && fnmatch(patterns[i], text, 0) == 0)
+        if ((*patterns[i] == *text || strchr("*[", *patterns[i])) &&
+            fnmatch(patterns[i], text, 0) == 0)
             return true;
     return false;
 }
@@ -96,7 +103,8 @@ bool origin_is_own(const struct frame *frame)
 {
     if (frame->module ? origin_is_system_module(frame->module) : !frame->function)
         return false;
-    if (MATCHES(frame->function, plumbing))
+    if (MATCHES(frame->function, plumbing) ||
+        (!frame->module && MATCHES(frame->file, library_sources)))
         return false;
     return frame->file ? !MATCHES(frame->file, system_sources)
                        : !MATCHES(frame->function, system_functions);

@@ -1,0 +1,104 @@
+/* What to try next, where the kind of failure says, and why something is missing. */
+#include "diagnose/evidence.h"
+
+#include "base/memory.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_in_allocator(const struct stack *stack)
+{
+    static const char *const names[] = {"malloc", "calloc",      "realloc",
+                                        "free",   "_int_malloc", "_int_free"};
+    for (size_t i = 0; i < stack->count && !stack->frames[i].frame.own; i++)
+        for (size_t j = 0; stack->frames[i].frame.function && j < COUNT_OF(names); j++)
+            if (strcmp(stack->frames[i].frame.function, names[j]) == 0)
+                return true;
+    return false;
+}
+
+static void advise_on_crash(struct verdict *verdict, const struct evidence *evidence,
+                            const struct ending *first)
+{
+    const struct backtrace *crash = first->backtrace;
+    if (crash->cause && strstr(crash->cause, "stack overflow"))
+        verdict_add_finding(verdict, "stack_overflow",
+                            xasprintf("unless a recursion is endless, move large local arrays to "
+                                      "the heap, or raise %s",
+                                      crash->thread ? "OMP_STACKSIZE" : "ulimit -s"));
+    else if (is_in_allocator(&crash->group->stack) && !evidence->checked.range_count)
+        verdict_add_finding(verdict, "heap_damaged",
+                            xasprintf("the heap may have been damaged before this line; to find "
+                                      "where, run it under debug-ranks --ranks %d --tool memcheck",
+                                      first->rank));
+    else if (crash->kind == CRASH_SIGNAL && !rankset_has(&evidence->debugged, first->rank) &&
+             verdict->where && verdict->where->line)
+        verdict_add_finding(
+            verdict, "next_step",
+            xasprintf("for the values of its variables, run it under debug-ranks --ranks %d",
+                      first->rank));
+}
+
+static void advise_on_fault(struct verdict *verdict, const struct evidence *evidence,
+                            const struct ending *first)
+{
+    enum fault fault = fault_of(first);
+    if (fault == FAULT_KILLED && first->status == SIGKILL)
+        verdict_add_finding(verdict, "killed",
+                            xasprintf("SIGKILL most often means that memory ran out on %s: ask for "
+                                      "more, or run fewer ranks on each node",
+                                      first->host));
+    if (fault == FAULT_CRASH && first->backtrace)
+        advise_on_crash(verdict, evidence, first);
+    if (fault && !(first->flags & RANK_RECORDED) && !ending_stack(first))
+        verdict_add_note(verdict,
+                         xasprintf("rank %d never loaded the runtime, so it has no stack: "
+                                   "it is a script, is linked statically, or did not start",
+                                   first->rank));
+}
+
+/* Some things go wrong and leave an exit status of 0. Each is told for its lowest rank. */
+static void tell_hidden_faults(struct verdict *verdict, const struct endings *endings)
+{
+    const struct ending *handled = NULL, *unfinished = NULL;
+    for (size_t i = endings->count; i-- > 0;) {
+        const struct ending *ending = &endings->items[i];
+        if (ending_is_clean(ending) && ending->backtrace && ending->backtrace->cause)
+            handled = ending;
+        if (fault_of(ending) == FAULT_NO_FINALIZE && verdict->outcome == OUTCOME_OK)
+            unfinished = ending;
+    }
+    if (unfinished)
+        verdict_add_finding(
+            verdict, "no_finalize",
+            xasprintf("rank %d exited without calling MPI_Finalize", unfinished->rank));
+    if (!handled)
+        return;
+    const struct frame *where = stack_where(&handled->backtrace->group->stack);
+    char *place = where ? frame_phrase(where) : xstrdup("a library");
+    verdict_add_finding(verdict, "handled_signal",
+                        xasprintf("rank %d met %s in %s, and went on to exit with status 0",
+                                  handled->rank, handled->backtrace->cause, place));
+    free(place);
+}
+
+void advise(struct verdict *verdict, const struct evidence *evidence)
+{
+    const struct ending *first = endings_find(&evidence->endings, verdict->first_rank);
+    if (first && first->rank >= 0)
+        advise_on_fault(verdict, evidence, first);
+    tell_hidden_faults(verdict, &evidence->endings);
+    if (evidence->missing.range_count && !evidence->is_live) {
+        char *ranks = rankset_phrase(&evidence->missing);
+        verdict_add_finding(verdict, "missing_ranks", xasprintf("%s left no profile", ranks));
+        free(ranks);
+    }
+    if (verdict->outcome == OUTCOME_OK)
+        return;
+    if (verdict->where)
+        symbols_source(verdict->symbols, verdict->where, 0); /* so that an edit is remarked on */
+    const char *remark;
+    for (size_t i = 0; (remark = backtraces_remark(&evidence->backtraces, i)); i++)
+        verdict_add_note(verdict, xstrdup(remark));
+}
