@@ -16,13 +16,14 @@ struct request {
     size_t path_count, run_count;
     const struct export_format *format;
     const char *output;
+    struct load_options load;
     struct print_options print;
     bool compares;
     enum comparison_mode mode;
     double threshold; /* below 0 for none */
 };
 
-enum { OPTION_DIFF = 256, OPTION_THRESHOLD, OPTION_SCALING };
+enum { OPTION_EXE = 256, OPTION_DIFF, OPTION_THRESHOLD, OPTION_SCALING };
 
 static const struct argp_option options[] = {
     {"run", 'r', "ID", 0, "read this run, not the newest; repeat it to name those to compare", 1},
@@ -31,6 +32,8 @@ static const struct argp_option options[] = {
      "graph); or the timeline of --trace as chrome",
      1},
     {"output", 'o', "FILE", 0, "write to FILE, whose extension can stand for --format", 1},
+    {"exe", OPTION_EXE, "FILE", 0,
+     "take names and lines from this copy of a program or library; may be repeated", 1},
     {NULL, 0, NULL, 0, "Text:", 2},
     {"show", 's', "LIST", 0,
      "only these sections: summary, findings, zones, mpi, sites, sizes, traffic, regions, files, "
@@ -73,6 +76,7 @@ static void check_request(struct argp_state *state)
     bool is_diff = request->compares && request->mode == COMPARE_DIFF;
     if (!request->format)
         request->format = export_format_of(request->output);
+    request->load.line_costs = request->format->needs & NEEDS_LINE_COSTS;
     if (request->threshold >= 0 && !is_diff)
         argp_error(state, "--threshold needs --diff");
     if (request->compares && !request->format->write_comparison)
@@ -100,6 +104,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         break;
     case 'o':
         request->output = strcmp(arg, "-") == 0 ? NULL : arg;
+        break;
+    case OPTION_EXE:
+        *APPEND(request->load.binaries, request->load.binary_count) = arg;
         break;
     case 's':
         request->print.sections |= parse_sections(state, arg);
@@ -184,7 +191,7 @@ static int write_run(FILE *out, const struct request *request, struct input inpu
         return error_set(err, "the %s format needs saved ranks, not TinyProfiler output",
                          format->name);
     if (format->needs & NEEDS_PROFILE) {
-        if (!(profile = input_load(input, format->needs & NEEDS_LINE_COSTS, err)))
+        if (!(profile = input_load(input, &request->load, err)))
             return -1;
         warn_of_gaps(request, profile);
     }
@@ -213,31 +220,36 @@ static int merge(FILE *out, const struct request *request, struct error *err)
     return status;
 }
 
-static int compare_input(struct run_comparison *comparison, struct input input, struct error *err)
+/* Add the run called NAME, or with NULL the one at INDEX. */
+static int compare_run(struct run_comparison *comparison, const struct request *request,
+                       const struct inputs *inputs, const char *name, size_t index,
+                       struct error *err)
 {
-    struct profile *profile = input_load(input, false, err);
+    struct input input = name ? (struct input){0} : inputs_at(inputs, index);
+    if (name && inputs_choose(inputs, name, &input, err) < 0)
+        return -1;
+    struct profile *profile = input_load(input, &request->load, err);
     if (profile)
         run_comparison_add(comparison, profile);
     return profile ? 0 : -1;
 }
 
-static int compare_named(struct run_comparison *comparison, const struct inputs *inputs,
-                         const char *name, struct error *err)
-{
-    struct input input;
-    return inputs_choose(inputs, name, &input, err) < 0 ? -1
-                                                        : compare_input(comparison, input, err);
-}
-
-/* Each of the two arguments stands for one run, as it would if it were the only one. */
-static int gather_old_and_new(struct run_comparison *comparison, char **paths, struct error *err)
+/* Each of the two arguments stands for the newest run in it. */
+static int gather_old_and_new(struct run_comparison *comparison, const struct request *request,
+                              struct error *err)
 {
     int status = 0;
     for (int side = 0; status == 0 && side < 2; side++) {
         struct inputs inputs = {0};
-        status = inputs_add(&inputs, paths[side], err);
+        status = inputs_add(&inputs, request->paths[side], err);
+        if (status == 0 && inputs_count(&inputs) == 0)
+            status = error_set(err, "%s: no run there", request->paths[side]);
+        if (inputs_count(&inputs) > 1)
+            warnx("%s holds %zu runs; using the newest", request->paths[side],
+                  inputs_count(&inputs));
         if (status == 0)
-            status = compare_named(comparison, &inputs, NULL, err);
+            status =
+                compare_run(comparison, request, &inputs, NULL, inputs_count(&inputs) - 1, err);
         inputs_clear(&inputs);
     }
     return status;
@@ -248,7 +260,7 @@ static int gather_runs(struct run_comparison *comparison, const struct request *
 {
     bool is_diff = request->mode == COMPARE_DIFF;
     if (is_diff && request->path_count == 2 && !request->run_count)
-        return gather_old_and_new(comparison, request->paths, err);
+        return gather_old_and_new(comparison, request, err);
 
     struct inputs inputs = {0};
     int status = add_paths(&inputs, request->paths, request->path_count, err);
@@ -259,8 +271,8 @@ static int gather_runs(struct run_comparison *comparison, const struct request *
         warnx("%zu runs found; using the two newest (choose others with --run OLD --run NEW)",
               count);
     for (size_t i = is_diff ? count - 2 : 0; status == 0 && i < count; i++)
-        status = request->run_count ? compare_named(comparison, &inputs, request->runs[i], err)
-                                    : compare_input(comparison, inputs_at(&inputs, i), err);
+        status = compare_run(comparison, request, &inputs, request->runs ? request->runs[i] : NULL,
+                             i, err);
     inputs_clear(&inputs);
     return status;
 }
@@ -299,5 +311,6 @@ int main(int argc, char **argv)
         status = -1;
     output_discard(&output);
     free(request.runs);
+    free(request.load.binaries);
     return status < 0 ? cli_fail(&err) : cli_finish(status ? EXIT_FAILURE : EXIT_SUCCESS);
 }

@@ -74,6 +74,21 @@ static void report(const struct inquiry *inquiry, const struct crowd *worst, str
     free(others);
 }
 
+/* That is no fault of the program's, but the reader must know that the times are not its own. */
+static void note_busy_machine(struct profile *profile)
+{
+    double wall_s = 0, waited_s = 0;
+    for (size_t i = 0; i < profile->rank_count; i++) {
+        wall_s += profile->rank_rows[i].wall_s;
+        waited_s += profile->rank_rows[i].queued_s;
+    }
+    if (waited_s > wall_s / 4 && waited_s > noise_s * (double)profile->rank_count)
+        *APPEND(profile->notes, profile->note_count) = xasprintf(
+            "The machine was busy: ranks waited for a core for %.0f%% of their time, which "
+            "stretches all the times here.",
+            fmin(100, 100 * waited_s / wall_s));
+}
+
 void find_shared_cores(const struct inquiry *inquiry)
 {
     const struct profile *profile = inquiry->profile;
@@ -105,6 +120,8 @@ void find_shared_cores(const struct inquiry *inquiry)
     }
     if (all.range_count)
         report(inquiry, worst, &group, &all);
+    else
+        note_busy_machine(inquiry->profile);
     rankset_clear(&group);
     pair_index_clear(&hosts);
     pair_index_clear(&places);

@@ -81,20 +81,34 @@ int inputs_choose(const struct inputs *inputs, const char *name, struct input *c
     return chosen->run ? 0 : -1;
 }
 
-struct profile *input_load(struct input input, bool line_costs, struct error *err)
+static struct profile *merge_run(const struct run_files *run, const struct load_options *options,
+                                 struct error *err)
 {
-    if (input.import) {
-        struct profile *profile = *input.import;
-        *input.import = NULL;
-        if (!profile)
-            error_set(err, "one TinyProfiler report was asked for twice");
-        return profile;
+    struct merge_options merge = {.symbols = symbols_open(run->folder),
+                                  .line_costs = options->line_costs};
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < options->binary_count; i++)
+        status = symbols_offer(merge.symbols, options->binaries[i], err);
+    struct profile *profile = status == 0 ? profile_merge(run, &merge, err) : NULL;
+    if (!profile) {
+        symbols_close(merge.symbols);
+        return NULL;
     }
-    struct profile *profile =
-        profile_merge(input.run, &(struct merge_options){.line_costs = line_costs}, err);
+    profile->own_symbols = merge.symbols;
     struct error ignored;
-    if (profile && (profile->site_count || profile->samples.node_count) &&
-        run_is_at_home(input.run))
-        symbols_save(profile->own_symbols, input.run->folder, &ignored);
+    if ((profile->site_count || profile->samples.node_count) && run_is_at_home(run))
+        symbols_save(merge.symbols, run->folder, &ignored);
+    return profile;
+}
+
+struct profile *input_load(struct input input, const struct load_options *options,
+                           struct error *err)
+{
+    if (input.run)
+        return merge_run(input.run, options, err);
+    struct profile *profile = *input.import;
+    *input.import = NULL;
+    if (!profile)
+        error_set(err, "one TinyProfiler report was asked for twice");
     return profile;
 }

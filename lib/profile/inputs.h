@@ -28,8 +28,15 @@ struct input inputs_at(const struct inputs *inputs, size_t index);
 int inputs_choose(const struct inputs *inputs, const char *name, struct input *chosen,
                   struct error *err);
 
+struct load_options {
+    char **binaries; /* more files to look in for names and lines */
+    size_t binary_count;
+    bool line_costs;
+};
+
 /* INPUT's profile, for the caller to destroy. An import can be taken once. The names that were
  * looked up are stored in the run's folder, if it can be written, for after a rebuild. */
-struct profile *input_load(struct input input, bool line_costs, struct error *err);
+struct profile *input_load(struct input input, const struct load_options *options,
+                           struct error *err);
 
 #endif

@@ -174,5 +174,5 @@ void notes_end(struct merger *merger)
     note_dropped(merger);
     const char *remark;
     for (size_t i = 0; (remark = symbols_remark(merger->code.symbols, i)); i++)
-        add_note(merger->profile, xstrdup(remark));
+        add_note(merger->profile, xasprintf("Source lines: %s.", remark));
 }

@@ -60,6 +60,7 @@ struct family {
     char *label;
     uint64_t files, opens, read, written;
     double time_s;
+    bool holds_group; /* one of its rows already stands for several files */
 };
 
 /* Put a '*' for each number in LABEL that PATH, which has the same pattern, does not share. */
@@ -100,6 +101,7 @@ static struct family *gather_families(const struct profile *profile, bool by_pat
             generalise(family->label, file->path);
         else
             family->label = xstrdup(file->path);
+        family->holds_group |= strchr(file->path, '*') != NULL;
         family->opens += file->opens;
         family->read += file->read.bytes;
         family->written += file->written.bytes;
@@ -124,7 +126,8 @@ bool print_files(const struct page *page)
         const struct family *family = &families[i];
         char files[40] = "";
         if (family->files > 1)
-            snprintf(files, sizeof files, " (%" PRIu64 " files)", family->files);
+            snprintf(files, sizeof files, " (%s%" PRIu64 " files)",
+                     family->holds_group ? "over " : "", family->files - family->holds_group);
         if (i < page->top)
             print_line(page->out, "%7s %9s %9" PRIu64 " %9s %9s  %s%s",
                        share_cell(family->time_s, profile->zones.wall_s.sum).text,

@@ -128,6 +128,8 @@ bool print_traffic(const struct page *page)
                    share_cell((double)link->bytes, (double)traffic->bytes).text,
                    bytes_cell(link->bytes).text, link->messages, link->from, link->to);
     print_rest(page, traffic->link_count);
+    if (traffic->link_count < traffic->all_links)
+        print_line(page->out, "  (only the heaviest %zu pairs are kept)", traffic->link_count);
     free(links);
     return true;
 }

@@ -160,11 +160,35 @@ static ssize_t add_folder(struct run_list *list, const char *folder, bool descen
     return found;
 }
 
+/* Whether PATH's name alone shows it to be of RUN, like the last one added: OUT/RUN/PART.prof or
+ * OUT/RUN.PART.prof. A glob gives thousands of those, and each need then be opened only once. */
+static bool is_named_like_last(const struct run_files *run, const char *path)
+{
+    const char *last = run->paths[run->path_count - 1], *slash = strrchr(last, '/');
+    size_t folder = slash ? (size_t)(slash + 1 - last) : 0, name = strlen(run->name);
+    if (strncmp(path, last, folder) != 0 || strchr(path + folder, '/') ||
+        !text_ends_with(path, ".prof"))
+        return false;
+    if (text_starts_with(last + folder, run->name) && last[folder + name] == '.')
+        return strncmp(path + folder, last + folder, name + 1) == 0;
+    return folder > name && run_is_at_home(run) && text_starts_with(slash - name, run->name);
+}
+
 int run_list_add(struct run_list *list, const char *path, struct error *err)
 {
+    for (size_t i = list->count; i-- > 0;)
+        if (is_named_like_last(&list->runs[i], path)) {
+            *APPEND(list->runs[i].paths, list->runs[i].path_count) = xstrdup(path);
+            return 0;
+        }
     struct stat info;
-    if (stat(path, &info) < 0)
-        return error_system(err, "%s", path);
+    if (stat(path, &info) < 0) {
+        if (errno != ENOENT || !text_ends_with(path, ".prof") || lstat(path, &info) < 0)
+            return error_system(err, "%s", path);
+        /* Removing a run's folder leaves its links, which must not stand in the way of the rest. */
+        warnx("%s links to a profile that is gone, and is left out", path);
+        return 0;
+    }
     if (!S_ISDIR(info.st_mode))
         return add_files(list, &(struct names){(char **)&path, 1}, false, err);
     ssize_t found = add_folder(list, path, true, err);

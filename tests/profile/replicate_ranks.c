@@ -71,10 +71,11 @@ static struct segment *replicate(int32_t rank, int32_t ranks, int32_t node)
     int32_t side = (int32_t)cbrt(ranks);
     const int32_t steps[] = {1, -1, side, -side, side * side, -side * side};
     for (uint32_t i = 0; i < VIEW_COUNT(&view, peer); i++)
-        *SEGMENT_ADD(segment, peer) = (struct peer_record){.rank = (rank + ranks + steps[i]) % ranks,
-                                                           .thread = 1,
-                                                           .messages = 1000,
-                                                           .bytes = 8000000 + rank % 997 * 8};
+        *SEGMENT_ADD(segment, peer) =
+            (struct peer_record){.rank = (rank + ranks + steps[i]) % ranks,
+                                 .thread = 1,
+                                 .messages = 1000,
+                                 .bytes = 8000000 + rank % 997 * 8};
     renumber_files(segment, rank);
     return segment;
 }
@@ -83,11 +84,13 @@ int main(int argc, char **argv)
 {
     if (argc != 5)
         errx(EXIT_MISUSE, "usage: replicate_ranks PROFILE RANKS RANKS_PER_FILE OUT");
-    int32_t ranks = (int32_t)strtol(argv[2], NULL, 10), per_file = (int32_t)strtol(argv[3], NULL, 10);
+    int32_t ranks = (int32_t)strtol(argv[2], NULL, 10),
+            per_file = (int32_t)strtol(argv[3], NULL, 10);
     struct error error;
     struct run_list list = {0};
     const struct run_files *source;
-    if (run_list_add(&list, argv[1], &error) < 0 || !(source = run_list_choose(&list, NULL, &error)) ||
+    if (run_list_add(&list, argv[1], &error) < 0 ||
+        !(source = run_list_choose(&list, NULL, &error)) ||
         run_read(source, keep_original, NULL, NULL, &error) < 0)
         return cli_fail(&error);
     struct run run;

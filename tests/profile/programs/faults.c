@@ -18,7 +18,8 @@ static __attribute__((noinline)) void compute(double seconds)
         for (volatile int i = 0; i < 20000; i++)
             continue;
         clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    } while ((double)(now.tv_sec - start.tv_sec) + (double)(now.tv_nsec - start.tv_nsec) / 1e9 < seconds);
+    } while ((double)(now.tv_sec - start.tv_sec) + (double)(now.tv_nsec - start.tv_nsec) / 1e9 <
+             seconds);
 }
 
 static void steps(double seconds)
