@@ -12,15 +12,19 @@
 
 enum { CHUNK_VALUES = 1 << 16, TASK_BYTES = 4 << 20 };
 
+/* A small box keeps its variables together, so datasets of one level are filled side by side. */
+enum { MOST_LANES = 10, MOST_WORKERS_WITH_LANES = 8 };
+
 struct filler {
     struct cursor *cursor;
-    struct sink sink;
-    unsigned char *chunk, *packed;
+    struct sink sinks[MOST_LANES];
+    unsigned char *chunks[MOST_LANES], *packed;
 };
 
 struct filling {
     struct conversion *conversion;
-    const struct flat *flat;
+    const struct flat *flat; /* and those that follow it, which are of the same size */
+    int lanes;
     int width;
     int64_t *starts; /* how many cells come before each box */
     int64_t task_values, lead;
@@ -94,6 +98,26 @@ static void shuffle(const struct filling *filling, unsigned char *chunk,
     }
 }
 
+static int put_values(const struct filling *filling, struct filler *worker, int lane, int64_t at,
+                      const plotfile_value *values, int64_t count, struct error *err)
+{
+    const struct flat *flat = &filling->flat[lane];
+    struct sink *sink = &worker->sinks[lane];
+    conversion_watch(filling->conversion, values, count);
+    if (flat->chunk) {
+        if (!worker->chunks[lane])
+            worker->chunks[lane] = xcalloc(CHUNK_VALUES, sizeof(double));
+        if (at % flat->chunk == 0 && at + flat->chunk > flat->count)
+            memset(worker->chunks[lane], 0, CHUNK_VALUES * sizeof(double));
+        shuffle(filling, worker->chunks[lane] + at % flat->chunk, values, count);
+        return 0;
+    }
+    if (!sink->path && sink_open(sink, filling->conversion->draft, err) < 0)
+        return -1;
+    return sink_values(sink, flat->offset + at * filling->width, values, count, filling->width == 4,
+                       err);
+}
+
 static int copy_values(struct filling *filling, struct filler *worker, int64_t first, int64_t end,
                        struct error *err)
 {
@@ -106,34 +130,30 @@ static int copy_values(struct filling *filling, struct filler *worker, int64_t f
                 inside = at - filling->starts[box] * flat->variable_count;
         struct plotfile_box run =
             run_from(&boxes[box], inside % cells, end - at < PIECE_CELLS ? end - at : PIECE_CELLS);
-        const plotfile_value *values =
-            cursor_read(worker->cursor, flat->level, box,
-                        flat->first_variable + (int)(inside / cells), &run, err);
-        if (!values)
-            return -1;
         count = box_cells(&run);
-        conversion_watch(filling->conversion, values, count);
-        if (flat->chunk)
-            shuffle(filling, worker->chunk + (at - first), values, count);
-        else if (sink_values(&worker->sink, flat->offset + at * filling->width, values, count,
-                             filling->width == 4, err) < 0)
-            return -1;
+        for (int lane = 0; lane < filling->lanes; lane++) {
+            int variable = flat[lane].first_variable + (int)(inside / cells);
+            const plotfile_value *values =
+                cursor_read(worker->cursor, flat->level, box, variable, &run, err);
+            if (!values || put_values(filling, worker, lane, at, values, count, err) < 0)
+                return -1;
+        }
     }
     return 0;
 }
 
-static int put_chunk(const struct filling *filling, struct filler *worker, int64_t first,
+static int put_chunk(const struct filling *filling, struct filler *worker, int lane, int64_t first,
                      struct error *err)
 {
     const char *output = filling->conversion->output;
     uLong size = filling->flat->chunk * filling->width, packed_size = compressBound(size);
-    if (compress2(worker->packed, &packed_size, worker->chunk, size,
+    if (compress2(worker->packed, &packed_size, worker->chunks[lane], size,
                   filling->conversion->options->compression) != Z_OK)
         return error_set(err, "writing %s: zlib ran out of memory", output);
     const struct hdf5 *h5 = hdf5_enter(output, err);
     if (!h5)
         return -1;
-    h5->put_chunk(filling->flat->dataset, first, worker->packed, packed_size);
+    h5->put_chunk(filling->flat[lane].dataset, first, worker->packed, packed_size);
     return hdf5_leave(output, err);
 }
 
@@ -144,18 +164,16 @@ static int fill_task(void *context, int number, int64_t task, struct error *err)
     const struct flat *flat = filling->flat;
     if (!worker->cursor) {
         worker->cursor = cursor_open(filling->conversion->file);
-        worker->chunk = xreallocarray(NULL, CHUNK_VALUES, sizeof(double));
         worker->packed = xreallocarray(NULL, compressBound(CHUNK_VALUES * sizeof(double)), 1);
-        if (sink_open(&worker->sink, filling->conversion->draft, err) < 0)
-            return -1;
     }
     int64_t first = task * filling->task_values - filling->lead, end = first + filling->task_values;
-    if (flat->chunk && end > flat->count)
-        memset(worker->chunk, 0, CHUNK_VALUES * sizeof(double));
     if (copy_values(filling, worker, first < 0 ? 0 : first, end < flat->count ? end : flat->count,
                     err) < 0)
         return -1;
-    return flat->chunk ? put_chunk(filling, worker, first, err) : 0;
+    for (int lane = 0; lane < filling->lanes && flat->chunk; lane++)
+        if (put_chunk(filling, worker, lane, first, err) < 0)
+            return -1;
+    return 0;
 }
 
 static int fill(struct filling *filling, const struct flat *flat, struct error *err)
@@ -171,7 +189,8 @@ static int fill(struct filling *filling, const struct flat *flat, struct error *
     filling->task_values = flat->chunk ? flat->chunk : TASK_BYTES / filling->width;
     filling->lead = flat->chunk ? 0 : flat->offset % TASK_BYTES / filling->width;
     int64_t tasks = (filling->lead + flat->count - 1) / filling->task_values + 1;
-    int status = parallel_for(tasks, PARALLEL_MOST, fill_task, filling, err);
+    int most = filling->lanes > 1 ? MOST_WORKERS_WITH_LANES : PARALLEL_MOST;
+    int status = parallel_for(tasks, most, fill_task, filling, err);
     free(filling->starts);
     return status;
 }
@@ -186,13 +205,20 @@ int flat_finish(struct conversion *conversion, hdf5_id root, const struct flat *
         bytes += flats[i].chunk ? 0 : (double)flats[i].count * filling.width;
     if (status == 0)
         status = conversion_reserve(conversion, bytes, err);
-    for (size_t i = 0; i < count && status == 0; i++)
+    for (size_t i = 0; i < count && status == 0; i += filling.lanes) {
+        filling.lanes = 1;
+        while (filling.lanes < MOST_LANES && i + filling.lanes < count &&
+               flats[i + filling.lanes].level == flats[i].level)
+            filling.lanes++;
         status = fill(&filling, &flats[i], err);
+    }
     for (struct filler *worker = filling.workers; worker < filling.workers + PARALLEL_MOST;
          worker++) {
-        status |= sink_close(&worker->sink, status ? &later : err);
+        for (int lane = 0; lane < MOST_LANES; lane++) {
+            status |= sink_close(&worker->sinks[lane], status ? &later : err);
+            free(worker->chunks[lane]);
+        }
         cursor_close(worker->cursor);
-        free(worker->chunk);
         free(worker->packed);
     }
 
