@@ -1,0 +1,111 @@
+#include "base/cli.h"
+#include "base/error.h"
+#include "config/config.h"
+#include "job/load.h"
+#include "job/request.h"
+#include "job/words.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { KEY_LOCAL = 256, KEY_OUT, KEY_RUN, KEY_SITE, KEY_SET, KEY_AFTER, KEY_FORCE, KEY_UNCHECKED };
+
+struct options {
+    struct job_sources sources;
+    struct request request;
+};
+
+static const struct argp_option option_list[] = {
+    {"local", KEY_LOCAL, NULL, 0, "Run here, or in the allocation that this is in; do not submit",
+     0},
+    {"dry-run", 'n', NULL, 0, "Print the batch script and stop; needs no Slurm", 0},
+    {"wait", 'w', NULL, 0, "Follow the job, and exit with its status", 0},
+    {"out", KEY_OUT, "DIR", 0, "Make the job's folder in DIR (default: out)", 0},
+    {"run", KEY_RUN, "NAME", 0, "Name the run's folder; if it exists, go on in it", 0},
+    {"set", KEY_SET, "KEY=VALUE", 0, "The same as KEY=VALUE after the file", 0},
+    {"site", KEY_SITE, "FILE", 0,
+     "Take defaults from FILE (default: $RANKWISE_SITE, or ~/.config/rankwise/site.yaml)", 0},
+    {"after", KEY_AFTER, "JOB", 0, "Start once this job, by id or by name, has succeeded", 0},
+    {"force", KEY_FORCE, NULL, 0, "Run a sweep's finished cases again too", 0},
+    {"unchecked", KEY_UNCHECKED, NULL, 0,
+     "Do not look for the program and its files, or ask Slurm whether the job can run", 0},
+    {0}};
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+    struct options *options = state->input;
+    struct request *request = &options->request;
+    switch (key) {
+    case KEY_LOCAL:
+        request->mode = request->mode == DRY_RUN ? DRY_RUN : LOCAL;
+        return 0;
+    case 'n':
+        request->mode = DRY_RUN;
+        return 0;
+    case 'w':
+        request->wait = true;
+        return 0;
+    case KEY_FORCE:
+        request->force = true;
+        return 0;
+    case KEY_UNCHECKED:
+        request->unchecked = true;
+        return 0;
+    case KEY_RUN:
+        request->run = arg;
+        return 0;
+    case KEY_SITE:
+        options->sources.site = arg;
+        return 0;
+    case KEY_OUT:
+        words_add(&options->sources.overrides, "out=%s", arg);
+        return 0;
+    case KEY_AFTER:
+        words_add(&options->sources.after, "%s", arg);
+        return 0;
+    case ARGP_KEY_ARG:
+    case KEY_SET:
+        if (key == ARGP_KEY_ARG && !options->sources.path)
+            options->sources.path = arg;
+        else if (strchr(arg, '=') && *arg != '=')
+            words_add(&options->sources.overrides, "%s", arg);
+        else
+            argp_error(state, "expected one job file and then KEY=VALUE, not '%s'", arg);
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "expected a job file, such as configs/heat.yaml");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp argp = {
+    .options = option_list,
+    .parser = parse_option,
+    .args_doc = "JOB.yaml [KEY=VALUE]...",
+    .doc = "Submit the job or the sweep that a YAML file describes to Slurm, or run it here.\v"
+           "A job names its `command`, and may give ranks, threads, modules, env, stage, setup, "
+           "slurm, profile, debug, sweep, pack, after, signal and requeue; share/doc/jobs.md has "
+           "them all. Mistakes are reported before anything is queued. The id of each submitted "
+           "job goes to stdout. Running a sweep again does only the cases that remain.\n\n"
+           "Examples:\n"
+           "  run-job configs/heat.yaml\n"
+           "  run-job --local configs/heat.yaml ranks=2 solver.n_cell=64\n"
+           "  run-job --wait configs/strong-scaling.yaml slurm.time=30"};
+
+int main(int argc, char **argv)
+{
+    struct options options = {0};
+    struct error err;
+    cli_parse(&argp, argc, argv, 0, &options);
+    struct config *config = job_load(&options.sources, &err);
+    int status = -1;
+    if (config && config_find(config, "sweep"))
+        status = request_sweep(config, &options.request, &err);
+    else if (config)
+        status = request_job(config, &options.request, &err);
+    words_clear(&options.sources.overrides);
+    words_clear(&options.sources.after);
+    return cli_finish(status < 0 ? cli_fail(&err) : status);
+}

@@ -1,0 +1,81 @@
+#include "job/attempt.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "format/run.h"
+#include "job/record.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int is_of_one_attempt(const struct dirent *entry)
+{
+    static const char *const patterns[] = {
+        "*.prof",      ".live",       ".crashed",        "Backtrace.*", "[0-9]*.*",
+        "output.log*", "exit-status", "callgrind.out.*", "symbols.txt", "summary.json",
+        "report.html", RECORD_CONFIG, RECORD_SCRIPT,     RECORD_BUILD};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (fnmatch(patterns[i], entry->d_name, 0) == 0)
+            return true;
+    return false;
+}
+
+/* OUT/RUN.NODE.prof would be left pointing at nothing. */
+static void remove_link(const struct run *run, const char *name)
+{
+    char *link = xasprintf("%s.%s", run->folder, name), target;
+    if (text_ends_with(name, ".prof") && readlink(link, &target, 1) > 0)
+        unlink(link);
+    free(link);
+}
+
+/* With no DESTINATION, only remove the links to them. */
+static int take_files(const struct run *run, const char *destination, struct error *err)
+{
+    struct dirent **entries = NULL;
+    int result = 0;
+    for (int i = scandir(run->folder, &entries, is_of_one_attempt, NULL); i-- > 0;) {
+        const char *name = entries[i]->d_name;
+        char *from = xasprintf("%s/%s", run->folder, name);
+        char *to = destination ? xasprintf("%s/%s", destination, name) : NULL;
+        remove_link(run, name);
+        if (to && access(to, F_OK) != 0 && rename(from, to) < 0)
+            result = error_system(err, "moving %s", from);
+        free(to);
+        free(from);
+        free(entries[i]);
+    }
+    free(entries);
+    return result;
+}
+
+int attempt_set_aside(const struct run *run, int number, struct error *err)
+{
+    if (!number)
+        return 0;
+    char *folder = xasprintf("%s/attempt-%d", run->folder, number);
+    int result = file_make_folders(folder, err) < 0 ? -1 : take_files(run, folder, err);
+    free(folder);
+    return result;
+}
+
+int attempt_retire(const struct run *run, struct error *err)
+{
+    int parent = (int)(strlen(run->folder) - strlen(run->name));
+    char *earlier = xasprintf("%.*searlier", parent, run->folder), *to = NULL;
+    for (int number = 1; !to || access(to, F_OK) == 0; number++) {
+        free(to);
+        to = xasprintf("%s/%s.%d", earlier, run->name, number);
+    }
+    int result = file_make_folders(earlier, err) < 0 ? -1 : take_files(run, NULL, err);
+    if (result == 0 && rename(run->folder, to) < 0)
+        result = error_system(err, "moving %s", run->folder);
+    free(to);
+    free(earlier);
+    return result;
+}

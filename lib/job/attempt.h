@@ -1,0 +1,15 @@
+/* attempt.h: keeping what an earlier attempt left, when a job runs again. */
+#ifndef RANKWISE_JOB_ATTEMPT_H
+#define RANKWISE_JOB_ATTEMPT_H
+
+struct error;
+struct run;
+
+/* Move the profiles, stacks and reports of attempt NUMBER, unless that is 0, into attempt-NUMBER/.
+ * The log, and the program's own files, stay where they are. */
+int attempt_set_aside(const struct run *run, int number, struct error *err);
+
+/* Move the whole of a case's folder into earlier/, beside it. */
+int attempt_retire(const struct run *run, struct error *err);
+
+#endif

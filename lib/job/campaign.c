@@ -1,0 +1,303 @@
+#include "job/campaign.h"
+
+#include "base/cli.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/layout.h"
+#include "base/memory.h"
+#include "base/process.h"
+#include "config/config.h"
+#include "job/attempt.h"
+#include "job/job.h"
+#include "job/keeper.h"
+#include "job/placeholder.h"
+#include "job/script.h"
+#include "job/slurm.h"
+#include "job/sweep.h"
+
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void read_status(const struct sweep *sweep, const char *name, struct job_status *status)
+{
+    char *folder = xasprintf("%s/%s", sweep->folder, name);
+    record_read_status(folder, status);
+    free(folder);
+}
+
+static bool is_claimed(const struct sweep *sweep, const char *name)
+{
+    int claim = record_claim(sweep->folder, name);
+    if (claim >= 0)
+        close(claim);
+    return claim < 0;
+}
+
+static json_t *describe_case(const struct job *job, const char *name)
+{
+    const struct config *values = config_find(job->config, "case");
+    json_t *texts = json_object();
+    for (size_t i = 0; i < values->count; i++) {
+        char *text = placeholder_text(values->children[i], " ");
+        json_object_set_new(texts, values->children[i]->key, json_text(text));
+        free(text);
+    }
+    return json_pack("{s:s, s:I, s:I, s:o}", "folder", name, "ranks", (json_int_t)job->ranks,
+                     "threads", (json_int_t)job->threads, "values", texts);
+}
+
+static int survey_case(struct campaign *campaign, const struct survey *survey,
+                       const struct job *job, struct config *seen, struct error *err)
+{
+    size_t index = campaign->names.count;
+    char *made = sweep_case_name(job);
+    words_add(&campaign->names, "%s", made);
+    free(made);
+    const char *name = campaign->names.items[index];
+    if (config_child(seen, name))
+        return config_error(config_find(campaign->sweep->config, "sweep"), err,
+                            "has the case %.*s twice; to repeat a run, add `repeat: [1, 2]`",
+                            (int)(strrchr(name, '-') - name), name);
+    config_put(seen, name, config_create(CONFIG_MAP, "", 0));
+    json_array_append_new(campaign->cases, describe_case(job, name));
+
+    struct job_status status;
+    read_status(campaign->sweep, name, &status);
+    if ((status.state == JOB_OK && !survey->force) ||
+        (status.state == JOB_FAILED && survey->resuming)) {
+        campaign->finished++;
+        return 0;
+    }
+    bool waits = status.state != JOB_OK && status.state != JOB_FAILED;
+    if ((waits && config_child(survey->queued, name)) ||
+        (status.state == JOB_RUNNING && is_claimed(campaign->sweep, name))) {
+        campaign->under_way++;
+        return 0;
+    }
+    rankset_add(&campaign->remain, (int32_t)index);
+    campaign->most_ranks = MAX(campaign->most_ranks, job->ranks);
+    if (job->cpus_per_rank > campaign->most_cpus_per_rank) {
+        campaign->most_cpus_per_rank = job->cpus_per_rank;
+        campaign->widest = index;
+    }
+    return survey->visit ? survey->visit(job, index, survey->context, err) : 0;
+}
+
+int campaign_survey(struct campaign *campaign, const struct sweep *sweep,
+                    const struct survey *survey, struct error *err)
+{
+    *campaign = (struct campaign){.sweep = sweep, .cases = json_array()};
+    struct config *seen = config_create(CONFIG_MAP, "", 0);
+    int result = 0;
+    for (size_t i = 0; i < sweep->count && result == 0; i++) {
+        struct job *job = sweep_case(sweep, i, err);
+        result = job ? survey_case(campaign, survey, job, seen, err) : -1;
+        job_destroy(job);
+        cli_progress("checking cases", result == 0 ? i + 1 : sweep->count, sweep->count);
+    }
+    config_destroy(seen);
+    return result;
+}
+
+void campaign_clear(struct campaign *campaign)
+{
+    words_clear(&campaign->names);
+    json_decref(campaign->cases);
+    rankset_clear(&campaign->remain);
+}
+
+/* Nobody reads a new folder yet, so its files can do without the cost of a rename. */
+static int write_new_file(const char *folder, const char *name, char *text, struct error *err)
+{
+    if (!text)
+        return -1;
+    char *path = xasprintf("%s/%s", folder, name);
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    bool written = fd >= 0 && write(fd, text, strlen(text)) == (ssize_t)strlen(text);
+    written = fd >= 0 && close(fd) == 0 && written;
+    int result = written ? 0 : error_system(err, "writing %s", path);
+    free(path);
+    free(text);
+    return result;
+}
+
+static int create_case(const struct job *job, const char *folder, struct error *err)
+{
+    struct job_status status = {0};
+    keeper_name_status(job, &status);
+    if (write_new_file(folder, RECORD_CONFIG, script_config_text(job->config, err), err) < 0)
+        return -1;
+    return write_new_file(folder, RECORD_STATUS, record_status_text(&status), err);
+}
+
+/* A case that was cut short goes on in its folder if it knows how. Otherwise it starts clean, with
+ * fresh copies of its inputs. */
+static int prepare_case(const struct job *job, const struct run *run, bool resuming,
+                        struct error *err)
+{
+    if (mkdir(run->folder, 0777) == 0)
+        return create_case(job, run->folder, err);
+    if (errno != EEXIST)
+        return error_system(err, "creating %s", run->folder);
+    struct job_status status;
+    record_read_status(run->folder, &status);
+    if (status.state == JOB_PENDING)
+        return 0;
+    bool over = status.state == JOB_OK || status.state == JOB_FAILED;
+    if (over || !(resuming || status.state == JOB_UNFINISHED || job_can_continue(job)))
+        return attempt_retire(run, err) < 0 ? -1 : prepare_case(job, run, resuming, err);
+    status.state = JOB_PENDING;
+    return record_write_status(run->folder, &status, err);
+}
+
+static int name_run(const struct sweep *sweep, const char *name, struct run *run, struct error *err)
+{
+    return run_choose(run, sweep->folder, name, NULL) < 0 ? error_system(err, "%s", sweep->folder)
+                                                          : 0;
+}
+
+static int write_list(const struct campaign *campaign, struct error *err)
+{
+    const struct sweep *sweep = campaign->sweep;
+    const char *name = basename(sweep->folder);
+    char *out = xstrndup(sweep->folder, name - sweep->folder);
+    struct run run;
+    int result = 0;
+    if (run_choose(&run, out, name, NULL) < 0 || run_open(&run, NULL) < 0)
+        result = error_system(err, "creating %s", sweep->folder);
+    free(out);
+    return result < 0 ? -1 : record_write_sweep(sweep->folder, sweep->name, campaign->cases, err);
+}
+
+int campaign_prepare(const struct campaign *campaign, bool resuming, struct error *err)
+{
+    const struct sweep *sweep = campaign->sweep;
+    int result = write_list(campaign, err);
+    for (int32_t i = -1; result == 0 && (i = rankset_next(&campaign->remain, i)) >= 0;) {
+        struct job *job = sweep_case(sweep, i, err);
+        struct run run;
+        if (!job || name_run(sweep, campaign->names.items[i], &run, err) < 0 ||
+            prepare_case(job, &run, resuming, err) < 0)
+            result = -1;
+        job_destroy(job);
+        cli_progress("preparing cases", i, sweep->count);
+    }
+    cli_progress("preparing cases", sweep->count, sweep->count);
+    return result;
+}
+
+/* A script from --dry-run may be submitted with nothing prepared. */
+static int list_cases_if_new(const struct sweep *sweep, const struct run *run, struct error *err)
+{
+    if (access(run->folder, F_OK) == 0)
+        return 0;
+    struct error ignored;
+    json_t *listed = record_read_sweep(sweep->folder, &ignored), *entry;
+    bool found = false;
+    size_t i;
+    json_array_foreach (json_object_get(listed, "cases"), i, entry)
+        found |= strcmp(json_string_value(json_object_get(entry, "folder")), run->name) == 0;
+    json_decref(listed);
+    if (found)
+        return 0;
+    struct campaign campaign;
+    int result = campaign_survey(&campaign, sweep, &(struct survey){0}, err);
+    if (result == 0)
+        result = write_list(&campaign, err);
+    campaign_clear(&campaign);
+    return result;
+}
+
+static int keep_case(const struct sweep *sweep, const struct job *job, struct keeping *keeping,
+                     struct job_status *status, struct error *err)
+{
+    if (list_cases_if_new(sweep, &keeping->run, err) < 0)
+        return -1;
+    int claim = record_claim(sweep->folder, keeping->run.name), result = 0;
+    record_read_status(keeping->run.folder, status);
+    bool over = status->state == JOB_OK || (status->state == JOB_FAILED && keeping->stop_file);
+    if (claim >= 0 && !over) {
+        result = prepare_case(job, &keeping->run, slurm_own_restarts() > 0, err);
+        if (result == 0)
+            result = keeper_run(job, keeping, status, err);
+    }
+    if (claim >= 0)
+        close(claim);
+    return result;
+}
+
+char *campaign_run_case(const struct sweep *sweep, size_t index, const char *stop_file,
+                        struct job_status *status, struct error *err)
+{
+    struct keeping keeping = {.is_batch_job = !stop_file, .logged = true, .stop_file = stop_file};
+    struct job *job = sweep_case(sweep, index, err);
+    char *name = job ? sweep_case_name(job) : NULL;
+    if (name && (name_run(sweep, name, &keeping.run, err) < 0 ||
+                 keep_case(sweep, job, &keeping, status, err) < 0)) {
+        free(name);
+        name = NULL;
+    }
+    job_destroy(job);
+    return name;
+}
+
+bool campaign_is_over(const struct sweep *sweep)
+{
+    struct error ignored;
+    json_t *listed = record_read_sweep(sweep->folder, &ignored);
+    const json_t *cases = json_object_get(listed, "cases");
+    struct job_status status = {.state = listed ? JOB_OK : JOB_PENDING};
+    /* From the end, where one that has not begun is soonest found. */
+    for (size_t i = json_array_size(cases); i-- > 0 && status.state > JOB_RUNNING;)
+        read_status(sweep, json_string_value(json_object_get(json_array_get(cases, i), "folder")),
+                    &status);
+    json_decref(listed);
+    return status.state > JOB_RUNNING;
+}
+
+void campaign_give_up(const struct campaign *campaign)
+{
+    for (size_t i = 0; i < campaign->names.count; i++) {
+        char *folder = xasprintf("%s/%s", campaign->sweep->folder, campaign->names.items[i]);
+        struct job_status status;
+        struct error ignored;
+        if (record_read_status(folder, &status) && status.state == JOB_RUNNING &&
+            !is_claimed(campaign->sweep, campaign->names.items[i])) {
+            status.state = JOB_KILLED;
+            status.exit_status = EXIT_FAILURE;
+            record_write_status(folder, &status, &ignored);
+        }
+        free(folder);
+    }
+}
+
+int campaign_exit_status(const struct campaign *campaign)
+{
+    int highest = 0;
+    for (size_t i = 0; i < campaign->names.count; i++) {
+        struct job_status status;
+        read_status(campaign->sweep, campaign->names.items[i], &status);
+        highest = MAX(highest, status.state > JOB_RUNNING ? status.exit_status : EXIT_FAILURE);
+    }
+    return highest;
+}
+
+void campaign_collect(const struct sweep *sweep)
+{
+    struct error err;
+    char *path = layout_find("bin/collect-job", &err);
+    fflush(stdout);
+    pid_t pid = path ? process_start((char *[]){path, sweep->folder, NULL}, -1, -1) : -1;
+    if (pid < 0)
+        warnx("collect-job did not start; the cases are in %s", sweep->folder);
+    else
+        process_wait(pid);
+    free(path);
+}

@@ -1,0 +1,204 @@
+#include "job/check.h"
+
+#include "base/error.h"
+#include "base/layout.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "config/config.h"
+#include "job/child.h"
+#include "job/job.h"
+#include "job/launch_function.h"
+#include "job/launch_options.h"
+#include "job/quote.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { COMMAND_FAILED = 99 };
+
+/* True the first time that it is given KEY, which it frees. */
+static bool is_new(char *key)
+{
+    static struct config *seen;
+    if (!seen)
+        seen = config_create(CONFIG_MAP, "", 0);
+    bool new = !config_child(seen, key);
+    if (new)
+        config_put(seen, key, config_create(CONFIG_MAP, "", 0));
+    free(key);
+    return new;
+}
+
+static int check_setup(const struct job *job, struct error *err)
+{
+    /* A sweep's values cannot change the syntax, so one case speaks for all. */
+    if (!job->setup.count || !is_new(xstrdup("setup")))
+        return 0;
+    char *lines = words_join(&job->setup, "\n"), *output, *complaint;
+    char *script = xasprintf("setup() { :; %s\n}\n", lines);
+    int status = child_capture((char *[]){"bash", "-n", NULL}, script, &output, &complaint, err);
+    complaint[strcspn(complaint, "\n")] = '\0';
+    if (status > 0)
+        config_error(config_find(job->config, "setup"), err, "%s", complaint);
+    free(complaint);
+    free(output);
+    free(script);
+    free(lines);
+    return status ? -1 : 0;
+}
+
+static bool holds(const char *folder, const char *path)
+{
+    char *real = realpath(folder, NULL), *prefix = xasprintf("%s/", real ? real : folder);
+    bool inside = text_starts_with(path, prefix);
+    free(prefix);
+    free(real);
+    return inside;
+}
+
+static int check_stage(const struct job *job, struct error *err)
+{
+    const struct config *stage = config_find(job->config, "stage");
+    int result = 0;
+    for (size_t i = 0; i < job->stage.count && result == 0; i++) {
+        const char *entry = job->stage.items[i];
+        const struct config *node = config_item(stage, i) ? config_item(stage, i) : stage;
+        struct words paths = {0};
+        if (is_new(xasprintf("stage %s", entry))) {
+            launch_function_find_staged(job, entry, &paths);
+            if (!paths.count && !job->after.count)
+                result = config_error(node, err, "there is no '%.300s'", entry);
+        }
+        for (size_t j = 0; j < paths.count; j++)
+            if (holds(paths.items[j], job->out))
+                result = config_error(node, err, "'%.300s' holds %s, where the copy would go",
+                                      entry, job->out);
+        words_clear(&paths);
+    }
+    return result;
+}
+
+static int check_directory(const struct job *job, struct error *err)
+{
+    if (!job->directory || strstr(job->directory, "{run_dir}") || job->after.count)
+        return 0;
+    char *path = job_path(job, job->directory);
+    struct stat info;
+    bool there = stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+    free(path);
+    return there ? 0
+                 : config_error(config_find(job->config, "directory"), err,
+                                "there is no folder '%.300s'", job->directory);
+}
+
+/* Run the shell line COMMAND ARGUMENTS as the job would, with its modules and its PATH. Returns
+ * the status, with the complaint in ERR. */
+static int try_as_job(const struct job *job, const char *command, const struct words *arguments,
+                      struct error *err)
+{
+    char *library = layout_find("lib/rankwise/job.sh", err), *script, *output, *complaint;
+    size_t size;
+    FILE *out = library ? open_memstream(&script, &size) : NULL;
+    if (!out)
+        return -1;
+    fputs("source ", out);
+    quote_word(out, library);
+    fputs("\njob_begin\n{\n", out);
+    launch_function_write_environment(out, job);
+    if (job->directory) {
+        fputs("cd -- ", out);
+        quote_word(out, job->directory);
+        fputs(" 2>/dev/null || :\n", out);
+    }
+    fputs(command, out);
+    quote_words(out, arguments);
+    fprintf(out, " || exit %d\n} </dev/null\n", COMMAND_FAILED);
+    fclose(out);
+    int status = child_capture((char *[]){"bash", NULL}, script, &output, &complaint, err);
+    if (status > 0)
+        error_set(err, "%s", text_trim(complaint));
+    const struct config *modules = config_find(job->config, "modules");
+    if (status > 0 && status != COMMAND_FAILED)
+        status = config_error(modules ? modules : job->config, err, "%s", err->text);
+    free(complaint);
+    free(output);
+    free(script);
+    free(library);
+    return status;
+}
+
+static int refuse_program(const struct job *job, struct error *err)
+{
+    const char *program = job->command.items[0];
+    const struct config *node = config_item(config_find(job->config, "command"), 0);
+    char *path = job_path(job, program);
+    bool there = access(path, F_OK) == 0;
+    free(path);
+    if (strchr(program, '/'))
+        return config_error(node, err, "the program '%.300s' %s", program,
+                            there ? "is not an executable file" : "does not exist");
+    return config_error(node, err, "the program '%.300s' is not on PATH%s%.300s", program,
+                        there ? "; write ./" : "", there ? program : "");
+}
+
+/* The program may come from `setup`, from a staged folder, or from a job that runs first. */
+static bool may_appear_later(const struct job *job)
+{
+    return job->setup.count || job->after.count ||
+           (job->stage.count && text_starts_with(job->command.items[0], "./"));
+}
+
+static char *lookup_key(const struct job *job)
+{
+    const struct config *path = config_find(job->config, "env.PATH");
+    char *modules = words_join(&job->modules, " ");
+    char *key =
+        xasprintf("program %s\n%s\n%s\n%s", job->command.items[0], modules,
+                  path && path->text ? path->text : "", job->directory ? job->directory : "");
+    free(modules);
+    return key;
+}
+
+static int check_program(const struct job *job, struct error *err)
+{
+    if (!is_new(lookup_key(job)))
+        return 0;
+    int status = try_as_job(job, "type -P --", &(struct words){job->command.items, 1}, err);
+    if (status == COMMAND_FAILED)
+        return may_appear_later(job) ? 0 : refuse_program(job, err);
+    return status;
+}
+
+static int check_launch_options(const struct job *job, struct error *err)
+{
+    enum { PLAIN_WORDS = 3 }; /* profile-ranks -n RANKS */
+    bool plain = job->launch.count == PLAIN_WORDS && !config_find(job->config, "debug");
+    if (plain || !is_new(words_join(&job->launch, "\n")))
+        return 0;
+    char *part = xasprintf("bin/%s", job->launch.items[0]), *path = layout_find(part, err);
+    free(part);
+    if (!path)
+        return -1;
+    struct words command = {0};
+    words_add(&command, "%s", path);
+    words_add(&command, "--check");
+    words_add_all(&command, &(struct words){job->launch.items + 1, job->launch.count - 1});
+    int status = try_as_job(job, "", &command, err);
+    words_clear(&command);
+    free(path);
+    if (status != COMMAND_FAILED)
+        return status;
+    err->text[strcspn(err->text, "\n")] = '\0';
+    const char *cause = strstr(err->text, ": ");
+    return config_error(launch_find_cause(job->config, err->text), err, "%s",
+                        cause ? cause + 2 : err->text);
+}
+
+int check_job(const struct job *job, struct error *err)
+{
+    if (check_setup(job, err) < 0 || check_stage(job, err) < 0 || check_directory(job, err) < 0)
+        return -1;
+    return check_program(job, err) < 0 ? -1 : check_launch_options(job, err);
+}

@@ -1,0 +1,282 @@
+#include "job/keeper.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "format/clock.h"
+#include "job/attempt.h"
+#include "job/child.h"
+#include "job/job.h"
+#include "job/script.h"
+#include "job/slurm.h"
+#include "job/slurm_options.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+struct keeper {
+    const struct job *job;
+    const struct keeping *keeping;
+    struct job_status *status;
+    int log;    /* or -1, to share our own output */
+    int ending; /* the signal that ends the job, once it has come */
+    bool warned;
+    int packs_signal;
+};
+
+void keeper_name_status(const struct job *job, struct job_status *status)
+{
+    char *name = job_folder_name(job->name, JOB_LONGEST_NAME);
+    snprintf(status->name, sizeof status->name, "%s", name);
+    free(name);
+}
+
+int keeper_choose_run(const struct job *job, const char *name, struct run *run, struct error *err)
+{
+    struct job_status status;
+    char *made = NULL;
+    keeper_name_status(job, &status);
+    unsetenv("RANKWISE_RUN"); /* It would be that of a job that we are in. */
+    if (!name && slurm_own_restarts() > 0)
+        made = record_find_run(job->out, status.name, slurm_own_job());
+    if (!name && !made && run_choose(run, job->out, NULL, NULL) == 0)
+        made = xasprintf("%s-%s", status.name, run->name);
+    int result = run_choose(run, job->out, name ? name : made, NULL);
+    free(made);
+    if (result < 0 && errno == EINVAL)
+        return error_set(err, "a run's name has only letters, digits and - _ + =, unlike '%s'",
+                         name);
+    return result < 0 ? error_system(err, "%s", job->out) : 0;
+}
+
+static char *default_script(const struct job *job, struct error *err)
+{
+    /* What does not suit Slurm may still run here, so the options are a convenience. */
+    struct words options = {0};
+    struct allocation allocation = {.tasks = job->ranks, .fewer_nodes = true};
+    if (slurm_add_options(job, allocation, &options, err) < 0)
+        words_clear(&options);
+    char *script = script_for_job(job, &options, err);
+    words_clear(&options);
+    return script;
+}
+
+static int write_job_files(const struct job *job, const char *folder, const char *script,
+                           struct error *err)
+{
+    char *config = script_config_text(job->config, err);
+    char *written = config && !script ? default_script(job, err) : NULL;
+    int result = -1;
+    if (config && (script || written) && record_write_file(folder, RECORD_CONFIG, config, err) == 0)
+        result = record_write_file(folder, RECORD_SCRIPT, script ? script : written, err);
+    free(written);
+    free(config);
+    return result;
+}
+
+int keeper_prepare(const struct job *job, struct run *run, const char *script, struct error *err)
+{
+    struct job_status status;
+    if (run_open(run, NULL) < 0)
+        return error_system(err, "creating %s", run->folder);
+    record_read_status(run->folder, &status);
+    keeper_name_status(job, &status);
+    status.state = JOB_PENDING;
+    if (!status.attempts && write_job_files(job, run->folder, script, err) < 0)
+        return -1;
+    return record_write_status(run->folder, &status, err);
+}
+
+static void remark(const struct keeper *keeper, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+static void remark(const struct keeper *keeper, const char *format, ...)
+{
+    int fd = keeper->log < 0 ? STDERR_FILENO : keeper->log;
+    va_list args;
+    va_start(args, format);
+    dprintf(fd, "run-job: ");
+    vdprintf(fd, format, args);
+    dprintf(fd, "\n");
+    va_end(args);
+}
+
+static void save_status(const struct keeper *keeper, enum job_state state, int exit_status)
+{
+    struct error err;
+    keeper->status->state = state;
+    keeper->status->exit_status = exit_status;
+    if (record_write_status(keeper->keeping->run.folder, keeper->status, &err) < 0)
+        remark(keeper, "%s", err.text);
+}
+
+static int new_signal_of_pack(struct keeper *keeper)
+{
+    struct error ignored;
+    const char *path = keeper->keeping->stop_file;
+    char *text = path ? file_read(path, 16, NULL, &ignored) : NULL;
+    int signal = text ? (int)strtol(text, NULL, 10) : 0;
+    free(text);
+    return signal == keeper->packs_signal ? 0 : (keeper->packs_signal = signal);
+}
+
+static int on_signal(int signal, void *context)
+{
+    struct keeper *keeper = context;
+    if (!signal && !keeper->ending)
+        signal = new_signal_of_pack(keeper);
+    if (signal == SIGUSR1 || signal == SIGUSR2) {
+        keeper->warned |= !keeper->job->signal || signal == keeper->job->signal;
+    } else if (signal) {
+        /* Written now, since SIGKILL may follow before the program has ended. */
+        keeper->ending = signal;
+        save_status(keeper, JOB_KILLED, 128 + signal);
+    }
+    return signal;
+}
+
+static int run_script(struct keeper *keeper, struct error *err)
+{
+    const struct run *run = &keeper->keeping->run;
+    char *out = xstrndup(run->folder, strlen(run->folder) - strlen(run->name) - 1);
+    char *script = xasprintf("%s/%s", run->folder, RECORD_SCRIPT);
+    char *attempt = xasprintf("%d", keeper->status->attempts);
+    setenv("RANKWISE_OUT", out, true);
+    setenv("RANKWISE_RUN", run->name, true);
+    setenv("RANKWISE_RUN_DIR", run->folder, true);
+    setenv("RANKWISE_ATTEMPT", attempt, true);
+    setenv("RANKWISE_KEPT", "1", true);
+    struct child_plan plan = {.argv = (char *[]){"bash", script, NULL},
+                              .input = keeper->keeping->stop_file ? "" : NULL,
+                              .log = keeper->log,
+                              .on_signal = on_signal,
+                              .context = keeper};
+    int status = child_run(&plan, err);
+    unsetenv("RANKWISE_KEPT");
+    free(attempt);
+    free(script);
+    free(out);
+    return status;
+}
+
+static void conclude(const struct keeper *keeper, int status)
+{
+    /* Status 0 can mean "unfinished" only from a program that was told to stop. */
+    if (keeper->job->unfinished_status[status] && (status || keeper->warned) && !keeper->ending)
+        save_status(keeper, JOB_UNFINISHED, status ? status : EX_TEMPFAIL);
+    else if (keeper->ending)
+        save_status(keeper, JOB_KILLED, status ? status : 128 + keeper->ending);
+    else
+        save_status(keeper, status ? JOB_FAILED : JOB_OK, status);
+}
+
+static int make_attempt(struct keeper *keeper, struct error *err)
+{
+    struct job_status *status = keeper->status;
+    const struct keeping *keeping = keeper->keeping;
+    if (attempt_set_aside(&keeping->run, status->attempts, err) < 0 ||
+        write_job_files(keeper->job, keeping->run.folder, keeping->script, err) < 0)
+        return -1;
+    if (status->attempts++)
+        remark(keeper, "attempt %d of %s", status->attempts, keeping->run.name);
+    int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+    status->started_unix_s = time(NULL);
+    keeper->warned = false;
+    save_status(keeper, JOB_RUNNING, 0);
+    if (on_signal(child_take_signal(), keeper) && (keeper->ending || keeper->warned)) {
+        if (!keeper->ending)
+            save_status(keeper, JOB_UNFINISHED, EX_TEMPFAIL);
+        return 0;
+    }
+    int exit_status = run_script(keeper, err);
+    status->elapsed_s += (double)(clock_ns(CLOCK_MONOTONIC) - start_ns) / 1e9;
+    if (exit_status >= 0)
+        conclude(keeper, exit_status);
+    return exit_status < 0 ? -1 : 0;
+}
+
+/* Slurm gives a job more time by requeueing it. Anywhere else, it simply starts again. */
+static bool goes_on_here(const struct keeper *keeper, int64_t restarts)
+{
+    const struct keeping *keeping = keeper->keeping;
+    bool by_slurm = *slurm_own_job() && (keeping->is_batch_job || keeper->warned);
+    struct error err;
+    if (keeper->status->state != JOB_UNFINISHED || keeper->packs_signal)
+        return false;
+    restarts += by_slurm ? slurm_own_restarts() : 0;
+    if (restarts >= keeper->job->requeue) {
+        remark(keeper, "unfinished, and `requeue` allows no more; to go on, run it again%s%s",
+               keeper->job->is_case ? "" : " with --run ",
+               keeper->job->is_case ? "" : keeping->run.name);
+        return false;
+    }
+    remark(keeper, "unfinished; %s, %" PRId64 " of at most %" PRId64 " times",
+           by_slurm ? "requeueing" : "starting again", restarts + 1, keeper->job->requeue);
+    if (by_slurm && slurm_requeue_own_job(&err) < 0)
+        remark(keeper, "%s", err.text);
+    return !by_slurm;
+}
+
+static int open_log(struct keeper *keeper, struct error *err)
+{
+    const struct keeping *keeping = keeper->keeping;
+    char *path = xasprintf("%s/%s", keeping->run.folder, RECORD_LOG);
+    int result = 0;
+    keeper->log = -1;
+    if (keeping->logged) {
+        keeper->log = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+        result = keeper->log < 0 ? error_system(err, "writing %s", path) : 0;
+    } else if (keeping->is_batch_job) {
+        /* Submitted by hand, the job has its log wherever sbatch put it. */
+        char *slurms = realpath("/proc/self/fd/1", NULL);
+        if (slurms && !text_starts_with(slurms, "/dev/") && symlink(slurms, path) < 0)
+            errno = 0;
+        free(slurms);
+    }
+    free(path);
+    return result;
+}
+
+int keeper_run(const struct job *job, struct keeping *keeping, struct job_status *status,
+               struct error *err)
+{
+    struct keeper keeper = {.job = job, .keeping = keeping, .status = status};
+    child_hold_signals();
+    if (run_open(&keeping->run, NULL) < 0)
+        return error_system(err, "creating %s", keeping->run.folder);
+    if (open_log(&keeper, err) < 0)
+        return -1;
+    record_read_status(keeping->run.folder, status);
+    keeper_name_status(job, status);
+    snprintf(status->slurm_job, sizeof status->slurm_job, "%s", slurm_own_job());
+    int result;
+    for (int64_t restarts = 0;; restarts++)
+        if ((result = make_attempt(&keeper, err)) < 0 || !goes_on_here(&keeper, restarts))
+            break;
+    if (result < 0)
+        save_status(&keeper, JOB_FAILED, EXIT_FAILURE);
+    if (keeper.log >= 0)
+        close(keeper.log);
+    return result;
+}
+
+int keeper_claim_and_run(const struct job *job, struct keeping *keeping, struct error *err)
+{
+    struct job_status status = {0};
+    if (file_make_folders(job->out, err) < 0)
+        return -1;
+    int claim = record_claim(job->out, keeping->run.name);
+    if (claim < 0)
+        return error_set(err, "%s is running already", keeping->run.folder);
+    int result = keeper_run(job, keeping, &status, err);
+    close(claim);
+    return result < 0 ? -1 : status.exit_status;
+}

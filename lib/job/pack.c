@@ -1,0 +1,200 @@
+#include "job/pack.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/layout.h"
+#include "base/memory.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "config/config.h"
+#include "job/campaign.h"
+#include "job/child.h"
+#include "job/job.h"
+#include "job/script.h"
+#include "job/slurm.h"
+#include "job/sweep.h"
+#include "launch/launcher.h"
+
+#include <err.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+/* parallel passes no signal on as it is, so the workers watch this file for its number. */
+static const char STOP_FILE[] = "stop";
+
+struct pack {
+    const struct campaign *campaign;
+    size_t at_once;
+    char *control;
+    int signal;
+};
+
+size_t pack_room(const struct campaign *campaign)
+{
+    cpu_set_t cpus;
+    int64_t room = launcher_allocated_tasks();
+    if (room < 0 && sched_getaffinity(0, sizeof cpus, &cpus) == 0)
+        room = CPU_COUNT(&cpus) / MAX(1, campaign->most_cpus_per_rank);
+    return MAX(1, room / MAX(1, campaign->most_ranks));
+}
+
+static bool is_warning(int signal)
+{
+    return signal == SIGUSR1 || signal == SIGUSR2;
+}
+
+static int on_signal(int signal, void *context)
+{
+    struct pack *pack = context;
+    struct error err;
+    if (!signal || (pack->signal && !is_warning(pack->signal)))
+        return 0;
+    pack->signal = signal;
+    char *number = xasprintf("%d", signal);
+    if (record_write_file(pack->control, STOP_FILE, number, &err) < 0)
+        warnx("%s", err.text);
+    free(number);
+    return 0;
+}
+
+static void share_machine(size_t at_once)
+{
+    if (launcher_allocated_tasks() >= 0) {
+        /* Each step is to take the CPUs that it needs, on as few nodes as it can, and no more. */
+        setenv("SLURM_EXACT", "1", true);
+        unsetenv("SLURM_NNODES");
+        unsetenv("SLURM_JOB_NUM_NODES");
+        unsetenv("SLURM_NTASKS_PER_NODE");
+        /* A step would otherwise take all of a node's memory, and keep the others waiting. */
+        if (getenv("SLURM_MEM_PER_NODE"))
+            setenv("SLURM_MEM_PER_NODE", "0", true);
+    } else if (at_once > 1) {
+        /* Each mpirun would bind its ranks to the same first cores. */
+        setenv("OMPI_MCA_hwloc_base_binding_policy", "none", false);
+        setenv("PRTE_MCA_hwloc_default_binding_policy", "none", false);
+    }
+}
+
+static int run_parallel(struct pack *pack, struct error *err)
+{
+    struct words indices = {0}, command = {0};
+    for (int32_t i = -1; (i = rankset_next(&pack->campaign->remain, i)) >= 0;)
+        words_add(&indices, "%d\n", i);
+    /* After SIGTERM it would give the cases a third of a second to save their profiles. */
+    words_split(&command, "parallel --plain --ungroup --halt=soon,fail=1 --term-seq=TERM,60000",
+                " ");
+    words_add(&command, "--jobs=%zu", pack->at_once);
+    words_add(&command, "exec \"$RANKWISE_STEP\" work \"$RANKWISE_PACK\" {}");
+    char *input = words_join(&indices, "");
+    struct child_plan plan = {.argv = command.items,
+                              .input = input,
+                              .log = -1,
+                              .detached = true,
+                              .on_signal = on_signal,
+                              .context = pack};
+    int status = child_run(&plan, err);
+    free(input);
+    words_clear(&command);
+    words_clear(&indices);
+    return status < 0 ? -1 : 0;
+}
+
+static int open_control(struct pack *pack, struct error *err)
+{
+    const char *folder = getenv("TMPDIR");
+    char *step = layout_find("libexec/rankwise/job-step", err);
+    char *config = step ? script_config_text(pack->campaign->sweep->config, err) : NULL;
+    char *control = xasprintf("%s/rankwise-pack.XXXXXX", folder && *folder ? folder : "/tmp");
+    int result = -1;
+    if (config && mkdtemp(control)) {
+        pack->control = xstrdup(control);
+        setenv("RANKWISE_STEP", step, true);
+        setenv("RANKWISE_PACK", control, true);
+        setenv("PARALLEL_SHELL", "/bin/sh", true);
+        result = record_write_file(control, RECORD_CONFIG, config, err);
+    } else if (config) {
+        error_system(err, "creating %s", control);
+    }
+    free(control);
+    free(config);
+    free(step);
+    return result;
+}
+
+static int64_t requeues_allowed(const struct campaign *campaign)
+{
+    struct error ignored;
+    struct job *job = sweep_case(campaign->sweep, campaign->widest, &ignored);
+    int64_t allowed = job ? job->requeue : 0;
+    job_destroy(job);
+    return allowed;
+}
+
+static int conclude(const struct pack *pack, struct error *err)
+{
+    const struct campaign *campaign = pack->campaign;
+    int status = campaign_exit_status(campaign);
+    bool cut_short = is_warning(pack->signal) && status;
+    if (cut_short && *slurm_own_job() && slurm_own_restarts() < requeues_allowed(campaign)) {
+        warnx("the sweep is unfinished; requeueing");
+        return slurm_requeue_own_job(err) < 0 ? -1 : EX_TEMPFAIL;
+    }
+    campaign_collect(campaign->sweep);
+    if (pack->signal && status)
+        warnx("stopped early; run it again for the cases that remain");
+    return cut_short ? EX_TEMPFAIL : pack->signal && status ? 128 + pack->signal : status;
+}
+
+int pack_run(const struct campaign *campaign, size_t at_once, struct error *err)
+{
+    struct pack pack = {.campaign = campaign, .at_once = at_once};
+    struct error ignored;
+    char *parallel = process_find("parallel");
+    free(parallel);
+    if (!parallel)
+        return error_set(err, "packing a sweep takes GNU parallel, which is not on PATH");
+    child_hold_signals();
+    share_machine(at_once);
+    int result = campaign_prepare(campaign, slurm_own_restarts() > 0, err);
+    if (result == 0 && campaign->remain.range_count)
+        result = open_control(&pack, err) < 0 ? -1 : run_parallel(&pack, err);
+    if (pack.control)
+        file_remove_tree(pack.control, &ignored);
+    free(pack.control);
+    return result < 0 ? -1 : conclude(&pack, err);
+}
+
+static void print_ending(const char *name, const struct job_status *status)
+{
+    if (status->state == JOB_OK || status->state <= JOB_RUNNING)
+        warnx("%s: %s, %s", name, JOB_STATE_NAMES[status->state],
+              text_seconds(status->elapsed_s).text);
+    else
+        warnx("%s: %s with status %d, %s", name, JOB_STATE_NAMES[status->state],
+              status->exit_status, text_seconds(status->elapsed_s).text);
+}
+
+int pack_work(const char *control, size_t index, struct error *err)
+{
+    char *path = xasprintf("%s/%s", control, RECORD_CONFIG);
+    char *stop = xasprintf("%s/%s", control, STOP_FILE), *name = NULL;
+    struct sweep *sweep = sweep_create(config_read_yaml(path, err), err);
+    struct job_status status;
+    int result = access(stop, F_OK) == 0 ? 1 : -1;
+    unsetenv("RANKWISE_STEP");
+    unsetenv("RANKWISE_PACK");
+    if (result < 0 && sweep && (name = campaign_run_case(sweep, index, stop, &status, err))) {
+        print_ending(name, &status);
+        result = 0;
+    }
+    sweep_destroy(sweep);
+    free(name);
+    free(stop);
+    free(path);
+    return result;
+}
