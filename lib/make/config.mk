@@ -31,6 +31,10 @@ pkg_libs = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
 # $(call objects,FLAVOUR,SOURCES): where those sources' objects go.
 objects = $(patsubst %.c,$(BUILD)/obj/$(1)/%.o,$(2))
 
+# $(call remember,NAME,TEXT): a file that changes when TEXT does, for objects to depend on.
+remember = $(shell f=$(BUILD)/obj/$(1).choice; mkdir -p $(BUILD)/obj; \
+               [[ -e $$f && $$(<$$f) == "$(strip $(2))" ]] || echo "$(strip $(2))" >$$f; echo $$f)
+
 Q := $(if $(V),,@)
 say = @$(if $(V),:,printf '  %-5s %s\n' $(1) $@); mkdir -p $(@D)
 

@@ -1,5 +1,7 @@
-$(BUILD)/tests/simulate_hang: $(BUILD)/obj/tools/tests/bench/simulate_hang.o $(TOOLS)
+HANG_PROGRAMS := $(BUILD)/tests/simulate_hang $(BUILD)/tests/diagnose_hang
+
+$(HANG_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/obj/tools/tests/bench/%.o $(TOOLS)
 	$(call link,$(CC),$(TOOL_LIBS))
 
 TEST_TARGETS += $(BUILD)/tests/simulate_hang
-BENCH_TARGETS += $(BUILD)/tests/simulate_hang
+BENCH_TARGETS += $(HANG_PROGRAMS)

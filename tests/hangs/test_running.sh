@@ -19,7 +19,7 @@ suite_teardown() {
     cluster_stop
 }
 
-test_teardown() {
+case_teardown() {
     [[ -z ${PID-} ]] || { kill "$PID" && wait "$PID"; } 2>/dev/null
     [[ -z ${JOB-} ]] || cluster_cancel_all
     PID='' JOB=''
@@ -106,7 +106,7 @@ test_watching_shows_zones_and_ends_with_the_job() {
     local tmux=(tmux -S "$PWD/tmux")
     "${tmux[@]}" new-session -d -x 80 -y 24 'watch-ranks --interval 0.1 out; echo "left with $?"; read -r'
     wait_until 30 shows 'q quit' "${tmux[@]}" capture-pane -p || fail "$OUT"
-    test_teardown
+    case_teardown
     wait_until 30 shows 'left with 0' "${tmux[@]}" capture-pane -p || fail "$OUT"
     assert_has "$OUT" 'ended after'
     "${tmux[@]}" send-keys Enter

@@ -4,7 +4,7 @@
 HANGS=$ROOT/tests/hangs/programs/hangs.c
 
 build_hangs() {
-    mpicc -g -O2 -fno-optimize-sibling-calls "$HANGS" -o "$SUITE/hangs"
+    mpicc -g -O1 "$HANGS" -o "$SUITE/hangs"
 }
 
 # The number of the line that is marked "at: NAME".

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What every shell test starts from. A test file sources this first and calls run_tests last.
 # Each test runs in an empty folder of its own; $SUITE lasts for the whole file.
-# A file may define suite_setup, suite_teardown and test_teardown.
+# A file may define suite_setup, suite_teardown and case_teardown.
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD=$ROOT/build
@@ -37,6 +37,7 @@ setUp() {
 }
 
 tearDown() {
+    call_if_defined case_teardown
     call_if_defined test_teardown
 }
 

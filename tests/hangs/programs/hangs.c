@@ -258,6 +258,7 @@ static const struct {
     {"unsent", unsent},
     {"wildcard", wildcard},
     {"wildcard-straggler", wildcard_straggler},
+    {"asleep", spin},
     {"healthy-master", healthy_master},
     {"healthy-compute", healthy_compute},
     {"healthy-imbalance", healthy_imbalance},

@@ -1,0 +1,3 @@
+repo:
+  namespace: rankwise
+  api: v2.0

@@ -1,0 +1,29 @@
+/* diagnose_hang OUT: the hang's sentence alone, without the profile and report of collect-job. */
+#include "base/cli.h"
+#include "base/error.h"
+#include "diagnose/hang.h"
+#include "profile/reader.h"
+#include "symbols/symbols.h"
+
+static int add_rank(const struct view *view, void *waits, struct error *err)
+{
+    (void)err;
+    waits_add(waits, view);
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    struct run_list runs = {0};
+    struct error err;
+    struct hang hang;
+    struct waits *waits = waits_create(symbols_open(NULL));
+    if (argc != 2)
+        return EXIT_MISUSE;
+    if (run_list_add(&runs, argv[1], &err) < 0 ||
+        run_read(runs.runs, add_rank, waits, NULL, &err) < 0)
+        return cli_fail(&err);
+    hang_diagnose(&hang, waits);
+    puts(hang.text);
+    return 0;
+}
