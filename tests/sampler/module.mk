@@ -1,7 +1,7 @@
-SAMPLE_DUMPER := $(BUILD)/tests/sampler/dump_samples
+SAMPLER_HELPERS := $(BUILD)/tests/sampler/dump_samples $(BUILD)/tests/sampler/ask_stacks
 
-$(SAMPLE_DUMPER): $(BUILD)/obj/tools/tests/sampler/dump_samples.o $(TOOLS)
+$(SAMPLER_HELPERS): $(BUILD)/%: $(BUILD)/obj/tools/%.o $(TOOLS)
 	$(call link,$(CC),$(TOOL_LIBS))
 
-TEST_TARGETS += $(SAMPLE_DUMPER)
-BENCH_TARGETS += $(SAMPLE_DUMPER)
+TEST_TARGETS += $(SAMPLER_HELPERS)
+BENCH_TARGETS += $(SAMPLER_HELPERS)

@@ -16,7 +16,7 @@
 
 enum { DEFAULT_HZ = 250, MOST_HZ = 100000 };
 
-static bool timers_count_user_time;
+static bool timers_count_user_time, asked_by_name;
 
 static bool is_debugged(void)
 {
@@ -61,6 +61,7 @@ static void start(void)
     struct segment *segment = recorder_segment;
     bool supervised = segment->rank.flags & RANK_SUPERVISED, debugged = is_debugged();
     long hz = asked_hz();
+    asked_by_name = hz > 0;
     if (hz < 0)
         hz = (supervised || segment->rank.flags & RANK_WRAPS_MPI) && !debugged ? DEFAULT_HZ : 0;
     timers_count_user_time = !kernel_defers_timers();
@@ -172,6 +173,9 @@ static void end(enum rank_state state, int status)
         sampling_settle(watched);
         watched_release(watched);
     }
+    /* A program with neither zones nor MPI is saved only once it has a folder. */
+    if (asked_by_name && !(recorder_segment->rank.flags & (RANK_SUPERVISED | RANK_WRAPS_MPI)))
+        recorder_folder();
 }
 
 RECORDER_PART(sampler) = {

@@ -40,34 +40,43 @@ static void wake_all(uint32_t *word)
     syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
-static void look_at_threads(void)
+/* Returns whether there is time off a core to be placed. */
+static bool look_at_threads(void)
 {
+    bool eventful = false;
     EACH_WATCHED (watched) {
         if (watched_claim(watched)) {
-            sampling_look(watched);
+            eventful |= sampling_look(watched);
             watched_release(watched);
         }
         handler_check_stuck(watched);
     }
     if (watcher_duty == WATCH_PLACES)
         stacks_take_others(0);
+    return eventful;
 }
 
-/* Looks are as frequent as a fixed share of one core allows, and irregular, so that they cannot
- * keep step with the program. */
-static int64_t choose_pause_ns(void)
+static int64_t clamp(int64_t value, int64_t least, int64_t most)
 {
-    enum { PAUSE_PER_NS_SPENT = 500, SHORTEST_MS = 4, LONGEST_MS = 200, IDLE_MS = 1000 };
-    static int64_t last_cpu_ns, pause_ns;
+    return value < least ? least : value > most ? most : value;
+}
+
+/* While threads block, looks are as frequent as 0.2% of a core allows. Otherwise they need only
+ * catch a wait that would be a visible share of the run. They are irregular, so that they cannot
+ * keep step with the program. */
+static int64_t choose_pause_ns(int64_t now, bool eventful)
+{
+    enum { PAUSE_PER_NS_SPENT = 500, CALM_LOOKS_PER_RUN = 32 };
+    static int64_t last_cpu_ns, cost_ns;
     if (watcher_duty != WATCH_TIME)
-        return (int64_t)IDLE_MS * MS;
+        return 1000LL * MS;
     int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    int64_t earned_ns = last_cpu_ns ? (cpu_ns - last_cpu_ns) * PAUSE_PER_NS_SPENT : 0;
+    cost_ns += last_cpu_ns && cpu_ns > last_cpu_ns ? (cpu_ns - last_cpu_ns - cost_ns) / 8 : 0;
     last_cpu_ns = cpu_ns;
-    pause_ns += (earned_ns - pause_ns) / 16;
-    pause_ns = pause_ns < SHORTEST_MS * MS  ? SHORTEST_MS * MS
-               : pause_ns > LONGEST_MS * MS ? LONGEST_MS * MS
-                                            : pause_ns;
+    int64_t pause_ns = clamp(cost_ns * PAUSE_PER_NS_SPENT, 4 * MS, 200 * MS);
+    int64_t calm_ns =
+        clamp((now - recorder_segment->rank.start.monotonic_ns) / CALM_LOOKS_PER_RUN, 0, 100 * MS);
+    pause_ns = eventful || pause_ns > calm_ns ? pause_ns : calm_ns;
     return pause_ns / 2 + (int64_t)(hash_number(0, clock_ticks()) % (uint64_t)pause_ns);
 }
 
@@ -79,7 +88,7 @@ static void *watch(void *unused)
     prctl(PR_SET_NAME, "rankwise");
     if (watcher_duty != WATCH_REQUESTS)
         leave_descriptors();
-    int64_t due_ns = clock_ns(CLOCK_MONOTONIC) + choose_pause_ns();
+    int64_t now = clock_ns(CLOCK_MONOTONIC), due_ns = now + choose_pause_ns(now, true);
     for (uint32_t answered = segment->stacks_answered;;) {
         struct timespec due = {due_ns / 1000000000, due_ns % 1000000000};
         syscall(SYS_futex, &segment->stacks_asked, FUTEX_WAIT_BITSET, answered, &due, NULL,
@@ -92,11 +101,9 @@ static void *watch(void *unused)
         }
         if (__atomic_load_n(&stopping, __ATOMIC_ACQUIRE))
             return NULL;
-        if (clock_ns(CLOCK_MONOTONIC) < due_ns)
-            continue;
-        if (watcher_duty != WATCH_REQUESTS)
-            look_at_threads();
-        due_ns = clock_ns(CLOCK_MONOTONIC) + choose_pause_ns();
+        if ((now = clock_ns(CLOCK_MONOTONIC)) >= due_ns)
+            due_ns =
+                now + choose_pause_ns(now, watcher_duty != WATCH_REQUESTS && look_at_threads());
     }
 }
 

@@ -29,8 +29,9 @@ struct memory_reader {
 
 bool memory_check_page(struct memory_reader *reader, uintptr_t address);
 
-/* Read the aligned word at ADDRESS, if it is there. */
-static inline bool memory_read(struct memory_reader *reader, uintptr_t address, uintptr_t *word)
+/* Read the aligned word at ADDRESS, if it is there, whatever it belongs to. */
+__attribute__((no_sanitize_address)) static inline bool
+memory_read(struct memory_reader *reader, uintptr_t address, uintptr_t *word)
 {
     if (address % sizeof *word ||
         !(range_has(reader->trusted, address) || memory_check_page(reader, address)))

@@ -110,7 +110,8 @@ static struct module *find_known(uintptr_t address)
     uint32_t count = __atomic_load_n(&module_count, __ATOMIC_RELAXED);
     for (uint32_t slot = count < MODULES ? count : MODULES; slot--;)
         if (address < __atomic_load_n(&ranges[slot].high, __ATOMIC_ACQUIRE) &&
-            address >= ranges[slot].low && memory_holds(modules[slot].marker, modules[slot].mark))
+            address >= ranges[slot].low &&
+            (modules[slot].permanent || memory_holds(modules[slot].marker, modules[slot].mark)))
             return &modules[slot];
     return NULL;
 }
@@ -125,6 +126,13 @@ static bool add_any(const struct code_mapping *mapping, void *unused)
 void modules_survey(void)
 {
     proc_visit_code(add_any, NULL);
+}
+
+void modules_pin(uintptr_t address)
+{
+    struct module *module = find_known(address);
+    if (module)
+        module->permanent = true;
 }
 
 struct wanted {

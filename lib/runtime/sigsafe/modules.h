@@ -21,6 +21,7 @@ struct module {
     struct range tables;    /* the segment that holds it */
     const uint32_t *marker; /* a word that tells this file from another loaded in its place */
     uint32_t mark;
+    bool permanent;  /* it cannot be unloaded, so needs no such check */
     uint32_t number; /* from 1 */
     uint32_t id;     /* of its module_record, once it has one */
     uint32_t build_id_size;
@@ -36,6 +37,8 @@ enum module_search {
 
 /* Note every module that is loaded now. */
 void modules_survey(void);
+/* The known module that holds ADDRESS will never be unloaded. */
+void modules_pin(uintptr_t address);
 struct module *modules_find(uintptr_t address, enum module_search search);
 /* MODULE holds ADDRESS, or is NULL. */
 uint64_t module_code(struct module *module, uintptr_t address);

@@ -3,28 +3,31 @@
 #include "format/hash.h"
 #include "format/records_stack.h"
 
-enum { SLOTS = 4096, BEING_WRITTEN = 1 };
+enum { SLOTS = 8192, HINTS = 16384, BEING_WRITTEN = 1 };
 
-/* Readers copy a slot, and then check that its key has not changed. */
+/* A sample finds the caches cold, so pages are what cost. Slots are filled in turn, which puts a
+ * stack's frames side by side. Readers copy a slot, and then check that its key has not changed. */
 static struct slot {
-    _Alignas(64) uint64_t key;
+    uint64_t key;
     struct recipe recipe;
 } slots[SLOTS];
+static uint16_t hints[HINTS]; /* by hash: where that key was last put */
+static uint32_t filled;
 
 static uint64_t key_of(const struct module *module, uintptr_t address)
 {
     return code_make(module->number, address - module->bias);
 }
 
-static struct slot *slot_of(uint64_t key)
+static uint16_t *hint_for(uint64_t key)
 {
-    return &slots[hash_number(0, key) % SLOTS];
+    return &hints[hash_number(0, key) % HINTS];
 }
 
 bool recipe_recall(const struct module *module, uintptr_t address, struct recipe *recipe)
 {
     uint64_t key = key_of(module, address);
-    const struct slot *slot = slot_of(key);
+    const struct slot *slot = &slots[__atomic_load_n(hint_for(key), __ATOMIC_RELAXED)];
     if (__atomic_load_n(&slot->key, __ATOMIC_ACQUIRE) != key)
         return false;
     *recipe = slot->recipe;
@@ -57,12 +60,14 @@ static bool condense(const struct cfi_row *row, uintptr_t address, struct recipe
 void recipe_remember(const struct module *module, uintptr_t address, const struct cfi_row *row)
 {
     struct recipe recipe;
+    if (recipe_recall(module, address, &recipe) || !condense(row, address, &recipe))
+        return;
     uint64_t key = key_of(module, address);
-    struct slot *slot = slot_of(key);
-    if (!condense(row, address, &recipe) ||
-        __atomic_exchange_n(&slot->key, BEING_WRITTEN, __ATOMIC_ACQUIRE) == BEING_WRITTEN)
+    struct slot *slot = &slots[__atomic_fetch_add(&filled, 1, __ATOMIC_RELAXED) % SLOTS];
+    if (__atomic_exchange_n(&slot->key, BEING_WRITTEN, __ATOMIC_ACQUIRE) == BEING_WRITTEN)
         return;
     __atomic_thread_fence(__ATOMIC_RELEASE);
     slot->recipe = recipe;
     __atomic_store_n(&slot->key, key, __ATOMIC_RELEASE);
+    __atomic_store_n(hint_for(key), (uint16_t)(slot - slots), __ATOMIC_RELAXED);
 }

@@ -36,9 +36,17 @@ static uint16_t add(const struct sample_record *key, uint32_t limit)
     return (uint16_t)(node - nodes + 1);
 }
 
+static bool is_like(uint32_t id, const struct sample_record *key)
+{
+    return memcmp(&nodes[id - 1], key, offsetof(struct sample_record, running_ns)) == 0;
+}
+
 /* The id of the node like KEY, which is added if the table is below LIMIT; otherwise 0. */
 static uint16_t find(const struct sample_record *key, uint32_t limit)
 {
+    /* A first child mostly follows its parent, and looking there touches no other page. */
+    if (key->parent && is_like(key->parent + 1, key))
+        return (uint16_t)(key->parent + 1);
     uint16_t added = 0;
     for (uint64_t slot = hash_number((uint64_t)key->parent << 32, key->code);; slot++) {
         uint16_t id = __atomic_load_n(&slots[slot % SLOTS], __ATOMIC_ACQUIRE);
@@ -47,7 +55,7 @@ static uint16_t find(const struct sample_record *key, uint32_t limit)
         if (!id && __atomic_compare_exchange_n(&slots[slot % SLOTS], &id, added, false,
                                                __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
             return added;
-        if (memcmp(&nodes[id - 1], key, offsetof(struct sample_record, running_ns)) == 0)
+        if (is_like(id, key))
             return id;
     }
 }

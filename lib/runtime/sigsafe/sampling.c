@@ -3,7 +3,7 @@
 #include "runtime/sigsafe/sampling.h"
 
 #include "format/clock.h"
-#include "runtime/mpi/in_call.h"
+#include "format/mpi_calls.h"
 #include "runtime/sigsafe/sample_tree.h"
 
 struct sampling_record *sampling;
@@ -15,19 +15,12 @@ static bool is_on(void)
     return sampling && recorder_segment->rank.state == RANK_RUNNING;
 }
 
-static const struct mpi_in_call *mpi_state_of(const struct sampler_thread *watched)
-{
-    return (const struct mpi_in_call *)__atomic_load_n(&watched->thread->mpi, __ATOMIC_ACQUIRE);
-}
-
 static struct sample_record *find_node(const struct sampler_thread *watched,
                                        const struct trail *trail, enum sample_fit *fit)
 {
     struct sample_path path = {trail->codes, trail->count,  trail->function,
                                CALL_NONE,    trail->rooted, watched->flags & STACK_MAIN_THREAD};
-    const struct mpi_in_call *mpi = mpi_state_of(watched);
-    struct operation current =
-        mpi && mpi->activity ? mpi->activity->current : (struct operation){0};
+    struct operation current = watched_mpi_call(watched);
     if (current.call && current.site) {
         path.call = current.call;
         for (; path.count && *path.codes != current.site; path.count--)
@@ -137,33 +130,37 @@ static void pay_blocked(struct unsampled *time, int64_t most_ns)
     time->owed_ns -= ns;
 }
 
-void sampling_look(struct sampler_thread *watched)
+bool sampling_look(struct sampler_thread *watched)
 {
     struct unsampled *time = &watched->time;
     if (!is_on() || watched->flags & STACK_HELPER)
-        return;
+        return false;
     int64_t cpu_ns = clock_ns(watched->cpu_clock), last_look_ns = time->looked_ns;
     bool has_run = cpu_ns != time->cpu_ns, was_blocked = time->still_blocked;
     int64_t off_core_ns = advance(time, cpu_ns);
     if (was_blocked && !has_run) {
         pay_blocked(time, INT64_MAX);
-        return;
+        return watched->flags & STACK_MAIN_THREAD; /* others may well idle for good */
     }
     time->still_blocked = false;
     if (off_core_ns < (time->looked_ns - last_look_ns) / 32)
-        return;
+        return false;
 
     struct trail trail;
     enum sample_fit fit;
     time->still_blocked = stacks_read_blocked(watched, cpu_ns, &trail);
-    ADD(time->carried_ns, take_queued_ns(watched));
+    int64_t queued_ns = take_queued_ns(watched);
     if (time->still_blocked) {
         stacks_store(watched, &trail, STACK_BLOCKED);
         time->last_blocked = find_node(watched, &trail, &fit);
-        pay_blocked(time, INT64_MAX);
-    } else if (was_blocked) {
-        pay_blocked(time, off_core_ns);
     }
+    if (time->still_blocked || was_blocked)
+        pay_blocked(time, time->still_blocked ? INT64_MAX : off_core_ns);
+    if (queued_ns && stacks_read_above_mpi(watched, &trail))
+        ADD(find_node(watched, &trail, &fit)->running_ns, queued_ns);
+    else
+        ADD(time->carried_ns, queued_ns);
+    return true;
 }
 
 /* A thread too brief for a tick is charged where the one before it last was. */

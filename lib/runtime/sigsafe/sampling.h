@@ -24,7 +24,7 @@ void sampling_tick(const ucontext_t *context);
 /* The rest need the thread's claim. Begin and settle on the thread itself, and look from outside.
  */
 void sampling_begin(struct sampler_thread *watched, int32_t tid);
-void sampling_look(struct sampler_thread *watched);
+bool sampling_look(struct sampler_thread *watched); /* true if it was off its core */
 void sampling_settle(struct sampler_thread *watched);
 
 #pragma GCC visibility pop

@@ -1,6 +1,7 @@
 #include "runtime/sigsafe/stacks.h"
 
 #include "format/clock.h"
+#include "runtime/mpi/in_call.h"
 
 #include <string.h>
 #include <sys/syscall.h>
@@ -39,6 +40,30 @@ bool stacks_read_blocked(const struct sampler_thread *watched, int64_t cpu_ns, s
     /* After a page fault, the address is that of the instruction itself. */
     trail_take_above(trail, entry.pc + (entry.call < 0), entry.sp, watched->stack);
     return clock_ns(watched->cpu_clock) == cpu_ns;
+}
+
+static const struct mpi_in_call *mpi_state_of(const struct sampler_thread *watched)
+{
+    const struct mpi_in_call *in = (void *)__atomic_load_n(&watched->thread->mpi, __ATOMIC_ACQUIRE);
+    return in && in->activity && __atomic_load_n(&in->activity->current.call, __ATOMIC_ACQUIRE)
+               ? in
+               : NULL;
+}
+
+struct operation watched_mpi_call(const struct sampler_thread *watched)
+{
+    const struct mpi_in_call *in = mpi_state_of(watched);
+    return in ? in->activity->current : (struct operation){0};
+}
+
+bool stacks_read_above_mpi(const struct sampler_thread *watched, struct trail *trail)
+{
+    const struct mpi_in_call *in = mpi_state_of(watched);
+    if (!in)
+        return false;
+    const void *caller = in->caller, *frame = in->frame;
+    trail_take_above(trail, (uintptr_t)caller, (uintptr_t)frame, watched->stack);
+    return trail->rooted && mpi_state_of(watched) && in->caller == caller && in->frame == frame;
 }
 
 /* Where a thread was when the rank was told to stop matters more than where its handler went. */
@@ -108,6 +133,8 @@ static bool refresh(struct sampler_thread *watched, int64_t since_ns, uint32_t f
     if (!fresh && (fresh = stacks_read_blocked(watched, clock_ns(watched->cpu_clock), &trail)))
         stacks_store(watched, &trail, flags | STACK_BLOCKED);
     fresh = fresh || watched->recorded_ns >= since_ns;
+    if (!fresh && (fresh = stacks_read_above_mpi(watched, &trail)))
+        stacks_store(watched, &trail, flags);
     if (fresh && record)
         record->flags |= flags;
     if (!fresh && first_try)

@@ -73,10 +73,16 @@ void watched_release(struct sampler_thread *watched);
 /* Have its timer fire as soon as it runs, and then every PERIOD_NS of CPU time, or no more if 0. */
 void watched_set_timer(struct sampler_thread *watched, int64_t period_ns);
 
-/* The next two need the claim. */
+/* The thread's MPI call in progress, whose `call` is 0 if there is none. */
+struct operation watched_mpi_call(const struct sampler_thread *watched);
+
+/* The next three need the claim. */
 
 /* Returns false unless the thread was blocked all the while. CPU_NS is its clock, just read. */
 bool stacks_read_blocked(const struct sampler_thread *watched, int64_t cpu_ns, struct trail *trail);
+/* The part above its MPI call, which holds still. It serves a thread that yields its core while it
+ * waits there, and so may never meet a tick. Returns false if it is in no call. */
+bool stacks_read_above_mpi(const struct sampler_thread *watched, struct trail *trail);
 /* FLAGS are enum stack_flag. A stack from the rank's last moments is not replaced. */
 void stacks_store(struct sampler_thread *watched, const struct trail *trail, uint32_t flags);
 

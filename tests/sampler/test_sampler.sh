@@ -1,0 +1,94 @@
+#!/usr/bin/env bash
+# Samples: that they are right, and that the program does not notice them.
+# shellcheck source=common.sh
+source "$(dirname "$0")/common.sh"
+
+suite_setup() {
+    build split split.c -O2 -fomit-frame-pointer
+    COMPILER=c++ build stress stress.cpp -O1
+    COMPILER=mpicc build in_mpi in_mpi.c -O2
+    build first.so ../../crash/programs/library.c -O2 -shared -fPIC -DFRAME=200
+    build second.so ../../crash/programs/library.c -O2 -shared -fPIC -DFRAME=400
+}
+
+sampled() {
+    RANKWISE_SAMPLE_HZ=1000 recorded "$@"
+    assert_status 0
+    RANK=$(dump)
+}
+
+# Sampling is statistical, and other work on the machine blurs it, so a long run gets a second go.
+test_shares_are_within_3_points_and_add_up_to_the_wall_time() {
+    for milliseconds in 1000 4000 16000; do
+        sampled "$SUITE/split" 1 $milliseconds
+        [[ $(worst_error "$OUT" | jq '. < 3') != true ]] || break
+    done
+    assert_json "$(worst_error "$OUT")" '. < 3'
+    assert_json "$RANK" "$SECONDS_IN"'seconds_in("") / .wall | . > 0.95 and . < 1.01'
+    assert_json "$RANK" '.sampling | .asked_hz == 1000 and .samples / .cpu > 50 and .dropped == 0'
+    assert_json "$RANK" '.sampling | .rooted >= 0.99 * .samples'
+    assert_json "$RANK" '.samples | max_by(.blocked).stack | test("^;_start;.*;main;asleep;usleep")'
+    assert_json "$RANK" ".samples | map(select(.stack | test(\"hot;spin$\"))) | max_by(.running).line
+        - $(place split.c spin | cut -d: -f2) | . == 0 or . == -1"
+}
+
+test_the_rate_can_be_set_or_switched_off() {
+    RANKWISE_SAMPLE_HZ=20 recorded "$SUITE/split" 1 500
+    assert_json "$(dump)" '.sampling | .samples > 0 and .samples <= 2 + 20 * .cpu'
+    RANKWISE_SAMPLE_HZ=0 PRELOAD=$MPI_RUNTIME recorded "$SUITE/split" 1 10
+    assertFalse 'saved something' '[[ -e out ]]'
+    RANKWISE_SAMPLE_HZ=fast recorded "$SUITE/split" 1 10
+    assert_has "$ERR" 'RANKWISE_SAMPLE_HZ takes a whole number from 0 to 100000, and not: fast'
+}
+
+test_threads_in_dlopen_malloc_throw_and_backtrace() {
+    sampled "$SUITE/stress" locks "$SUITE/first.so" "$SUITE/second.so" 0.3
+    assert_json "$RANK" "$SECONDS_IN"'[seconds_in("dlopen", "allocate", "throw", "load;store")] | min > 0'
+    assert_json "$RANK" '.sampling | .rooted > 0.95 * .samples'
+}
+
+test_sleeps_last_in_full() {
+    sampled "$SUITE/stress" sleeps
+    assert_json "$RANK" "$SECONDS_IN"'[seconds_in("main;sleeps;_*poll", "nanosleep")] | min > 0.5'
+}
+
+test_a_slow_fork_finishes() {
+    sampled "$SUITE/stress" fork
+}
+
+test_descriptors_and_cancellation_are_the_programs_own() {
+    sampled "$SUITE/stress" descriptors
+    sampled "$SUITE/stress" cancel
+}
+
+test_brief_threads_and_many_threads_keep_their_time() {
+    sampled "$SUITE/stress" brief
+    assert_json "$RANK" '[.samples[] | select(.main | not).running] | add >= 0.3'
+    assert_json "$RANK" "$SECONDS_IN"'seconds_in("compute") > 0.1'
+    sampled "$SUITE/stress" many
+    assert_json "$RANK" '.sampling.cpu >= 144 * 0.004'
+}
+
+test_time_in_mpi_goes_to_the_calling_line() {
+    run mpirun -n 3 -x LD_PRELOAD="$MPI_RUNTIME" "$SUITE/in_mpi" 0.6
+    assert_status 0
+    local ranks line
+    ranks=$(dump | jq -s 'sort_by(.rank)')
+    line=$(place in_mpi.c barrier | cut -d: -f2)
+    assert_json "$ranks" 'all(.sampling.asked_hz == 250)'
+    assert_json "$ranks" "$SECONDS_IN"'.[0] | seconds_in(";main;work") > 0.45'
+    assert_json "$ranks" '.[1:] | all([.samples[] | select(.call == "MPI_Barrier" and .line == '"$line"'
+        and (.stack | test("^;_start.*;main;meet$"))) | .running + .blocked] | add > 0.45)'
+    assert_json "$ranks" 'all(any(.samples[]; .call == "MPI_Init"))'
+    assert_json "$ranks" '[.[].samples[] | select(.main | not).blocked] | add + 0 == 0'
+}
+
+test_debuggers_are_not_sampled_unless_asked() {
+    run gdb -nx -batch -ex 'set startup-with-shell off' -ex "set environment LD_PRELOAD=$MPI_RUNTIME" \
+        -ex 'handle SIGURG stop print' -ex 'set environment RANKWISE_SAMPLE_HZ=' -ex run \
+        --args "$SUITE/in_mpi" 0.1
+    assert_has "$OUT" 'exited normally'
+    assert_json "$(dump)" '.sampling == null'
+}
+
+run_tests "$@"

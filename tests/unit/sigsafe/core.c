@@ -1,0 +1,11 @@
+/* What the signal-safe code needs of the rest of the runtime. No handler is installed here, so a
+ * fault that the unwinder failed to avoid ends the test. */
+#include "runtime/core/recorder.h"
+#include "runtime/sigsafe/dispositions.h"
+
+struct segment *recorder_segment;
+
+void signals_mask(int how, const sigset_t *mask, sigset_t *old)
+{
+    sigprocmask(how, mask, old);
+}
