@@ -58,17 +58,17 @@ static char *most_read(const struct profile *profile)
 }
 
 static const struct flood {
-    const char *kind, *what;
+    const char *kind, *what, *advice;
     size_t offset; /* of its tiny_calls in a rank_row */
     int under_bytes;
     double overhead_s; /* a call that takes longer is waiting for something else */
     char *(*where)(const struct profile *profile);
 } floods[] = {
-    {"tiny_messages", "messages", offsetof(struct rank_row, tiny_messages), TINY_MESSAGE_BYTES,
-     20e-6, busiest_site},
-    {"tiny_writes", "writes", offsetof(struct rank_row, tiny_writes), TINY_ACCESS_BYTES, 10e-3,
+    {"tiny_messages", "messages", ", or run on fewer ranks",
+     offsetof(struct rank_row, tiny_messages), TINY_MESSAGE_BYTES, 20e-6, busiest_site},
+    {"tiny_writes", "writes", "", offsetof(struct rank_row, tiny_writes), TINY_ACCESS_BYTES, 10e-3,
      most_written},
-    {"tiny_reads", "reads", offsetof(struct rank_row, tiny_reads), TINY_ACCESS_BYTES, 10e-3,
+    {"tiny_reads", "reads", "", offsetof(struct rank_row, tiny_reads), TINY_ACCESS_BYTES, 10e-3,
      most_read},
 };
 
@@ -93,8 +93,8 @@ static void find_flood(const struct inquiry *inquiry, const struct flood *flood)
     char *ranks = rankset_phrase(&flooding), *where = flood->where(profile);
     finding_add(inquiry, flood->kind, fmin(stake_s, inquiry->working_s), &flooding,
                 "A flood of tiny %s: %" PRIu64 " of under %d bytes on %s%s. Each has a fixed cost, "
-                "so gather them into fewer, larger ones.",
-                flood->what, calls, flood->under_bytes, ranks, where);
+                "so gather them into fewer, larger ones%s.",
+                flood->what, calls, flood->under_bytes, ranks, where, flood->advice);
     free(ranks);
     free(where);
 }

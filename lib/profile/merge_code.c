@@ -42,7 +42,8 @@ static const char *name_of(struct profile *profile, const struct frame *frame)
         return "(unknown)";
     struct frame start = *frame;
     start.address = frame->entry;
-    char *name = frame->entry ? frame_name(&start) : xasprintf("(%s)", basename(frame->module));
+    char *name =
+        frame->entry ? frame_name(&start) : xasprintf("(code in %s)", basename(frame->module));
     const char *kept = name_index_keep(&profile->texts, name);
     free(name);
     return kept;

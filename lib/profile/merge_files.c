@@ -13,14 +13,23 @@
 enum { PATH_LIMIT = 50000, PATTERN_LIMIT = 10000 };
 static const char other_files[] = "(other files)";
 
+size_t path_number_length(const char *text)
+{
+    static const char digits[] = "0123456789*";
+    size_t length = strspn(text, digits);
+    if (length && text[length] == '.' && isdigit((unsigned char)text[length + 1]))
+        length += 1 + strspn(text + length + 1, digits);
+    return length;
+}
+
 void path_pattern(char pattern[PATH_MAX], const char *path)
 {
     char *next = pattern;
-    for (; *path && next < pattern + PATH_MAX - 1; path++)
-        if (!isdigit((unsigned char)*path))
-            *next++ = *path;
-        else if (next == pattern || next[-1] != '*')
-            *next++ = '*';
+    while (*path && next < pattern + PATH_MAX - 1) {
+        size_t number = *path <= '9' ? path_number_length(path) : 0;
+        *next++ = number ? '*' : *path;
+        path += number ? number : 1;
+    }
     *next = '\0';
 }
 

@@ -57,13 +57,15 @@ static void add_to_call(struct merger *merger, const struct mpi_record *record)
 static uint32_t add_to_site(struct merger *merger, const struct mpi_record *record)
 {
     struct profile *profile = merger->profile;
-    uint32_t spot = code_find(merger, record->site)->site;
-    uint32_t id = pair_index_add(&merger->mpi.sites, spot, record->call);
+    uint32_t spot_id = code_find(merger, record->site)->site;
+    const struct spot *spot = &merger->code.spots[spot_id];
+    /* Without a line, overloads would read alike, so they are one site. */
+    uint64_t key =
+        spot->frame->line ? spot_id : (uintptr_t)profile->samples.functions[spot->function].name;
+    uint32_t id = pair_index_add(&merger->mpi.sites, key, record->call);
     if (id == profile->site_count)
-        *APPEND(profile->sites, profile->site_count) =
-            (struct site_row){.name = mpi_call_info(record->call)->name,
-                              .call = record->call,
-                              .place = *merger->code.spots[spot].frame};
+        *APPEND(profile->sites, profile->site_count) = (struct site_row){
+            .name = mpi_call_info(record->call)->name, .call = record->call, .place = *spot->frame};
     mpi_totals_add(&profile->sites[id].totals, merger, record);
     if (record->bytes_sent && is_under(record, TINY_MESSAGE_BYTES))
         profile->sites[id].tiny_messages += record->calls;

@@ -68,7 +68,7 @@ static void generalise(char *label, const char *path)
 {
     char *to = label;
     for (const char *from = label; *from && *path;) {
-        size_t ours = strspn(from, "0123456789*"), theirs = strspn(path, "0123456789*");
+        size_t ours = path_number_length(from), theirs = path_number_length(path);
         if (!ours || (ours == theirs && strncmp(from, path, ours) == 0)) {
             ours = theirs = ours ? ours : 1;
             memmove(to, from, ours);

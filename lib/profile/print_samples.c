@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_SOURCE = 100, DEEPEST_INDENT = 60 };
+enum { LONGEST_SOURCE = 100, DEEPEST_INDENT = 80 };
 
 /* A share that is mostly 0 reads better with blanks there. */
 static struct figure part_cell(double part, double whole)
@@ -28,20 +28,35 @@ static void print_sampling(const struct page *page)
                share_cell((double)samples->rooted, (double)samples->taken).text);
 }
 
+/* Overloads have one name, so those among the rows shown go by their signatures. */
+static const char *distinct_name(const struct function_row *rows, size_t shown, size_t index)
+{
+    enum { MOST_COMPARED = 1000 };
+    for (size_t i = 0; i < shown && i < MOST_COMPARED; i++)
+        if (i != index && rows[i].name == rows[index].name && rows[index].place.signature)
+            return rows[index].place.signature;
+    return rows[index].name;
+}
+
 bool print_functions(const struct page *page)
 {
     const struct samples *samples = &page->profile->samples;
-    size_t count = samples->function_count;
-    if (!count)
+    if (!samples->function_count)
         return false;
+    /* Those that only call others are in the tree. */
+    size_t count = samples->function_count;
+    while (page->top != SIZE_MAX && count && samples->functions[count - 1].self_s.sum == 0)
+        count--;
+    size_t shown = print_limit(page, count);
     print_sampling(page);
     print_line(page->out, SPREAD_HEADING " %8s %7s  Function", "Blocked", "Total");
-    for (size_t i = 0; i < print_limit(page, count); i++) {
+    for (size_t i = 0; i < shown; i++) {
         const struct function_row *row = &samples->functions[i];
         print_line(page->out, "%s %8s %7s  %s",
                    spread_cells(&row->self_s, samples->time_s.sum).text,
                    part_cell(row->blocked_s, row->self_s.sum).text,
-                   share_cell(row->total_s.sum, samples->time_s.sum).text, row->name);
+                   share_cell(row->total_s.sum, samples->time_s.sum).text,
+                   distinct_name(samples->functions, shown, i));
     }
     print_rest(page, count);
     return true;
@@ -92,7 +107,7 @@ bool print_tree(const struct page *page)
         return false;
     bool whole = page->top == SIZE_MAX;
     double least_s = whole ? 0 : tree_least_total(samples, 4 * page->top);
-    if (whole)
+    if (least_s < samples->time_s.sum / 1000)
         print_line(page->out, "\nCall tree");
     else
         print_line(page->out, "\nCall tree, down to %s",
@@ -108,7 +123,7 @@ bool print_tree(const struct page *page)
             hidden++;
             continue;
         }
-        int indent = node->depth > hidden ? (int)(node->depth - hidden) : 0;
+        int indent = node->depth > hidden ? 2 * (int)(node->depth - hidden) : 0;
         print_line(page->out, "%s %7s  %*s%s%s",
                    spread_cells(&node->total_s, samples->time_s.sum).text,
                    node->self_s > 0 ? share_cell(node->self_s, samples->time_s.sum).text : "-",

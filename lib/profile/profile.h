@@ -101,7 +101,7 @@ struct file_traffic {
     uint64_t sizes[IO_SIZE_CLASSES];
 };
 
-/* Past 50,000 files, the rest are grouped: each run of digits in a path becomes '*'. */
+/* Past 50,000 files, the rest are grouped: each number in a path becomes '*'. */
 struct file_row {
     const char *path;
     uint64_t opens;
@@ -262,7 +262,9 @@ double tree_least_total(const struct samples *samples, size_t most);
 int link_order(const void *left, const void *right);
 int file_order(const void *left, const void *right);
 
-/* PATH with a '*' for each run of digits. */
+/* The length of the number, such as "0.25" or "*", that TEXT begins with; 0 for none. */
+size_t path_number_length(const char *text);
+/* PATH with a '*' for each number. */
 void path_pattern(char pattern[PATH_MAX], const char *path);
 
 /* Accesses in that class of file_traffic.sizes are smaller than this, unless it is the last. */
