@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "format/mpi_calls.h"
 #include "format/view.h"
 
 #include <stdlib.h>
@@ -87,7 +88,9 @@ static void add_place(struct endings *endings, struct ending *ending, const stru
         stack_add_record(&stack, endings->symbols, view, record);
         ending->stack_age_s = view_seconds_since(view, record->taken);
     } else if (call && call->site) {
-        stack_add_place(&stack, symbols_in_view(endings->symbols, view, call->site));
+        stack_add_caller(&stack, endings->symbols,
+                         symbols_in_view(endings->symbols, view, call->site),
+                         mpi_call_info(call->call)->name);
         stack.cut = true;
     }
     if (ending->stack_is_exit)

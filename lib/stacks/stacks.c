@@ -24,11 +24,23 @@ void stack_add_place(struct stack *stack, const struct place *place)
         stack_add_frame(stack, &place->frames[i]);
 }
 
+void stack_add_caller(struct stack *stack, struct symbols *symbols, const struct place *place,
+                      const char *called)
+{
+    const struct stack_frame *last = stack->count ? &stack->frames[stack->count - 1] : NULL;
+    const struct frame callee = last ? last->frame : symbols_frame(symbols, called, NULL, 0, NULL);
+    const struct place *missing[MOST_TAIL_CALLS];
+    size_t count = last && last->omitted ? 0 : symbols_tail_calls(symbols, place, &callee, missing);
+    for (size_t i = 0; i < count; i++)
+        stack_add_place(stack, missing[i]);
+    stack_add_place(stack, place);
+}
+
 void stack_add_record(struct stack *stack, struct symbols *symbols, const struct view *view,
                       const struct stack_record *record)
 {
     for (uint32_t i = 0; i < record->count && i < STACK_FRAMES; i++)
-        stack_add_place(stack, symbols_in_view(symbols, view, record->frames[i]));
+        stack_add_caller(stack, symbols, symbols_in_view(symbols, view, record->frames[i]), NULL);
     stack->cut = record->flags & STACK_CUT;
 }
 

@@ -26,6 +26,10 @@ struct stack {
 
 void stack_add_frame(struct stack *stack, const struct frame *frame);
 void stack_add_place(struct stack *stack, const struct place *place);
+/* The same, after the frames that tail calls left out between it and the last one. On an empty
+ * stack, CALLED may name the function that PLACE was in a call of. */
+void stack_add_caller(struct stack *stack, struct symbols *symbols, const struct place *place,
+                      const char *called);
 void stack_add_record(struct stack *stack, struct symbols *symbols, const struct view *view,
                       const struct stack_record *record);
 void stack_clear(struct stack *stack);

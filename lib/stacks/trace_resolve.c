@@ -49,11 +49,14 @@ static const char *module_of(const struct trace *trace, const struct trace_frame
 
 static void resolve_own(struct symbols *symbols, const struct trace *trace, struct stack *stack)
 {
+    const char *called =
+        trace->report.kind == CRASH_MPI_ABORT ? "MPI_Abort" : trace->report.mpi_call;
     size_t starts[MOST_TRACE_FRAMES];
     for (size_t i = 0; i < trace->frame_count; i++) {
         const struct trace_frame *frame = &trace->frames[i];
         starts[i] = stack->count;
-        stack_add_place(stack, symbols_at(symbols, binary_of(trace, frame), frame->address));
+        stack_add_caller(stack, symbols,
+                         symbols_at(symbols, binary_of(trace, frame), frame->address), called);
         struct stack_frame *last = &stack->frames[stack->count - 1];
         last->omitted = frame->omitted;
         last->repeats = frame->repeats;
@@ -97,7 +100,7 @@ static void resolve_glibc_frame(struct backtraces *all, const struct trace *trac
     if (stack->count > before) {
         all->borrowed_lines |= stack->frames[stack->count - 1].frame.own;
     } else if (place) {
-        stack_add_place(stack, place);
+        stack_add_caller(stack, all->symbols, place, NULL);
     } else {
         struct frame named =
             symbols_frame(all->symbols, frame->symbol, NULL, 0, module_of(trace, frame));

@@ -27,11 +27,29 @@ struct string {
 };
 
 struct known_place {
+    struct place place; /* first, so that either leads to the other */
     UT_hash_handle hh;
+    struct binary *binary;
     uint64_t address;
     bool provisional; /* stored with no line, which debug information may yet give */
-    struct place place;
     struct frame frames[];
+};
+
+struct tail_path {
+    uint64_t addresses[MOST_TAIL_CALLS]; /* outermost first */
+    size_t count;
+};
+
+/* The tail calls between the call at `address` and the function `callee`. */
+struct known_tail {
+    UT_hash_handle hh;
+    struct tail_key {
+        uint64_t address;
+        const char *callee; /* its signature, or NULL if it is only known to be elsewhere */
+        bool is_local;      /* it is in the same binary */
+    } key;
+    bool is_settled;
+    struct tail_path path;
 };
 
 struct binary {
@@ -49,6 +67,7 @@ struct binary {
     struct dwarf_index *index;
     uint64_t dwarf_bias;
     struct known_place *places;
+    struct known_tail *tails;
 };
 
 struct source {
@@ -106,6 +125,10 @@ bool binary_has_lines(struct binary *binary);
 /* Fill FRAMES, which has room for DEEPEST_INLINING, from the open BINARY. Returns how many. */
 size_t binary_resolve(struct symbols *symbols, struct binary *binary, uint64_t address,
                       struct frame *frames);
+
+/* Its entry, added unsettled if there is none. */
+struct known_tail *tail_find(struct binary *binary, uint64_t address, const char *cached_callee,
+                             bool is_local);
 
 struct source *source_find(struct symbols *symbols, const char *cached_path);
 void source_keep(struct source *source, int number, const char *cached_text);

@@ -1,37 +1,10 @@
-#include "symbols/dwarf_index.h"
+#include "symbols/dwarf_unit.h"
 
 #include "base/memory.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { DEEPEST_NESTING = 256 };
-
-struct span {
-    uint64_t low, high;
-    size_t item;
-};
-
-struct spans {
-    struct span *items;
-    size_t count;
-};
-
-/* A function, or a namespace or class that may hold one. */
-struct scope {
-    Dwarf_Die die;
-    size_t parent; /* its index plus one, or 0 */
-};
-
-struct unit {
-    Dwarf_Die head; /* has the ranges and lines */
-    Dwarf_Die body; /* has the functions; with split DWARF it is in another file */
-    bool is_read, lacks_body;
-    struct scope *scopes; /* in the file's order */
-    size_t scope_count;
-    struct spans functions;
-};
 
 struct dwarf_index {
     struct unit *units;
@@ -154,8 +127,7 @@ static int compare_scope(const void *die, const void *scope)
     return (a > b) - (a < b);
 }
 
-/* The entry that DIE is an instance or the definition of. */
-static Dwarf_Die declaration_of(Dwarf_Die die)
+Dwarf_Die dwarf_declaration_of(Dwarf_Die die)
 {
     Dwarf_Attribute link;
     for (int hops = 0; hops < 8; hops++)
@@ -169,7 +141,7 @@ static Dwarf_Die declaration_of(Dwarf_Die die)
 /* NAME behind the scopes around it, for C++ functions that have no mangled name to say so. */
 static char *qualified_name(struct unit *unit, Dwarf_Die die, const char *name, int depth)
 {
-    die = declaration_of(die);
+    die = dwarf_declaration_of(die);
     const struct scope *scope =
         bsearch(&die, unit->scopes, unit->scope_count, sizeof *scope, compare_scope);
     if (!scope || !scope->parent || depth > 16)
@@ -192,13 +164,17 @@ static bool is_fortran(struct unit *unit)
            language == DW_LANG_Fortran08;
 }
 
-static char *function_name(struct unit *unit, Dwarf_Die *die)
+const char *dwarf_linkage_name(Dwarf_Die *die)
 {
     Dwarf_Attribute found;
-    const char *name = dwarf_diename(die);
-    const char *symbol = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &found));
-    if (!symbol)
-        symbol = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &found));
+    const char *name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &found));
+    return name ? name
+                : dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &found));
+}
+
+static char *function_name(struct unit *unit, Dwarf_Die *die)
+{
+    const char *name = dwarf_diename(die), *symbol = dwarf_linkage_name(die);
     if (symbol && (!name || strncmp(symbol, "_Z", 2) == 0 || strstr(symbol, "_MOD_")))
         return xstrdup(symbol);
     if (!name)
@@ -255,22 +231,29 @@ static bool find_inlined(Dwarf_Die *outer, uint64_t address, Dwarf_Die *call, in
     return false;
 }
 
+Dwarf_Die *dwarf_index_function(struct dwarf_index *index, uint64_t address, struct unit **unit)
+{
+    const struct span *span = spans_find(&index->spans, address);
+    *unit = span ? &index->units[span->item] : NULL;
+    if (!*unit)
+        return NULL;
+    read_unit(*unit);
+    index->lacks_split_file |= (*unit)->lacks_body;
+    span = spans_find(&(*unit)->functions, address);
+    return span ? &(*unit)->scopes[span->item].die : NULL;
+}
+
 size_t dwarf_index_find(struct dwarf_index *index, uint64_t address, struct source_frame *frames,
                         size_t most)
 {
-    const struct span *span = spans_find(&index->spans, address);
-    if (!span)
+    struct unit *unit;
+    Dwarf_Die *function = dwarf_index_function(index, address, &unit);
+    if (!unit || unit->lacks_body)
         return 0;
-    struct unit *unit = &index->units[span->item];
-    read_unit(unit);
-    if (unit->lacks_body) {
-        index->lacks_split_file = true;
-        return 0;
-    }
     Dwarf_Die chain[DEEPEST_NESTING]; /* outermost first */
     size_t count = 0;
-    if ((span = spans_find(&unit->functions, address)))
-        chain[count++] = unit->scopes[span->item].die;
+    if (function)
+        chain[count++] = *function;
     while (count && count < most && count < DEEPEST_NESTING &&
            find_inlined(&chain[count - 1], address, &chain[count], 0))
         count++;

@@ -23,6 +23,25 @@ void dwarf_index_destroy(struct dwarf_index *index); /* accepts NULL */
 size_t dwarf_index_find(struct dwarf_index *index, uint64_t address, struct source_frame *frames,
                         size_t most);
 
+struct dwarf_call {
+    uint64_t address; /* within the calling instruction */
+    uint64_t target;  /* where the function called begins, if the same unit says */
+    const char *name; /* its name for the linker; NULL for a call through a pointer */
+    bool is_global;
+};
+
+/* The caller frees `items`. */
+struct dwarf_calls {
+    struct dwarf_call *items;
+    size_t count;
+    bool are_all; /* the compiler promises that it left no tail call out */
+};
+
+/* The call that returns to just past ADDRESS, if it is described. */
+struct dwarf_calls dwarf_index_call_at(struct dwarf_index *index, uint64_t address);
+/* The tail calls of the function that covers ADDRESS. */
+struct dwarf_calls dwarf_index_tail_calls(struct dwarf_index *index, uint64_t address);
+
 /* An address fell in a unit whose .dwo file is missing, so that no line could be trusted. */
 bool dwarf_index_lacks_split_file(const struct dwarf_index *index);
 

@@ -5,6 +5,7 @@
  *   B build-id path                        a binary; both are string numbers
  *   F function signature file line         a frame, innermost first, of the next address
  *   A address entry                        in hex, in the last binary
+ *   C callee local address via...          tail calls between a call and its callee, in hex
  *   S file line text                       source text; the file and text are string numbers
  *
  * Lines with another letter are passed over. */
@@ -73,6 +74,20 @@ static void load_address(struct loader *loader, char *fields)
     loader->frame_count = 0;
 }
 
+static void load_tail(struct loader *loader, char *fields)
+{
+    const char *callee = next_string(loader, &fields);
+    bool is_local = next_number(&fields);
+    if (!loader->binary)
+        return;
+    struct known_tail *known =
+        tail_find(loader->binary, strtoull(fields, &fields, 16), callee, is_local);
+    known->is_settled = true;
+    for (uint64_t via;
+         known->path.count < MOST_TAIL_CALLS && (via = strtoull(fields, &fields, 16));)
+        known->path.addresses[known->path.count++] = via;
+}
+
 static void load_source(struct loader *loader, char *fields)
 {
     const char *file = next_string(loader, &fields);
@@ -92,6 +107,8 @@ static void load_line(struct loader *loader, char letter, char *fields)
         load_frame(loader, fields);
     else if (letter == 'A')
         load_address(loader, fields);
+    else if (letter == 'C')
+        load_tail(loader, fields);
     else if (letter == 'S')
         load_source(loader, fields);
 }
@@ -155,6 +172,18 @@ static void save_binary(struct saver *saver, const struct binary *binary)
     }
 }
 
+static void save_tails(struct saver *saver, const struct binary *binary)
+{
+    for (const struct known_tail *known = binary->tails; known; known = known->hh.next) {
+        size_t callee = number_of(saver, known->key.callee);
+        fprintf(saver->out, "C\t%zu\t%d\t%" PRIx64, callee, known->key.is_local,
+                known->key.address);
+        for (size_t i = 0; i < known->path.count; i++)
+            fprintf(saver->out, "\t%" PRIx64, known->path.addresses[i]);
+        putc('\n', saver->out);
+    }
+}
+
 static void save_source(struct saver *saver, const struct source *source)
 {
     for (const struct source_line *line = source->kept; line; line = line->hh.next) {
@@ -189,8 +218,10 @@ int symbols_save(struct symbols *symbols, const char *run_folder, struct error *
     for (struct string *string = symbols->strings; string; string = string->hh.next)
         string->number = 0;
     for (const struct binary *binary = symbols->binaries; binary; binary = binary->hh.next) {
-        if (binary->path)
-            save_binary(&saver, binary);
+        if (!binary->path)
+            continue;
+        save_binary(&saver, binary);
+        save_tails(&saver, binary);
         for (const struct known_place *known = binary->places; known; known = known->hh.next)
             keep_sources_around(symbols, &known->place);
     }

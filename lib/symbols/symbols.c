@@ -32,6 +32,7 @@ struct known_place *cache_place(struct binary *binary, uint64_t address, const s
                                 size_t count)
 {
     struct known_place *known = xcalloc(1, sizeof *known + count * sizeof *frames), *replaced;
+    known->binary = binary;
     known->address = address;
     known->place = (struct place){known->frames, count};
     for (size_t i = 0; i < count; i++) {
@@ -63,6 +64,7 @@ void symbols_close(struct symbols *symbols)
         return;
     for (struct binary *binary = symbols->binaries; binary; binary = binary->hh.next) {
         FREE_TABLE(binary->places);
+        FREE_TABLE(binary->tails);
         binary_close(binary);
     }
     FREE_TABLE(symbols->binaries);

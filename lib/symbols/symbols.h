@@ -46,6 +46,18 @@ int symbols_save(struct symbols *symbols, const char *run_folder, struct error *
 const struct place *symbols_in_view(struct symbols *symbols, const struct view *view,
                                     uint64_t code);
 
+/* The same for CODE, the return address of a call of FUNCTION, such as "MPI_Barrier". If the user's
+ * function ended in that call and so left no frame, this is its line rather than its caller's. */
+const struct place *symbols_call_site(struct symbols *symbols, const struct view *view,
+                                      uint64_t code, const char *function);
+
+enum { MOST_TAIL_CALLS = 4 };
+
+/* Fill PLACES, innermost first, with the frames that tail calls left out between CALLER and CALLEE,
+ * and return how many. Of CALLEE, the signature and the module count, and either may be NULL. */
+size_t symbols_tail_calls(struct symbols *symbols, const struct place *caller,
+                          const struct frame *callee, const struct place **places);
+
 /* The build of PATH with that BUILD_ID, in hex. With NULL or "" for it, the file is trusted unless
  * it was written after RAN_UNIX_NS; 0 trusts it regardless. */
 struct binary *symbols_binary(struct symbols *symbols, const char *path, const char *build_id,

@@ -166,6 +166,38 @@ static void in_mpi(void)
     sink++;
 }
 
+/* Optimised, none of these three has a frame left when the fault comes. */
+static __attribute__((noinline)) void give_up(int code)
+{
+    if (code == 1)
+        puts("not this call");
+    else
+        MPI_Abort(MPI_COMM_WORLD, code); /* FAULT tail_abort */
+}
+
+static __attribute__((noinline)) void check(int code)
+{
+    give_up(code + zero);
+}
+
+static __attribute__((noinline)) void copy_halo(int *to, const int *from)
+{
+    memcpy(to, from, some_bytes); /* FAULT tail_copy */
+}
+
+static void tail_abort(void)
+{
+    check(9);
+    sink++;
+}
+
+static void tail_copy(void)
+{
+    static int halo[1024];
+    copy_halo(nowhere, halo);
+    sink++;
+}
+
 static void exits(void)
 {
     exit(3); /* FAULT exits */
@@ -206,8 +238,8 @@ static const struct {
     FAULT(fp_overflow), FAULT(fp_in_thread), FAULT(uninitialised), FAULT(aborts),
     FAULT(assertion),   FAULT(in_malloc),    FAULT(overflow),      FAULT(overflow_in_thread),
     FAULT(plugin),      FAULT(own_handler),  FAULT(mpi_abort),     FAULT(mpi_error),
-    FAULT(in_mpi),      FAULT(exits),        FAULT(no_finalize),   FAULT(killed),
-    FAULT(all_abort)};
+    FAULT(in_mpi),      FAULT(tail_abort),   FAULT(tail_copy),     FAULT(exits),
+    FAULT(no_finalize), FAULT(killed),       FAULT(all_abort)};
 
 int main(int argc, char **argv)
 {
