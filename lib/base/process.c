@@ -4,6 +4,7 @@
 #include "format/clock.h"
 #include "format/safe_text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -139,10 +140,46 @@ char *process_output(char *const *argv, double patience_s)
     return NULL;
 }
 
-char process_state(pid_t pid)
+/* Gives the state letter too, or 0 if there is no such process. */
+static pid_t read_parent(pid_t pid, char *state)
 {
     char stat[128];
     safe_read_proc(pid, "stat", stat, sizeof stat);
     const char *name_end = strrchr(stat, ')');
-    return name_end && name_end[1] ? name_end[2] : 0;
+    bool whole = name_end && strlen(name_end) > strlen(") S ");
+    *state = whole ? name_end[2] : 0;
+    return whole ? (pid_t)safe_number(name_end + 3) : 0;
+}
+
+char process_state(pid_t pid)
+{
+    char state;
+    read_parent(pid, &state);
+    return state;
+}
+
+static bool descends_from(pid_t pid, pid_t ancestor)
+{
+    enum { DEEPEST = 64 };
+    char state;
+    for (int depth = 0; depth < DEEPEST && pid > 1; depth++)
+        if ((pid = read_parent(pid, &state)) == ancestor)
+            return true;
+    return false;
+}
+
+pid_t *process_descendants(pid_t ancestor)
+{
+    pid_t *found = NULL;
+    size_t count = 0;
+    DIR *all = opendir("/proc");
+    for (const struct dirent *entry; all && (entry = readdir(all));) {
+        pid_t pid = (pid_t)safe_number(entry->d_name);
+        if (descends_from(pid, ancestor))
+            *APPEND(found, count) = pid;
+    }
+    if (all)
+        closedir(all);
+    *APPEND(found, count) = 0;
+    return found;
 }

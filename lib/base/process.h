@@ -33,4 +33,7 @@ char *process_output(char *const *argv, double patience_s);
 /* The state letter in /proc/PID/stat, or 0 if there is no such process. */
 char process_state(pid_t pid);
 
+/* All that descend from ANCESTOR, in no fixed order and ending in 0. The caller frees them. */
+pid_t *process_descendants(pid_t ancestor);
+
 #endif

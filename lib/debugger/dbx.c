@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/signal_name.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -30,29 +31,19 @@ static bool begins_with_word(const char *text, const char *const *words)
     return false;
 }
 
-static const char *signal_name(const char *word)
+/* "FPE", "sigfpe" or "8". Returns 0 for no signal. */
+static int parse_signal(const char *word)
 {
-#define SIGNAL(name)                                                                               \
-    {                                                                                              \
-#name, SIG##name                                                                           \
+    int64_t given = 0;
+    text_to_integer(word, &given);
+    for (int number = 1; number <= SIGSYS; number++) {
+        struct figure name = signal_name(number);
+        if (text_starts_with(name.text, "SIG") &&
+            (number == given || strcasecmp(word, name.text) == 0 ||
+             strcasecmp(word, name.text + strlen("SIG")) == 0))
+            return number;
     }
-    static const struct {
-        const char *name;
-        int number;
-    } signals[] = {SIGNAL(HUP),  SIGNAL(INT),  SIGNAL(QUIT), SIGNAL(ILL),   SIGNAL(TRAP),
-                   SIGNAL(ABRT), SIGNAL(BUS),  SIGNAL(FPE),  SIGNAL(USR1),  SIGNAL(SEGV),
-                   SIGNAL(USR2), SIGNAL(PIPE), SIGNAL(ALRM), SIGNAL(TERM),  SIGNAL(CHLD),
-                   SIGNAL(CONT), SIGNAL(XCPU), SIGNAL(XFSZ), SIGNAL(WINCH), SIGNAL(PROF),
-                   SIGNAL(SYS),  SIGNAL(URG),  SIGNAL(IO),   SIGNAL(TSTP),  SIGNAL(VTALRM)};
-#undef SIGNAL
-    int64_t number = 0;
-    text_to_integer(word, &number);
-    if (strncasecmp(word, "SIG", 3) == 0)
-        word += 3;
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        if (number == signals[i].number || strcasecmp(word, signals[i].name) == 0)
-            return signals[i].name;
-    return NULL;
+    return 0;
 }
 
 static int handle_signals(char *rest, const char *action, FILE *out, struct error *err)
@@ -60,10 +51,11 @@ static int handle_signals(char *rest, const char *action, FILE *out, struct erro
     if (!*rest)
         return error_set(err, "name a signal, as in 'catch FPE'");
     while (*rest) {
-        const char *word = take_word(&rest, " \t,"), *name = signal_name(word);
-        if (!name)
+        const char *word = take_word(&rest, " \t,");
+        int number = parse_signal(word);
+        if (!number)
             return error_set(err, "'%s' is not a signal", word);
-        fprintf(out, "handle SIG%s %s\n", name, action);
+        fprintf(out, "handle %s %s\n", signal_name(number).text, action);
     }
     return 1;
 }

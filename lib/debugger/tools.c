@@ -66,12 +66,15 @@ void debugger_finish(const struct debugger_session *session)
     close(fd);
 }
 
-static void add_callgrind(struct command *command, const struct debugger_session *session, bool wrapped)
+static void add_callgrind(struct command *command, const struct debugger_session *session,
+                          bool wrapped)
 {
     /* Through a variable, since Valgrind would expand a % in the path. */
     setenv("RANKWISE_CALLGRIND_FILE", callgrind_path(session), 1);
-    command_add(command, "--tool=callgrind", xasprintf("--callgrind-out-file=%%q{RANKWISE_CALLGRIND_FILE}%s", wrapped ? ".%p" : ""),
-                NULL);
+    command_add(
+        command, "--tool=callgrind",
+        xasprintf("--callgrind-out-file=%%q{RANKWISE_CALLGRIND_FILE}%s", wrapped ? ".%p" : ""),
+        NULL);
     if (session->plan->only) {
         setenv("RANKWISE_CALLGRIND_ONLY", session->plan->only, 1);
         command_add(command, "--instr-atstart=no", "--collect-atstart=no", NULL);
@@ -81,7 +84,8 @@ static void add_callgrind(struct command *command, const struct debugger_session
 /* Valgrind would otherwise check the wrapper, and find nothing wrong with the program. */
 static bool is_wrapper(const char *program)
 {
-    static const char *const wrappers[] = {"env", "numactl", "taskset", "nice", "stdbuf", "time", "bash", "sh"};
+    static const char *const wrappers[] = {"env",    "numactl", "taskset", "nice",
+                                           "stdbuf", "time",    "bash",    "sh"};
     for (size_t i = 0; i < COUNT_OF(wrappers); i++)
         if (strcmp(basename(program), wrappers[i]) == 0)
             return true;
@@ -93,7 +97,7 @@ static bool is_wrapper(const char *program)
 static void valgrind_enter(struct command *command, const struct debugger_session *session, int log)
 {
     bool wrapped = is_wrapper(session->program[0]);
- /* Valgrind runs one thread at a time, and a rank that polls would starve its others. */
+    /* Valgrind runs one thread at a time, and a rank that polls would starve its others. */
     command_add(command, xasprintf("--log-fd=%d", dup(log)), "--child-silent-after-fork=yes",
                 "--fair-sched=try", "--vgdb=no", wrapped ? "--trace-children=yes" : NULL, NULL);
     if (session->plan->tool == TOOL_MEMCHECK)

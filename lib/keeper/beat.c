@@ -21,7 +21,7 @@ static struct beat_node *describe_node(struct node *node)
     *beat = (struct beat_node){.serial = node->beat_serial,
                                .slurm_job = safe_number(getenv("SLURM_JOB_ID")),
                                .answered = node->answered,
-                               .job_ranks = node->settings.placement.ranks,
+                               .job_ranks = node_job_ranks(node),
                                .period_s = (float)pace_heartbeat_s(node_count_in_job(node)),
                                .halted = node->halted,
                                .over = node_has_ended(node) && !node->unsaved};
@@ -120,13 +120,10 @@ static bool can_be_judged(const struct member *member)
 
 void node_watch(struct node *node)
 {
-    static double last;
     double now = pace_now(), period_s = pace_heartbeat_s(node_count_in_job(node));
     /* Time for which the keeper itself was suspended says nothing about the ranks. */
-    double elapsed_s = last ? MIN(now - last, 2 * period_s) : 0;
-    /* Until the node's other ranks have joined, the job looks larger than it is. */
-    node->beat_at = now + (now - node->started_at < 0.4 ? pace_heartbeat_s(1) : period_s);
-    last = now;
+    double elapsed_s = node->watched_at ? MIN(now - node->watched_at, 2 * period_s) : 0;
+    node->watched_at = now;
     EACH_MEMBER (node, member)
         pulse_take(&member->pulse, member->segment, can_be_judged(member) ? elapsed_s : 0);
     node->beat_serial++;

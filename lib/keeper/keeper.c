@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "format/handover.h"
+#include "format/safe_text.h"
 #include "live/pace.h"
 
 #include <errno.h>
@@ -46,7 +47,7 @@ static void hang_up(struct node *node, struct sockets *sockets, int socket)
     }
     sockets->nudges = xreallocarray(sockets->nudges, sockets->nudge_count + 1, sizeof socket);
     sockets->nudges[sockets->nudge_count++] = socket;
-    node->orders_at = 0;
+    node->orders_read_at = 0;
 }
 
 static void listen_until(struct node *node, struct sockets *sockets, double deadline)
@@ -62,31 +63,44 @@ static void listen_until(struct node *node, struct sockets *sockets, double dead
     }
 }
 
-/* Nodes start together, so each is put off by its place in the job to spread the saves out. */
-static void plan_next_save(struct node *node, bool first)
+static double orders_due(const struct node *node)
 {
-    double now = pace_now();
-    double period_s =
-        pace_save_s(node_count_in_job(node), node->saved_bytes, now - node->started_at);
-    double place = (double)node->members[0].news.rank / node->settings.placement.ranks;
-    node->save_at = now + (first ? place * period_s : period_s);
+    enum { FEW_NODES = 16, HURRY = 8 };
+    int32_t nodes = node_count_in_job(node);
+    bool hurried = node->stop.cause && !node->stop.end && nodes <= FEW_NODES;
+    return node->orders_read_at
+               ? node->orders_read_at + pace_orders_s(nodes) / (hurried ? HURRY : 1)
+               : 0;
+}
+
+static double watch_due(const struct node *node)
+{
+    return node->watched_at ? node->watched_at + pace_heartbeat_s(node_count_in_job(node)) : 0;
+}
+
+/* Nodes start together, so the first save is put off by the node's place in the job. */
+static double save_due(const struct node *node)
+{
+    int32_t nodes = node_count_in_job(node);
+    if (node->saved_at)
+        return node->saved_at +
+               pace_save_s(nodes, node->saved_bytes, node->saved_at - node->started_at);
+    double place = (double)node->members[0].news.rank / node_job_ranks(node);
+    return node->started_at + 1 + place * pace_save_s(nodes, 0, 0);
 }
 
 static double do_what_is_due(struct node *node)
 {
-    static bool spread;
-    if (pace_now() >= node->orders_at)
+    if (pace_now() >= orders_due(node))
         node_read_orders(node);
-    if (pace_now() >= node->beat_at)
+    if (pace_now() >= watch_due(node))
         node_watch(node);
-    if (pace_now() >= node->save_at) {
-        if (spread)
-            node_save(node, true);
-        plan_next_save(node, !spread);
-        spread = true;
+    if (pace_now() >= save_due(node)) {
+        node_save(node, true);
+        node->saved_at = pace_now();
     }
-    double settle_at = node_settle(node);
-    return MIN(MIN(settle_at, node->orders_at), MIN(node->beat_at, node->save_at));
+    double settle_due = node_settle(node);
+    return MIN(MIN(settle_due, orders_due(node)), MIN(watch_due(node), save_due(node)));
 }
 
 static bool is_done(const struct node *node)
@@ -111,8 +125,7 @@ void keeper_run(const struct keeper_settings *settings, const char *name, int li
     node.settings = *settings;
     snprintf(node.socket_name, sizeof node.socket_name, "%s", name);
     node.started_at = pace_now();
-    /* By then the node's ranks have joined, so the job's size in nodes can be told. */
-    node.save_at = node.started_at + 1;
+    node.allocated_nodes = safe_number(getenv("SLURM_JOB_NUM_NODES"));
     node_open_folder(&node);
 
     static struct sockets sockets;

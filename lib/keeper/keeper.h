@@ -15,6 +15,7 @@ struct keeper_settings {
     struct placement placement; /* of the founding rank */
     double hang_timeout_s;      /* 0 for none */
     double stall_note_s;
+    bool driven;   /* our own command started the ranks, and speaks for the job */
     char part[80]; /* the profile's name, when taking over from a keeper that was killed */
 };
 

@@ -3,12 +3,14 @@
 
 #include "base/memory.h"
 #include "format/clock.h"
+#include "format/rank_list.h"
 #include "live/pace.h"
 
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
 void member_notify(const struct member *member, const struct notice *notice)
@@ -105,7 +107,15 @@ bool node_has_ended(const struct node *node)
     return true;
 }
 
+/* Some launchers do not say, and then only MPI knows. */
+int32_t node_job_ranks(const struct node *node)
+{
+    const struct rank_record *first = &node->members[0].segment->rank;
+    return MAX(node->settings.placement.ranks, first->ranks < RANK_LIMIT ? first->ranks : 0);
+}
+
 int32_t node_count_in_job(const struct node *node)
 {
-    return (node->settings.placement.ranks - 1) / (int32_t)node->member_count + 1;
+    int32_t estimate = (node_job_ranks(node) - 1) / (int32_t)node->member_count + 1;
+    return node->allocated_nodes > 0 ? (int32_t)MIN(estimate, node->allocated_nodes) : estimate;
 }

@@ -28,9 +28,13 @@ struct node {
     struct member *members; /* in rank order */
     size_t member_count;
     double started_at;
+    int64_t allocated_nodes; /* by Slurm, or -1 */
 
     bool unsaved; /* something has happened that the next save must not miss */
-    double saved_bytes, save_at, beat_at, orders_at;
+    double saved_bytes;
+    /* When each chore was last done, or 0. Its period follows the job's size, which is learnt as
+     * the ranks join. */
+    double saved_at, watched_at, orders_read_at;
     uint64_t beat_serial;
     int64_t answered;
     struct watchdog watchdog;
@@ -51,6 +55,7 @@ void member_take_news(struct node *node, int socket, const struct rank_news *new
 void member_lost(struct node *node, struct member *member);
 bool member_is_running(const struct member *member);
 bool node_has_ended(const struct node *node);
+int32_t node_job_ranks(const struct node *node);
 /* An estimate, from this node's share of the ranks. */
 int32_t node_count_in_job(const struct node *node);
 void node_say(const struct node *node, const char *format, ...)

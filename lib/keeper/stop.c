@@ -44,7 +44,7 @@ static void let_stops_lapse(struct node *node)
  * to spare its controller. */
 static void ask_slurm_why(struct node *node)
 {
-    enum { FEW_NODES = 8, PATIENCE_S = 2 };
+    enum { FEW_NODES = 8, PATIENCE_S = 3, RETRIES = 2 };
     char *job = getenv("SLURM_JOB_ID");
     if (!job || node->asked_slurm ||
         (node->members[0].news.rank != 0 && node_count_in_job(node) > FEW_NODES))
@@ -52,6 +52,11 @@ static void ask_slurm_why(struct node *node)
     node->asked_slurm = true;
     char *argv[] = {"squeue", "--noheader", "--states=all", "--format=%T %r", "--jobs", job, NULL};
     char *answer = process_output(argv, PATIENCE_S);
+    /* The signal may yet be on its way through the step's processes, and hit squeue too. */
+    for (int retry = 0; retry < RETRIES && answer && !*answer; retry++) {
+        free(answer);
+        answer = process_output(argv, PATIENCE_S);
+    }
     node->out_of_time = answer && (strstr(answer, "TIMEOUT") || strstr(answer, " TimeLimit"));
     free(answer);
 }
@@ -93,7 +98,6 @@ static void adopt(struct node *node, const struct stop_order *order)
 {
     node->stop = *order;
     node->stop_at = pace_now();
-    node->orders_at = 0;
 }
 
 void node_order_stop(struct node *node, struct stop_order order)
@@ -111,9 +115,7 @@ void node_order_stop(struct node *node, struct stop_order order)
 
 void node_read_orders(struct node *node)
 {
-    double period_s = pace_orders_s(node_count_in_job(node));
-    bool hurried = node->stop.cause && !node->stop.end && node_count_in_job(node) <= 16;
-    node->orders_at = pace_now() + (hurried ? period_s / 8 : period_s);
+    node->orders_read_at = pace_now();
     struct orders orders;
     if (!node->has_folder || orders_read(node->settings.run.folder, &orders) < 0)
         return;
@@ -130,17 +132,23 @@ void node_read_orders(struct node *node)
 
 static void note_failures(struct node *node)
 {
-    EACH_MEMBER (node, member)
-        if (member->news.ends_job && !member->stopped_at)
-            node_order_stop(node,
-                            (struct stop_order){STOP_OTHER_RANK, SIGTERM, member->news.status, 0});
+    EACH_MEMBER (node, member) {
+        if (!member->news.ends_job || member->stopped_at || node->stop.cause)
+            continue;
+        node_order_stop(node,
+                        (struct stop_order){STOP_OTHER_RANK, SIGTERM, member->news.status, 0});
+        if (node->gave_order && node->has_folder && !node->settings.driven)
+            node_say(node, "rank %d has failed, so the job ends. For the verdict: collect-job %s",
+                     member->news.rank, node->settings.run.folder);
+    }
 }
 
 static bool awaits_debugger(const struct node *node)
 {
     EACH_MEMBER (node, member)
         if (member->news.owes_report &&
-            (member->news.attended || pace_now() - node->stop_at < REPORT_PATIENCE_S))
+            (member->news.attended ? node->stop.cause != STOP_SIGNAL
+                                   : pace_now() - node->stop_at < REPORT_PATIENCE_S))
             return true;
     return false;
 }

@@ -1,6 +1,7 @@
 #include "keeper/watchdog.h"
 
 #include "base/memory.h"
+#include "format/mpi_calls.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -29,6 +30,20 @@ static double longest_wait_s(const struct beat_node *node)
     return waiting_s;
 }
 
+/* A large job can spend minutes with every rank in MPI_Init or MPI_Finalize, and be well. */
+static double shortest_stall_s(const struct heartbeats *beats)
+{
+    const double START_UP_S = 300;
+    for (size_t n = 0; n < beats->count; n++) {
+        const struct beat_rank *ranks = beats->nodes[n]->ranks;
+        for (uint32_t i = 0; i < beats->nodes[n]->rank_count; i++)
+            if (ranks[i].state < BEAT_EXITED &&
+                (!ranks[i].call || mpi_call_info(ranks[i].call)->kind != KIND_LIFECYCLE))
+                return 0;
+    }
+    return START_UP_S;
+}
+
 double watchdog_look(struct watchdog *watchdog, const struct heartbeats *beats, double now)
 {
     if (watchdog->count != beats->count) {
@@ -52,5 +67,5 @@ double watchdog_look(struct watchdog *watchdog, const struct heartbeats *beats, 
     }
     watchdog->looked_at = now;
     double stall_s = until - MAX(quiet_since, waiting_since);
-    return heartbeats_are_whole(beats) && stall_s > 0 ? stall_s : 0;
+    return heartbeats_are_whole(beats) && stall_s > shortest_stall_s(beats) ? stall_s : 0;
 }

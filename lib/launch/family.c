@@ -49,43 +49,72 @@ static enum mpi_family family_in_section(Elf *elf, Elf_Scn *section, size_t name
     return family;
 }
 
-static enum mpi_family family_needed_by(const char *path)
+static enum mpi_family family_needed_by(Elf *elf, const char *path)
 {
+    (void)path;
     enum mpi_family family = MPI_UNKNOWN;
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return family;
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
         if (gelf_getshdr(section, &header) && header.sh_type == SHT_DYNAMIC)
             family = family_in_section(elf, section, header.sh_link);
+    return family;
+}
+
+static char *loader_of(Elf *elf)
+{
+    GElf_Phdr header;
+    for (int i = 0; gelf_getphdr(elf, i, &header); i++) {
+        Elf_Data *name =
+            header.p_type == PT_INTERP
+                ? elf_getdata_rawchunk(elf, (int64_t)header.p_offset, header.p_filesz, ELF_T_BYTE)
+                : NULL;
+        if (name)
+            return xstrndup(name->d_buf, name->d_size);
+    }
+    return NULL;
+}
+
+/* What ldd does, without the shell script around it. */
+static enum mpi_family family_loaded_by(Elf *elf, const char *path)
+{
+    enum { PATIENCE_S = 60 };
+    enum mpi_family family = MPI_UNKNOWN;
+    char *loader = loader_of(elf), *real = realpath(path, NULL);
+    char *listing = loader && real
+                        ? process_output((char *[]){loader, "--list", real, NULL}, PATIENCE_S)
+                        : NULL;
+    char *cursor = listing;
+    for (char *line; !family && listing && (line = text_next_line(&cursor));)
+        family = look_up(libraries, text_trim(line));
+    free(listing);
+    free(loader);
+    free(real);
+    return family;
+}
+
+typedef enum mpi_family examiner(Elf *elf, const char *path);
+
+static enum mpi_family family_of_file(const char *path, examiner *examine)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return MPI_UNKNOWN;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    enum mpi_family family = elf_kind(elf) == ELF_K_ELF ? examine(elf, path) : MPI_UNKNOWN;
     elf_end(elf);
     close(fd);
     return family;
 }
 
-static enum mpi_family family_loaded_by(const char *path)
-{
-    enum { PATIENCE_S = 60 };
-    enum mpi_family family = MPI_UNKNOWN;
-    char *listing = process_output((char *[]){"ldd", (char *)path, NULL}, PATIENCE_S);
-    char *cursor = listing;
-    for (char *line; !family && listing && (line = text_next_line(&cursor));)
-        family = look_up(libraries, text_trim(line));
-    free(listing);
-    return family;
-}
-
-static enum mpi_family search(char *const *command, enum mpi_family (*examine)(const char *path))
+static enum mpi_family search(char *const *command, examiner *examine)
 {
     enum { MOST_WORDS = 12 };
     enum mpi_family family = MPI_UNKNOWN;
     for (int i = 0; !family && i < MOST_WORDS && command[i]; i++) {
         char *path = *command[i] == '-' ? NULL : process_find(command[i]);
         if (path)
-            family = examine(path);
+            family = family_of_file(path, examine);
         free(path);
     }
     return family;

@@ -35,6 +35,11 @@ static int choose_run(struct run *run, const struct launch *launch,
     return error_system(err, "cannot name the run's folder");
 }
 
+static uint64_t new_key(void)
+{
+    return hash_number(hash_number(0, getpid()), clock_ns(CLOCK_REALTIME)) | 1;
+}
+
 /* The cheap clues come first, since every rank may be asking at once. */
 static enum mpi_family guess_family(const struct launch *launch)
 {
@@ -102,20 +107,23 @@ static int run_as_rank(const struct launch *launch, struct placement placement)
     /* The count may be a lower bound, and the job has had its wait in the queue: let it run. */
     if (placement.rank == 0 && ranks_needed(launch) > placement.ranks)
         refuse_missing_rank(launch, placement.ranks);
-    if (launch->key)
-        placement.key = launch->key;
+    if (launch->key || (!placement.key && placement.ranks == 1))
+        placement.key = launch->key ? launch->key : new_key();
     const struct debugger_plan *plan = launch->debugger;
     struct supervision how = {.keeper = {.placement = placement,
                                          .hang_timeout_s = launch->hang_timeout_s,
-                                         .stall_note_s = launch->stall_note_s},
+                                         .stall_note_s = launch->stall_note_s,
+                                         .driven = launch->key},
                               .program = launch->program,
                               .debugger =
                                   plan && rankset_has(&plan->ranks, placement.rank) ? plan : NULL,
                               .attended = plan && debugger_is_attended(plan),
-                              .has_panes = launch->key,
+
                               .core_files = launch->core_files,
                               .split_output = launch->split_output,
-                              .any_failure_ends_job = launch->key || launch->debugger};
+                              .ending = launch->keep_going    ? END_NEVER
+                                        : launch->key || plan ? END_FOR_ANY_RANK
+                                                              : END_FOR_MPI_RANKS};
     if (choose_run(&how.keeper.run, launch, &placement, &err) < 0 ||
         (!launch->no_profile && !(how.preload = choose_preload(launch, placement.rank, &err))))
         return cli_fail(&err);
@@ -216,7 +224,7 @@ static int run_as_driver(struct launch *launch)
     if (status)
         return status;
     launch->family = guess_family(launch);
-    launch->key = hash_number(hash_number(0, getpid()), clock_ns(CLOCK_REALTIME)) | 1;
+    launch->key = new_key();
 
     /* One process with no sign of MPI needs no launcher. srun knows its allocation best. */
     bool as_asked = launch->ranks || needed > 1 || launch->launcher;

@@ -21,7 +21,7 @@ struct launch {
     struct command launcher_arguments;
     enum mpi_family family;
     double hang_timeout_s, stall_note_s;
-    bool no_profile, no_collect, split_output, core_files, check;
+    bool no_profile, no_collect, split_output, core_files, keep_going, check;
     struct command settings; /* RANKWISE_NAME=VALUE, for the runtime */
     uint64_t key;            /* of the launch, if our own command started this rank */
 

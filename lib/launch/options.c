@@ -25,6 +25,7 @@ enum {
     KEY_TRAP_FPE,
     KEY_INIT_SNAN,
     KEY_CORE,
+    KEY_KEEP_GOING,
     KEY_PRINT_RANKS,
     KEY_SAMPLE_HZ,
     KEY_TRACE,
@@ -65,6 +66,8 @@ static const struct argp_option options[] = {
     {"init-snan", KEY_INIT_SNAN, NULL, 0,
      "Fill fresh heap memory with signalling NaNs, and trap their use", 0},
     {"core", KEY_CORE, NULL, 0, "Allow core files", 0},
+    {"keep-going", KEY_KEEP_GOING, NULL, 0,
+     "Leave it to the launcher whether a failed rank ends the job", 0},
     {"print-ranks", KEY_PRINT_RANKS, "SET", 0, "Only these ranks print through rankwise_debug.h",
      0},
 
@@ -218,6 +221,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         return 0;
     case KEY_CORE:
         launch->core_files = true;
+        return 0;
+    case KEY_KEEP_GOING:
+        launch->keep_going = true;
         return 0;
     case KEY_LAUNCH:
         launch->key = strtoull(arg, NULL, 16);

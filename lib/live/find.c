@@ -103,33 +103,13 @@ static char *run_of_rank(int32_t pid)
     return folder;
 }
 
-static int32_t parent_of(int32_t pid)
-{
-    char stat[256];
-    safe_read_proc(pid, "stat", stat, sizeof stat);
-    const char *name_end = strrchr(stat, ')');
-    return name_end && strlen(name_end) > 4 ? (int32_t)safe_number(name_end + 4) : 0;
-}
-
-static bool descends_from(int32_t pid, int32_t ancestor)
-{
-    enum { DEEPEST = 16 };
-    for (int depth = 0; depth < DEEPEST && pid > 1 && pid != ancestor; depth++)
-        pid = parent_of(pid);
-    return pid == ancestor;
-}
-
 char *live_find_pid(int32_t pid, struct error *err)
 {
     char *folder = run_of_rank(pid);
-    DIR *all = folder ? NULL : opendir("/proc");
-    for (const struct dirent *entry; all && !folder && (entry = readdir(all));) {
-        int32_t other = (int32_t)safe_number(entry->d_name);
-        if (other > 0 && descends_from(other, pid))
-            folder = run_of_rank(other);
-    }
-    if (all)
-        closedir(all);
+    pid_t *descendants = folder ? NULL : process_descendants(pid);
+    for (const pid_t *other = descendants; !folder && *other; other++)
+        folder = run_of_rank(*other);
+    free(descendants);
     if (!folder)
         error_set(err, "process %d is not running under profile-ranks or debug-ranks", pid);
     return folder;

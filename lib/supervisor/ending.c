@@ -23,18 +23,22 @@ void rank_note_stop(struct rank *rank, int signal)
     rank->news.stop_unix_ns = clock_ns(CLOCK_REALTIME);
 }
 
-/* A signal sent to every process of a job can end the program before it reaches us. */
-static void see_who_sent(struct rank *rank, int signal)
+static bool await_signal(int signal)
 {
     static const struct timespec patience = {.tv_nsec = 100000000};
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, signal);
+    return sigtimedwait(&only, NULL, &patience) == signal;
+}
+
+/* A signal sent to every process of a job can end the program before it reaches us. */
+static void see_who_sent(struct rank *rank, int signal)
+{
     bool may_follow = signal_means_stop(signal) || signal == SIGUSR1 || signal == SIGUSR2;
     if (rank->news.stop_signal || rank->end_signal)
         return;
-    if (sigismember(&rank->received, signal) ||
-        (may_follow && sigtimedwait(&only, NULL, &patience) == signal))
+    if (sigismember(&rank->received, signal) || (may_follow && await_signal(signal)))
         rank_note_stop(rank, signal);
 }
 
@@ -44,11 +48,12 @@ static void judge(struct rank *rank, enum rank_phase phase)
     bool signalled = record->state == RANK_SIGNALLED;
     if (signalled)
         see_who_sent(rank, record->status);
-    bool needed =
-        record->flags & RANK_MPI_STARTED ? record->ranks > 1 : rank->how->any_failure_ends_job;
+    bool needed = record->flags & RANK_MPI_STARTED ? record->ranks > 1
+                                                   : rank->how->ending == END_FOR_ANY_RANK;
     rank->news.phase = phase;
     rank->news.status = signalled ? 128 + record->status : record->status;
-    rank->news.ends_job = rank->news.status && needed && !(record->flags & RANK_MPI_FINISHED);
+    rank->news.ends_job = rank->news.status && needed && rank->how->ending != END_NEVER &&
+                          !(record->flags & RANK_MPI_FINISHED);
 }
 
 bool rank_note_failing(struct rank *rank)
@@ -121,7 +126,8 @@ static bool waits_in_mpi(const struct segment *segment)
 
 void rank_begin_ending(struct rank *rank, int signal, int status)
 {
-    double patience_s = rank->how->debugger ? 10 : 1.5; /* for it to die of the signal */
+    double patience_s =
+        rank->how->debugger && !rank->how->attended ? 10 : 1.5; /* for it to die of the signal */
     bool failed_first = rank->news.phase != PHASE_RUNNING;
     /* A rank outside MPI may be about to print why the job fails. */
     double grace_s = !status ? 0 : !failed_first && waits_in_mpi(segment_of(rank)) ? 0.1 : 0.7;
@@ -129,7 +135,8 @@ void rank_begin_ending(struct rank *rank, int signal, int status)
     rank->end_status = failed_first && rank->news.status ? 0 : status;
     if (!failed_first && (status || !rank->news.stop_signal))
         rank->signal_at = pace_now() + grace_s;
-    if (status)
+    rank->clears_up = status || (rank->how->attended && rank->how->debugger);
+    if (rank->clears_up)
         rank->kill_at = pace_now() + grace_s + (failed_first ? 60 : patience_s);
 }
 
@@ -161,11 +168,30 @@ double rank_press_ending(struct rank *rank)
     return MIN(rank->signal_at, rank->kill_at);
 }
 
+/* What the program started becomes our child when its parent goes. It would keep the launcher
+ * waiting on the rank's pipes. A daemon has a session of its own, and is spared. */
+static void kill_orphans(void)
+{
+    siginfo_t any;
+    if (waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT) < 0)
+        return;
+    pid_t *orphans = process_descendants(getpid());
+    for (const pid_t *orphan = orphans; *orphan; orphan++)
+        if (getsid(*orphan) == getsid(0))
+            kill(*orphan, SIGKILL);
+    free(orphans);
+}
+
 void rank_exit(const struct rank *rank)
 {
-    /* srun reports the highest status, which must not be that of a rank that we ended. */
-    if (rank->end_status)
+    if (rank->clears_up)
+        kill_orphans();
+    /* mpirun blames the first rank to exit and srun reports the highest status. Neither should be
+     * that of a rank that we ended. */
+    if (rank->end_status) {
+        await_signal(SIGTERM);
         _exit(rank->end_status);
+    }
     if (WIFSIGNALED(rank->wait_status)) {
         int fatal = WTERMSIG(rank->wait_status);
         sigset_t only;

@@ -9,7 +9,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -64,14 +63,11 @@ void escort_prepare(struct rank *rank)
     int ends[2];
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
         err(EXIT_FAILURE, "cannot start the debugger");
-    if (how->attended && open_console(escort, !how->has_panes, &error) < 0)
+    if (how->attended && open_console(escort, !how->keeper.driven, &error) < 0)
         errx(EXIT_FAILURE, "%s", error.text);
     escort->events = ends[0];
     escort->session.events = ends[1];
     escort->is_parent = true;
-
-    /* A program that gdb detaches from then becomes ours to wait for. */
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
 void escort_become(const struct rank *rank)
@@ -113,7 +109,7 @@ void escort_ask_report(struct rank *rank)
         rank->news.owes_report = false;
     } else if (rank->program && !rank->escort.interrupted) {
         rank->escort.interrupted = true;
-        kill(rank->program, DEBUGGER_INTERRUPT);
+        kill(rank->program, rank->how->attended ? SIGINT : DEBUGGER_INTERRUPT);
     }
 }
 

@@ -49,6 +49,7 @@ struct rank {
 
     /* Set when the job is being ended over its head. */
     int end_signal, end_status;
+    bool clears_up; /* whatever does not end by itself is killed */
     double signal_at, kill_at;
 };
 

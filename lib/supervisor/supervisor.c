@@ -100,9 +100,19 @@ static void hear_signals(struct rank *rank)
     }
 }
 
+/* Any other child is an orphan of the program's. */
+static bool child_has_ended(struct rank *rank)
+{
+    for (pid_t pid;
+         rank->child && (pid = wait4(-1, &rank->wait_status, WNOHANG, &rank->usage)) > 0;)
+        if (pid == rank->child)
+            return true;
+    return false;
+}
+
 static void reap(struct rank *rank)
 {
-    if (!rank->child || wait4(rank->child, &rank->wait_status, WNOHANG, &rank->usage) <= 0)
+    if (!child_has_ended(rank))
         return;
     rank->child = 0;
     hear_callers(rank); /* A short program may be gone before its segment has been taken. */
@@ -171,6 +181,8 @@ void supervise(const struct supervision *how)
         become_program(&rank, false);
     }
 
+    /* A program that gdb detaches from, or that a script leaves behind, then falls to us. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     escort_prepare(&rank);
     start_program(&rank, how->debugger);
     while (!may_exit(&rank)) {

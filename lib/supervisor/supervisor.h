@@ -15,9 +15,13 @@ struct supervision {
     const char *preload;                  /* the runtime, or NULL */
     const struct debugger_plan *debugger; /* NULL for a rank that runs freely */
     bool attended;                        /* a person is at some rank's debugger */
-    bool has_panes;                       /* and has been shown the way there */
+
     bool core_files, split_output;
-    bool any_failure_ends_job; /* and not only that of a rank that has started MPI */
+    enum {
+        END_FOR_MPI_RANKS, /* the job ends when a rank that has started MPI fails */
+        END_FOR_ANY_RANK,
+        END_NEVER,
+    } ending;
 };
 
 /* Run the program, and end as it did. */

@@ -1,6 +1,8 @@
 /* An MPI program in which one rank does as it is told, while the others wait for it in a barrier.
  *   act DEED [RANK [NUMBER]]
- * Each rank makes the file ready.RANK, holding its pid, once MPI has started. */
+ * Each rank makes the file ready.RANK, holding its pid, once MPI has started,
+ * and signalled.RANK when it gets SIGUSR1. */
+#include <fcntl.h>
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -11,11 +13,13 @@
 static int rank, number;
 static volatile sig_atomic_t signals_seen;
 static volatile int counter;
+static char signal_mark[32];
 
 static void count_signal(int signal)
 {
     (void)signal;
     signals_seen++;
+    close(creat(signal_mark, 0666));
 }
 
 static void announce(void)
@@ -23,6 +27,7 @@ static void announce(void)
     char draft[32], name[32];
     snprintf(draft, sizeof draft, ".ready.%d", rank);
     snprintf(name, sizeof name, "ready.%d", rank);
+    snprintf(signal_mark, sizeof signal_mark, "signalled.%d", rank);
     FILE *file = fopen(draft, "w");
     fprintf(file, "%d\n", getpid());
     fclose(file);

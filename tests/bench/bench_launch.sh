@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# What profile-ranks adds to a job's start and end, and how soon a running job answers.
+# shellcheck source=../launch/common.sh
+source "$(dirname "$0")/../launch/common.sh"
+# shellcheck source=common.sh
+source "$ROOT/tests/bench/common.sh"
+unset OMPI_MCA_odls_base_sigkill_timeout
+ROUNDS=${ROUNDS:-21}
+ms() { calc "1000 * $(seconds "$@")"; }
+
+bare() { ms mpirun -n 2 act; }
+wrapped() { ms mpirun -n 2 profile-ranks act; }
+driven() { ms profile-ranks --no-collect -n 2 act; }
+collected() { ms profile-ranks -n 2 act; }
+lone() { ms /bin/true; }
+lone_wrapped() { OMPI_COMM_WORLD_RANK=0 ms profile-ranks /bin/true; }
+asked() { ms peek ask out/latest; }
+idle() { ms peek beats out/latest; }
+
+added() {
+    local more
+    more=$(calc "$2 - $3")
+    bench_row "$1" "$more ms" "on top of $3 ms for $4" "under 20 ms" "$more < 20"
+}
+
+bench_title "Added to start-up plus exit"
+read -r floor after alone whole < <(interleave "$ROUNDS" bare wrapped driven collected)
+added "mpirun -n 2 profile-ranks" "$after" "$floor" "mpirun alone"
+added "profile-ranks -n 2 --no-collect" "$alone" "$floor" "mpirun alone"
+added "profile-ranks -n 2, with collect-job" "$whole" "$floor" "mpirun alone"
+read -r floor after < <(interleave "$ROUNDS" lone lone_wrapped)
+added "one rank of /bin/true: supervisor, keeper, runtime" "$after" "$floor" "/bin/true"
+
+bench_title "A running job"
+rm ready.*
+start mpirun -n 2 profile-ranks act dawdle 1
+await_ranks 2
+read -r floor after < <(interleave "$ROUNDS" idle asked)
+bench_row "fresh stacks, saved, on the same node" "$(calc "$after - $floor") ms" \
+    "on top of $floor ms to start the asker"
+supervisor=$(ps -o ppid= -p "$(<ready.0)")
+bench_row "a supervisor's own memory" \
+    "$(awk '/^RssAnon/ { print $2 / 1000 }' "/proc/${supervisor// /}/status") MB" "a rank"
+touch go
+finish
+
+bench_title "The watchdog"
+took=$(seconds sh -c 'mpirun -n 2 profile-ranks --hang-timeout 2 stall deadlock 0; [ $? = 124 ]')
+bench_row "a deadlock, with --hang-timeout 2" "$took s" "whole job" "within 7 s" "$took < 7"

@@ -1,0 +1,15 @@
+LAUNCH_TESTS := $(BUILD)/tests/launch
+
+$(LAUNCH_TESTS)/peek: $(BUILD)/obj/tools/tests/launch/programs/peek.o $(TOOLS)
+	$(call link,$(CC),$(TOOL_LIBS))
+
+$(LAUNCH_TESTS)/act $(LAUNCH_TESTS)/stall: $(LAUNCH_TESTS)/%: tests/launch/programs/%.c
+	$(call say,MPICC)
+	$(Q)$(MPICC) -g -O0 $< -o $@
+
+TEST_TARGETS += $(LAUNCH_TESTS)/peek $(LAUNCH_TESTS)/act $(LAUNCH_TESTS)/stall
+BENCH_TARGETS += $(LAUNCH_TESTS)/peek $(LAUNCH_TESTS)/act $(LAUNCH_TESTS)/stall
+
+.PHONY: test-time-limit
+test-time-limit: all $(TEST_TARGETS) ## let a job run into a real Slurm time limit (90 s)
+	@bash tests/launch/time_limit.sh
