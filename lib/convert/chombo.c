@@ -137,6 +137,12 @@ static hdf5_id put_level(const struct hdf5 *h5, hdf5_id root, const struct plotf
     h5->put(group, "prob_lo", HDF5_FLOAT64, mesh->prob_lo, mesh->dim);
     h5->put(group, "prob_hi", HDF5_FLOAT64, mesh->prob_hi, mesh->dim);
     h5->put(group, "index_shift", HDF5_INT32, shift, mesh->dim);
+
+    /* Without these, yt cannot read 2D data. */
+    hdf5_id about = h5->group(group, "data_attributes");
+    h5->put(about, "comps", HDF5_INT32, &mesh->variable_count, 0);
+    h5->put(about, "outputGhost", HDF5_WIDTHS, (int32_t[3]){0}, 0);
+    h5->put(about, "ghost", HDF5_WIDTHS, (int32_t[3]){0}, 0);
     put_boxes(h5, group, grid, shift, mesh->variable_count);
     return group;
 }

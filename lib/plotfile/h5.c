@@ -69,6 +69,7 @@ static hid_t type_of(enum hdf5_type type, bool packed)
 {
     static const char *const box[] = {"lo_i", "lo_j", "lo_k", "hi_i", "hi_j", "hi_k"};
     static const char *const cell[] = {"i", "j", "k"}, *const point[] = {"x", "y", "z"};
+    static const char *const widths[] = {"intvecti", "intvectj", "intvectk"};
     switch (type) {
     case HDF5_INT32:
         return H5_ID(T_STD_I32LE);
@@ -82,6 +83,8 @@ static hid_t type_of(enum hdf5_type type, bool packed)
         return compound(H5_ID(T_STD_I32LE), 4, box, 2, packed);
     case HDF5_CELL:
         return compound(H5_ID(T_STD_I32LE), 4, cell, 1, packed);
+    case HDF5_WIDTHS:
+        return compound(H5_ID(T_STD_I32LE), 4, widths, 1, packed);
     default:
         return compound(H5_ID(T_IEEE_F64LE), 8, point, 1, packed);
     }

@@ -13,9 +13,10 @@ enum hdf5_type {
     HDF5_INT64,
     HDF5_FLOAT32,
     HDF5_FLOAT64,
-    HDF5_BOX,   /* struct plotfile_box, as lo_i ... hi_k */
-    HDF5_CELL,  /* int32_t[3], as i, j, k */
-    HDF5_POINT, /* double[3], as x, y, z */
+    HDF5_BOX,    /* struct plotfile_box, as lo_i ... hi_k */
+    HDF5_CELL,   /* int32_t[3], as i, j, k */
+    HDF5_WIDTHS, /* int32_t[3], as intvecti, intvectj, intvectk */
+    HDF5_POINT,  /* double[3], as x, y, z */
 };
 
 struct hdf5_layout {

@@ -103,7 +103,7 @@ static int read_boxes(const struct reading *in, hdf5_id group, struct plotfile_l
     for (size_t box = 0; box < grid->box_count; box++)
         shift_back(&grid->boxes[box], shift);
     h5->read(h5->child(group, "boxcenter"), HDF5_CELL, 0, 1, grid->nodal);
-    h5->get(h5->child(group, "data_attributes"), "outputGhost", HDF5_INT32, grid->ghost, dim);
+    h5->get(h5->child(group, "data_attributes"), "outputGhost", HDF5_WIDTHS, grid->ghost, 1);
     for (int axis = 0; axis < 3; axis++)
         if ((grid->nodal[axis] & ~1) || grid->ghost[axis] < 0 || grid->ghost[axis] > 1000)
             return unfit(in, grid->nodal[axis] & ~1 ? "boxcenter" : "outputGhost");

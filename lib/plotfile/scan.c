@@ -240,7 +240,9 @@ int64_t scan_count(struct scanner *scanner, int64_t max, int bytes_each)
 {
     int64_t count = scan_integer(scanner, 0, max);
     if (count > (scanner->size - scanner->offset) / bytes_each)
-        scan_fail(scanner, "%" PRId64 " is more than the rest of the file can hold", count);
+        scan_fail(scanner,
+                  "%" PRId64 " is more than the rest of the file can hold; was it cut short?",
+                  count);
     return scanner->failed ? 0 : count;
 }
 

@@ -1,0 +1,108 @@
+#!/usr/bin/env bash
+# A damaged plotfile gets an error that names the file and the field, and leaves no output.
+# shellcheck source=common.sh
+source "$(dirname "$0")/common.sh"
+
+# refused PATH MESSAGE
+refused() {
+    local output
+    run inspect-plotfile "$1"
+    assert_status 1
+    assert_matches "$ERR" "$2"
+    run compare-plotfiles "$1" "$1"
+    assert_status 1
+    for output in new new.h5; do
+        run convert-plotfile "$1" "$output"
+        assert_status 1
+        assert_matches "$ERR" "$2"
+    done
+    assert_only "$1"
+}
+
+# edited SAMPLE FILE SED-SCRIPT MESSAGE
+edited() {
+    take "$1"
+    sed -i "$3" "plt/$2"
+    refused plt "$4"
+}
+
+test_headers_that_contradict_themselves() {
+    edited 2d_aniso Header '5s/2/7/' 'plt/Header:5: dimension: 7 is not from 1 to 3'
+    edited 2d_aniso Header '6s/.*/soon/' "plt/Header:6: time: expected a number, found 'soon'"
+    edited 2d_aniso Header '10s/2 4/2 3/' 'plt/Header: refinement ratios: 3 after level 1'
+    edited 2d_aniso Header '13s/0.25/-1/' 'plt/Header: level 0: the cell size is -1'
+    edited 2d_aniso Header '11s/(11,7)/(5,7)/' 'level 0: box .* is not inside the domain'
+    edited 2d_aniso Header '1s/.*/CheckPointVersion_1.0/' 'a checkpoint, not a plotfile'
+    edited 2d_aniso Level_1/Cell_H '3s/2/3/' 'Level_1/Cell_H:3: number of components: 3, but the Header names 2'
+    edited 2d_aniso Level_0/Cell_H 's/00000 0$/00000 8/' 'Cell_D_00000: the FAB header at byte 8'
+    edited 2d_ghost Level_0/Cell_H '4s/2/1/' "the FAB header at byte .* has box .* but the level's header has"
+    edited 2d_particles tracer/Header 's/^40$/39/' 'tracer/Header: number of particles: 39, but the boxes hold 40'
+}
+
+test_huge_sizes_are_refused_before_memory_is_taken() {
+    edited 2d_aniso Header '2s/.*/2000000000/' 'Header:2: number of variables'
+    edited 2d_aniso Level_0/Cell_H '5s/.*/(1000000000 0/' 'Cell_H:5: number of boxes: .* more than the rest'
+    edited 3d_vismf3 Level_0/Cell_H '4s/.*/999999/' 'Cell_D_00000: the data of box 0'
+    edited 2d_particles tracer/Header 's/^0 16 0/0 2000000000 0/' 'DATA_00000 has only'
+    rm -r plt
+    printf 'FAB: 0 0 IEEE\n((0,0,0) (99999999,99999999,99999999) (0,0,0)) 9\n' >huge.fab
+    refused huge.fab 'huge.fab: the data of box 0'
+}
+
+test_each_file_missing_or_cut_short() {
+    local file
+    for file in Header Level_1/Cell_H Level_1/Cell_D_00000 tracer/Header tracer/Level_1/DATA_00000; do
+        take 2d_particles
+        truncate -s -5 "plt/$file"
+        refused plt 'plt/(Level_1|tracer)'
+        truncate -s $(($(stat -c %s "plt/$file") / 2)) "plt/$file"
+        refused plt "plt/$file.*(cut short|ends)"
+        rm "plt/$file"
+        refused plt "plt/$file: No such file"
+    done
+}
+
+test_hdf5_cut_short_or_of_another_kind() {
+    head -c 9000 "$SAMPLES/amrex_3d_single_dset.h5" >cut.h5
+    refused cut.h5 'cut.h5: .*cut short'
+    rm cut.h5
+    convert-plotfile "$SAMPLES/2d_single" other.vtkhdf
+    refused other.vtkhdf 'other.vtkhdf: it has no Chombo_global'
+}
+
+test_things_that_are_no_plotfile() {
+    echo hello >notes
+    refused notes 'notes: not a plotfile'
+    rm notes
+    take 2d_single
+    rm plt/Level_0/Cell_D_00000
+    mkfifo plt/Level_0/Cell_D_00000
+    refused plt 'Cell_D_00000: not a plain file'
+}
+
+test_no_picture_comes_of_a_damaged_file() {
+    local output
+    take 2d_single
+    truncate -s -8 plt/Level_0/Cell_D_00000
+    for output in a.png a.gif a.html; do
+        run render-plotfile plt -o "$output"
+        assert_status 1
+        assert_has "$ERR" plt/Level_0/Cell_D_00000
+    done
+    assert_only plt
+}
+
+test_a_write_that_fails_leaves_the_old_output() {
+    local output
+    make_cube plt 48 16 1
+    for output in a.h5 a.vtkhdf a.npy a; do
+        echo old >"$output"
+        run bash -c "trap '' XFSZ; ulimit -f 200; exec convert-plotfile plt $output"
+        assert_status 1
+        assert_has "$ERR" 'File too large'
+        assertEquals old "$(<"$output")"
+    done
+    assert_only a a.h5 a.npy a.vtkhdf plt
+}
+
+run_tests "$@"

@@ -1,0 +1,94 @@
+#!/usr/bin/env bash
+# render-plotfile's pictures, decoded by Pillow, and its viewer, in Chromium.
+# shellcheck source=common.sh
+source "$(dirname "$0")/common.sh"
+
+# The Python on stdin also has picture(ARGUMENT...), and where(pixels, colour) within the plot.
+with_pictures() {
+    in_python <<END
+import numpy
+from PIL import Image
+LOW, HIGH, NAN, INF = (0x44, 0x01, 0x54), (0xfd, 0xe7, 0x25), (255, 0, 255), (255, 0x40, 0)
+def plot_of(image):
+    return numpy.array(image.convert("RGB"))[100:820, 124:844][::-1]
+def picture(*words):
+    command("render-plotfile", *words, "-o", "a.png")
+    return plot_of(Image.open("a.png"))
+def where(pixels, colour):
+    y, x = numpy.nonzero((pixels == colour).all(axis=2))
+    return [x.min(), x.max() + 1, y.min(), y.max() + 1] if len(x) else None
+$(cat)
+END
+}
+
+test_a_cell_is_drawn_where_it_lies_in_each_slice() {
+    with_pictures <<'END'
+levels = [cut((0, 0, 0), (3, 3, 3), 3), cut((0, 2, 4), (3, 5, 7), 2)]
+value = lambda level, v, cell: (level, cell) == (1, (1, 3, 6)) or 9 * ((level, cell) == (0, (0, 1, 3)))
+write("p", [4, 4, 4], value, levels)
+for plane, across, up in ("z=0.8", 1, 3), ("y=0.4", 1, 6), ("X=0.2", 3, 6):
+    pixels = picture("p", "--slice", plane)
+    assert where(pixels, HIGH) == [90 * n for n in (across, across + 1, up, up + 1)], plane
+    assert where(pixels, LOW) == [0, 720, 0, 720]
+assert where(picture("p", "--slice", "z=0.8", "--region", "0:0.25,0.25:0.5"), HIGH) == [360, 720, 360, 720]
+assert where(picture("p", "--slice", "z=0.8", "--max-level", 0), HIGH) == [0, 180, 180, 360]
+assert not where(picture("p"), (255, 255, 255)) and where(picture("p", "--boxes"), (255, 255, 255))
+assert "outside" in command("render-plotfile", "p", "--slice", "z=2", "-o", "b.png", status=1).stderr
+END
+}
+
+test_one_nan_among_a_million_cells_is_seen() {
+    with_pictures <<'END'
+values = numpy.ones((1500, 1500))
+values[300, 1200], values[1499, 0] = math.nan, math.inf
+with open("a.fab", "wb") as file:
+    file.write(b"FAB ((8, (64 11 52 0 1 12 0 1023)),(8, (8 7 6 5 4 3 2 1)))((0,0) (1499,1499) (0,0)) 1\n")
+    file.write(values.tobytes())
+pixels = picture("a.fab")
+assert where(pixels, NAN) == [573, 580, 141, 148] and where(pixels, INF) == [0, 4, 716, 720]
+END
+}
+
+test_a_logarithmic_scale() {
+    with_pictures <<'END'
+write("log", [4, 4], lambda level, v, cell: [-1, 1e-6, 1e-2, 1e9][cell[0]])
+write("even", [4, 4], lambda level, v, cell: [0, 0, 4, 15][cell[0]])
+log, even = picture("log", "--log"), picture("even")
+assert (log[:, 180:] == even[:, 180:]).all() and (log[0, 0] != even[0, 0]).any()
+END
+}
+
+test_a_series_has_one_colour_scale() {
+    with_pictures <<'END'
+for step, value in (9, 1), (10, 2), (100, 3):
+    write(f"plt{step}", [4, 4], lambda *_: value, step=step)
+command("render-plotfile", *sorted(glob.glob("plt*")), "-o", "a.gif")
+command("render-plotfile", ".", "-o", "a.png")
+film = Image.open("a.gif")
+assert film.n_frames == 3 and film.info["duration"] == 200 and film.info["loop"] == 0
+for frame, colour in (0, LOW), (2, HIGH):
+    film.seek(frame)
+    assert (plot_of(film) == colour).all() and (plot_of(Image.open(f"a_000{frame}.png")) == colour).all()
+END
+}
+
+test_every_sample_and_extreme_values_can_be_drawn() {
+    with_pictures <<'END'
+paths = [path for name, path, expected in samples()]
+for number, pair in enumerate([(0, 0), (-1.7e308, 1.7e308), (5e-324, 1e-323), (1, 1 + 2e-16), (math.nan,) * 2]):
+    for shape in [2], [2, 2]:
+        paths.append(f"p{number}{len(shape)}")
+        write(paths[-1], shape, lambda level, v, cell: pair[cell[0]])
+for number, path in enumerate(paths):
+    command("render-plotfile", path, "--boxes", "--size", 200, *["--log"] * (number % 3 == 0), "-o", "a.png")
+    image = Image.open("a.png")
+    assert max(image.size) < 600 and len(image.getcolors()) > 20, (path, image.size)
+END
+}
+
+test_the_viewer_in_a_browser() {
+    RUN_LIMIT=600 run "$PYTHON" -m with_chromium
+    assert_status 0
+}
+
+run_tests "$@"
