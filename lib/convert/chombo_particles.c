@@ -43,8 +43,16 @@ static int32_t slot_for(struct particle_table *table, char *name, const int32_t 
 }
 
 /* These are yt's names. It reads only ASCII. */
-static char *column_name(const struct plotfile_species *about, int column, int dim)
+static char *column_name(struct conversion *conversion, const struct plotfile_species *about,
+                         int column)
 {
+    int dim = conversion->file->mesh.dim;
+    if (strcmp(about->columns[column], "radius") == 0) {
+        conversion_remark(
+            conversion,
+            "yt has a particle_radius of its own, so there the component is particle_radius_");
+        return xstrdup("particle_radius_");
+    }
     bool position = column >= PLOTFILE_POSITION_COLUMN && column < PLOTFILE_POSITION_COLUMN + dim;
     char *name = xasprintf("particle_%s%s", position ? "position_" : "", about->columns[column]);
     for (char *c = name; *c; c++)
@@ -65,8 +73,7 @@ struct particle_table *particle_table_plan(struct conversion *conversion, struct
         struct member *member = APPEND(table->members, table->member_count);
         member->slots = xcalloc(about->column_count, sizeof *member->slots);
         for (int i = 0; i < about->column_count; i++)
-            member->slots[i] =
-                slot_for(table, column_name(about, i, file->mesh.dim), member->slots, i);
+            member->slots[i] = slot_for(table, column_name(conversion, about, i), member->slots, i);
         int status = table->width > 3 * MOST_PARTICLE_COLUMNS
                          ? error_set(err, "%s has too many particle components", file->path)
                          : bins_count(&member->bins, conversion, species, err);

@@ -45,7 +45,7 @@ def check_hdf5(name, path, expected):
     for number, species in enumerate(expected["particles"].values()):
         everything = data.all_data()
         own = everything["io", "particle_species_number"].d == number if len(expected["particles"]) > 1 else ...
-        check_particles(lambda field: everything["io", field].d[own], species, name)
+        check_particles(lambda field: everything["io", field.replace("radius", "radius_")].d[own], species, name)
 
 
 def check_repaired(name, path, expected):
