@@ -14,4 +14,3 @@ solver:
   nsteps: 600
   plot_int: 300
   amrex.verbose: 0
-  tiny_profiler.enabled: false # the job ends by printing its profile

@@ -62,6 +62,7 @@ cluster_wait() {
 }
 
 cluster_cancel_all() {
+    [[ -d ${CLUSTER-} ]] || return 0
     "$CLUSTER/bin/scancel" --user="$(id -un)" && cluster_wait 30
 }
 
