@@ -34,6 +34,7 @@ struct messages {
     struct message *items;
     size_t count;
     MPI_Request *requests;
+    MPI_Status *statuses; /* gcc takes MPICH's MPI_STATUSES_IGNORE for an overflow */
     bool under_way;
     struct pages memory;
 };
@@ -135,6 +136,7 @@ static int prepare(struct messages *list, struct error *err)
     for (size_t i = 0; i < list->count; i++)
         cells += buffered_cells(&list->items[i]);
     list->requests = xcalloc(list->count, sizeof(MPI_Request));
+    list->statuses = xcalloc(list->count, sizeof(MPI_Status));
     if (pages_map(&list->memory, cells, err) < 0)
         return -1;
     double *next = list->memory.cells;
@@ -171,7 +173,7 @@ static void wait_for(struct messages *list)
         return;
     RANKWISE_ZONE("halo wait");
     list->under_way = false;
-    MPI_Waitall((int)list->count, list->requests, MPI_STATUSES_IGNORE);
+    MPI_Waitall((int)list->count, list->requests, list->statuses);
 }
 
 static void release(struct messages *list)
@@ -179,6 +181,7 @@ static void release(struct messages *list)
     wait_for(list);
     pages_unmap(&list->memory);
     free(list->requests);
+    free(list->statuses);
     free(list->items);
 }
 
@@ -297,6 +300,6 @@ void halo_progress(struct halo *halo)
     for (int flow = 0, done; flow < FLOWS; flow++) {
         struct messages *receives = &halo->receives[flow];
         if (receives->under_way)
-            MPI_Testall((int)receives->count, receives->requests, &done, MPI_STATUSES_IGNORE);
+            MPI_Testall((int)receives->count, receives->requests, &done, receives->statuses);
     }
 }

@@ -36,11 +36,17 @@ static void find_row_ends(struct patch *patch, bool periodic)
     }
 }
 
-/* The same rows of neighbouring planes should fall in different sets of the cache. */
+/* The same rows of neighbouring planes should fall in different sets of the first cache, which
+ * repeat every 4 KiB, and of the second, which repeat every 64 KiB. */
 static ptrdiff_t pad_plane(ptrdiff_t cells)
 {
-    ptrdiff_t page = 4096 / sizeof(double), offset = 11 * ROW_ALIGNMENT;
-    return cells < page ? cells : roundup(cells - offset, page) + offset;
+    const ptrdiff_t first = 4096 / sizeof(double), second = 16 * first, offset = 11 * ROW_ALIGNMENT;
+    if (cells < first)
+        return cells;
+    cells = roundup(cells - offset, first) + offset;
+    while (cells > second && (cells + 3 * first) % second < 6 * first)
+        cells += first;
+    return cells;
 }
 
 struct patch patch_plan(const struct problem *problem, const struct partition *partition,

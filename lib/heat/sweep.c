@@ -6,7 +6,7 @@
 
 /* Sizes that keep a few rows in the first cache, a tile in the second, and the edges that the tiles
  * of a slab leave for their neighbours in the last. */
-enum { SEGMENT_CELLS = 272, TILE_PLANE_CELLS = 6144, TILE_LEAST_ROWS = 16, SLAB_PLANES = 96 };
+enum { SEGMENT_CELLS = 272, TILE_PLANE_CELLS = 6144, SLAB_PLANES = 72 };
 
 /* Rows or planes, counted in the sweep's direction from the first owned one. END is outside. */
 struct span {
@@ -178,8 +178,7 @@ int64_t sweep_on(const struct sweep *sweep, const struct patch *patch, int64_t f
     int64_t slabs = howmany(to - from, SLAB_PLANES);
     struct span slab = {from, MIN(to, from + roundup((to - from) / slabs, KERNEL_PLANES))};
 
-    int64_t rows =
-        MIN(MAX(TILE_LEAST_ROWS, TILE_PLANE_CELLS / patch->cells.stride[1]), KERNEL_MOST_ROWS);
+    int64_t rows = MIN(MAX(1, TILE_PLANE_CELLS / patch->cells.stride[1]), KERNEL_MOST_ROWS);
     int64_t begin = sweep_start(sweep);
     int64_t end = patch->outer_axis == 2 ? box_length(&patch->owned, 1) + sweep->steps : begin + 1;
     struct tile tile = {{begin, begin + rows}, {from, MIN(from + KERNEL_PLANES, slab.end)}};

@@ -34,6 +34,11 @@ rate() {
     calc "$1 * $2 / $3 / 1e9"
 }
 
+# What the last run said of its steps alone.
+stepping_rate() {
+    awk '/^Finished/ { print $(NF - 1) }' output
+}
+
 # beside WHAT RATE OTHER OTHER'S-RATE TIMES
 beside() {
     local ratio
@@ -75,7 +80,9 @@ baselines() {
     local rows best
     best=$(for rows in 16 32 64; do "$BLOCKED" 512 512 $rows 6; done | sort -g | tail -n 1)
     beside "512^3, one rank" "${our_rate[512,1]}" "blocked sweep" "$best" 2
-    bench_row "floor: that sweep in cache" "$("$BLOCKED" 512 8 8 20000) Gcell/s" ""
+    ours 1 n_cell='256 16 16' bc_lo=insulated bc_hi=insulated nsteps=20000 >/dev/null
+    bench_row "floor: a grid that stays in cache" "$(stepping_rate) Gcell/s" \
+        "the blocked sweep there $("$BLOCKED" 512 8 8 20000)"
 }
 
 awkward_grids() {
@@ -83,8 +90,7 @@ awkward_grids() {
     [[ -z ${AMREX_HEAT-} ]] ||
         small=$(rate 32^3 20000 "($(tutorial 1 32 20000) - $(tutorial 1 32 0))")
     ours 1 n_cell=32 nsteps=20000 >/dev/null
-    beside "32^3, the stepping alone" "$(awk '/^Finished/ { print $(NF - 1) }' output)" \
-        tutorial "$small" 3
+    beside "32^3, the stepping alone" "$(stepping_rate)" tutorial "$small" 3
     seconds=$(ours 1 n_cell='250 130 77' nsteps=1000)
     beside "250 x 130 x 77, 1000 steps" "$(rate '250 * 130 * 77' 1000 "$seconds")" \
         "tutorial at 256^3" "${their_rate[256,1]-}" 3
