@@ -73,9 +73,13 @@ static struct communicator *find_comm(struct waits *waits, const struct view *vi
     return comm;
 }
 
-static const struct frame *own_frame(struct waits *waits, const struct view *view, uint64_t code)
+static const struct frame *line_of_call(struct waits *waits, const struct view *view,
+                                        const struct operation *operation)
 {
-    return code ? place_own_frame(symbols_in_view(waits->symbols, view, code)) : NULL;
+    const char *callee = mpi_call_info(operation->call)->name;
+    return operation->site
+               ? place_own_frame(symbols_call_site(waits->symbols, view, operation->site, callee))
+               : NULL;
 }
 
 /* A stack holds copies of its frames, and the result has to outlast it. */
@@ -209,7 +213,7 @@ static void add_pending(struct waits *waits, const struct view *view, struct wai
         if (!request->started.call)
             continue;
         struct step *step = add_step(waits, view, &waiter->pending, &request->started);
-        step->where = own_frame(waits, view, request->started.site);
+        step->where = line_of_call(waits, view, &request->started);
         step->awaited = operation && request->awaited_by == speaker->thread &&
                         request->awaited_at == (uint32_t)speaker->progress;
     }
@@ -221,8 +225,7 @@ static void add_history(struct waits *waits, const struct view *view, struct wai
         for (int i = 0; i < RECENT_SENDS; i++) {
             const struct operation *send = &activity->recent_sends[i];
             if (send->call)
-                add_step(waits, view, &waiter->sent, send)->where =
-                    own_frame(waits, view, send->site);
+                add_step(waits, view, &waiter->sent, send)->where = line_of_call(waits, view, send);
         }
     }
     VIEW_EACH (view, comm, comm) {
@@ -287,7 +290,7 @@ void waits_add(struct waits *waits, const struct view *view)
         waiter->call = state.operation->call;
         waiter->polling = traits & IS_POLL;
         waiter->one_is_enough = traits & IS_ANY;
-        waiter->where = own_frame(waits, view, state.operation->site);
+        waiter->where = line_of_call(waits, view, state.operation);
     }
     if (!waiter->where)
         waiter->where = where_is_thread(waits, view, state.operation ? speaker->thread : 1);

@@ -51,11 +51,12 @@ static char *quoted(const char *text)
 static char *call_fields(const struct writer *writer, const struct event *event)
 {
     uint64_t site = code_make((uint32_t)event->call.module, event->call.offset);
-    const struct place *place = symbols_in_view(writer->symbols, writer->view, site);
+    const char *name = mpi_call_info((uint32_t)event->call.id)->name;
+    const struct place *place = symbols_call_site(writer->symbols, writer->view, site, name);
     char *phrase = frame_phrase(place_own_frame(place) ? place_own_frame(place) : place->frames);
     char *from = quoted(phrase);
     char *fields = xasprintf("\"ph\":\"B\",\"cat\":\"mpi\",\"name\":\"%s\",\"args\":{\"from\":%s}",
-                             mpi_call_info((uint32_t)event->call.id)->name, from);
+                             name, from);
     free(from);
     free(phrase);
     return fields;

@@ -3,8 +3,9 @@
 
 HANGS=$ROOT/tests/hangs/programs/hangs.c
 
+# Optimised, but without merging the equal calls of different scenarios into one line.
 build_hangs() {
-    mpicc -g -O1 "$HANGS" -o "$SUITE/hangs"
+    mpicc -g -O2 -fno-tree-tail-merge -fno-crossjumping "$HANGS" -o "$SUITE/hangs"
 }
 
 # The number of the line that is marked "at: NAME".

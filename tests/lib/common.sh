@@ -50,7 +50,7 @@ run() {
 }
 
 assert_status() {
-    assertEquals "exit status; stdout: ${OUT: -2000}; stderr: ${ERR: -2000};" "$1" "$STATUS"
+    assertEquals "exit status; stdout: ${OUT:0:2000}; stderr: ${ERR:0:2000};" "$1" "$STATUS"
 }
 
 # assert_has TEXT PART, assert_lacks TEXT PART, assert_matches TEXT REGEX
