@@ -7,36 +7,50 @@
 #include "profile/tiny.h"
 
 #include <err.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 static const size_t longest_log = (size_t)1 << 30;
 
-/* Returns 1 if PATH was imported, and 0, leaving ERR as it is, if it holds no report. */
+/* Ranks that append to one log over NFS can leave runs of NULs in it. */
+static char *read_log(const char *path, struct error *err)
+{
+    char *text = file_read_text(path, longest_log, err);
+    size_t size = 0;
+    if (!text && (text = file_read(path, longest_log, &size, err)))
+        for (char *c = text; (c = memchr(c, '\0', text + size - c));)
+            *c = '\n';
+    return text;
+}
+
 static int import(struct inputs *inputs, const char *path, struct error *err)
 {
-    struct error unreadable;
-    char *text = file_read_text(path, longest_log, &unreadable);
-    bool found = text && tiny_is_in(text);
-    struct profile *profile = found ? tiny_parse(text, path, err) : NULL;
+    char *text = read_log(path, err);
+    if (!text)
+        return -1;
+    struct profile *profile = NULL;
+    if (tiny_is_in(text))
+        profile = tiny_parse(text, path, err);
+    else
+        error_set(err, "%s: not a Rankwise profile, and no TinyProfiler report is in it", path);
     free(text);
     if (profile)
         *APPEND(inputs->imports, inputs->import_count) = profile;
-    return profile ? 1 : found ? -1 : 0;
+    return profile ? 0 : -1;
 }
 
 int inputs_add(struct inputs *inputs, const char *path, struct error *err)
 {
-    /* Saved ranks are read twice, which a pipe cannot be. */
+    /* Saved ranks are opened twice, which a pipe cannot be. */
     struct stat info;
-    bool is_pipe =
-        !text_ends_with(path, ".prof") && stat(path, &info) == 0 && S_ISFIFO(info.st_mode);
-    if (is_pipe)
-        error_set(err, "%s: no TinyProfiler report in it; profiles must be given as files", path);
-    else if (run_list_add(&inputs->runs, path, err) == 0)
+    if (!text_ends_with(path, ".prof") && stat(path, &info) == 0 && S_ISFIFO(info.st_mode))
+        return import(inputs, path, err);
+    if (run_list_add(&inputs->runs, path, err) == 0)
         return 0;
-    return import(inputs, path, err) > 0 ? 0 : -1;
+    bool is_foreign = errno == ENOEXEC && stat(path, &info) == 0 && S_ISREG(info.st_mode);
+    return is_foreign ? import(inputs, path, err) : -1;
 }
 
 void inputs_clear(struct inputs *inputs)

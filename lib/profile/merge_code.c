@@ -33,7 +33,8 @@ static uint32_t build_of(struct merger *merger, uint32_t module_id)
     return *build;
 }
 
-/* Without a name, a function is known by where it starts, or failing that only by its module. */
+/* Without a name, a function is known by where it starts, or only by its module if that is
+ * not the user's, who could do nothing with the address. */
 static const char *name_of(struct profile *profile, const struct frame *frame)
 {
     if (frame->function)
@@ -42,8 +43,8 @@ static const char *name_of(struct profile *profile, const struct frame *frame)
         return "(unknown)";
     struct frame start = *frame;
     start.address = frame->entry;
-    char *name =
-        frame->entry ? frame_name(&start) : xasprintf("(code in %s)", basename(frame->module));
+    char *name = frame->entry && frame->own ? frame_name(&start)
+                                            : xasprintf("(code in %s)", basename(frame->module));
     const char *kept = name_index_keep(&profile->texts, name);
     free(name);
     return kept;

@@ -164,6 +164,9 @@ static void add_to_line(struct merger *merger, const struct step *step, bool in_
 static void add_call(struct merger *merger, uint32_t *node, const struct spot *caller,
                      const struct spot *callee, double time_s, double blocked_s)
 {
+    /* Direct recursion is one node, and so is a run of nameless frames in one library. */
+    if (*node != INDEX_ABSENT && merger->samples.tree[*node].node.function == callee->function)
+        return;
     if (enter(merger, node, callee->function, time_s) && caller)
         add_cost(merger, caller, callee->function, time_s, blocked_s);
 }

@@ -22,7 +22,7 @@ struct run_list {
 };
 
 /* Add the runs in PATH: a profile, a run's folder, or a folder of runs. Fails, naming the file, on
- * one that is no profile, and with errno ENOENT on a folder that holds none. */
+ * one that is no profile (errno ENOEXEC) or a damaged one, and on a folder with none (ENOENT). */
 int run_list_add(struct run_list *list, const char *path, struct error *err);
 void run_list_clear(struct run_list *list);
 

@@ -12,6 +12,7 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -72,7 +73,9 @@ static int read_header(const char *path, struct stored_header *header, struct er
         close(fd);
     if (!problem)
         return 0;
-    errno = EINVAL;
+    bool is_foreign =
+        size > 0 && memcmp(bytes, STORED_MAGIC, MIN((size_t)size, sizeof header->magic)) != 0;
+    errno = is_foreign ? ENOEXEC : EINVAL;
     error_set(err, "%s: %s", path, problem);
     return -1;
 }
@@ -127,7 +130,7 @@ static int add_files(struct run_list *list, const struct names *files, bool in_o
     for (size_t i = 0; i < files->count; i++) {
         /* In a run's own folder one header speaks for all, so that each file is opened once. */
         if (!run || !in_one_folder || !run_is_at_home(run)) {
-            struct stored_header header;
+            struct stored_header header = {0};
             if (read_header(files->items[i], &header, err) < 0)
                 return -1;
             run = find_run(list, &header, files->items[i]);

@@ -160,6 +160,9 @@ test_tinyprofiler_output_is_read_from_files_and_pipes() {
     assert_json "$OUT" '.zones[] | select(.name == "init data (level 0)") |
         .calls == 2 and .exclusive_s.min == 1.34e-06 and .inclusive_s.max == 0.001038'
     assert_json "$OUT" '[.regions[].name] == ["Diagnostics and IO", "TimeLoop"]'
+    { head -c 100 /dev/zero && cat "$TINY/omp2.txt"; } >nfs.log
+    run merge-profiles nfs.log
+    assert_has "$OUT" 'demo::advance()'
     run merge-profiles <(cat "$TINY/serial.txt")
     assert_has "$OUT" 'BEGIN REGION TimeLoop'
     run merge-profiles --format svg "$TINY/serial.txt"
