@@ -1,8 +1,8 @@
 # The same work for each rank, so the time should not change:
 #     run-job --wait configs/weak-scaling.yaml
-# Values that belong together are listed together, and the report sees that the problem grows.
 name: weak-scaling
-sweep:
+scaling: weak
+sweep: # values that belong together
   - {ranks: 1, length: 1}
   - {ranks: 2, length: 2}
   - {ranks: 4, length: 4}

@@ -18,9 +18,9 @@ enum config_kind { CONFIG_SCALAR, CONFIG_LIST, CONFIG_MAP };
 /* Read the fields freely; change them through the functions below. A node owns its children. */
 struct config {
     enum config_kind kind;
-    char *key;   /* its name in its parent, if that is a map */
-    char *text;  /* a scalar's bytes; for a list given as an argument, the value as typed */
-    bool absent; /* YAML's null: nothing, ~ or null, unquoted */
+    char *key;     /* its name in its parent, if that is a map */
+    char *text;    /* a scalar's bytes; for a list given as an argument, the value as typed */
+    bool absent;   /* YAML's null: nothing, ~ or null, unquoted */
     bool anchored; /* written with a YAML &anchor */
     struct config *parent, **children;
     size_t count;
@@ -61,7 +61,7 @@ void config_append(struct config *list, struct config *value);
 void config_put(struct config *map, const char *key, struct config *value);
 void config_set(struct config *map, const char *path, struct config *value);
 void config_replace(struct config *node, struct config *value); /* NODE keeps its address */
-void config_remove(struct config *map, const char *key); /* leaves a null in its place */
+void config_remove(struct config *map, const char *key);        /* leaves a null in its place */
 /* Copy OVER's values into MAP: maps are merged, anything else is replaced. */
 void config_merge(struct config *map, const struct config *over);
 

@@ -57,6 +57,8 @@ int inputs_select_lines(char *text, const char *name, int dimensions, struct err
 {
     struct branch branches[CONFIG_MOST_DEPTH + 1] = {{.active = true}}, *top = branches;
     bool in_namelist = false, holds;
+    for (char *end = text; (end = strchr(end, '\r')); end++)
+        *end = end[1] == '\n' ? ' ' : '\n';
     for (int line = 1; *text; line++) {
         size_t length = strcspn(text, "\n");
         char first = text[strspn(text, " \t")];

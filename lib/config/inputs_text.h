@@ -7,7 +7,8 @@
 
 struct error;
 
-/* Blank out Fortran namelists, and the lines that an #if leaves out. Line numbers are kept. */
+/* Blank out Fortran namelists, and the lines that an #if leaves out. Line numbers are kept,
+ * and every line then ends in LF. */
 int inputs_select_lines(char *text, const char *name, int dimensions, struct error *err);
 
 struct lexer {

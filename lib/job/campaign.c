@@ -163,6 +163,19 @@ static int name_run(const struct sweep *sweep, const char *name, struct run *run
                                                           : 0;
 }
 
+static json_t *describe_sweep(const struct campaign *campaign)
+{
+    const struct sweep *sweep = campaign->sweep;
+    struct words names = {0};
+    json_t *layout = json_array();
+    sweep_layout_names(sweep, &names);
+    for (size_t i = 0; i < names.count; i++)
+        json_array_append_new(layout, json_text(names.items[i]));
+    words_clear(&names);
+    return json_pack("{s:o, s:s, s:o, s:O}", "name", json_text(sweep->name), "scaling",
+                     sweep->weak ? "weak" : "strong", "layout", layout, "cases", campaign->cases);
+}
+
 static int write_list(const struct campaign *campaign, struct error *err)
 {
     const struct sweep *sweep = campaign->sweep;
@@ -173,7 +186,7 @@ static int write_list(const struct campaign *campaign, struct error *err)
     if (run_choose(&run, out, name, NULL) < 0 || run_open(&run, NULL) < 0)
         result = error_system(err, "creating %s", sweep->folder);
     free(out);
-    return result < 0 ? -1 : record_write_sweep(sweep->folder, sweep->name, campaign->cases, err);
+    return result < 0 ? -1 : record_write_sweep(sweep->folder, describe_sweep(campaign), err);
 }
 
 int campaign_prepare(const struct campaign *campaign, bool resuming, struct error *err)

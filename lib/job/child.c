@@ -133,9 +133,14 @@ int child_run(const struct child_plan *plan, struct error *err)
 {
     /* Only the terminal's own group may read from it. */
     bool own_group = plan->detached || !isatty(STDIN_FILENO);
-    int streams[STREAMS] = {plan->input ? memory_file(plan->input) : -1, plan->log, plan->log};
+    int input = plan->input ? memory_file(plan->input) : -1;
+    int complaint = plan->complaint ? memory_file(NULL) : -1;
+    int streams[STREAMS] = {input, plan->log, plan->complaint ? complaint : plan->log};
     child_hold_signals();
     pid_t pid = start(plan->argv, streams, own_group ? POSIX_SPAWN_SETSID : 0, err);
-    close_all(streams, 1);
-    return pid > 0 ? watch(plan, pid, own_group) : -1;
+    int status = pid > 0 ? watch(plan, pid, own_group) : -1;
+    if (plan->complaint)
+        *plan->complaint = contents(complaint);
+    close_all((int[]){input, complaint}, 2);
+    return status;
 }

@@ -20,6 +20,7 @@ struct child_plan {
     char *const *argv;
     const char *input; /* or NULL, to share ours */
     int log;           /* takes its output; or -1, to share ours */
+    char **complaint;  /* if not NULL, gets its stderr instead, for the caller to free */
     bool detached;     /* out of reach of the terminal's Ctrl-C */
     /* Called when a signal comes, and with 0 ten times a second. Returns one to send it, or 0. */
     int (*on_signal)(int signal, void *context);

@@ -37,11 +37,13 @@ void keeper_name_status(const struct job *job, struct job_status *status)
     char *name = job_folder_name(job->name, JOB_LONGEST_NAME);
     snprintf(status->name, sizeof status->name, "%s", name);
     free(name);
+    if (!status->created_unix_ms)
+        status->created_unix_ms = clock_ns(CLOCK_REALTIME) / 1000000;
 }
 
 int keeper_choose_run(const struct job *job, const char *name, struct run *run, struct error *err)
 {
-    struct job_status status;
+    struct job_status status = {0};
     char *made = NULL;
     keeper_name_status(job, &status);
     unsetenv("RANKWISE_RUN"); /* It would be that of a job that we are in. */
@@ -188,7 +190,6 @@ static int make_attempt(struct keeper *keeper, struct error *err)
     if (status->attempts++)
         remark(keeper, "attempt %d of %s", status->attempts, keeping->run.name);
     int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
-    status->started_unix_s = time(NULL);
     keeper->warned = false;
     save_status(keeper, JOB_RUNNING, 0);
     if (on_signal(child_take_signal(), keeper) && (keeper->ending || keeper->warned)) {

@@ -30,6 +30,7 @@ int keeper_run(const struct job *job, struct keeping *keeping, struct job_status
 /* Claim the run and keep the job. Returns the exit status to pass on, or -1. */
 int keeper_claim_and_run(const struct job *job, struct keeping *keeping, struct error *err);
 
+/* Fill in what never changes: the name, and the time that the run was first asked for. */
 void keeper_name_status(const struct job *job, struct job_status *status);
 
 #endif

@@ -65,10 +65,14 @@ static int on_signal(int signal, void *context)
 static void share_machine(size_t at_once)
 {
     if (launcher_allocated_tasks() >= 0) {
-        /* Each step is to take the CPUs that it needs, on as few nodes as it can, and no more. */
+        /* Each step is to take the CPUs that it needs, on whichever nodes have them, and no more.
+         */
         setenv("SLURM_EXACT", "1", true);
-        unsetenv("SLURM_NNODES");
-        unsetenv("SLURM_JOB_NUM_NODES");
+        const char *nodes = getenv("SLURM_JOB_NUM_NODES");
+        char *range = xasprintf("1-%s", nodes ? nodes : "1");
+        setenv("SLURM_NNODES", range, true);
+        setenv("SLURM_JOB_NUM_NODES", range, true);
+        free(range);
         unsetenv("SLURM_NTASKS_PER_NODE");
         /* A step would otherwise take all of a node's memory, and keep the others waiting. */
         if (getenv("SLURM_MEM_PER_NODE"))
@@ -90,14 +94,19 @@ static int run_parallel(struct pack *pack, struct error *err)
                 " ");
     words_add(&command, "--jobs=%zu", pack->at_once);
     words_add(&command, "exec \"$RANKWISE_STEP\" work \"$RANKWISE_PACK\" {}");
-    char *input = words_join(&indices, "");
+    char *input = words_join(&indices, ""), *complaint;
     struct child_plan plan = {.argv = command.items,
                               .input = input,
                               .log = -1,
+                              .complaint = &complaint,
                               .detached = true,
                               .on_signal = on_signal,
                               .context = pack};
     int status = child_run(&plan, err);
+    /* After a signal it only reports that the workers stopped, as they were told to. */
+    if (!pack->signal)
+        fputs(complaint, stderr);
+    free(complaint);
     free(input);
     words_clear(&command);
     words_clear(&indices);
@@ -171,12 +180,10 @@ int pack_run(const struct campaign *campaign, size_t at_once, struct error *err)
 
 static void print_ending(const char *name, const struct job_status *status)
 {
-    if (status->state == JOB_OK || status->state <= JOB_RUNNING)
-        warnx("%s: %s, %s", name, JOB_STATE_NAMES[status->state],
-              text_seconds(status->elapsed_s).text);
-    else
-        warnx("%s: %s with status %d, %s", name, JOB_STATE_NAMES[status->state],
-              status->exit_status, text_seconds(status->elapsed_s).text);
+    printf("%s: %s", name, JOB_STATE_NAMES[status->state]);
+    if (status->exit_status)
+        printf(" with status %d", status->exit_status);
+    printf(", %s\n", text_seconds(status->elapsed_s).text);
 }
 
 int pack_work(const char *control, size_t index, struct error *err)

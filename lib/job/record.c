@@ -51,15 +51,15 @@ bool record_read_status(const char *folder, struct job_status *status)
     char *text = read_file(folder, RECORD_STATUS, &ignored);
     json_t *root = text ? json_loads(text, 0, NULL) : NULL;
     const char *name = "", *state = "", *slurm_job = "";
-    json_int_t started = 0;
+    json_int_t created = 0;
     *status = (struct job_status){0};
     bool read =
         json_unpack(root, "{s:s, s:s, s?i, s?i, s?s, s?I, s?F}", "name", &name, "state", &state,
                     "exit_status", &status->exit_status, "attempts", &status->attempts, "slurm_job",
-                    &slurm_job, "started_unix_s", &started, "elapsed_s", &status->elapsed_s) == 0;
+                    &slurm_job, "created_unix_ms", &created, "elapsed_s", &status->elapsed_s) == 0;
     snprintf(status->name, sizeof status->name, "%s", name);
     snprintf(status->slurm_job, sizeof status->slurm_job, "%s", slurm_job);
-    status->started_unix_s = started;
+    status->created_unix_ms = created;
     for (int i = 0; JOB_STATE_NAMES[i]; i++)
         if (strcmp(state, JOB_STATE_NAMES[i]) == 0)
             status->state = i;
@@ -74,8 +74,8 @@ char *record_status_text(const struct job_status *status)
         "{s:i, s:o, s:s, s:o*, s:i, s:o, s:I, s:f}", "version", FORMAT_VERSION, "name",
         json_text(status->name), "state", JOB_STATE_NAMES[status->state], "exit_status",
         status->state > JOB_RUNNING ? json_integer(status->exit_status) : NULL, "attempts",
-        status->attempts, "slurm_job", json_text(status->slurm_job), "started_unix_s",
-        (json_int_t)status->started_unix_s, "elapsed_s", status->elapsed_s);
+        status->attempts, "slurm_job", json_text(status->slurm_job), "created_unix_ms",
+        (json_int_t)status->created_unix_ms, "elapsed_s", status->elapsed_s);
     char *line = json_dumps(root, JSON_REAL_PRECISION(9)), *text = xasprintf("%s\n", line);
     free(line);
     json_decref(root);
@@ -92,20 +92,23 @@ int record_write_status(const char *folder, const struct job_status *status, str
 
 char *record_find_run(const char *out, const char *name, const char *slurm_job)
 {
-    struct dirent **entries = NULL;
+    DIR *dir = opendir(out);
     char *found = NULL;
-    /* A run's name is the job's and then the time, so the newest sorts last. */
-    for (int i = scandir(out, &entries, NULL, alphasort); i-- > 0; free(entries[i])) {
-        if (found || !text_starts_with(entries[i]->d_name, name))
-            continue;
-        char *folder = xasprintf("%s/%s", out, entries[i]->d_name);
+    int64_t newest = -1;
+    for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+        char *folder = xasprintf("%s/%s", out, entry->d_name);
         struct job_status status;
-        if (record_read_status(folder, &status) && strcmp(status.name, name) == 0 &&
-            (!slurm_job || strcmp(status.slurm_job, slurm_job) == 0))
-            found = xstrdup(entries[i]->d_name);
+        if (run_name_is_valid(entry->d_name) && record_read_status(folder, &status) &&
+            strcmp(status.name, name) == 0 && status.created_unix_ms > newest &&
+            (!slurm_job || strcmp(status.slurm_job, slurm_job) == 0)) {
+            free(found);
+            found = xstrdup(entry->d_name);
+            newest = status.created_unix_ms;
+        }
         free(folder);
     }
-    free(entries);
+    if (dir)
+        closedir(dir);
     return found;
 }
 
@@ -195,10 +198,11 @@ json_t *record_read_sweep(const char *folder, struct error *err)
     return NULL;
 }
 
-int record_write_sweep(const char *folder, const char *name, json_t *cases, struct error *err)
+int record_write_sweep(const char *folder, json_t *sweep, struct error *err)
 {
-    json_t *root = json_pack("{s:i, s:o, s:O}", "version", FORMAT_VERSION, "name", json_text(name),
-                             "cases", cases);
+    json_t *root = json_pack("{s:i}", "version", FORMAT_VERSION);
+    json_object_update(root, sweep);
+    json_decref(sweep);
     char *text = json_dumps(root, 0);
     int result = record_write_file(folder, RECORD_SWEEP, text, err);
     free(text);

@@ -28,7 +28,7 @@ struct job_status {
     int exit_status;
     int attempts;
     char slurm_job[48]; /* "12", "12_3", or "" */
-    int64_t started_unix_s;
+    int64_t created_unix_ms;
     double elapsed_s; /* of all attempts */
 };
 
@@ -49,9 +49,10 @@ char *record_read_build(const char *folder); /* the id, or NULL; caller frees */
 int record_add_submissions(const char *folder, const struct words *lines, struct error *err);
 void record_read_submissions(const char *folder, struct words *lines);
 
-/* {"version", "name", "cases": [{"folder", "ranks", "threads", "values": {NAME: TEXT}}]} */
+/* {"name", "scaling": "strong" or "weak", "layout": [the NAMEs that choose ranks or threads],
+ *  "cases": [{"folder", "ranks", "threads", "values": {NAME: TEXT}}]}. Writing releases SWEEP. */
 json_t *record_read_sweep(const char *folder, struct error *err);
-int record_write_sweep(const char *folder, const char *name, json_t *cases, struct error *err);
+int record_write_sweep(const char *folder, json_t *sweep, struct error *err);
 
 /* Claim the run NAME in OUT until the descriptor is closed. -1 if another process has it. Where
  * the file system has no locks, the claim always succeeds. */

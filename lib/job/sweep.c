@@ -6,6 +6,7 @@
 #include "config/config.h"
 #include "format/hash.h"
 #include "job/job.h"
+#include "job/launch_options.h"
 #include "job/load.h"
 #include "job/placeholder.h"
 
@@ -15,10 +16,12 @@
 #include <string.h>
 
 /* These belong to the sweep as a whole. */
-static const char *const SWEEP_KEYS[] = {"sweep", "pack", "at_once", "array_limit", NULL};
+static const char *const SWEEP_KEYS[] = {"sweep",       "pack",    "at_once",
+                                         "array_limit", "scaling", NULL};
 static const char *const FIXED_KEYS[] = {"name", "out", "after", "submitted_from", NULL};
-/* These say when and where a case runs, not what it computes. */
-static const char *const SCHEDULING_KEYS[] = {"slurm", "signal", "signal_before", "requeue", NULL};
+/* These say when and where a case runs, not what it computes. Ranks and threads count by value. */
+static const char *const UNHASHED_KEYS[] = {
+    "slurm", "signal", "signal_before", "requeue", "ranks", "threads", NULL};
 
 static bool is_among(const char *const *keys, const char *key)
 {
@@ -90,10 +93,13 @@ static int read_sweep(struct sweep *sweep, struct error *err)
 {
     const struct config *config = sweep->config, *grids = config_find(config, "sweep");
     const struct config *ranks = config_find(config, "ranks");
+    static const char *const scalings[] = {"strong", "weak", NULL};
     const char *out = "out";
+    int weak = false;
     sweep->name = "sweep";
     if (config_text(config_find(config, "name"), &sweep->name, err) < 0 ||
         config_text(config_find(config, "out"), &out, err) < 0 ||
+        config_choice(config_find(config, "scaling"), scalings, &weak, err) < 0 ||
         config_boolean(config_find(config, "pack"), &sweep->pack, err) < 0 ||
         config_integer(config_find(config, "at_once"), 1, INT32_MAX, &sweep->at_once, err) < 0 ||
         config_integer(config_find(config, "array_limit"), 1, INT32_MAX, &sweep->array_limit, err) <
@@ -102,10 +108,17 @@ static int read_sweep(struct sweep *sweep, struct error *err)
     char *name = job_folder_name(sweep->name, JOB_LONGEST_NAME);
     sweep->folder = xasprintf("%s/%s", out, name);
     free(name);
+    sweep->weak = weak;
     sweep->ranks_vary = ranks && (!ranks->text || strchr(ranks->text, '{'));
     for (size_t i = 0; i < config->count; i++)
         if (!is_among(SWEEP_KEYS, config->children[i]->key))
             config_put(sweep->common, config->children[i]->key, config_copy(config->children[i]));
+    /* A packed sweep's `slurm` sizes the allocation, and says nothing of one case's ranks. */
+    if (sweep->pack && !ranks) {
+        char *least = xasprintf("%" PRId64, launch_least_ranks(config));
+        config_put(sweep->common, "ranks", config_create_scalar(least, config->file, config->line));
+        free(least);
+    }
     placeholders_collect(sweep->common, sweep->placeholders);
     sweep->grid_starts = xcalloc(config_length(grids) + 1, sizeof *sweep->grid_starts);
     for (size_t i = 0; i < config_length(grids); i++)
@@ -178,6 +191,21 @@ int sweep_check_names(const struct sweep *sweep, struct error *err)
     return result;
 }
 
+void sweep_layout_names(const struct sweep *sweep, struct words *names)
+{
+    static const char *const keys[] = {"ranks", "threads", "slurm.nodes", "slurm.ntasks"};
+    struct config *used = config_create(CONFIG_MAP, "", 0);
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const struct config *node = config_find(sweep->common, keys[i]);
+        words_add(names, "%s", keys[i]);
+        if (node)
+            placeholders_collect(node, used);
+    }
+    for (size_t i = 0; i < used->count; i++)
+        words_add(names, "%s", used->children[i]->key);
+    config_destroy(used);
+}
+
 /* The last axis varies fastest. */
 static struct config *values_of(const struct sweep *sweep, size_t index)
 {
@@ -231,7 +259,7 @@ static uint64_t hash_tree(const struct config *node)
         if (!child->key)
             hash = hash_number(hash, hash_tree(child));
         else if (!child->absent && (node->parent || !(is_among(FIXED_KEYS, child->key) ||
-                                                      is_among(SCHEDULING_KEYS, child->key))))
+                                                      is_among(UNHASHED_KEYS, child->key))))
             hash += hash_text(hash_tree(child), child->key);
     }
     return hash;

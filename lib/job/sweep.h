@@ -9,6 +9,7 @@
 struct config;
 struct error;
 struct job;
+struct words;
 
 enum { SWEEP_MOST_CASES = 100000 };
 
@@ -17,7 +18,7 @@ struct sweep {
     const char *name;
     char *folder; /* OUT/NAME, which holds a folder for each case */
     size_t count;
-    bool pack;
+    bool pack, weak;
     bool ranks_vary;
     int64_t at_once;             /* or 0 */
     int64_t array_limit;         /* or 0 */
@@ -33,6 +34,9 @@ void sweep_destroy(struct sweep *sweep); /* accepts NULL */
 
 /* Refuse a misspelt placeholder, and warn of values that change nothing. */
 int sweep_check_names(const struct sweep *sweep, struct error *err);
+
+/* Add the names of the values that choose the ranks, the threads or the nodes. */
+void sweep_layout_names(const struct sweep *sweep, struct words *names);
 
 /* Case INDEX as a job of its own, for the caller to destroy. Its values are under `case`. */
 struct job *sweep_case(const struct sweep *sweep, size_t index, struct error *err);
