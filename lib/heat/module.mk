@@ -45,12 +45,7 @@ HEAT_LIBS += $(call pkg_libs,$(PARALLEL_HDF5))
 $(BUILD)/lint/lib/heat/%: TIDY_FLAGS := $(HEAT_HDF5_CFLAGS) -fopenmp
 endif
 
-# Rewritten only when the flags change, and then every object is out of date.
-HEAT_STAMP := $(BUILD)/obj/heat/flags
-.PHONY: heat-flags
-$(HEAT_STAMP): heat-flags
-	@mkdir -p $(@D) && echo '$(MPICC) $(HEAT_CFLAGS) $(HEAT_LIBS)' >$@.new
-	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+HEAT_STAMP := $(call remember,heat,$(MPICC) $(HEAT_CFLAGS) $(HEAT_LIBS))
 
 $(BUILD)/obj/heat/%.o: %.c $(HEAT_STAMP)
 	$(call compile,$(MPICC),$(HEAT_CFLAGS))

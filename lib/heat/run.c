@@ -11,6 +11,7 @@
 #include <err.h>
 #include <inttypes.h>
 #include <mpi.h>
+#include <omp.h>
 #include <rankwise.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -53,6 +54,10 @@ static void introduce(const struct run *run)
     say(run, "Heat equation on %s cells, dt = %.6g: %d rank%s of %d thread%s, %s kernel\n", cells,
         problem->dt, ranks, ranks == 1 ? "" : "s", partition->threads,
         partition->threads == 1 ? "" : "s", run->field->kernel->name);
+    if (run->talks && partition->threads > omp_get_num_procs())
+        warnx("%d threads have only %d core%s; give each rank more, as with mpiexec --bind-to none "
+              "or srun -c",
+              partition->threads, omp_get_num_procs(), omp_get_num_procs() == 1 ? "" : "s");
     if (idle)
         say(run, "The grid is cut best with %d of the %d ranks idle\n", idle, world_size());
     if (run->settings->verbosity > 1)

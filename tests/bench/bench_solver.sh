@@ -80,9 +80,7 @@ baselines() {
     local rows best
     best=$(for rows in 16 32 64; do "$BLOCKED" 512 512 $rows 6; done | sort -g | tail -n 1)
     beside "512^3, one rank" "${our_rate[512,1]}" "blocked sweep" "$best" 2
-    ours 1 n_cell='256 16 16' bc_lo=insulated bc_hi=insulated nsteps=20000 >/dev/null
-    bench_row "floor: a grid that stays in cache" "$(stepping_rate) Gcell/s" \
-        "the blocked sweep there $("$BLOCKED" 512 8 8 20000)"
+    bench_row "floor: that sweep on a grid in cache" "$("$BLOCKED" 512 8 8 20000) Gcell/s" ""
 }
 
 awkward_grids() {

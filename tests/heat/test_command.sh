@@ -45,6 +45,11 @@ test_plotfiles_are_bounded_and_never_overwritten() {
     assert_same_bits first plt00000.old.1
 }
 
+test_says_when_threads_share_a_core() {
+    OMP_NUM_THREADS=2 run mpiexec -n 1 --bind-to hwthread solver
+    assert_has "$ERR" "2 threads have only 1 core"
+}
+
 test_a_job_gets_its_files_in_its_folder() {
     RANKWISE_RUN_DIR=$PWD/run solve 1 n_cell=8 plot_int=10
     assertTrue '[ -e run/plt00010/Header ]'
