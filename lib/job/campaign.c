@@ -10,10 +10,10 @@
 #include "config/config.h"
 #include "job/attempt.h"
 #include "job/job.h"
-#include "job/keeper.h"
 #include "job/placeholder.h"
 #include "job/script.h"
 #include "job/slurm.h"
+#include "job/steward.h"
 #include "job/sweep.h"
 
 #include <err.h>
@@ -131,7 +131,7 @@ static int write_new_file(const char *folder, const char *name, char *text, stru
 static int create_case(const struct job *job, const char *folder, struct error *err)
 {
     struct job_status status = {0};
-    keeper_name_status(job, &status);
+    steward_name_status(job, &status);
     if (write_new_file(folder, RECORD_CONFIG, script_config_text(job->config, err), err) < 0)
         return -1;
     return write_new_file(folder, RECORD_STATUS, record_status_text(&status), err);
@@ -228,18 +228,18 @@ static int list_cases_if_new(const struct sweep *sweep, const struct run *run, s
     return result;
 }
 
-static int keep_case(const struct sweep *sweep, const struct job *job, struct keeping *keeping,
+static int keep_case(const struct sweep *sweep, const struct job *job, struct charge *charge,
                      struct job_status *status, struct error *err)
 {
-    if (list_cases_if_new(sweep, &keeping->run, err) < 0)
+    if (list_cases_if_new(sweep, &charge->run, err) < 0)
         return -1;
-    int claim = record_claim(sweep->folder, keeping->run.name), result = 0;
-    record_read_status(keeping->run.folder, status);
-    bool over = status->state == JOB_OK || (status->state == JOB_FAILED && keeping->stop_file);
+    int claim = record_claim(sweep->folder, charge->run.name), result = 0;
+    record_read_status(charge->run.folder, status);
+    bool over = status->state == JOB_OK || (status->state == JOB_FAILED && charge->stop_file);
     if (claim >= 0 && !over) {
-        result = prepare_case(job, &keeping->run, slurm_own_restarts() > 0, err);
+        result = prepare_case(job, &charge->run, slurm_own_restarts() > 0, err);
         if (result == 0)
-            result = keeper_run(job, keeping, status, err);
+            result = steward_run(job, charge, status, err);
     }
     if (claim >= 0)
         close(claim);
@@ -249,11 +249,11 @@ static int keep_case(const struct sweep *sweep, const struct job *job, struct ke
 char *campaign_run_case(const struct sweep *sweep, size_t index, const char *stop_file,
                         struct job_status *status, struct error *err)
 {
-    struct keeping keeping = {.is_batch_job = !stop_file, .logged = true, .stop_file = stop_file};
+    struct charge charge = {.is_batch_job = !stop_file, .logged = true, .stop_file = stop_file};
     struct job *job = sweep_case(sweep, index, err);
     char *name = job ? sweep_case_name(job) : NULL;
-    if (name && (name_run(sweep, name, &keeping.run, err) < 0 ||
-                 keep_case(sweep, job, &keeping, status, err) < 0)) {
+    if (name && (name_run(sweep, name, &charge.run, err) < 0 ||
+                 keep_case(sweep, job, &charge, status, err) < 0)) {
         free(name);
         name = NULL;
     }

@@ -9,10 +9,10 @@
 #include "job/depend.h"
 #include "job/follow.h"
 #include "job/job.h"
-#include "job/keeper.h"
 #include "job/script.h"
 #include "job/slurm.h"
 #include "job/slurm_options.h"
+#include "job/steward.h"
 
 #include <err.h>
 #include <stdlib.h>
@@ -20,10 +20,10 @@
 
 static int run_here(const struct job *job, const struct request *request, struct error *err)
 {
-    struct keeping keeping = {0};
-    if (keeper_choose_run(job, request->run, &keeping.run, err) < 0)
+    struct charge charge = {0};
+    if (steward_choose_run(job, request->run, &charge.run, err) < 0)
         return -1;
-    return keeper_claim_and_run(job, &keeping, err);
+    return steward_claim_and_run(job, &charge, err);
 }
 
 static int refuse_if_queued(const struct job *job, const struct run *run, struct error *err)
@@ -44,7 +44,7 @@ static char *queue(const struct job *job, struct run *run, struct words *options
     bool is_new = access(run->folder, F_OK) < 0;
     if (refuse_if_queued(job, run, err) < 0 ||
         slurm_add_log(options, run->folder, RECORD_LOG, err) < 0 ||
-        keeper_prepare(job, run, script, err) < 0)
+        steward_prepare(job, run, script, err) < 0)
         return NULL;
     char *id = slurm_submit(options, script, run->name, err);
     if (!id && is_new)
@@ -63,7 +63,7 @@ static int submit(const struct job *job, const struct request *request, struct w
                   const char *script, struct error *err)
 {
     struct run run;
-    if (keeper_choose_run(job, request->run, &run, err) < 0)
+    if (steward_choose_run(job, request->run, &run, err) < 0)
         return -1;
     slurm_leave_parent_job();
     if (!request->unchecked && slurm_test(job->config, options, err) < 0)

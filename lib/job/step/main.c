@@ -15,9 +15,9 @@
 #include "job/campaign.h"
 #include "job/child.h"
 #include "job/job.h"
-#include "job/keeper.h"
 #include "job/pack.h"
 #include "job/slurm.h"
+#include "job/steward.h"
 #include "job/sweep.h"
 
 #include <err.h>
@@ -52,11 +52,11 @@ static int run(char **arguments, struct error *err)
     struct job *job = job_create(read_config(err), err);
     char *script = read_script(arguments[0]);
     /* Slurm runs a batch script from a copy with this name. */
-    struct keeping keeping = {.script = script,
-                              .is_batch_job = text_ends_with(arguments[0], "/slurm_script")};
+    struct charge charge = {.script = script,
+                            .is_batch_job = text_ends_with(arguments[0], "/slurm_script")};
     int status = -1;
-    if (job && keeper_choose_run(job, arguments[1], &keeping.run, err) == 0)
-        status = keeper_claim_and_run(job, &keeping, err);
+    if (job && steward_choose_run(job, arguments[1], &charge.run, err) == 0)
+        status = steward_claim_and_run(job, &charge, err);
     free(script);
     job_destroy(job);
     return status;

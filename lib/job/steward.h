@@ -1,7 +1,7 @@
-/* keeper.h: see one job through in its folder. The keeper starts the job's script, passes signals
+/* steward.h: see one job through in its folder. The steward starts the job's script, passes signals
  * on, records each change of state, and has an unfinished job run again. */
-#ifndef RANKWISE_JOB_KEEPER_H
-#define RANKWISE_JOB_KEEPER_H
+#ifndef RANKWISE_JOB_STEWARD_H
+#define RANKWISE_JOB_STEWARD_H
 
 #include "format/run.h"
 #include "job/record.h"
@@ -9,7 +9,7 @@
 struct error;
 struct job;
 
-struct keeping {
+struct charge {
     struct run run;
     const char *script;    /* its text, or NULL to have one written */
     bool is_batch_job;     /* the Slurm job that we are in is this job and nothing else */
@@ -18,19 +18,19 @@ struct keeping {
 };
 
 /* Name a job's run: NAME if that is given, the run that a requeued job began, or a new one. */
-int keeper_choose_run(const struct job *job, const char *name, struct run *run, struct error *err);
+int steward_choose_run(const struct job *job, const char *name, struct run *run, struct error *err);
 
 /* Create the folder, with what is known before the job starts. */
-int keeper_prepare(const struct job *job, struct run *run, const char *script, struct error *err);
+int steward_prepare(const struct job *job, struct run *run, const char *script, struct error *err);
 
 /* Run the job to its end, or until it is requeued. The caller holds the claim on the run. */
-int keeper_run(const struct job *job, struct keeping *keeping, struct job_status *status,
-               struct error *err);
+int steward_run(const struct job *job, struct charge *charge, struct job_status *status,
+                struct error *err);
 
 /* Claim the run and keep the job. Returns the exit status to pass on, or -1. */
-int keeper_claim_and_run(const struct job *job, struct keeping *keeping, struct error *err);
+int steward_claim_and_run(const struct job *job, struct charge *charge, struct error *err);
 
 /* Fill in what never changes: the name, and the time that the run was first asked for. */
-void keeper_name_status(const struct job *job, struct job_status *status);
+void steward_name_status(const struct job *job, struct job_status *status);
 
 #endif

@@ -1,4 +1,4 @@
-#include "job/keeper.h"
+#include "job/steward.h"
 
 #include "base/error.h"
 #include "base/file.h"
@@ -22,9 +22,9 @@
 #include <sysexits.h>
 #include <unistd.h>
 
-struct keeper {
+struct steward {
     const struct job *job;
-    const struct keeping *keeping;
+    const struct charge *charge;
     struct job_status *status;
     int log;    /* or -1, to share our own output */
     int ending; /* the signal that ends the job, once it has come */
@@ -32,7 +32,7 @@ struct keeper {
     int packs_signal;
 };
 
-void keeper_name_status(const struct job *job, struct job_status *status)
+void steward_name_status(const struct job *job, struct job_status *status)
 {
     char *name = job_folder_name(job->name, JOB_LONGEST_NAME);
     snprintf(status->name, sizeof status->name, "%s", name);
@@ -41,11 +41,11 @@ void keeper_name_status(const struct job *job, struct job_status *status)
         status->created_unix_ms = clock_ns(CLOCK_REALTIME) / 1000000;
 }
 
-int keeper_choose_run(const struct job *job, const char *name, struct run *run, struct error *err)
+int steward_choose_run(const struct job *job, const char *name, struct run *run, struct error *err)
 {
     struct job_status status = {0};
     char *made = NULL;
-    keeper_name_status(job, &status);
+    steward_name_status(job, &status);
     unsetenv("RANKWISE_RUN"); /* It would be that of a job that we are in. */
     if (!name && slurm_own_restarts() > 0)
         made = record_find_run(job->out, status.name, slurm_own_job());
@@ -84,25 +84,25 @@ static int write_job_files(const struct job *job, const char *folder, const char
     return result;
 }
 
-int keeper_prepare(const struct job *job, struct run *run, const char *script, struct error *err)
+int steward_prepare(const struct job *job, struct run *run, const char *script, struct error *err)
 {
     struct job_status status;
     if (run_open(run, NULL) < 0)
         return error_system(err, "creating %s", run->folder);
     record_read_status(run->folder, &status);
-    keeper_name_status(job, &status);
+    steward_name_status(job, &status);
     status.state = JOB_PENDING;
     if (!status.attempts && write_job_files(job, run->folder, script, err) < 0)
         return -1;
     return record_write_status(run->folder, &status, err);
 }
 
-static void remark(const struct keeper *keeper, const char *format, ...)
+static void remark(const struct steward *steward, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-static void remark(const struct keeper *keeper, const char *format, ...)
+static void remark(const struct steward *steward, const char *format, ...)
 {
-    int fd = keeper->log < 0 ? STDERR_FILENO : keeper->log;
+    int fd = steward->log < 0 ? STDERR_FILENO : steward->log;
     va_list args;
     va_start(args, format);
     dprintf(fd, "run-job: ");
@@ -111,56 +111,56 @@ static void remark(const struct keeper *keeper, const char *format, ...)
     va_end(args);
 }
 
-static void save_status(const struct keeper *keeper, enum job_state state, int exit_status)
+static void save_status(const struct steward *steward, enum job_state state, int exit_status)
 {
     struct error err;
-    keeper->status->state = state;
-    keeper->status->exit_status = exit_status;
-    if (record_write_status(keeper->keeping->run.folder, keeper->status, &err) < 0)
-        remark(keeper, "%s", err.text);
+    steward->status->state = state;
+    steward->status->exit_status = exit_status;
+    if (record_write_status(steward->charge->run.folder, steward->status, &err) < 0)
+        remark(steward, "%s", err.text);
 }
 
-static int new_signal_of_pack(struct keeper *keeper)
+static int new_signal_of_pack(struct steward *steward)
 {
     struct error ignored;
-    const char *path = keeper->keeping->stop_file;
+    const char *path = steward->charge->stop_file;
     char *text = path ? file_read(path, 16, NULL, &ignored) : NULL;
     int signal = text ? (int)strtol(text, NULL, 10) : 0;
     free(text);
-    return signal == keeper->packs_signal ? 0 : (keeper->packs_signal = signal);
+    return signal == steward->packs_signal ? 0 : (steward->packs_signal = signal);
 }
 
 static int on_signal(int signal, void *context)
 {
-    struct keeper *keeper = context;
-    if (!signal && !keeper->ending)
-        signal = new_signal_of_pack(keeper);
+    struct steward *steward = context;
+    if (!signal && !steward->ending)
+        signal = new_signal_of_pack(steward);
     if (signal == SIGUSR1 || signal == SIGUSR2) {
-        keeper->warned |= !keeper->job->signal || signal == keeper->job->signal;
+        steward->warned |= !steward->job->signal || signal == steward->job->signal;
     } else if (signal) {
         /* Written now, since SIGKILL may follow before the program has ended. */
-        keeper->ending = signal;
-        save_status(keeper, JOB_KILLED, 128 + signal);
+        steward->ending = signal;
+        save_status(steward, JOB_KILLED, 128 + signal);
     }
     return signal;
 }
 
-static int run_script(struct keeper *keeper, struct error *err)
+static int run_script(struct steward *steward, struct error *err)
 {
-    const struct run *run = &keeper->keeping->run;
+    const struct run *run = &steward->charge->run;
     char *out = xstrndup(run->folder, strlen(run->folder) - strlen(run->name) - 1);
     char *script = xasprintf("%s/%s", run->folder, RECORD_SCRIPT);
-    char *attempt = xasprintf("%d", keeper->status->attempts);
+    char *attempt = xasprintf("%d", steward->status->attempts);
     setenv("RANKWISE_OUT", out, true);
     setenv("RANKWISE_RUN", run->name, true);
     setenv("RANKWISE_RUN_DIR", run->folder, true);
     setenv("RANKWISE_ATTEMPT", attempt, true);
     setenv("RANKWISE_KEPT", "1", true);
     struct child_plan plan = {.argv = (char *[]){"bash", script, NULL},
-                              .input = keeper->keeping->stop_file ? "" : NULL,
-                              .log = keeper->log,
+                              .input = steward->charge->stop_file ? "" : NULL,
+                              .log = steward->log,
                               .on_signal = on_signal,
-                              .context = keeper};
+                              .context = steward};
     int status = child_run(&plan, err);
     unsetenv("RANKWISE_KEPT");
     free(attempt);
@@ -169,73 +169,73 @@ static int run_script(struct keeper *keeper, struct error *err)
     return status;
 }
 
-static void conclude(const struct keeper *keeper, int status)
+static void conclude(const struct steward *steward, int status)
 {
     /* Status 0 can mean "unfinished" only from a program that was told to stop. */
-    if (keeper->job->unfinished_status[status] && (status || keeper->warned) && !keeper->ending)
-        save_status(keeper, JOB_UNFINISHED, status ? status : EX_TEMPFAIL);
-    else if (keeper->ending)
-        save_status(keeper, JOB_KILLED, status ? status : 128 + keeper->ending);
+    if (steward->job->unfinished_status[status] && (status || steward->warned) && !steward->ending)
+        save_status(steward, JOB_UNFINISHED, status ? status : EX_TEMPFAIL);
+    else if (steward->ending)
+        save_status(steward, JOB_KILLED, status ? status : 128 + steward->ending);
     else
-        save_status(keeper, status ? JOB_FAILED : JOB_OK, status);
+        save_status(steward, status ? JOB_FAILED : JOB_OK, status);
 }
 
-static int make_attempt(struct keeper *keeper, struct error *err)
+static int make_attempt(struct steward *steward, struct error *err)
 {
-    struct job_status *status = keeper->status;
-    const struct keeping *keeping = keeper->keeping;
-    if (attempt_set_aside(&keeping->run, status->attempts, err) < 0 ||
-        write_job_files(keeper->job, keeping->run.folder, keeping->script, err) < 0)
+    struct job_status *status = steward->status;
+    const struct charge *charge = steward->charge;
+    if (attempt_set_aside(&charge->run, status->attempts, err) < 0 ||
+        write_job_files(steward->job, charge->run.folder, charge->script, err) < 0)
         return -1;
     if (status->attempts++)
-        remark(keeper, "attempt %d of %s", status->attempts, keeping->run.name);
+        remark(steward, "attempt %d of %s", status->attempts, charge->run.name);
     int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
-    keeper->warned = false;
-    save_status(keeper, JOB_RUNNING, 0);
-    if (on_signal(child_take_signal(), keeper) && (keeper->ending || keeper->warned)) {
-        if (!keeper->ending)
-            save_status(keeper, JOB_UNFINISHED, EX_TEMPFAIL);
+    steward->warned = false;
+    save_status(steward, JOB_RUNNING, 0);
+    if (on_signal(child_take_signal(), steward) && (steward->ending || steward->warned)) {
+        if (!steward->ending)
+            save_status(steward, JOB_UNFINISHED, EX_TEMPFAIL);
         return 0;
     }
-    int exit_status = run_script(keeper, err);
+    int exit_status = run_script(steward, err);
     status->elapsed_s += (double)(clock_ns(CLOCK_MONOTONIC) - start_ns) / 1e9;
     if (exit_status >= 0)
-        conclude(keeper, exit_status);
+        conclude(steward, exit_status);
     return exit_status < 0 ? -1 : 0;
 }
 
 /* Slurm gives a job more time by requeueing it. Anywhere else, it simply starts again. */
-static bool goes_on_here(const struct keeper *keeper, int64_t restarts)
+static bool goes_on_here(const struct steward *steward, int64_t restarts)
 {
-    const struct keeping *keeping = keeper->keeping;
-    bool by_slurm = *slurm_own_job() && (keeping->is_batch_job || keeper->warned);
+    const struct charge *charge = steward->charge;
+    bool by_slurm = *slurm_own_job() && (charge->is_batch_job || steward->warned);
     struct error err;
-    if (keeper->status->state != JOB_UNFINISHED || keeper->packs_signal)
+    if (steward->status->state != JOB_UNFINISHED || steward->packs_signal)
         return false;
     restarts += by_slurm ? slurm_own_restarts() : 0;
-    if (restarts >= keeper->job->requeue) {
-        remark(keeper, "unfinished, and `requeue` allows no more; to go on, run it again%s%s",
-               keeper->job->is_case ? "" : " with --run ",
-               keeper->job->is_case ? "" : keeping->run.name);
+    if (restarts >= steward->job->requeue) {
+        remark(steward, "unfinished, and `requeue` allows no more; to go on, run it again%s%s",
+               steward->job->is_case ? "" : " with --run ",
+               steward->job->is_case ? "" : charge->run.name);
         return false;
     }
-    remark(keeper, "unfinished; %s, %" PRId64 " of at most %" PRId64 " times",
-           by_slurm ? "requeueing" : "starting again", restarts + 1, keeper->job->requeue);
+    remark(steward, "unfinished; %s, %" PRId64 " of at most %" PRId64 " times",
+           by_slurm ? "requeueing" : "starting again", restarts + 1, steward->job->requeue);
     if (by_slurm && slurm_requeue_own_job(&err) < 0)
-        remark(keeper, "%s", err.text);
+        remark(steward, "%s", err.text);
     return !by_slurm;
 }
 
-static int open_log(struct keeper *keeper, struct error *err)
+static int open_log(struct steward *steward, struct error *err)
 {
-    const struct keeping *keeping = keeper->keeping;
-    char *path = xasprintf("%s/%s", keeping->run.folder, RECORD_LOG);
+    const struct charge *charge = steward->charge;
+    char *path = xasprintf("%s/%s", charge->run.folder, RECORD_LOG);
     int result = 0;
-    keeper->log = -1;
-    if (keeping->logged) {
-        keeper->log = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-        result = keeper->log < 0 ? error_system(err, "writing %s", path) : 0;
-    } else if (keeping->is_batch_job) {
+    steward->log = -1;
+    if (charge->logged) {
+        steward->log = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+        result = steward->log < 0 ? error_system(err, "writing %s", path) : 0;
+    } else if (charge->is_batch_job) {
         /* Submitted by hand, the job has its log wherever sbatch put it. */
         char *slurms = realpath("/proc/self/fd/1", NULL);
         if (slurms && !text_starts_with(slurms, "/dev/") && symlink(slurms, path) < 0)
@@ -246,38 +246,38 @@ static int open_log(struct keeper *keeper, struct error *err)
     return result;
 }
 
-int keeper_run(const struct job *job, struct keeping *keeping, struct job_status *status,
-               struct error *err)
+int steward_run(const struct job *job, struct charge *charge, struct job_status *status,
+                struct error *err)
 {
-    struct keeper keeper = {.job = job, .keeping = keeping, .status = status};
+    struct steward steward = {.job = job, .charge = charge, .status = status};
     child_hold_signals();
-    if (run_open(&keeping->run, NULL) < 0)
-        return error_system(err, "creating %s", keeping->run.folder);
-    if (open_log(&keeper, err) < 0)
+    if (run_open(&charge->run, NULL) < 0)
+        return error_system(err, "creating %s", charge->run.folder);
+    if (open_log(&steward, err) < 0)
         return -1;
-    record_read_status(keeping->run.folder, status);
-    keeper_name_status(job, status);
+    record_read_status(charge->run.folder, status);
+    steward_name_status(job, status);
     snprintf(status->slurm_job, sizeof status->slurm_job, "%s", slurm_own_job());
     int result;
     for (int64_t restarts = 0;; restarts++)
-        if ((result = make_attempt(&keeper, err)) < 0 || !goes_on_here(&keeper, restarts))
+        if ((result = make_attempt(&steward, err)) < 0 || !goes_on_here(&steward, restarts))
             break;
     if (result < 0)
-        save_status(&keeper, JOB_FAILED, EXIT_FAILURE);
-    if (keeper.log >= 0)
-        close(keeper.log);
+        save_status(&steward, JOB_FAILED, EXIT_FAILURE);
+    if (steward.log >= 0)
+        close(steward.log);
     return result;
 }
 
-int keeper_claim_and_run(const struct job *job, struct keeping *keeping, struct error *err)
+int steward_claim_and_run(const struct job *job, struct charge *charge, struct error *err)
 {
     struct job_status status = {0};
     if (file_make_folders(job->out, err) < 0)
         return -1;
-    int claim = record_claim(job->out, keeping->run.name);
+    int claim = record_claim(job->out, charge->run.name);
     if (claim < 0)
-        return error_set(err, "%s is running already", keeping->run.folder);
-    int result = keeper_run(job, keeping, &status, err);
+        return error_set(err, "%s is running already", charge->run.folder);
+    int result = steward_run(job, charge, &status, err);
     close(claim);
     return result < 0 ? -1 : status.exit_status;
 }
