@@ -15,20 +15,22 @@ struct spot {
     uint32_t function; /* a row of samples.functions */
 };
 
-/* What a code address stands for: several spots, where functions were inlined. */
+/* A run of spots: those of a code address, which has several where functions were inlined; or
+ * those that tail calls left out between two frames. */
 struct code {
-    uint32_t first, count; /* in code_spots, outermost first */
-    uint32_t site;         /* the innermost spot in the user's code, or else the innermost */
-    uint32_t line;         /* the innermost one there that has a line, or INDEX_ABSENT */
+    const struct place *place; /* of an address */
+    uint32_t first, count;     /* in code_spots, outermost first */
+    uint32_t site;             /* the innermost spot in the user's code, or else the innermost */
+    uint32_t line;             /* the innermost one there that has a line, or INDEX_ABSENT */
 };
 
 struct code_table {
     struct symbols *symbols;
-    struct pair_index builds, addresses, functions, lines;
-    struct code *codes;
+    struct pair_index builds, addresses, gaps, functions, lines;
+    struct code *codes, *gap_codes;
     struct spot *spots;
     uint32_t *code_spots;
-    size_t code_count, spot_count, code_spot_count;
+    size_t code_count, gap_count, spot_count, code_spot_count;
     struct frame call_frames[CALL_COUNT];
     uint32_t call_spots[CALL_COUNT]; /* 1 + the id, or 0 */
     uint32_t *module_builds; /* for each of this rank's modules, 1 + its id in `builds`, or 0 */
@@ -87,11 +89,13 @@ struct merger {
     bool wraps_mpi;
 };
 
-/* merge_code.c. A pointer that is returned holds until the next call. */
+/* merge_code.c */
 void code_begin_rank(struct merger *merger);
-const struct code *code_find(struct merger *merger, uint64_t address);
+struct code code_find(struct merger *merger, uint64_t address);
+/* The functions that CALLER called to reach the spot CALLEE, and that left no frame. Often none. */
+struct code code_between(struct merger *merger, const struct code *caller, uint32_t callee);
 /* The spot that stands for all that happens inside an MPI call. */
-const struct spot *code_of_call(struct merger *merger, uint16_t call);
+uint32_t code_of_call(struct merger *merger, uint16_t call);
 void code_clear(struct code_table *table);
 
 /* Each part adds the rank at hand. Its end, called once, settles its tables and frees the rest. */

@@ -79,26 +79,30 @@ static uint32_t spot_of(struct merger *merger, const struct frame *frame)
     return id;
 }
 
-static struct code resolve(struct merger *merger, uint64_t address)
+/* PLACES come innermost first. */
+static struct code code_of_places(struct merger *merger, const struct place *const *places,
+                                  size_t count)
 {
     struct code_table *table = &merger->code;
-    const struct place *place = symbols_in_view(table->symbols, merger->view, address);
-    struct code code = {(uint32_t)table->code_spot_count, (uint32_t)place->count, 0, INDEX_ABSENT};
+    struct code code = {.first = (uint32_t)table->code_spot_count, .line = INDEX_ABSENT};
     bool has_own = false;
-    for (size_t i = place->count; i-- > 0;) {
-        const struct frame *frame = &place->frames[i];
-        uint32_t spot = spot_of(merger, frame);
-        *APPEND(table->code_spots, table->code_spot_count) = spot;
-        if (frame->own || !has_own)
-            code.site = spot;
-        if (frame->own && frame->file && frame->line > 0)
-            code.line = spot;
-        has_own |= frame->own;
+    while (count--) {
+        code.place = places[count];
+        for (size_t i = code.place->count; i-- > 0; code.count++) {
+            const struct frame *frame = &code.place->frames[i];
+            uint32_t spot = spot_of(merger, frame);
+            *APPEND(table->code_spots, table->code_spot_count) = spot;
+            if (frame->own || !has_own)
+                code.site = spot;
+            if (frame->own && frame->file && frame->line > 0)
+                code.line = spot;
+            has_own |= frame->own;
+        }
     }
     return code;
 }
 
-const struct code *code_find(struct merger *merger, uint64_t address)
+struct code code_find(struct merger *merger, uint64_t address)
 {
     struct code_table *table = &merger->code;
     uint32_t build = build_of(merger, code_module(address));
@@ -107,21 +111,38 @@ const struct code *code_find(struct merger *merger, uint64_t address)
         address = 0;
     uint32_t id = pair_index_add(&table->addresses, code_offset(address), build);
     if (id == table->code_count) {
-        struct code code = resolve(merger, address);
-        *APPEND(table->codes, table->code_count) = code;
+        const struct place *place = symbols_in_view(table->symbols, merger->view, address);
+        *APPEND(table->codes, table->code_count) = code_of_places(merger, &place, 1);
     }
-    return &table->codes[id];
+    return table->codes[id];
 }
 
-const struct spot *code_of_call(struct merger *merger, uint16_t call)
+struct code code_between(struct merger *merger, const struct code *caller, uint32_t callee)
+{
+    struct code_table *table = &merger->code;
+    if (!caller->count || caller->line == INDEX_ABSENT) /* it takes debug information */
+        return (struct code){.line = INDEX_ABSENT};
+    uint32_t id = pair_index_add(&table->gaps, caller->first, table->spots[callee].function);
+    if (id == table->gap_count) {
+        const struct place *places[MOST_TAIL_CALLS];
+        size_t count =
+            symbols_tail_calls(table->symbols, caller->place, table->spots[callee].frame, places);
+        *APPEND(table->gap_codes, table->gap_count) = code_of_places(merger, places, count);
+    }
+    return table->gap_codes[id];
+}
+
+uint32_t code_of_call(struct merger *merger, uint16_t call)
 {
     struct code_table *table = &merger->code;
     call = call < CALL_COUNT ? call : CALL_NONE;
     if (!table->call_spots[call]) {
-        table->call_frames[call].function = mpi_call_info(call)->name;
+        table->call_frames[call] =
+            symbols_frame(table->symbols, mpi_call_info(call)->name, NULL, 0, NULL);
+        table->call_frames[call].own = false;
         table->call_spots[call] = 1 + spot_of(merger, &table->call_frames[call]);
     }
-    return &table->spots[table->call_spots[call] - 1];
+    return table->call_spots[call] - 1;
 }
 
 void code_clear(struct code_table *table)
@@ -130,7 +151,9 @@ void code_clear(struct code_table *table)
     pair_index_clear(&table->addresses);
     pair_index_clear(&table->functions);
     pair_index_clear(&table->lines);
+    pair_index_clear(&table->gaps);
     free(table->codes);
+    free(table->gap_codes);
     free(table->spots);
     free(table->code_spots);
     free(table->module_builds);

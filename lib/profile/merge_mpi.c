@@ -57,7 +57,9 @@ static void add_to_call(struct merger *merger, const struct mpi_record *record)
 static uint32_t add_to_site(struct merger *merger, const struct mpi_record *record)
 {
     struct profile *profile = merger->profile;
-    uint32_t spot_id = code_find(merger, record->site)->site;
+    struct code code = code_find(merger, record->site);
+    struct code tail = code_between(merger, &code, code_of_call(merger, record->call));
+    uint32_t spot_id = tail.line != INDEX_ABSENT ? tail.line : code.site;
     const struct spot *spot = &merger->code.spots[spot_id];
     /* Without a line, overloads would read alike, so they are one site. */
     uint64_t key =

@@ -10,27 +10,32 @@
 /* Past this many nodes, time on a new path goes to its last caller that has one. */
 enum { NODE_LIMIT = 1 << 19 };
 
+/* How far down a stack the merge has come. Each is INDEX_ABSENT above a root. */
+struct position {
+    uint32_t node, spot;
+    uint32_t line; /* the spot that time here counts on */
+};
+
 /* One sample record of the rank at hand, in the terms that all ranks share. */
 struct step {
     struct code code;
     uint32_t parent; /* an id, or 0 */
-    uint32_t line;   /* the spot that its time counts on, or INDEX_ABSENT */
-    uint32_t node;   /* where its callees go in the tree */
     /* MPI's own frames show under a call that has no wrapper. Their time goes to that call. */
     uint32_t counted_at;
     bool in_program; /* it or a caller is the user's code */
     bool waiting;    /* below the user's code, it is in a function that waits for other threads */
     double self_s, blocked_s, total_s, total_blocked_s;
+    struct position end;
 };
 
-static const struct spot *spot_at(const struct merger *merger, const struct code *code, uint32_t n)
+static uint32_t spot_at(const struct merger *merger, const struct code *code, uint32_t n)
 {
-    return &merger->code.spots[merger->code.code_spots[code->first + n]];
+    return merger->code.code_spots[code->first + n];
 }
 
-static const struct spot *innermost(const struct merger *merger, const struct step *step)
+static struct function_row *function_of(const struct merger *merger, uint32_t spot)
 {
-    return spot_at(merger, &step->code, step->code.count - 1);
+    return &merger->profile->samples.functions[merger->code.spots[spot].function];
 }
 
 static bool is_waiting_function(const char *name)
@@ -48,7 +53,7 @@ static bool note_idling(const struct merger *merger, struct step *step, const st
     step->in_program = parent->in_program;
     step->waiting = parent->waiting;
     for (uint32_t n = 0; n < step->code.count; n++) {
-        const struct frame *frame = spot_at(merger, &step->code, n)->frame;
+        const struct frame *frame = merger->code.spots[spot_at(merger, &step->code, n)].frame;
         step->in_program |= frame->own;
         step->waiting = !frame->own && (step->waiting || is_waiting_function(frame->function));
     }
@@ -63,12 +68,8 @@ static void read_step(struct merger *merger, struct step *steps, uint32_t id)
     const struct step *parent = &steps[step->parent];
     step->counted_at = parent->counted_at;
     if (!step->counted_at) {
-        step->code = *code_find(merger, record->code);
-        bool has_line = step->code.line != INDEX_ABSENT;
-        step->line = !has_line                        ? parent->line
-                     : record->flags & SAMPLE_NO_LINE ? INDEX_ABSENT
-                                                      : step->code.line;
-        if (merger->profile->samples.functions[innermost(merger, step)->function].is_mpi)
+        step->code = code_find(merger, record->code);
+        if (function_of(merger, spot_at(merger, &step->code, step->code.count - 1))->is_mpi)
             step->counted_at = id;
     }
 
@@ -87,7 +88,7 @@ static struct step *read_steps(struct merger *merger)
 {
     uint32_t count = VIEW_COUNT(merger->view, sample);
     struct step *steps = xcalloc((size_t)count + 1, sizeof *steps);
-    steps[0] = (struct step){.line = INDEX_ABSENT, .node = INDEX_ABSENT};
+    steps[0] = (struct step){.end = {INDEX_ABSENT, INDEX_ABSENT, INDEX_ABSENT}};
     for (uint32_t id = 1; id <= count; id++)
         read_step(merger, steps, id);
     for (struct step *step = &steps[count]; step > steps; step--) {
@@ -134,13 +135,14 @@ static bool enter(struct merger *merger, uint32_t *at, uint32_t function, double
     return outermost;
 }
 
-static void add_cost(struct merger *merger, const struct spot *spot, uint32_t callee, double time_s,
+static void add_cost(struct merger *merger, uint32_t spot_id, uint32_t callee, double time_s,
                      double blocked_s)
 {
     struct samples *samples = &merger->profile->samples;
-    if (!merger->options.line_costs)
+    if (!merger->options.line_costs || spot_id == INDEX_ABSENT)
         return;
-    uint32_t id = pair_index_add(&merger->samples.costs, spot - merger->code.spots, callee);
+    const struct spot *spot = &merger->code.spots[spot_id];
+    uint32_t id = pair_index_add(&merger->samples.costs, spot_id, callee);
     if (id == samples->cost_count)
         *APPEND(samples->costs, samples->cost_count) = (struct line_cost){
             spot->function, callee, spot->frame->file, (uint32_t)spot->frame->line, 0, 0};
@@ -148,58 +150,69 @@ static void add_cost(struct merger *merger, const struct spot *spot, uint32_t ca
     samples->costs[id].blocked_s += blocked_s;
 }
 
-static void add_to_line(struct merger *merger, const struct step *step, bool in_mpi)
+static void call_spot(struct merger *merger, struct position *at, uint32_t spot, double time_s,
+                      double blocked_s)
+{
+    uint32_t function = merger->code.spots[spot].function;
+    /* Direct recursion is one node, and so is a run of nameless frames in one library. */
+    bool is_inside =
+        at->node != INDEX_ABSENT && merger->samples.tree[at->node].node.function == function;
+    if (!is_inside && enter(merger, &at->node, function, time_s))
+        add_cost(merger, at->spot, function, time_s, blocked_s);
+    at->spot = spot;
+}
+
+static void call_code(struct merger *merger, struct position *at, struct code code, double time_s,
+                      double blocked_s)
+{
+    for (uint32_t n = 0; n < code.count; n++)
+        call_spot(merger, at, spot_at(merger, &code, n), time_s, blocked_s);
+    at->line = code.line != INDEX_ABSENT ? code.line : at->line;
+}
+
+/* Count the samples that ended AT. */
+static void add_self(struct merger *merger, const struct position *at, double time_s,
+                     double blocked_s)
 {
     struct samples *samples = &merger->profile->samples;
-    uint32_t id = pair_index_add(&merger->samples.lines, step->line, 0);
-    if (id == samples->line_count)
-        APPEND(samples->lines, samples->line_count)->place = *merger->code.spots[step->line].frame;
-    struct line_row *line = &samples->lines[id];
-    spread_add(&line->time_s, merger->rank, step->self_s);
-    line->mpi_s += in_mpi ? step->self_s : 0;
-    line->blocked_s += in_mpi ? 0 : step->blocked_s;
-}
-
-/* Go from the spot CALLER, which is NULL above a root, into CALLEE. */
-static void add_call(struct merger *merger, uint32_t *node, const struct spot *caller,
-                     const struct spot *callee, double time_s, double blocked_s)
-{
-    /* Direct recursion is one node, and so is a run of nameless frames in one library. */
-    if (*node != INDEX_ABSENT && merger->samples.tree[*node].node.function == callee->function)
+    struct function_row *function = function_of(merger, at->spot);
+    spread_add(&function->self_s, merger->rank, time_s);
+    function->blocked_s += blocked_s;
+    merger->samples.tree[at->node].node.self_s += time_s;
+    merger->samples.tree[at->node].node.blocked_s += blocked_s;
+    add_cost(merger, at->spot, INDEX_ABSENT, time_s, blocked_s);
+    if (at->line == INDEX_ABSENT)
         return;
-    if (enter(merger, node, callee->function, time_s) && caller)
-        add_cost(merger, caller, callee->function, time_s, blocked_s);
-}
 
-/* The samples that ended in STEP's own code, or in the MPI call that it made. */
-static void add_self(struct merger *merger, const struct step *step, uint16_t call)
-{
-    uint32_t node = step->node;
-    const struct spot *spot = call ? code_of_call(merger, call) : innermost(merger, step);
-    if (call)
-        add_call(merger, &node, innermost(merger, step), spot, step->self_s, step->blocked_s);
-    add_cost(merger, spot, INDEX_ABSENT, step->self_s, step->blocked_s);
-    struct function_row *row = &merger->profile->samples.functions[spot->function];
-    spread_add(&row->self_s, merger->rank, step->self_s);
-    row->blocked_s += step->blocked_s;
-    merger->samples.tree[node].node.self_s += step->self_s;
-    merger->samples.tree[node].node.blocked_s += step->blocked_s;
-    if (step->line != INDEX_ABSENT)
-        add_to_line(merger, step, row->is_mpi);
+    uint32_t id = pair_index_add(&merger->samples.lines, at->line, 0);
+    if (id == samples->line_count)
+        APPEND(samples->lines, samples->line_count)->place = *merger->code.spots[at->line].frame;
+    struct line_row *line = &samples->lines[id];
+    spread_add(&line->time_s, merger->rank, time_s);
+    line->mpi_s += function->is_mpi ? time_s : 0;
+    line->blocked_s += function->is_mpi ? 0 : blocked_s;
 }
 
 static void add_step(struct merger *merger, struct step *step, const struct step *parent,
-                     uint16_t call)
+                     const struct sample_record *record)
 {
-    const struct spot *caller = step->parent ? innermost(merger, parent) : NULL;
-    step->node = parent->node;
-    for (uint32_t n = 0; n < step->code.count; n++) {
-        const struct spot *spot = spot_at(merger, &step->code, n);
-        add_call(merger, &step->node, caller, spot, step->total_s, step->total_blocked_s);
-        caller = spot;
+    struct position at = parent->end;
+    if (!(record->flags & SAMPLE_GAP))
+        call_code(merger, &at, code_between(merger, &parent->code, spot_at(merger, &step->code, 0)),
+                  step->total_s, step->total_blocked_s);
+    call_code(merger, &at, step->code, step->total_s, step->total_blocked_s);
+    if (record->flags & SAMPLE_NO_LINE && step->code.line != INDEX_ABSENT)
+        at.line = INDEX_ABSENT;
+    step->end = at;
+    if (step->self_s == 0)
+        return;
+    if (record->call) {
+        uint32_t spot = code_of_call(merger, record->call);
+        call_code(merger, &at, code_between(merger, &step->code, spot), step->self_s,
+                  step->blocked_s);
+        call_spot(merger, &at, spot, step->self_s, step->blocked_s);
     }
-    if (step->self_s > 0)
-        add_self(merger, step, call);
+    add_self(merger, &at, step->self_s, step->blocked_s);
 }
 
 void samples_add_rank(struct merger *merger)
@@ -220,8 +233,7 @@ void samples_add_rank(struct merger *merger)
     struct step *steps = read_steps(merger);
     for (uint32_t id = 1; id <= VIEW_COUNT(view, sample); id++)
         if (steps[id].total_s > 0)
-            add_step(merger, &steps[id], &steps[steps[id].parent],
-                     VIEW_RECORDS(view, sample)[id - 1].call);
+            add_step(merger, &steps[id], &steps[steps[id].parent], VIEW_GET(view, sample, id));
     spread_add(&samples->time_s, merger->rank, steps[0].total_s);
     samples->blocked_s += steps[0].total_blocked_s;
     free(steps);

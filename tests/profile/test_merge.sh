@@ -25,6 +25,7 @@ test_json_has_the_known_counts() {
         (.sizes | map([.min_bytes, .max_bytes, .calls])) == [[4096, 8191, 10]]'
     assert_json "$OUT" ".sites[] | select(.name == \"MPI_Send\") |
         .function == \"exchange\" and .line == $(line_of known.c 'the send')"
+    assert_json "$OUT" ".sites[] | select(.name == \"MPI_Allreduce\").line == $(line_of known.c 'the sum')"
     assert_json "$OUT" '.traffic == [{"from": 0, "to": 1, "messages": 10, "bytes": 80000}]'
     assert_json "$OUT" '[.regions[] | {(.name): ([.mpi[].name] | sort)}] | add == {
         "ipm_noregion": ["MPI_Barrier", "MPI_Finalize", "MPI_Init"],

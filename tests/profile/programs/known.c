@@ -19,10 +19,16 @@ static __attribute__((noinline)) void exchange(void)
         MPI_Recv(field, 1000, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
+/* Ending in a call, it leaves no frame of its own. */
+static __attribute__((noinline)) void sum(void)
+{
+    MPI_Allreduce(MPI_IN_PLACE, field, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD); /* the sum */
+}
+
 static void reduce(void)
 {
     RANKWISE_ZONE("reduce, \"all\"");
-    MPI_Allreduce(MPI_IN_PLACE, field, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    sum();
 }
 
 static void save(void)

@@ -29,10 +29,10 @@ static inline __attribute__((always_inline)) void light(double until)
 }
 // clang-format on
 
+/* Ending in a call, it leaves no frame of its own. */
 static __attribute__((noinline)) void rest(double seconds)
 {
     usleep((useconds_t)(seconds * 1e6)); /* the sleep */
-    sink = 0;
 }
 
 int main(int argc, char **argv)
