@@ -58,6 +58,16 @@ static void remark_on_ratios(struct conversion *conversion)
                                   "and ParaView suppose one; .npy or --max-level avoid that");
 }
 
+static bool has_thin_box(const struct plotfile_mesh *mesh)
+{
+    for (int level = 0; level < mesh->level_count; level++)
+        for (size_t box = 0; box < mesh->levels[level].box_count; box++)
+            for (int axis = 0; axis < mesh->dim; axis++)
+                if (box_length(&mesh->levels[level].boxes[box], axis) == 1)
+                    return true;
+    return false;
+}
+
 static struct layout place_mesh(struct conversion *conversion)
 {
     const struct plotfile_mesh *mesh = &conversion->file->mesh;
@@ -82,6 +92,10 @@ static struct layout place_mesh(struct conversion *conversion)
             "the file keeps the index type, but other readers will show nodes as cells");
     if (mesh->level_count > 10)
         conversion_remark(conversion, "yt misorders more than 10 levels");
+    if (mesh->dim == 1 || has_thin_box(mesh))
+        conversion_remark(conversion, "ParaView's Chombo reader %s; .vtkhdf avoids that",
+                          mesh->dim == 1 ? "takes no 1D data"
+                                         : "stretches boxes that are one cell thick");
     remark_on_ratios(conversion);
     return layout;
 }

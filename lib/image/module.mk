@@ -7,10 +7,6 @@ TOOL_LIBS += $(if $(filter -DHAVE_PNG,$(IMAGE_CHOICE)),$(call pkg_libs,libpng)) 
              $(if $(filter -DHAVE_GIF,$(IMAGE_CHOICE)),-lgif)
 TIDY_FLAGS += $(IMAGE_FLAGS)
 
-# $(call remember,NAME,TEXT): a file that changes when TEXT does, for objects to depend on.
-remember = $(shell f=$(BUILD)/obj/$(1).choice; mkdir -p $(BUILD)/obj; \
-               [[ -e $$f && $$(<$$f) == "$(strip $(2))" ]] || echo "$(strip $(2))" >$$f; echo $$f)
-
 ENCODERS := $(foreach flavour,tools sanitized,$(call objects,$(flavour),lib/image/png.c lib/image/gif.c))
 $(ENCODERS): MODULE_CFLAGS += $(IMAGE_FLAGS)
 $(ENCODERS): $(call remember,image,$(IMAGE_CHOICE))

@@ -99,6 +99,14 @@ static int check_claim(const struct plotfile_mesh *mesh, int level, const struct
         return error_set(err,
                          "refinement ratios: %" PRId64 " after level %d, but the domains give %d",
                          claim->ratio, level, plotfile_ratio(mesh, level, 0));
+    /* Writers that grow a plotfile piece by piece can be a cell out. */
+    for (int axis = 0; axis < mesh->dim; axis++) {
+        double end = mesh_face(mesh, level, axis, grid->domain.hi[axis] + 1);
+        if (fabs(end - mesh->prob_hi[axis]) >
+            1.5 * mesh->levels[0].dx[axis] + 1e-4 * (end - mesh->prob_lo[axis]))
+            return error_set(err, "cell sizes: level %d ends at %s = %g, but prob_hi is %g", level,
+                             mesh_axis_name(mesh, axis), end, mesh->prob_hi[axis]);
+    }
     if (!level_is_nodal(grid) && (double)level_cells(grid) > box_size(&grid->domain))
         return error_set(err, "level %d: the boxes in %s_H overlap", level, claim->prefix);
     return 0;

@@ -37,7 +37,7 @@ void scan_open(struct scanner *scanner, const char *path, int64_t offset, struct
         scanner->size = info.st_size;
         scanner->offset = offset;
         scanner->line = offset ? -1 : 0;
-        scanner->buffer = xreallocarray(NULL, LONGEST_LINE + READ_BYTES + 1, 1);
+        scanner->buffer = xcalloc(1, 1);
         scanner->next = scanner->end = scanner->buffer;
     }
 }
@@ -80,8 +80,13 @@ static bool refill(struct scanner *scanner)
         return false;
     }
     memmove(scanner->buffer, scanner->next, kept);
-    ssize_t got =
-        pread(scanner->fd, scanner->buffer + kept, READ_BYTES, scanner->offset + (int64_t)kept);
+    int64_t start = scanner->offset + (int64_t)kept, left = scanner->size - start;
+    size_t wanted = left > READ_BYTES ? READ_BYTES : left > 0 ? left : 0;
+    if (kept + wanted > scanner->room) {
+        scanner->room = 2 * kept + wanted;
+        scanner->buffer = xreallocarray(scanner->buffer, scanner->room + 1, 1);
+    }
+    ssize_t got = pread(scanner->fd, scanner->buffer + kept, wanted, start);
     if (got < 0)
         scan_fail(scanner, "%m");
     scanner->next = scanner->buffer;

@@ -18,6 +18,7 @@ struct scanner {
     int64_t size;
     int64_t offset; /* in the file, of the next line */
     char *buffer, *next, *end;
+    size_t room;
 };
 
 /* Start at byte OFFSET of PATH, which must outlive the scanner. Close it even if this fails. */

@@ -58,6 +58,7 @@ struct level_files {
     const char *folder;
     int level;
     int32_t *numbers;
+    int count;
 };
 
 enum { MOST_DATA_FILES = 1 << 22 };
@@ -65,6 +66,8 @@ enum { MOST_DATA_FILES = 1 << 22 };
 static int find_file(struct scanner *scanner, struct plotfile *file, struct level_files *files,
                      int suffix)
 {
+    while (files->count <= suffix)
+        *APPEND(files->numbers, files->count) = 0;
     if (!files->numbers[suffix]) {
         char *path = xasprintf("%s/Level_%d/DATA_%05d", files->folder, files->level, suffix);
         char *older = xasprintf("%s/Level_%d/DATA_%04d", files->folder, files->level, suffix);
@@ -114,7 +117,7 @@ static void scan_levels(struct scanner *scanner, struct plotfile *file, struct s
     for (int level = 0; level < about->level_count; level++)
         box_counts[level] = scan_integer_line(scanner, "number of boxes", 0, MOST_BOXES);
     for (int level = 0; level < about->level_count && !scanner->failed; level++) {
-        struct level_files files = {folder, level, xcalloc(MOST_DATA_FILES, sizeof(int32_t))};
+        struct level_files files = {.folder = folder, .level = level};
         for (int64_t box = 0; box < box_counts[level] && !scanner->failed; box++)
             scan_swarm(scanner, file, species, &files);
         free(files.numbers);

@@ -6,3 +6,24 @@ MAKE_CUBE_LIBS := -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../../lib' -lrankwise-plot
 
 $(MAKE_CUBE): $(call objects,tools,tests/plotfile/programs/make_cube.c) $(PLOTFILE_LIBRARY)
 	$(call link,$(CC),$(MAKE_CUBE_LIBS))
+
+.PHONY: test-readers fuzz-plotfile
+test-readers: $(addprefix $(BIN)/,convert-plotfile inspect-plotfile) ## open converted plotfiles with ParaView, pyAMReX and yt
+	bash tests/plotfile/readers.sh
+
+FUZZ_CC ?= clang
+PLOTFILE_FUZZER := $(BUILD)/tests/plotfile/fuzz_plotfile
+FUZZED_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,plotfile fields convert image render)) \
+                  tests/plotfile/fuzz/fuzz_plotfile.c tests/unit/plotfile/exercise.c
+FUZZ_FLAGS := -O1 $(SANITIZERS) -fsanitize=fuzzer-no-link
+FUZZ_LIBS = $(SANITIZERS) -fsanitize=fuzzer $(TOOL_LIBS)
+
+# Only the parsers guide the search; drawing would drown them.
+$(BUILD)/obj/fuzzed/%.o: %.c
+	$(call compile,$(FUZZ_CC),$(if $(filter lib/image/% lib/render/%,$<),-O1 $(SANITIZERS),$(FUZZ_FLAGS)))
+
+$(PLOTFILE_FUZZER): $(call objects,fuzzed,$(FUZZED_SOURCES)) $(TOOLS)
+	$(call link,$(FUZZ_CC),$(FUZZ_LIBS))
+
+fuzz-plotfile: $(PLOTFILE_FUZZER) ## fuzz the plotfile parsers with libFuzzer; ONLY=NAME picks one
+	bash tests/plotfile/fuzz/run.sh $< $(ONLY)

@@ -93,7 +93,7 @@ for sample, output, text in [
         ("2d_names", "a.vtkhdf", "'a/b' becomes"), ("2d_ghost", "a.h5", "ghost cells"),
         ("2d_rz", "a.h5", "Cartesian"), ("3d_single", "a.h5", "cubes"), ("2d_names", "a", "blanks")]:
     assert text in convert(f"{SAMPLES}/{sample}", output), (sample, output)
-assert convert(f"{SAMPLES}/2d_particles", "a.h5") == ""
+assert convert(f"{SAMPLES}/2d_single", "a.h5") == ""
 write("p", [4], lambda *_: 1e300)
 os.mkdir("p/raw_fields")
 with open("p/job_info", "w") as file:

@@ -31,6 +31,7 @@ test_headers_that_contradict_themselves() {
     edited 2d_aniso Header '6s/.*/soon/' "plt/Header:6: time: expected a number, found 'soon'"
     edited 2d_aniso Header '10s/2 4/2 3/' 'plt/Header: refinement ratios: 3 after level 1'
     edited 2d_aniso Header '13s/0.25/-1/' 'plt/Header: level 0: the cell size is -1'
+    edited 2d_aniso Header '14s/0.125/0.5/' 'plt/Header: cell sizes: level 1 ends at x = 12'
     edited 2d_aniso Header '11s/(11,7)/(5,7)/' 'level 0: box .* is not inside the domain'
     edited 2d_aniso Header '1s/.*/CheckPointVersion_1.0/' 'a checkpoint, not a plotfile'
     edited 2d_aniso Level_1/Cell_H '3s/2/3/' 'Level_1/Cell_H:3: number of components: 3, but the Header names 2'
