@@ -68,7 +68,7 @@ static char *where_excess_is(const struct profile *profile, int32_t rank, double
             found = function;
     }
     if (found) {
-        kind = "";
+        kind = "function ";
         name = found->name;
     }
     return name ? xasprintf(", mainly in %s%s", kind, name) : xstrdup("");

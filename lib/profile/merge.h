@@ -24,6 +24,12 @@ struct code {
     uint32_t line;             /* the innermost one there that has a line, or INDEX_ABSENT */
 };
 
+/* A function that is in no binary. */
+struct stand_in {
+    struct frame frame;
+    uint32_t spot;
+};
+
 struct code_table {
     struct symbols *symbols;
     struct pair_index builds, addresses, gaps, functions, lines;
@@ -31,8 +37,7 @@ struct code_table {
     struct spot *spots;
     uint32_t *code_spots;
     size_t code_count, gap_count, spot_count, code_spot_count;
-    struct frame call_frames[CALL_COUNT];
-    uint32_t call_spots[CALL_COUNT]; /* 1 + the id, or 0 */
+    struct stand_in calls[CALL_COUNT], lost_callers;
     uint32_t *module_builds; /* for each of this rank's modules, 1 + its id in `builds`, or 0 */
 };
 
@@ -96,6 +101,8 @@ struct code code_find(struct merger *merger, uint64_t address);
 struct code code_between(struct merger *merger, const struct code *caller, uint32_t callee);
 /* The spot that stands for all that happens inside an MPI call. */
 uint32_t code_of_call(struct merger *merger, uint16_t call);
+/* The spot that stands for the outer frames of a stack that was cut. */
+uint32_t code_of_lost_callers(struct merger *merger);
 void code_clear(struct code_table *table);
 
 /* Each part adds the rank at hand. Its end, called once, settles its tables and frees the rest. */

@@ -132,17 +132,26 @@ struct code code_between(struct merger *merger, const struct code *caller, uint3
     return table->gap_codes[id];
 }
 
+static uint32_t stand_in_for(struct merger *merger, struct stand_in *stand_in, const char *name)
+{
+    if (!stand_in->frame.function) {
+        /* Looking for tail calls takes a signature that the symbols hold. */
+        const char *signature = symbols_frame(merger->code.symbols, name, NULL, 0, NULL).signature;
+        stand_in->frame = (struct frame){.function = name, .signature = signature};
+        stand_in->spot = spot_of(merger, &stand_in->frame);
+    }
+    return stand_in->spot;
+}
+
 uint32_t code_of_call(struct merger *merger, uint16_t call)
 {
-    struct code_table *table = &merger->code;
     call = call < CALL_COUNT ? call : CALL_NONE;
-    if (!table->call_spots[call]) {
-        table->call_frames[call] =
-            symbols_frame(table->symbols, mpi_call_info(call)->name, NULL, 0, NULL);
-        table->call_frames[call].own = false;
-        table->call_spots[call] = 1 + spot_of(merger, &table->call_frames[call]);
-    }
-    return table->call_spots[call] - 1;
+    return stand_in_for(merger, &merger->code.calls[call], mpi_call_info(call)->name);
+}
+
+uint32_t code_of_lost_callers(struct merger *merger)
+{
+    return stand_in_for(merger, &merger->code.lost_callers, "(callers unknown)");
 }
 
 void code_clear(struct code_table *table)

@@ -200,6 +200,8 @@ static void add_step(struct merger *merger, struct step *step, const struct step
     if (!(record->flags & SAMPLE_GAP))
         call_code(merger, &at, code_between(merger, &parent->code, spot_at(merger, &step->code, 0)),
                   step->total_s, step->total_blocked_s);
+    else if (!step->parent && record->code)
+        call_spot(merger, &at, code_of_lost_callers(merger), step->total_s, step->total_blocked_s);
     call_code(merger, &at, step->code, step->total_s, step->total_blocked_s);
     if (record->flags & SAMPLE_NO_LINE && step->code.line != INDEX_ABSENT)
         at.line = INDEX_ABSENT;

@@ -95,7 +95,8 @@ static bool only_starts(const struct samples *samples, const struct tree_node *n
 {
     const struct function_row *function = &samples->functions[node->function];
     const struct tree_node *next = node + 1;
-    return (!function->place.own || (node->depth == 0 && !function->place.function)) &&
+    return function->place.module &&
+           (!function->place.own || (node->depth == 0 && !function->place.function)) &&
            next < samples->nodes + samples->node_count && next->depth > node->depth &&
            next->total_s.sum > 0.98 * node->total_s.sum;
 }

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "format/mpi_calls.h"
+#include "profile/order.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -72,6 +73,21 @@ static bool list_item(struct shortlist *list, const struct spread *time_s, char 
     return ++list->shown < COSTLIEST;
 }
 
+/* The table is in TinyProfiler's order, by the slowest rank; shares go by all ranks. */
+static void list_zones(struct shortlist *list, const struct zone_table *zones)
+{
+    struct branch *branches = xcalloc(zones->count, sizeof *branches);
+    for (size_t i = 0; i < zones->count; i++)
+        branches[i] = (struct branch){INDEX_ABSENT, zones->rows[i].exclusive_s.sum};
+    uint32_t *positions = order_depth_first(branches, (uint32_t)zones->count);
+    for (uint32_t position = 0; position < COSTLIEST; position++)
+        for (size_t i = 0; i < zones->count; i++)
+            if (positions[i] == position)
+                list_item(list, &zones->rows[i].exclusive_s, xstrdup(zones->rows[i].name));
+    free(positions);
+    free(branches);
+}
+
 static bool is_startup(uint16_t call)
 {
     return mpi_call_info(call)->kind == KIND_LIFECYCLE;
@@ -81,12 +97,7 @@ static void print_costliest(FILE *out, const struct profile *profile)
 {
     const struct samples *samples = &profile->samples;
     double whole_s = profile->zones.wall_s.sum;
-    struct shortlist zones = {out, "Zones", whole_s, 0};
-    for (size_t i = 0; i < profile->zones.count; i++) {
-        const struct zone_row *zone = &profile->zones.rows[i];
-        if (!list_item(&zones, &zone->exclusive_s, xstrdup(zone->name)))
-            break;
-    }
+    list_zones(&(struct shortlist){out, "Zones", whole_s, 0}, &profile->zones);
     struct shortlist functions = {out, "Functions", samples->time_s.sum, 0};
     for (size_t i = 0; i < samples->function_count; i++) {
         const struct function_row *function = &samples->functions[i];
