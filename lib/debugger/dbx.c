@@ -117,10 +117,12 @@ static int translate_print(char *rest, FILE *out, struct error *err)
             quote = quote ? 0 : *rest;
         else if (!quote)
             depth += !!strchr("([{", *rest) - !!strchr(")]}", *rest);
-        if (*rest == ',' && !quote && !depth)
+        if (*rest == ',' && !quote && !depth) {
             fputs("\nprint ", out);
-        else
+            rest += strspn(rest + 1, " \t");
+        } else {
             fputc(*rest, out);
+        }
     }
     fputc('\n', out);
     return 1;

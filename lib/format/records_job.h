@@ -18,6 +18,13 @@ struct stop_record {
     int64_t unix_ns;
 };
 
+/* gdb stopped the rank at a fatal signal. The runtime sees that only once gdb has written its log. */
+struct trapped_record {
+    int64_t unix_ns;
+    int32_t signal;
+    uint32_t padding;
+};
+
 /* Memory over time: evenly spaced, and thinned when the table is full. */
 struct memory_record {
     uint64_t ticks, bytes;
@@ -25,6 +32,7 @@ struct memory_record {
 
 #define JOB_TABLES(X)                                                                              \
     X(stop, 10, 1)                                                                                 \
-    X(memory, 11, 64)
+    X(memory, 11, 64) \
+ X(trapped, 12, 1)
 
 #endif

@@ -15,6 +15,11 @@
 
 enum { EXIT_HUNG = 124 }; /* as timeout(1) */
 
+double node_beat_period_s(const struct node *node)
+{
+    return pace_heartbeat_s(node_count_in_job(node), node->settings.hang_timeout_s);
+}
+
 static struct beat_node *describe_node(struct node *node)
 {
     struct beat_node *beat = xcalloc(1, sizeof *beat + node->member_count * sizeof *beat->ranks);
@@ -22,7 +27,7 @@ static struct beat_node *describe_node(struct node *node)
                                .slurm_job = safe_number(getenv("SLURM_JOB_ID")),
                                .answered = node->answered,
                                .job_ranks = node_job_ranks(node),
-                               .period_s = (float)pace_heartbeat_s(node_count_in_job(node)),
+                               .period_s = (float)node_beat_period_s(node),
                                .halted = node->halted,
                                .over = node_has_ended(node) && !node->unsaved};
     memcpy(beat->host, node->members[0].segment->rank.host, sizeof beat->host);
@@ -104,7 +109,7 @@ static void keep_watch(struct node *node, struct beat_node *own)
         node->watchdog.noted_s = 0;
         return;
     }
-    struct heartbeats alone = {&own, 1}, all = {0};
+    struct heartbeats alone = {.nodes = &own, .count = 1}, all = {0};
     struct error ignored;
     const struct heartbeats *beats = heartbeats_are_whole(&alone) ? &alone : &all;
     if (beats == &alone || heartbeats_read(&all, settings->run.folder, &ignored) == 0)
@@ -120,7 +125,7 @@ static bool can_be_judged(const struct member *member)
 
 void node_watch(struct node *node)
 {
-    double now = pace_now(), period_s = pace_heartbeat_s(node_count_in_job(node));
+    double now = pace_now(), period_s = node_beat_period_s(node);
     /* Time for which the keeper itself was suspended says nothing about the ranks. */
     double elapsed_s = node->watched_at ? MIN(now - node->watched_at, 2 * period_s) : 0;
     node->watched_at = now;

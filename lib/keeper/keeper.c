@@ -75,7 +75,7 @@ static double orders_due(const struct node *node)
 
 static double watch_due(const struct node *node)
 {
-    return node->watched_at ? node->watched_at + pace_heartbeat_s(node_count_in_job(node)) : 0;
+    return node->watched_at ? node->watched_at + node_beat_period_s(node) : 0;
 }
 
 /* Nodes start together, so the first save is put off by the node's place in the job. */

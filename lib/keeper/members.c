@@ -71,6 +71,7 @@ void member_take_news(struct node *node, int socket, const struct rank_news *new
         segment_close(member->segment);
         member->segment = segment;
         member->pulse = (struct pulse){0};
+ member_write_stop(member);
     }
     bool ends = news->phase == PHASE_ENDED && member->news.phase != PHASE_ENDED;
     member->news = *news;
@@ -86,7 +87,7 @@ void member_lost(struct node *node, struct member *member)
     if (member->news.phase == PHASE_ENDED)
         return;
     if (member_is_running(member)) {
-        member_note_stop(member, STOP_SIGNAL, SIGKILL, clock_ns(CLOCK_REALTIME));
+        member_note_signal(node, member, SIGKILL, clock_ns(CLOCK_REALTIME));
         segment_end(member->segment, RANK_SIGNALLED, SIGKILL);
         member->news.status = 128 + SIGKILL;
     }

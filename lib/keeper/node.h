@@ -15,6 +15,7 @@ struct member {
     struct rank_news news;
     uint32_t released; /* the latest phase that it was let go from */
     double ended_at, stopped_at;
+ struct stop_record stop;
     int64_t signal_noted; /* the stop_unix_ns that has been acted on */
     bool asked_to_report, told_to_end;
     struct frozen *frozen;
@@ -72,9 +73,13 @@ void member_thaw(struct member *member);
 /* beat.c: publish the heartbeat; node_watch also takes the pulse, and runs the watchdog. */
 void node_beat(struct node *node);
 void node_watch(struct node *node);
+double node_beat_period_s(const struct node *node);
 
 /* stop.c */
-void member_note_stop(struct member *member, uint32_t cause, int signal, int64_t unix_ns);
+/* The rank was sent SIGNAL from outside. If the job was ordered to stop, that is the cause. */
+void member_note_signal(struct node *node, struct member *member, int signal, int64_t unix_ns);
+/* Put the rank's stop record in its segment. */
+void member_write_stop(struct member *member);
 void node_order_stop(struct node *node, struct stop_order order);
 void node_read_orders(struct node *node);
 /* Act on failures, signals and orders. Returns when it wants to be called again at the latest. */

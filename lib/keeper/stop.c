@@ -17,15 +17,29 @@ static const double REPORT_PATIENCE_S = 30; /* gdb may have gigabytes of symbols
 static const double STRAGGLER_GRACE_S = 1;
 static const double STOP_LAPSES_S = 60;
 
-void member_note_stop(struct member *member, uint32_t cause, int signal, int64_t unix_ns)
+void member_write_stop(struct member *member)
 {
-    struct segment *segment = member->segment;
+    SEGMENT_RECORDS(member->segment, stop)[0] = member->stop;
+    if (member->stop.cause && !segment_count(member->segment, TABLE_stop))
+        SEGMENT_ADD(member->segment, stop);
+}
+
+static void note_stop(struct member *member, struct stop_record stop)
+{
     if (member->stopped_at)
         return;
     member->stopped_at = pace_now();
-    SEGMENT_RECORDS(segment, stop)[0] = (struct stop_record){cause, signal, unix_ns};
-    if (!segment_count(segment, TABLE_stop))
-        SEGMENT_ADD(segment, stop);
+    member->stop = stop;
+    member_write_stop(member);
+}
+
+void member_note_signal(struct node *node, struct member *member, int signal, int64_t unix_ns)
+{
+    /* The launcher may have heard of a failure sooner than we have. */
+    const double FRESH_S = 0.01;
+    if (!member->stopped_at && pace_now() - node->orders_read_at > FRESH_S)
+        node_read_orders(node);
+    note_stop(member, (struct stop_record){node->stop.cause ? node->stop.cause : STOP_SIGNAL, signal, unix_ns});
 }
 
 /* A program may take SIGINT as a cue and run on for hours. A crash after that is its own. */
@@ -34,8 +48,9 @@ static void let_stops_lapse(struct node *node)
     EACH_MEMBER (node, member) {
         if (member->stopped_at && !member->news.attended && member_is_running(member) &&
             pace_now() - member->stopped_at > STOP_LAPSES_S) {
-            SEGMENT_RECORDS(member->segment, stop)[0] = (struct stop_record){0};
-            member->stopped_at = 0;
+            member->stop = (struct stop_record){0};
+ member->stopped_at = 0;
+ member_write_stop(member);
         }
     }
 }
@@ -66,12 +81,12 @@ static void record_the_moment(struct node *node)
     node_freeze(node);
     node_save(node, false);
     EACH_MEMBER (node, member) {
-        struct stop_record *stop = SEGMENT_RECORDS(member->segment, stop);
-        if (stop->cause != STOP_SIGNAL || stop->signal != SIGTERM)
+        if (member->stop.cause != STOP_SIGNAL || member->stop.signal != SIGTERM)
             continue;
         ask_slurm_why(node);
         if (node->out_of_time) {
-            stop->cause = STOP_TIME_LIMIT;
+            member->stop.cause = STOP_TIME_LIMIT;
+ member_write_stop(member);
             node->unsaved = true;
         }
     }
@@ -87,7 +102,7 @@ static void note_signals(struct node *node)
         if (news->stop_unix_ns != member->signal_noted) {
             any |= !member->stopped_at;
             member->signal_noted = news->stop_unix_ns;
-            member_note_stop(member, STOP_SIGNAL, news->stop_signal, news->stop_unix_ns);
+            member_note_signal(node, member, news->stop_signal, news->stop_unix_ns);
         }
     }
     if (any)
@@ -158,7 +173,7 @@ static void halt(struct node *node)
     bool any = false;
     EACH_MEMBER (node, member) {
         if (!member->asked_to_report && member_is_running(member)) {
-            member_note_stop(member, node->stop.cause, node->stop.signal, clock_ns(CLOCK_REALTIME));
+            note_stop(member, (struct stop_record){node->stop.cause, node->stop.signal, clock_ns(CLOCK_REALTIME)});
             any = true;
         }
     }

@@ -13,9 +13,10 @@ double pace_orders_s(int32_t nodes)
     return MAX(0.25, nodes / ORDER_READS);
 }
 
-double pace_heartbeat_s(int32_t nodes)
+double pace_heartbeat_s(int32_t nodes, double hang_timeout_s)
 {
-    return MAX(0.5, nodes / HEARTBEATS);
+    double wanted_s = hang_timeout_s ? MIN(MAX(hang_timeout_s / 10, 0.1), 0.5) : 0.5;
+    return MAX(wanted_s, nodes / HEARTBEATS);
 }
 
 double pace_save_s(int32_t nodes, double bytes, double age_s)

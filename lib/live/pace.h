@@ -6,7 +6,8 @@
 #include <stdint.h>
 
 double pace_orders_s(int32_t nodes);
-double pace_heartbeat_s(int32_t nodes);
+/* A short HANG_TIMEOUT_S quickens it; that is 0 for none. */
+double pace_heartbeat_s(int32_t nodes, double hang_timeout_s);
 /* Until the next periodic save of BYTES, for a job that has run for AGE_S. */
 double pace_save_s(int32_t nodes, double bytes, double age_s);
 

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "format/clock.h"
 #include "supervisor/program.h"
 
 #include <err.h>
@@ -76,6 +77,13 @@ void escort_become(const struct rank *rank)
     program_become(command, rank->escort.is_parent ? NULL : rank->how->preload);
 }
 
+static void note_trap(struct segment *segment, int signal)
+{
+    SEGMENT_RECORDS(segment, trapped)[0] = (struct trapped_record){.unix_ns = clock_ns(CLOCK_REALTIME), .signal = signal};
+    if (!segment_count(segment, TABLE_trapped))
+        SEGMENT_ADD(segment, trapped);
+}
+
 void escort_hear(struct rank *rank)
 {
     struct escort *escort = &rank->escort;
@@ -87,7 +95,9 @@ void escort_hear(struct rank *rank)
         if (kind == EVENT_STARTED) {
             rank->program = value;
             recordings_stand_in_for(&rank->recordings, value);
-        } else if (kind == EVENT_REPORTED) {
+        } else if (kind == EVENT_TRAPPED) {
+ note_trap(recordings_rank(&rank->recordings)->segment, value);
+ } else if (kind == EVENT_REPORTED) {
             escort->last_signal = value;
             rank->news.owes_report &= !escort->interrupted;
         } else {

@@ -26,7 +26,7 @@ finish() {
     STATUS=$? OUT=$(<log) ERR='' JOB=
 }
 
-test_teardown() {
+case_teardown() {
     [[ -z ${JOB-} ]] || { kill "$JOB" && finish; }
 }
 
@@ -72,6 +72,6 @@ line_of() {
 add_tests_from() {
     local name
     while read -r name; do
-        [[ $name == test_teardown ]] || suite_addTest "$name"
+        suite_addTest "$name"
     done < <(sed -n 's/^\(test_[a-z_0-9]*\)() {$/\1/p' "$1")
 }

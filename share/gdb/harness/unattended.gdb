@@ -31,7 +31,9 @@ define hook-stop
       set $rankwise_news = $rankwise_signal != $rankwise_last && ($rankwise_fault || !$rankwise_last)
       set $rankwise_last = $rankwise_signal
       if $rankwise_news
-        if !$rankwise_fault
+        if $rankwise_fault
+          rankwise-tell 5 $rankwise_signal
+        else
           echo \nThe job is ending, and this is where the rank was.\n
           thread 1
         end

@@ -41,7 +41,7 @@ static int time_of_alarm(struct story first, struct story second, int32_t job_ra
     for (; now < 1000; now++) {
         tell(nodes[0], first, now);
         tell(nodes[1], second, now);
-        if (watchdog_look(&watchdog, &(struct heartbeats){nodes, 2}, now) >= 10)
+        if (watchdog_look(&watchdog, &(struct heartbeats){nodes, 2, 0}, now) >= 10)
             break;
     }
     free(nodes[0]);

@@ -97,7 +97,7 @@ static void the_load_is_bounded_at_any_size(void **state)
     for (int32_t nodes = 1; nodes <= 100000; nodes += 1 + nodes / 3) {
         double bytes = 128 * bytes_a_rank, save_s = pace_save_s(nodes, bytes, 0);
         assert_true(nodes / pace_orders_s(nodes) <= 200 * slack);
-        assert_true(nodes / pace_heartbeat_s(nodes) <= 50 * slack);
+        assert_true(nodes / pace_heartbeat_s(nodes, 0.1) <= 50 * slack);
         assert_true(nodes / pace_save_s(nodes, 1, 0) <= 10 * slack);
         assert_true(nodes * bytes / save_s <= 20e6 * slack);
     }
