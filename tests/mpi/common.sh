@@ -75,6 +75,6 @@ run_mpi_tests() {
             eval "test_${name#both_}_on_$family() { use_mpi $family; $name; }"
         done
     done
-    mapfile -t tests < <(compgen -A function test_ | grep -v '^test_teardown$')
+    mapfile -t tests < <(compgen -A function test_)
     run_tests "${@:-${tests[@]}}"
 }

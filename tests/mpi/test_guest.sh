@@ -2,6 +2,8 @@
 # The library in other people's processes: how it gets there, and that it does no harm.
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
+# shellcheck source=../lib/cluster.sh
+source "$ROOT/tests/lib/cluster.sh"
 
 LINK=(-L"$BUILD/lib" "-Wl,--as-needed,-rpath,$BUILD/lib")
 
@@ -116,6 +118,19 @@ both_inert_in_a_shell_and_in_the_launcher() {
     build barrier.c
     LD_PRELOAD=$LIBRARY launch 2 ./app
     assertEquals "" "$ERR"
+    read_records
+    expect_one_barrier
+    assertEquals 2 "$(find out -type f | wc -l)"
+}
+
+test_preloaded_into_srun_on_two_nodes() {
+    use_mpi openmpi
+    build barrier.c
+    cluster_start || fail "no Slurm"
+    LD_PRELOAD=$LIBRARY run srun --mpi=pmix -N 2 -n 2 ./app
+    cluster_stop
+    assert_status 0
+    assert_lacks "$ERR" rankwise
     read_records
     expect_one_barrier
     assertEquals 2 "$(find out -type f | wc -l)"

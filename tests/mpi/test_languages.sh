@@ -69,30 +69,30 @@ test_mpi4py() {
     expect '[.[].file[].path | select(test("/ompi|pmix|vader|^/dev|^/etc"))]' '[]'
 }
 
-# same_without_us CASE: the program prints and returns what it does alone.
+# same_without_us CASE [RANKS]: the program prints and returns what it does alone.
 same_without_us() {
-    launch 1 ./app "$1"
+    launch "${2:-1}" ./app "$1"
     local status=$STATUS out=$OUT
     rm -rf out
-    launch 1 env LD_PRELOAD="$LIBRARY" ./app "$1"
+    launch "${2:-1}" env LD_PRELOAD="$LIBRARY" ./app "$1"
     assert_status "$status"
     [[ $status != 0 ]] || assertEquals "$out" "$OUT"
-    [[ $1 == fatal_with_threads ]] || read_records
+    read_records
 }
 
 both_calls_that_fail() {
+    local way
     build errors.cpp -DOMPI_SKIP_MPICXX
     same_without_us returned
     expect '.[0] | [.complete, total("Send"; .calls), total("Send"; .sent), .request]' '[true,4,8,[]]'
     same_without_us thrown
     expect '.[0] | [.complete, total("Barrier"; .calls)]' '[true,1]'
 
-    same_without_us fatal_with_threads
-    assert_matches "$ERR" '[Ii]nvalid rank'
-    same_without_us fatal
-    assert_matches "$ERR" '[Ii]nvalid rank'
-    expect '.[0] | [.complete, .activity[0].current.site]' "[false,$(site 'the bad send')]"
-    assert_matches "$(cat out/latest/Backtrace.0)" '[Ii]nvalid rank'
+    for way in fatal fatal_with_threads; do
+        same_without_us $way 2
+        expect '.[0] | [.complete, .activity[0].current.site]' "[false,$(site 'the bad send')]"
+        assert_matches "$(cat out/latest/Backtrace.0)" '[Ii]nvalid rank'
+    done
 
     same_without_us abort
     assert_status 7

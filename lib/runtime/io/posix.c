@@ -1,4 +1,5 @@
 /* The POSIX calls, which C++ streams, Fortran and MPI-IO all come down to. */
+#include "runtime/io/watch.h"
 #include "runtime/io/wrapper.h"
 
 #include <aio.h>
@@ -38,8 +39,7 @@ REPLACE(dup3, (int fd, int to, int flags), (fd, to, flags))
 #define MOVE(name, how, parameters, arguments)                                                     \
     TRANSFER(ssize_t, name, (int fd, LIST parameters), (fd, LIST arguments), how, TIMED(fd), result)
 
-#define MOVE_EVERY_WAY(name, how)                                                                  \
-    MOVE(name, how, (void *data, size_t size), (data, size))                                       \
+#define MOVE_VARIANTS(name, how)                                                                   \
     MOVE(p##name, how, (void *data, size_t size, off_t at), (data, size, at))                      \
     MOVE(p##name##64, how, (void *data, size_t size, off64_t at), (data, size, at))                \
     MOVE(name##v, how, (struct iovec parts[], int n), (parts, n))                                  \
@@ -50,8 +50,27 @@ REPLACE(dup3, (int fd, int to, int flags), (fd, to, flags))
     MOVE(p##name##v64v2, how, (struct iovec parts[], int n, off64_t at, int flags),                \
          (parts, n, at, flags))
 
-MOVE_EVERY_WAY(read, READ)
-MOVE_EVERY_WAY(write, WRITE)
+static int watched = -1;
+static void (*on_watched)(const void *data, size_t size);
+
+void io_watch(int fd, void (*watcher)(const void *data, size_t size))
+{
+    on_watched = watcher;
+    __atomic_store_n(&watched, fd, __ATOMIC_RELEASE);
+}
+
+static inline struct file_use begin_write(int fd, const void *data, size_t size)
+{
+    if (UNLIKELY(fd == watched) && fd >= 0)
+        on_watched(data, size);
+    return TIMED(fd);
+}
+
+TRANSFER(ssize_t, write, (int fd, const void *data, size_t size), (fd, data, size), WRITE,
+         begin_write(fd, data, size), result)
+MOVE(read, READ, (void *data, size_t size), (data, size))
+MOVE_VARIANTS(read, READ)
+MOVE_VARIANTS(write, WRITE)
 MOVE(__read_chk, READ, (void *data, size_t size, size_t room), (data, size, room))
 MOVE(__pread_chk, READ, (void *data, size_t size, off_t at, size_t room), (data, size, at, room))
 MOVE(__pread64_chk, READ, (void *data, size_t size, off64_t at, size_t room),

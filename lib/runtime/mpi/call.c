@@ -70,10 +70,11 @@ struct mpi_thread *call_prepare(struct entry *entry, struct caller caller)
     if (!c)
         return NULL;
     if (c->handover.call) {
-        caller.address = c->handover.address;
+        caller = c->handover.caller;
         entry = c->handover.through ? c->handover.through : entry;
         c->handover = (struct handover){0};
     }
+    c->in.frame = caller.frame;
     c->site = find_site(c, entry, caller.address);
     return c;
 }
@@ -90,7 +91,7 @@ bool call_hand_over(struct entry *entry, struct caller caller)
             entry->ahead = host_is_wrapped_ahead(entry->name + 1) ? AHEAD_WRAPPED : AHEAD_NOTHING;
         if (entry->ahead == AHEAD_NOTHING)
             return false;
-        c->handover = (struct handover){.call = entry->call, .address = caller.address};
+        c->handover = (struct handover){.call = entry->call, .caller = caller};
     }
     c->handover.through = entry;
     mpi_ready = NULL;

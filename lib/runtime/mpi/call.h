@@ -55,7 +55,7 @@ struct mpi_thread {
     /* Set by a Fortran or PMPI_ entry point, for the C wrapper that it leads to. */
     struct handover {
         enum mpi_call call;
-        const void *address;
+        struct caller caller;
         struct entry *through;
     } handover;
 
@@ -114,7 +114,7 @@ static inline uint32_t site_slot(const void *address)
     return (uint32_t)(uintptr_t)address * 0x9e3779b1U >> (32 - SITE_BITS);
 }
 
-/* Finds the site and leaves it in the thread's state, which it returns. NULL as call_thread. */
+/* Leaves the site and frame in the thread's state, which it returns. NULL as call_thread. */
 struct mpi_thread *call_prepare(struct entry *entry, struct caller caller);
 
 /* For a thread that keeps a timeline. */
@@ -123,11 +123,10 @@ void trace_sent(struct mpi_thread *c, const struct operation *send, uint64_t byt
 void trace_received(struct mpi_thread *c, const struct operation *receive, uint64_t bytes);
 void trace_end(struct mpi_thread *c);
 
-INLINE void call_open(struct mpi_thread *c, enum mpi_call call, const void *frame)
+INLINE void call_open(struct mpi_thread *c, enum mpi_call call)
 {
     struct activity_record *activity = c->in.activity;
     mpi_ready = NULL;
-    c->in.frame = frame;
     c->in.caller = c->site->address;
     c->sent = c->received = c->size = 0;
     c->in_vain = false;
@@ -146,11 +145,13 @@ INLINE struct mpi_thread *call_begin(struct entry *entry, enum mpi_call call, st
 {
     struct mpi_thread *c = mpi_ready;
     struct site *site = c ? &c->sites[site_slot(caller.address)] : NULL;
-    if (LIKELY(site && site->address == caller.address && site->entry == entry))
+    if (LIKELY(site && site->address == caller.address && site->entry == entry)) {
         c->site = site;
-    else if (!(c = call_prepare(entry, caller)))
+        c->in.frame = caller.frame;
+    } else if (!(c = call_prepare(entry, caller))) {
         return NULL;
-    call_open(c, call, caller.frame);
+    }
+    call_open(c, call);
     return c;
 }
 

@@ -1,12 +1,22 @@
 #include "runtime/mpi/errors.h"
 
+#include "format/safe_text.h"
 #include "runtime/crash/crash.h"
+#include "runtime/io/watch.h"
 #include "runtime/mpi/call.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* For communicators whose errors are fatal by default, and because the program said so. */
 static MPI_Errhandler by_default, by_choice;
+
+bool errors_may_report(void)
+{
+    static bool reported;
+    return recorder_segment && !__atomic_exchange_n(&reported, true, __ATOMIC_ACQ_REL);
+}
 
 static bool has_handler(MPI_Comm comm, MPI_Errhandler wanted)
 {
@@ -18,13 +28,20 @@ static bool has_handler(MPI_Comm comm, MPI_Errhandler wanted)
     return same;
 }
 
-static void die(MPI_Comm *comm, int *code, va_list more)
+static void report(int code)
 {
     char message[MPI_MAX_ERROR_STRING] = "";
     int length;
-    host.Error_string(*code, message, &length);
-    if (recorder_segment)
-        crash_mpi_error(*code, message);
+    if (!errors_may_report())
+        return;
+    if (code > 0)
+        host.Error_string(code, message, &length);
+    crash_mpi_error(code, message);
+}
+
+static void die(MPI_Comm *comm, int *code, va_list more)
+{
+    report(*code);
 #ifdef OPEN_MPI
     /* Called like this, its own handler still names the function that failed. */
     MPI_Comm_errhandler_function *own =
@@ -70,8 +87,20 @@ static void stand_in(MPI_Comm comm, MPI_Errhandler ours)
         host.Comm_set_errhandler(comm, ours);
 }
 
+/* MPICH's launcher answers this request with SIGKILL, so it is the last chance to report an error
+ * that no handler of ours saw. */
+static void on_request_to_launcher(const void *data, size_t size)
+{
+    static const char request[] = "cmd=abort exitcode=";
+    char line[64] = "";
+    memcpy(line, data, size < sizeof line ? size : sizeof line - 1);
+    if (strncmp(line, request, strlen(request)) == 0)
+        report((int)safe_number(line + strlen(request)));
+}
+
 void errors_start(void)
 {
+    io_watch((int)safe_number(getenv("PMI_FD")), on_request_to_launcher);
     host.Comm_create_errhandler(on_default_error, &by_default);
     host.Comm_create_errhandler(on_chosen_error, &by_choice);
     stand_in(host.world, by_default);

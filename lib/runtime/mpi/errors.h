@@ -7,6 +7,9 @@
 
 #pragma GCC visibility push(hidden)
 
+/* True the first time, if anything is recorded: one failure gets one report. */
+bool errors_may_report(void);
+
 /* Once MPI has started. */
 void errors_start(void);
 /* The program has just set COMM's handler, or been given it in *HANDLER. */

@@ -24,7 +24,7 @@ static struct mpi_thread *hand_over(const struct entry *entry, struct caller cal
 {
     struct mpi_thread *c = call_thread(caller.frame);
     if (c) {
-        c->handover = (struct handover){.call = entry->call, .address = caller.address};
+        c->handover = (struct handover){.call = entry->call, .caller = caller};
         mpi_ready = NULL;
     }
     return c;

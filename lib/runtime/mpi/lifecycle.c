@@ -64,7 +64,9 @@ static int init(struct entry *entry, struct caller caller, struct arguments give
 
     struct mpi_thread *c = call_begin(entry, entry->call, caller);
     crash_library_starting();
+    recorder_inside += !c; /* With no call in progress, MPI's files would pass for the program's. */
     int result = pass_on(entry, given);
+    recorder_inside -= !c;
     crash_library_started();
     int started = false;
     if (c && host.Initialized(&started) == MPI_SUCCESS && started)
@@ -94,9 +96,8 @@ static int finalize(struct entry *entry, struct caller caller, struct arguments 
 /* It is often called from an error handler, inside another call. */
 static int abort_job(struct entry *entry, struct caller caller, struct arguments given)
 {
-    static bool reported;
     struct mpi_thread *c = call_begin(entry, CALL_Abort, caller);
-    if (recorder_segment && !__atomic_exchange_n(&reported, true, __ATOMIC_ACQ_REL)) {
+    if (errors_may_report()) {
         bool from_fortran = *entry->name == 'm';
         crash_mpi_abort(from_fortran ? *(const int *)given.second : (int)given.second);
     }

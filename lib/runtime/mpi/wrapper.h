@@ -39,9 +39,9 @@
     SYMBOL(int, PMPI_##Name, WORDS parameters)                                                     \
     {                                                                                              \
         static struct entry entry = {.name = "PMPI_" #Name, .call = id};                           \
-        __typeof__(our_MPI_##Name) *next =                                                         \
-            call_hand_over(&entry, CALLER) ? our_MPI_##Name : entry_next(&entry);                  \
-        return next parameters;                                                                    \
+        if (call_hand_over(&entry, CALLER))                                                        \
+            return our_MPI_##Name parameters;                                                      \
+        return ((__typeof__(our_MPI_##Name) *)entry_next(&entry))parameters;                       \
     }
 
 #endif

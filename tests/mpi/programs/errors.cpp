@@ -57,11 +57,12 @@ static void thrown()
 int main(int argc, char **argv)
 {
     std::string which = argv[1];
-    int level;
+    int level, rank;
     MPI_Comm copy;
     MPI_Init_thread(&argc, &argv,
                     which == "fatal_with_threads" ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
                     &level);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_dup(MPI_COMM_WORLD, &copy);
     if (which == "returned")
         returned();
@@ -69,7 +70,7 @@ int main(int argc, char **argv)
         thrown();
     else if (which == "abort")
         MPI_Abort(MPI_COMM_WORLD, 7); // the abort
-    else
+    else if (rank == 0)
         send_to_nobody(copy);
     MPI_Barrier(MPI_COMM_WORLD);
     return MPI_Finalize();

@@ -1,0 +1,14 @@
+/* watch.h: seeing what is written to one descriptor. */
+#ifndef RANKWISE_RUNTIME_IO_WATCH_H
+#define RANKWISE_RUNTIME_IO_WATCH_H
+
+#include <stddef.h>
+
+#pragma GCC visibility push(hidden)
+
+/* From now on, call WATCHER before each write(2) to FD. */
+void io_watch(int fd, void (*watcher)(const void *data, size_t size));
+
+#pragma GCC visibility pop
+
+#endif
