@@ -37,7 +37,6 @@ static void choose_cuts(const int64_t length[3], const bool periodic[3], int mos
 {
     double least = INFINITY;
     int cuts[3];
-    best[0] = best[1] = best[2] = 1;
     for (cuts[0] = 1; cuts[0] <= MIN(length[0], most); cuts[0]++)
         for (cuts[1] = 1; cuts[1] <= MIN(length[1], most / cuts[0]); cuts[1]++) {
             cuts[2] = (int)MIN(length[2], most / cuts[0] / cuts[1]);
@@ -86,7 +85,8 @@ static int choose_depth(const struct partition *partition, int outer_axis)
 
 struct partition partition_choose(const struct problem *problem, int ranks, int threads)
 {
-    struct partition partition = {.domain = problem->domain};
+    struct partition partition = {
+        .domain = problem->domain, .ranks = {1, 1, 1}, .patches = {1, 1, 1}};
     int64_t length[3];
     for (int axis = 0; axis < 3; axis++) {
         partition.periodic[axis] = problem->face[LOW][axis] == FACE_PERIODIC;
