@@ -11,34 +11,29 @@ GPERFTOOLS=${GPERFTOOLS:-$(cc -print-file-name=libprofiler.so)}
 MELT=/usr/share/lammps/examples/melt/in.melt
 CAVITY=/usr/share/doc/openfoam-examples/examples/incompressible/pisoFoam/RAS/cavity
 
-# On one core, as a bound rank is, so that our own thread's time counts too.
-pinned() { taskset -c "$(taskset -pc $$ | grep -o '[0-9]*$')" "$@"; }
-stolen_alone() { pinned ./stolen 1; }
-stolen_by_signals() { pinned ./stolen 1 floor; }
-stolen_by_us() { RANKWISE_SAMPLE_HZ=250 pinned "${RECORDED[@]}" "$RUNTIME" ./stolen 1; }
-stolen_by_gperftools() {
-    [[ -e $GPERFTOOLS ]] || echo 0
-    [[ ! -e $GPERFTOOLS ]] ||
-        pinned env CPUPROFILE=cpu CPUPROFILE_FREQUENCY=250 LD_PRELOAD="$GPERFTOOLS" ./stolen 1 2>/dev/null
+sample_floor() { ./stolen 3 floor | cut -d' ' -f1; }
+sample_ours() {
+    RANKWISE_SAMPLE_HZ=250 "${RECORDED[@]}" "$RUNTIME" ./stolen 3 | tee ours | cut -d' ' -f1
+}
+sample_gperftools() {
+    CPUPROFILE=cpu CPUPROFILE_FREQUENCY=250 LD_PRELOAD=$GPERFTOOLS ./stolen 3 2>/dev/null | cut -d' ' -f1
 }
 
 cost() {
-    local alone floor ours peer rate
+    local floor ours peer watcher what='a sample of 22 frames'
     build stolen stolen.c -O2 -lrt
-    read -r alone floor ours peer < <(interleave "${ROUNDS:-5}" stolen_{alone,by_{signals,us,gperftools}})
-    rate=$(dump 2>/dev/null | jq '.sampling | .samples / .cpu')
-    bench_row 'overhead at 250 Hz' "$(calc "($ours - $alone) / 1e4") %" \
-        "$(calc "$rate") Hz achieved" 'under 0.5%' "$ours - $alone < 5000"
-    read -r floor ours peer < <(for all in "$floor" "$ours" "$peer"; do
-        printf '%s ' "$(calc "($all - $alone) / $rate")"
-    done)
+    read -r floor ours peer < <(interleave "${ROUNDS:-3}" sample_{floor,ours,gperftools})
     if [[ -e $GPERFTOOLS ]]; then
-        bench_row 'a sample of 22 frames, with all else we do' "$ours us" \
-            "gperftools $peer us; empty handler $floor us" 'half of gperftools' "$ours <= $peer / 2"
+        bench_row "$what" "$ours us" "gperftools $peer us; an empty handler $floor us" \
+            'half of gperftools' "$ours <= $peer / 2"
     else
-        bench_row 'a sample of 22 frames, with all else we do' "$ours us" "empty handler $floor us"
+        bench_row "$what" "$ours us" "an empty handler $floor us"
         bench_missing gperftools 'GPERFTOOLS=/path/libprofiler.so'
     fi
+    read -r _ watcher <ours
+    bench_row 'overhead at 250 Hz' "$(calc "(250 * $ours + $watcher) / 1e4") %" \
+        "of which the watcher thread $(calc "$watcher / 1e4") %" 'under 0.5%' \
+        "250 * $ours + $watcher < 5000"
 }
 
 accuracy() {
