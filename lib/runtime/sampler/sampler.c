@@ -56,6 +56,17 @@ static bool kernel_defers_timers(void)
     return dot && safe_number(system.release) * 1000 + safe_number(dot + 1) >= SINCE;
 }
 
+/* CPU timers are checked only at the kernel's tick. When every tick is wanted, the timer is kept
+ * well ahead, or it would pass over those that come soon after a sleep. */
+static void choose_period(long hz)
+{
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    int64_t asked_ns = 1000000000 / hz;
+    sampling_period_ns = asked_ns > tick.tv_nsec ? asked_ns : tick.tv_nsec;
+    stacks_tick_ns = asked_ns > tick.tv_nsec ? asked_ns : sampling_period_ns / 16;
+}
+
 static void start(void)
 {
     struct segment *segment = recorder_segment;
@@ -72,7 +83,7 @@ static void start(void)
     sample_tree_begin(segment);
     sampling = SEGMENT_ADD(segment, sampling);
     sampling->asked_hz = hz;
-    stacks_tick_ns = 1000000000 / hz;
+    choose_period(hz);
     watcher_duty = WATCH_TIME;
 }
 

@@ -98,8 +98,9 @@ static uintptr_t perform(struct evaluator *state, unsigned operation,
     case OP_BREG0 ... OP_REGX - 1:
         if (register_is_known(registers, operation - OP_BREG0))
             return registers->value[operation - OP_BREG0] + bytes_sleb(program);
-        program->bad = true;
-        return 0;
+        /* On x86-64 the return address's number is also the program counter's, as in a PLT. */
+        program->bad |= operation - OP_BREG0 != REGISTER_RETURN;
+        return registers->pc + bytes_sleb(program);
     case OP_DEREF:
         if (!memory_read(reader, pop(state), &value))
             program->bad = true;

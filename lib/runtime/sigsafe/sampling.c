@@ -7,6 +7,7 @@
 #include "runtime/sigsafe/sample_tree.h"
 
 struct sampling_record *sampling;
+int64_t sampling_period_ns;
 
 #define ADD(counter, amount) __atomic_fetch_add(&(counter), amount, __ATOMIC_RELAXED)
 
@@ -32,12 +33,26 @@ static struct sample_record *find_node(const struct sampler_thread *watched,
     return sample_tree_find(&path, fit);
 }
 
-static int64_t take_running_ns(struct unsampled *time)
+static int64_t take_spent_ns(struct unsampled *time)
 {
     int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), spent_ns = cpu_ns - time->sampled_cpu_ns;
     time->sampled_cpu_ns = cpu_ns;
+    time->unpaid_ns += spent_ns;
     ADD(sampling->cpu_ns, spent_ns);
-    return spent_ns + __atomic_exchange_n(&time->carried_ns, 0, __ATOMIC_RELAXED);
+    return spent_ns;
+}
+
+/* Samples weigh about the same: weighing each by the time since the last would favour the code that
+ * follows a sleep. A long gap, though, is a system call that held this sample's signal back. */
+static int64_t weigh_sample(struct unsampled *time)
+{
+    enum { LONG_GAP = 4, SPREAD_OVER = 8 };
+    int64_t spent_ns = take_spent_ns(time);
+    int64_t weight_ns = spent_ns > LONG_GAP * sampling_period_ns ? spent_ns : sampling_period_ns;
+    weight_ns += (time->unpaid_ns - weight_ns) / SPREAD_OVER;
+    weight_ns = weight_ns > 0 ? weight_ns : 0;
+    time->unpaid_ns -= weight_ns;
+    return weight_ns + __atomic_exchange_n(&time->carried_ns, 0, __ATOMIC_RELAXED);
 }
 
 /* Code that bypasses our sigaltstack can leave a handler on a stack too small to unwind on. */
@@ -82,7 +97,7 @@ void sampling_tick(const ucontext_t *context)
     if (!is_on())
         return;
     watched->time.last_running = node = node ? node : nowhere(watched);
-    ADD(node->running_ns, take_running_ns(&watched->time));
+    ADD(node->running_ns, weigh_sample(&watched->time));
     ADD(sampling->samples, 1);
     if (fit != FIT_EXACTLY)
         ADD(*(fit == FIT_COARSELY ? &sampling->coarsened : &sampling->dropped), 1);
@@ -169,7 +184,12 @@ void sampling_settle(struct sampler_thread *watched)
     struct unsampled *time = &watched->time;
     if (!is_on())
         return;
-    int64_t running_ns = take_running_ns(time);
+    take_spent_ns(time);
+    int64_t running_ns = __atomic_exchange_n(&time->carried_ns, 0, __ATOMIC_RELAXED);
+    if (time->unpaid_ns > 0) {
+        running_ns += time->unpaid_ns;
+        time->unpaid_ns = 0;
+    }
     if (!(watched->flags & STACK_HELPER)) {
         advance(time, time->sampled_cpu_ns);
         running_ns += take_queued_ns(watched);

@@ -9,6 +9,8 @@
 /* NULL while the rank is not sampled. Ticks then only keep the `stack` table. */
 extern struct sampling_record *sampling;
 
+extern int64_t sampling_period_ns; /* the CPU time between samples that the kernel can give */
+
 /* The timers carry this, so that their signals can be told from the program's. */
 #define TICK_MARK ((void *)&sampling)
 

@@ -22,7 +22,8 @@ enum { MS = 1000000 }; /* in nanoseconds */
 /* A thread's time that is in no sample yet. See sampling.c. */
 struct unsampled {
     int64_t sampled_cpu_ns; /* its CPU clock at the last sample */
-    int64_t carried_ns;     /* for the next sample to take along */
+    int64_t unpaid_ns;      /* CPU time that later samples make up for; may be below 0 */
+    int64_t carried_ns;     /* queued, for the next sample to take along */
     struct sample_record *last_running;
 
     /* As of the watcher's last look. */

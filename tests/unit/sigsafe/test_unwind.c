@@ -121,6 +121,27 @@ static void a_sound_stack_reaches_its_root_with_and_without_the_cache(void **sta
     assert_int_equal(counts[0], counts[1]);
 }
 
+static void frames_described_by_expressions_can_be_left(void **state)
+{
+    (void)state;
+    const struct module *libc = find_libc();
+    uintptr_t stack[64] = {0}, cfa;
+    ucontext_t context;
+    struct registers registers;
+    getcontext(&context);
+    machine_registers(&registers, &context);
+    register_set(&registers, REGISTER_SP, (uintptr_t)stack);
+    /* The PLT comes first. */
+    for (registers.pc = libc->code.low; registers.pc < libc->code.low + 1024; registers.pc++) {
+        struct cfi_row row;
+        if (!cfi_find(libc, registers.pc, &row) || row.rules.cfa.kind != RULE_IS_EXPRESSION)
+            continue;
+        assert_true(
+            cfi_evaluate(libc, row.rules.cfa, &registers, NULL, &(struct memory_reader){0}, &cfa));
+        assert_int_equal(cfa, (uintptr_t)&stack[registers.pc % 16 < 11 ? 1 : 2]);
+    }
+}
+
 static uintptr_t random_word(uint64_t *seed, struct range stack, struct range code)
 {
     switch (random_below(seed, 4)) {
@@ -162,6 +183,7 @@ int main(void)
         cmocka_unit_test(rows_agree_with_libdw_throughout_libc),
         cmocka_unit_test(damaged_tables_are_read_within_bounds),
         cmocka_unit_test(a_sound_stack_reaches_its_root_with_and_without_the_cache),
+        cmocka_unit_test(frames_described_by_expressions_can_be_left),
         cmocka_unit_test(random_stacks_end_without_a_fault),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
