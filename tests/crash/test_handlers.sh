@@ -92,7 +92,7 @@ test_gfortrans_backtrace() {
 SAFE='_?_?(mem(cpy|move|set|cmp|chr)|bcmp|str(n?len|cmp|r?chr|c?spn|str)|sig(fill|empty|add|del|or)set|'
 SAFE+='sigismember|sigpending|sigaction|sigsetjmp|siglongjmp|getcontext|syscall|getpid|access|unlink|'
 SAFE+='clock_gettime|timer_settime|errno_location|stack_chk_(fail|guard)|GLOBAL_OFFSET_TABLE_|abort|'
-SAFE+='aarch64_(cas|swp|ldadd).*|'
+SAFE+='r_debug|aarch64_(cas|swp|ldadd).*|'
 # The formats and the core's saving, which are checked along with it.
 SAFE+='recorder_(segment|self|threads|warn|folder|end)|segment_add(_text)?|safe_.*|view_.*|'
 SAFE+='table_shapes|mpi_call_info)'

@@ -7,16 +7,11 @@
 #include "runtime/sigsafe/report.h"
 
 #include <dlfcn.h>
-#include <sys/auxv.h>
 
 static void start(void)
 {
     cause_glibc_message = dlsym(RTLD_DEFAULT, "__abort_msg");
     modules_survey();
-    modules_pin(getauxval(AT_ENTRY));
-    modules_pin(getauxval(AT_SYSINFO_EHDR));
-    modules_pin((uintptr_t)getauxval);
-    modules_pin((uintptr_t)start);
     dispositions_begin(handler_on_signal);
 }
 

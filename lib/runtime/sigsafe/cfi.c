@@ -135,7 +135,7 @@ struct interpreter {
     const struct module *module;
     const struct common *common;
     struct bytes program;
-    uintptr_t location;
+    uintptr_t location, last_location;
     struct rules *rules, initial, remembered[REMEMBERED];
     unsigned depth;
 };
@@ -258,9 +258,11 @@ static bool perform(struct interpreter *state, unsigned byte)
 
 static bool run_until(struct interpreter *state, struct bytes program, uintptr_t address)
 {
-    for (state->program = program; state->program.at < program.end && state->location <= address;)
+    for (state->program = program; state->program.at < program.end && state->location <= address;) {
+        state->last_location = state->location;
         if (!perform(state, *state->program.at++))
             return false;
+    }
     return !state->program.bad;
 }
 
@@ -282,12 +284,15 @@ bool cfi_find(const struct module *module, uintptr_t address, struct cfi_row *ro
     struct interpreter state; /* `remembered` is large, and is written before it is read */
     state.module = module;
     state.common = &common;
-    state.location = function;
+    state.location = state.last_location = function;
     state.rules = &row->rules;
     state.initial = row->rules;
     state.depth = 0;
     if (!run_until(&state, common.program, address))
         return false;
     state.initial = row->rules;
-    return run_until(&state, entry, address);
+    bool sound = run_until(&state, entry, address);
+    row->code = state.location > address ? (struct range){state.last_location, state.location}
+                                         : (struct range){state.location, function + size};
+    return sound;
 }

@@ -32,6 +32,7 @@ struct rules {
 
 struct cfi_row {
     uintptr_t function;
+    struct range code; /* the instructions that it holds for */
     bool signal_frame;
     struct rules rules;
 };

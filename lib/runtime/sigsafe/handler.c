@@ -199,7 +199,7 @@ void handler_check_stuck(const struct sampler_thread *watched)
     if (entry.call != SYS_futex || !is_in_libc(entry.pc) ||
         !is_in_libc(state->handled.registers.pc))
         return;
-    int64_t cpu_ns = clock_ns(watched->cpu_clock), now = clock_ns(CLOCK_MONOTONIC);
+    int64_t cpu_ns = watched_cpu_ns(watched), now = clock_ns(CLOCK_MONOTONIC);
     if (cpu_ns != stuck_cpu_ns) {
         stuck_cpu_ns = cpu_ns;
         stuck_since_ns = now;

@@ -4,8 +4,8 @@
 #include "runtime/core/recorder.h"
 #include "runtime/sigsafe/proc.h"
 
-#include <elf.h>
 #include <errno.h>
+#include <link.h>
 #include <string.h>
 
 enum { MODULES = 4096, STORE_BYTES = 1 << 20, BUILD_ID_BYTES = 32 };
@@ -123,16 +123,16 @@ static bool add_any(const struct code_mapping *mapping, void *unused)
     return true;
 }
 
+/* The loader's list has what came with the program first, and the loader itself is among that. */
 void modules_survey(void)
 {
     proc_visit_code(add_any, NULL);
-}
-
-void modules_pin(uintptr_t address)
-{
-    struct module *module = find_known(address);
-    if (module)
-        module->permanent = true;
+    for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next) {
+        for (uint32_t slot = 0; slot < module_count && slot < MODULES; slot++)
+            modules[slot].permanent |= modules[slot].bias == object->l_addr;
+        if (object->l_addr == _r_debug.r_ldbase)
+            break;
+    }
 }
 
 struct wanted {

@@ -37,8 +37,6 @@ enum module_search {
 
 /* Note every module that is loaded now. */
 void modules_survey(void);
-/* The known module that holds ADDRESS will never be unloaded. */
-void modules_pin(uintptr_t address);
 struct module *modules_find(uintptr_t address, enum module_search search);
 /* MODULE holds ADDRESS, or is NULL. */
 uint64_t module_code(struct module *module, uintptr_t address);

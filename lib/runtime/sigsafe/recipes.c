@@ -3,7 +3,7 @@
 #include "format/hash.h"
 #include "format/records_stack.h"
 
-enum { SLOTS = 8192, HINTS = 16384, BEING_WRITTEN = 1 };
+enum { SLOTS = 16384, HINTS = 32768, BEING_WRITTEN = 1 };
 
 /* A sample finds the caches cold, so pages are what cost. Slots are filled in turn, which puts a
  * stack's frames side by side. Readers copy a slot, and then check that its key has not changed. */
@@ -14,9 +14,11 @@ static struct slot {
 static uint16_t hints[HINTS]; /* by hash: where that key was last put */
 static uint32_t filled;
 
-static uint64_t key_of(const struct module *module, uintptr_t address)
+static uint64_t key_of(const struct module *module, uintptr_t address, bool interrupted)
 {
-    return code_make(module->number, address - module->bias);
+    enum { NEIGHBOURS = 256 };
+    return code_make(module->number,
+                     (address - module->code.low) | (interrupted ? NEIGHBOURS - 1 : 0));
 }
 
 static uint16_t *hint_for(uint64_t key)
@@ -24,21 +26,25 @@ static uint16_t *hint_for(uint64_t key)
     return &hints[hash_number(0, key) % HINTS];
 }
 
-bool recipe_recall(const struct module *module, uintptr_t address, struct recipe *recipe)
+bool recipe_recall(const struct module *module, uintptr_t address, bool interrupted,
+                   struct recipe *recipe)
 {
-    uint64_t key = key_of(module, address);
+    uint64_t key = key_of(module, address, interrupted);
     const struct slot *slot = &slots[__atomic_load_n(hint_for(key), __ATOMIC_RELAXED)];
     if (__atomic_load_n(&slot->key, __ATOMIC_ACQUIRE) != key)
         return false;
     *recipe = slot->recipe;
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    return __atomic_load_n(&slot->key, __ATOMIC_RELAXED) == key;
+    return __atomic_load_n(&slot->key, __ATOMIC_RELAXED) == key &&
+           range_has((struct range){recipe->low, recipe->high}, address - module->code.low);
 }
 
-static bool condense(const struct cfi_row *row, uintptr_t address, struct recipe *recipe)
+static bool condense(const struct cfi_row *row, uintptr_t base, struct recipe *recipe)
 {
     const struct rules *rules = &row->rules;
-    *recipe = (struct recipe){.into_function = (uint32_t)(address - row->function),
+    *recipe = (struct recipe){.function = (uint32_t)(row->function - base),
+                              .low = (uint32_t)(row->code.low - base),
+                              .high = (uint32_t)(row->code.high - base),
                               .cfa_offset = (int32_t)rules->cfa_offset,
                               .cfa_register = (uint8_t)rules->cfa.value,
                               .is_root = rules->of[REGISTER_RETURN].kind == RULE_UNDEFINED};
@@ -57,12 +63,14 @@ static bool condense(const struct cfi_row *row, uintptr_t address, struct recipe
     return true;
 }
 
-void recipe_remember(const struct module *module, uintptr_t address, const struct cfi_row *row)
+void recipe_remember(const struct module *module, uintptr_t address, bool interrupted,
+                     const struct cfi_row *row)
 {
     struct recipe recipe;
-    if (recipe_recall(module, address, &recipe) || !condense(row, address, &recipe))
+    if (recipe_recall(module, address, interrupted, &recipe) ||
+        !condense(row, module->code.low, &recipe))
         return;
-    uint64_t key = key_of(module, address);
+    uint64_t key = key_of(module, address, interrupted);
     struct slot *slot = &slots[__atomic_fetch_add(&filled, 1, __ATOMIC_RELAXED) % SLOTS];
     if (__atomic_exchange_n(&slot->key, BEING_WRITTEN, __ATOMIC_ACQUIRE) == BEING_WRITTEN)
         return;

@@ -150,7 +150,9 @@ bool sampling_look(struct sampler_thread *watched)
     struct unsampled *time = &watched->time;
     if (!is_on() || watched->flags & STACK_HELPER)
         return false;
-    int64_t cpu_ns = clock_ns(watched->cpu_clock), last_look_ns = time->looked_ns;
+    int64_t cpu_ns = watched_cpu_ns(watched), last_look_ns = time->looked_ns;
+    if (cpu_ns < 0)
+        return false;
     bool has_run = cpu_ns != time->cpu_ns, was_blocked = time->still_blocked;
     int64_t off_core_ns = advance(time, cpu_ns);
     if (was_blocked && !has_run) {

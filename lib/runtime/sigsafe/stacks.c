@@ -32,6 +32,12 @@ void watched_set_timer(struct sampler_thread *watched, int64_t period_ns)
         timer_settime(watched->timer, 0, &setting, NULL);
 }
 
+int64_t watched_cpu_ns(const struct sampler_thread *watched)
+{
+    struct timespec now;
+    return clock_gettime(watched->cpu_clock, &now) < 0 ? -1 : now.tv_sec * 1000 * MS + now.tv_nsec;
+}
+
 bool stacks_read_blocked(const struct sampler_thread *watched, int64_t cpu_ns, struct trail *trail)
 {
     struct kernel_entry entry;
@@ -39,7 +45,7 @@ bool stacks_read_blocked(const struct sampler_thread *watched, int64_t cpu_ns, s
         return false;
     /* After a page fault, the address is that of the instruction itself. */
     trail_take_above(trail, entry.pc + (entry.call < 0), entry.sp, watched->stack);
-    return clock_ns(watched->cpu_clock) == cpu_ns;
+    return watched_cpu_ns(watched) == cpu_ns;
 }
 
 static const struct mpi_in_call *mpi_state_of(const struct sampler_thread *watched)
@@ -130,7 +136,7 @@ static bool refresh(struct sampler_thread *watched, int64_t since_ns, uint32_t f
     struct stack_record *record = watched->record;
     bool fresh = !record || (watched->recorded_ns >= since_ns && !first_try) ||
                  is_held(watched, flags, since_ns);
-    if (!fresh && (fresh = stacks_read_blocked(watched, clock_ns(watched->cpu_clock), &trail)))
+    if (!fresh && (fresh = stacks_read_blocked(watched, watched_cpu_ns(watched), &trail)))
         stacks_store(watched, &trail, flags | STACK_BLOCKED);
     fresh = fresh || watched->recorded_ns >= since_ns;
     if (!fresh && (fresh = stacks_read_above_mpi(watched, &trail)))

@@ -74,6 +74,9 @@ void watched_release(struct sampler_thread *watched);
 /* Have its timer fire as soon as it runs, and then every PERIOD_NS of CPU time, or no more if 0. */
 void watched_set_timer(struct sampler_thread *watched, int64_t period_ns);
 
+/* Its CPU clock, or -1 if it has vanished without our hearing of it. */
+int64_t watched_cpu_ns(const struct sampler_thread *watched);
+
 /* The thread's MPI call in progress, whose `call` is 0 if there is none. */
 struct operation watched_mpi_call(const struct sampler_thread *watched);
 

@@ -211,7 +211,7 @@ static enum step step_slowly(struct cursor *cursor)
     if (!described)
         return guess(cursor, NULL);
     frame->function = row.function;
-    recipe_remember(frame->module, frame->address, &row);
+    recipe_remember(frame->module, frame->address, cursor->registers.interrupted, &row);
     if (row.rules.of[REGISTER_RETURN].kind == RULE_UNDEFINED)
         return STEP_AT_ROOT;
     uintptr_t cfa;
@@ -229,10 +229,11 @@ static enum step step(struct cursor *cursor)
     frame->function = 0;
     frame->module =
         find_module(cursor, frame->address, cursor->on_trial ? SEARCH_KNOWN : cursor->walk->search);
-    if (!frame->module || !recipe_recall(frame->module, frame->address, &recipe) ||
+    if (!frame->module ||
+        !recipe_recall(frame->module, frame->address, cursor->registers.interrupted, &recipe) ||
         !(recipe.is_root || register_is_known(&cursor->registers, recipe.cfa_register)))
         return step_slowly(cursor);
-    frame->function = frame->address - recipe.into_function;
+    frame->function = frame->module->code.low + recipe.function;
     return recipe.is_root ? STEP_AT_ROOT : follow_recipe(cursor, &recipe);
 }
 

@@ -31,7 +31,8 @@ __attribute__((noinline)) static void level0(int turns)
     for (int turn = 0; turn < 2 * turns; turn++) {
         sigprocmask(turn % 2 ? SIG_UNBLOCK : SIG_BLOCK, &profilers, NULL);
         long *longest = &pauses_ns[turn % 2][turn / 2];
-        for (long last = read_ns(CLOCK_MONOTONIC), end = last + TURN_NS, now; last < end; last = now)
+        for (long last = read_ns(CLOCK_MONOTONIC), end = last + TURN_NS, now; last < end;
+             last = now)
             if ((now = read_ns(CLOCK_MONOTONIC)) - last > *longest)
                 *longest = now - last;
     }

@@ -20,10 +20,14 @@ static struct module *find_libc(void)
     return libc;
 }
 
-static void compare_row(const struct cfi_row *row, Dwarf_Frame *frame)
+static void compare_row(const struct cfi_row *row, uintptr_t bias, Dwarf_Frame *frame)
 {
     Dwarf_Op room[3], *ops;
+    Dwarf_Addr low, high;
     size_t count;
+    dwarf_frame_info(frame, &low, &high, NULL);
+    assert_int_equal(high, row->code.high - bias);
+    assert_true(low <= row->code.low - bias); /* libdw's can be from a remembered state */
     assert_int_equal(dwarf_frame_cfa(frame, &ops, &count), 0);
     if (row->rules.cfa.kind == RULE_IN_REGISTER) {
         assert_int_equal(ops[0].atom, DW_OP_bregx);
@@ -59,7 +63,7 @@ static void rows_agree_with_libdw_throughout_libc(void **state)
         bool usual = found && dwarf_frame_info(frame, NULL, NULL, NULL) == REGISTER_RETURN;
         assert_int_equal(cfi_find(libc, address, &row), usual);
         if (usual)
-            compare_row(&row, frame);
+            compare_row(&row, libc->bias, frame);
         if (found)
             free(frame);
         described += usual;
