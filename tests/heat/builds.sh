@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common.sh"
 
 PROBLEM=(n_cell='300 21 40' init=random bc_lo='periodic fixed periodic' bc_hi='periodic fixed periodic'
-    nsteps=11 plot_int=11 plot_nfiles=1 amrex.fpe_trap_{invalid,zero,overflow}=1)
+    nsteps=11 plot_int=11 plot_nfiles=1 amrex.fpe_trap_{invalid,zero,overflow}"=1")
 
 suite_setup() {
     solve 1 "${PROBLEM[@]}"

@@ -92,7 +92,7 @@ test_the_tables_can_be_sent_elsewhere() {
 }
 
 test_a_healthy_run_is_clean_under_every_trap() {
-    local traps=(amrex.fpe_trap_{invalid,zero,overflow}=1 amrex.init_snan=1 plot_int=10)
+    local traps=(amrex.fpe_trap_{invalid,zero,overflow}"=1" amrex.init_snan=1 plot_int=10)
     OMP_NUM_THREADS=2 solve 2 "${traps[@]}" n_cell=37 bc_lo='fixed periodic insulated' \
         bc_hi='fixed periodic fixed' chk_int=5
     solve 1 "${traps[@]}" restart=chk00005.h5

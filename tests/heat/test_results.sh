@@ -64,13 +64,13 @@ test_more_ranks_than_cells() {
 }
 
 test_every_kernel_gives_the_same_bits() {
-    local kernel ways=
+    local kernel choices=
     run solver kernel=none-such
     for kernel in avx512 avx2 neon portable; do
-        [[ $ERR != *$kernel* ]] || ways+="1 1 kernel=$kernel,"
+        [[ $ERR != *$kernel* ]] || choices+="1 1 kernel=$kernel,"
     done
-    assertNotNull "$ways"
-    same_everywhere "$ways" n_cell='35 21 18'
+    assertNotNull "$choices"
+    same_everywhere "$choices" n_cell='35 21 18'
 }
 
 test_two_nodes_overlap_by_themselves() {
