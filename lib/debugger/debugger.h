@@ -47,7 +47,7 @@ enum debugger_event {
     EVENT_REPORTED,    /* the signal that it had stopped at, and now goes on with */
     EVENT_EXITED,
     EVENT_SIGNALLED,
- EVENT_TRAPPED, /* the fatal signal that it has just stopped at */
+    EVENT_TRAPPED, /* the fatal signal that it has just stopped at */
 };
 enum { EVENT_KIND = 1 << 24 };
 

@@ -86,10 +86,11 @@ static void replace_streams(int in, int out, int errors)
 static void add_unattended(struct command *command, const struct debugger_session *session, int log)
 {
     const struct control *control = &session->plan->control;
-    /* Each sample passes through gdb. A few give a rank that is killed outright a last known place. */
- setenv("RANKWISE_SAMPLE_HZ", "50", 0);
- setpgid(0, 0);
- replace_streams(open("/dev/null", O_RDONLY | O_CLOEXEC), log, log);
+    /* Each sample passes through gdb. A few give a rank that is killed outright a last known place.
+     */
+    setenv("RANKWISE_SAMPLE_HZ", "50", 0);
+    setpgid(0, 0);
+    replace_streams(open("/dev/null", O_RDONLY | O_CLOEXEC), log, log);
     command_add(command, "-nx", "-batch", NULL);
     add_harness(command, "unattended.gdb");
     add_control(command, control);

@@ -15,7 +15,7 @@ struct member {
     struct rank_news news;
     uint32_t released; /* the latest phase that it was let go from */
     double ended_at, stopped_at;
- struct stop_record stop;
+    struct stop_record stop;
     int64_t signal_noted; /* the stop_unix_ns that has been acted on */
     bool asked_to_report, told_to_end;
     struct frozen *frozen;

@@ -39,7 +39,8 @@ void member_note_signal(struct node *node, struct member *member, int signal, in
     const double FRESH_S = 0.01;
     if (!member->stopped_at && pace_now() - node->orders_read_at > FRESH_S)
         node_read_orders(node);
-    note_stop(member, (struct stop_record){node->stop.cause ? node->stop.cause : STOP_SIGNAL, signal, unix_ns});
+    note_stop(member, (struct stop_record){node->stop.cause ? node->stop.cause : STOP_SIGNAL,
+                                           signal, unix_ns});
 }
 
 /* A program may take SIGINT as a cue and run on for hours. A crash after that is its own. */
@@ -49,8 +50,8 @@ static void let_stops_lapse(struct node *node)
         if (member->stopped_at && !member->news.attended && member_is_running(member) &&
             pace_now() - member->stopped_at > STOP_LAPSES_S) {
             member->stop = (struct stop_record){0};
- member->stopped_at = 0;
- member_write_stop(member);
+            member->stopped_at = 0;
+            member_write_stop(member);
         }
     }
 }
@@ -86,7 +87,7 @@ static void record_the_moment(struct node *node)
         ask_slurm_why(node);
         if (node->out_of_time) {
             member->stop.cause = STOP_TIME_LIMIT;
- member_write_stop(member);
+            member_write_stop(member);
             node->unsaved = true;
         }
     }
@@ -173,7 +174,8 @@ static void halt(struct node *node)
     bool any = false;
     EACH_MEMBER (node, member) {
         if (!member->asked_to_report && member_is_running(member)) {
-            note_stop(member, (struct stop_record){node->stop.cause, node->stop.signal, clock_ns(CLOCK_REALTIME)});
+            note_stop(member, (struct stop_record){node->stop.cause, node->stop.signal,
+                                                   clock_ns(CLOCK_REALTIME)});
             any = true;
         }
     }

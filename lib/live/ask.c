@@ -53,7 +53,7 @@ static bool have_acted(const struct heartbeats *beats, int64_t request)
     for (size_t i = 0; i < beats->count; i++)
         if (owes_answer(beats->nodes[i], request) && !heartbeat_is_silent(beats->nodes[i]))
             return false;
- return !beats->unreadable;
+    return !beats->unreadable;
 }
 
 static void await_nodes(struct heartbeats *beats, const char *folder, int64_t request)

@@ -100,8 +100,9 @@ int heartbeats_read(struct heartbeats *beats, const char *folder, struct error *
         struct beat_node *node = read_node(path);
         if (node)
             *APPEND(beats->nodes, beats->count) = node;
- else beats->unreadable++;
- free(path);
+        else
+            beats->unreadable++;
+        free(path);
         free(entries[i]);
     }
     free(entries);
@@ -158,6 +159,6 @@ bool heartbeats_are_halted(const struct heartbeats *beats)
 {
     for (size_t i = 0; i < beats->count; i++)
         if (is_live(beats->nodes[i]) && !beats->nodes[i]->halted)
- return false;
- return !beats->unreadable;
+            return false;
+    return !beats->unreadable;
 }

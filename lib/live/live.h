@@ -63,7 +63,7 @@ struct beat_node {
 struct heartbeats {
     struct beat_node **nodes; /* in the order of their files' names */
     size_t count;
- size_t unreadable; /* files that were being written, or are damaged */
+    size_t unreadable; /* files that were being written, or are damaged */
 };
 
 /* Replace BEATS with the latest of the run in FOLDER. Fails, with errno ENOENT, if it has none. */

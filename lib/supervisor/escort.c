@@ -79,7 +79,8 @@ void escort_become(const struct rank *rank)
 
 static void note_trap(struct segment *segment, int signal)
 {
-    SEGMENT_RECORDS(segment, trapped)[0] = (struct trapped_record){.unix_ns = clock_ns(CLOCK_REALTIME), .signal = signal};
+    SEGMENT_RECORDS(segment, trapped)
+    [0] = (struct trapped_record){.unix_ns = clock_ns(CLOCK_REALTIME), .signal = signal};
     if (!segment_count(segment, TABLE_trapped))
         SEGMENT_ADD(segment, trapped);
 }
@@ -96,8 +97,8 @@ void escort_hear(struct rank *rank)
             rank->program = value;
             recordings_stand_in_for(&rank->recordings, value);
         } else if (kind == EVENT_TRAPPED) {
- note_trap(recordings_rank(&rank->recordings)->segment, value);
- } else if (kind == EVENT_REPORTED) {
+            note_trap(recordings_rank(&rank->recordings)->segment, value);
+        } else if (kind == EVENT_REPORTED) {
             escort->last_signal = value;
             rank->news.owes_report &= !escort->interrupted;
         } else {
