@@ -33,7 +33,7 @@ static const struct argp_option options[] = {
     {"interactive", KEY_INTERACTIVE, NULL, 0, "Give each chosen rank a gdb in a tmux pane", 0},
     {"gdbserver", KEY_GDBSERVER, NULL, 0, "Have each chosen rank wait for a debugger of yours", 0},
     {"connect", KEY_CONNECT, "RUN", 0,
-     "Join the ranks of a run that was started with one of those two", 0},
+     "Join the ranks of a run that was started with --interactive or --gdbserver", 0},
     {"tool", KEY_TOOL, "TOOL", 0, "gdb (the default), or Valgrind's memcheck or callgrind", 0},
     {"only", KEY_ONLY, "NAME", 0, "Have callgrind instrument this zone or region alone", 0},
     {"tool-arg", KEY_TOOL_ARG, "ARG", 0, "Give the tool this argument; may be repeated", 0},

@@ -101,7 +101,7 @@ static int follow_launcher(struct driver *driver, int signals, struct relay *rel
 }
 
 /* When a launcher kills its ranks outright, their keepers are still saving as it exits. */
-static void await_keepers(const char *folder)
+static bool await_keepers(const char *folder)
 {
     enum { PAUSE_MS = 10 };
     struct heartbeats beats = {0};
@@ -110,7 +110,9 @@ static void await_keepers(const char *folder)
     while (heartbeats_read(&beats, folder, &ignored) == 0 && heartbeats_are_live(&beats) &&
            pace_now() < deadline)
         poll(NULL, 0, PAUSE_MS * (int)beats.count);
-    heartbeats_clear(&beats);
+    bool ended = !heartbeats_are_live(&beats);
+ heartbeats_clear(&beats);
+ return ended;
 }
 
 /* A launcher that kills the ranks may report its own signal, and not why the job ended. */
@@ -151,7 +153,10 @@ int driver_run(struct drive *drive)
         drive->viewer_pid = 0;
     int status = follow_launcher(&driver, signals, &relay);
     relay_close(&relay);
-    await_keepers(drive->folder);
+    /* A launcher that crashes leaves its ranks running. */
+    struct error ignored;
+    if (!await_keepers(drive->folder) && status && live_interrupt(drive->folder, SIGKILL, &ignored) == 0)
+        await_keepers(drive->folder);
     status = settle_status(&driver, status);
     record_status(drive->folder, status);
     close(signals);

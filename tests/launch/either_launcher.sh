@@ -48,7 +48,7 @@ test_a_debugged_rank_crashes() {
 
 test_a_debugged_rank_keeps_its_arguments_and_its_status() {
     # shellcheck disable=SC2016 # not to be expanded, here or by gdb's shell
-    local odd='$(touch made) * "it'\''s" \'
+    local odd='$(touch made) * "it'"'s\" \\"
     run "${LAUNCHER[@]}" -n 2 debug-ranks --ranks 1 act return 1 3 "a b" "" "$odd"
     assert_status 3
     assert_has "$OUT" "argument <a b>"
@@ -74,6 +74,7 @@ test_the_watchdog_ends_a_deadlock_and_a_straggler() {
     done
     for kind in deadlock straggler; do
         wait "${jobs[$kind]}"
+        # shellcheck disable=SC2034 # read by assert_status
         STATUS=$? OUT=$(<$kind.log)
         assert_status 124
         assert_has "$(<$kind.log)" "the job has stalled"

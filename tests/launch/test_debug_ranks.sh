@@ -67,7 +67,7 @@ END
 }
 
 test_dbx_gets_the_file_untouched() {
-    printf '#!/bin/sh\necho "$1"; cat\n' >dbx
+    printf '#!/bin/sh\necho "$*"; cat\n' >dbx
     printf 'when at 3 { print i; }\r\nrun\n' >control
     chmod +x dbx
     run debug-ranks --no-collect --ranks 0 --debugger ./dbx -x control true
@@ -82,6 +82,7 @@ test_a_rank_still_runs_if_its_debugger_cannot_start_it() {
 }
 
 test_the_environment_and_signals_are_as_without_gdb() {
+    # shellcheck disable=SC2016 # expanded by the program
     local script='echo "$SHELL ${LINES-none} $PYTHONHOME"; grep Sig[BI] /proc/self/status'
     export PYTHONHOME=/nowhere
     assertEquals "$(SHELL=/bin/odd dash -c "$script")" \

@@ -8,6 +8,7 @@ source "$ROOT/tests/lib/cluster.sh"
 source "$ROOT/tests/launch/either_launcher.sh"
 LAUNCHER=(srun --nodes=2 --mpi=pmix) NODES=2
 
+# shellcheck disable=SC2119 # no extra configuration
 suite_setup() { cluster_start; }
 suite_teardown() { cluster_stop; }
 

@@ -5,6 +5,7 @@ source "$(dirname "$0")/common.sh"
 # shellcheck source=../lib/cluster.sh
 source "$ROOT/tests/lib/cluster.sh"
 
+# shellcheck disable=SC2119 # no extra configuration
 suite_setup() { cluster_start; }
 suite_teardown() { cluster_stop; }
 
