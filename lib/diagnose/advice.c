@@ -58,29 +58,36 @@ static void advise_on_fault(struct verdict *verdict, const struct evidence *evid
                                    first->rank));
 }
 
-/* Some things go wrong and leave an exit status of 0. Each is told for its lowest rank. */
+static void tell_crash(struct verdict *verdict, const char *kind, const struct ending *ending,
+                       const char *circumstance)
+{
+    const struct frame *where = stack_where(&ending->backtrace->group->stack);
+    char *place = where ? frame_phrase(where) : xstrdup("a library");
+    verdict_add_finding(verdict, kind,
+                        xasprintf("rank %d met %s in %s, %s", ending->rank,
+                                  ending->backtrace->cause, place, circumstance));
+    free(place);
+}
+
+/* What went wrong without being why the job ended. Each is told for its lowest rank. */
 static void tell_hidden_faults(struct verdict *verdict, const struct endings *endings)
 {
-    const struct ending *handled = NULL, *unfinished = NULL;
+    const struct ending *handled = NULL, *late = NULL, *unfinished = NULL;
     for (size_t i = endings->count; i-- > 0;) {
         const struct ending *ending = &endings->items[i];
-        if (ending_is_clean(ending) && ending->backtrace && ending->backtrace->cause)
-            handled = ending;
+        if (ending_has_crashed(ending) && ending->backtrace->cause)
+            *(ending_is_clean(ending) ? &handled : &late) = ending;
         if (fault_of(ending) == FAULT_NO_FINALIZE && verdict->outcome == OUTCOME_OK)
             unfinished = ending;
     }
+    if (handled)
+        tell_crash(verdict, "handled_signal", handled, "and went on to exit with status 0");
+    if (late && verdict->hang.text)
+        tell_crash(verdict, "late_crash", late, "after the job was told to stop");
     if (unfinished)
         verdict_add_finding(
             verdict, "no_finalize",
             xasprintf("rank %d exited without calling MPI_Finalize", unfinished->rank));
-    if (!handled)
-        return;
-    const struct frame *where = stack_where(&handled->backtrace->group->stack);
-    char *place = where ? frame_phrase(where) : xstrdup("a library");
-    verdict_add_finding(verdict, "handled_signal",
-                        xasprintf("rank %d met %s in %s, and went on to exit with status 0",
-                                  handled->rank, handled->backtrace->cause, place));
-    free(place);
 }
 
 void advise(struct verdict *verdict, const struct evidence *evidence)
@@ -88,6 +95,9 @@ void advise(struct verdict *verdict, const struct evidence *evidence)
     const struct ending *first = endings_find(&evidence->endings, verdict->first_rank);
     if (first && first->rank >= 0)
         advise_on_fault(verdict, evidence, first);
+    if (verdict->hang.at_fault.range_count && evidence->log.complaint)
+        verdict_add_finding(verdict, "log",
+                            xasprintf("the log says \"%s\"", evidence->log.complaint));
     tell_hidden_faults(verdict, &evidence->endings);
     if (evidence->missing.range_count && !evidence->is_live) {
         char *ranks = rankset_phrase(&evidence->missing);

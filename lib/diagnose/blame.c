@@ -30,11 +30,6 @@ static bool asks_to_stop(int signal)
            signal == SIGXCPU;
 }
 
-static bool has_crashed(const struct ending *ending)
-{
-    return ending->backtrace && ending->backtrace->kind != CRASH_STOPPED;
-}
-
 /* A damaged record's time is brought to where sums of times cannot overflow. */
 static int64_t plausible(int64_t unix_ns)
 {
@@ -66,10 +61,11 @@ enum fault fault_of(const struct ending *ending)
     bool with_supervisor = stop->cause == STOP_SIGNAL && stop->signal == SIGKILL;
     bool was_stopped = stop->cause && !with_supervisor && stop->unix_ns <= time_of(ending);
     bool saw_it_through = ending->state == RANK_EXITED && ending->flags & RANK_MPI_FINISHED;
-    if (ending_is_clean(ending) || (was_stopped && !(stop->cause == STOP_OTHER_RANK &&
-                                                     (saw_it_through || has_crashed(ending)))))
+    if (ending_is_clean(ending) ||
+        (was_stopped &&
+         !(stop->cause == STOP_OTHER_RANK && (saw_it_through || ending_has_crashed(ending)))))
         return FAULT_NONE;
-    if (has_crashed(ending))
+    if (ending_has_crashed(ending))
         return FAULT_CRASH;
     if (with_supervisor)
         return FAULT_KILLED;
@@ -82,7 +78,7 @@ enum fault fault_of(const struct ending *ending)
 
 static int64_t order_of(const struct ending *ending)
 {
-    const struct backtrace *crash = has_crashed(ending) ? ending->backtrace : NULL;
+    const struct backtrace *crash = ending_has_crashed(ending) ? ending->backtrace : NULL;
     bool in_mpi = crash ? crash->kind == CRASH_MPI_ERROR ||
                               (crash->mpi_call && crash->kind != CRASH_MPI_ABORT)
                         : ending->state == RANK_EXITED && ending->call;
@@ -107,7 +103,7 @@ static struct stop_record stop_of(const struct ending *ending)
         return (struct stop_record){0};
     if (stop.cause || fault_of(ending))
         return stop;
-    if (ending->backtrace && !has_crashed(ending))
+    if (ending->backtrace && !ending_has_crashed(ending))
         return (struct stop_record){STOP_SIGNAL, ending->backtrace->signal, time_of(ending)};
     if (ending->state == RANK_SIGNALLED)
         return (struct stop_record){STOP_SIGNAL, ending->status, time_of(ending)};
@@ -240,7 +236,7 @@ static bool all_exited_with(const struct endings *endings, int status)
 {
     for (size_t i = 0; i < endings->count; i++)
         if (endings->items[i].state != RANK_EXITED || endings->items[i].status != status ||
-            (status && has_crashed(&endings->items[i])))
+            (status && ending_has_crashed(&endings->items[i])))
             return false;
     return endings->count > 0;
 }
@@ -253,6 +249,9 @@ static void blame_nobody(struct verdict *verdict, const struct evidence *evidenc
     verdict->outcome = status > 0 || !evidence->endings.count ? OUTCOME_FAILED : OUTCOME_OK;
     if (!evidence->endings.count && (log->time_limit || log->cancelled || log->node_failure))
         blame_stop(verdict, evidence, (struct stop_record){0});
+    else if (evidence->is_waiting)
+        blame_waits(verdict, evidence, OUTCOME_RUNNING,
+                    xstrdup("the job's ranks have not started yet"));
     else
         verdict->text = blameless_sentence(verdict, evidence);
 }
@@ -268,7 +267,7 @@ void blame(struct verdict *verdict, const struct evidence *evidence)
         (by_slurm || (stop.signal == first->status && stop.unix_ns - stop_lag_ns < time_of(first))))
         first = NULL;
     if (first && stop.cause &&
-        stop.unix_ns + (has_crashed(first) ? stop_lag_ns : 0) < time_of(first))
+        stop.unix_ns + (ending_has_crashed(first) ? stop_lag_ns : 0) < time_of(first))
         first = NULL;
     struct rankset vanished = {0};
     find_vanished(evidence, &vanished);

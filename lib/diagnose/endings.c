@@ -5,12 +5,18 @@
 #include "format/mpi_calls.h"
 #include "format/view.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 bool ending_is_clean(const struct ending *ending)
 {
     return ending->state == RANK_EXITED && ending->status == 0 &&
            (!(ending->flags & RANK_MPI_STARTED) || ending->flags & RANK_MPI_FINISHED);
+}
+
+bool ending_has_crashed(const struct ending *ending)
+{
+    return ending->backtrace && ending->backtrace->kind != CRASH_STOPPED;
 }
 
 const struct stack *ending_stack(const struct ending *ending)
@@ -99,6 +105,14 @@ static void add_place(struct endings *endings, struct ending *ending, const stru
         ending->stack = &stack_groups_add(&endings->stacks, -1, ROLE_BYSTANDER, &stack)->stack;
 }
 
+/* A warning that the program handled, such as the one before a time limit, is not. */
+static bool is_order_to_stop(const struct stop_record *stop, const struct rank_record *rank)
+{
+    bool is_warning =
+        stop->cause == STOP_SIGNAL && (stop->signal == SIGUSR1 || stop->signal == SIGUSR2);
+    return !is_warning || (rank->state == RANK_SIGNALLED && rank->status == stop->signal);
+}
+
 void endings_add(struct endings *endings, const struct view *view)
 {
     const struct rank_record *rank = &view->rank;
@@ -110,7 +124,8 @@ void endings_add(struct endings *endings, const struct view *view)
                               .status = rank->status,
                               .unix_ns = view_unix_ns(view, rank->end.ticks)};
     VIEW_EACH (view, stop, stop)
-        ending->stop = *stop;
+        if (is_order_to_stop(stop, rank))
+            ending->stop = *stop;
     if (ending_is_clean(ending))
         return;
     ending->host = xstrdup(rank->host);

@@ -38,6 +38,8 @@ const struct ending *endings_find(const struct endings *endings, int32_t rank); 
 
 /* It exited with 0, and through MPI_Finalize if it began MPI. */
 bool ending_is_clean(const struct ending *ending);
+/* It wrote a Backtrace, and not merely because it was asked to stop. */
+bool ending_has_crashed(const struct ending *ending);
 /* It ended by returning from main, which leaves no frame of its own on the stack. */
 bool ending_returned(const struct ending *ending);
 /* Its Backtrace's stack, else the last one known, else NULL. */

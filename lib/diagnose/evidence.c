@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "job/record.h"
 #include "live/live.h"
 #include "profile/profile.h"
 #include "profile/reader.h"
@@ -116,7 +117,7 @@ static void read_profiles(struct evidence *evidence, struct verdict *verdict)
 /* Slurm's own messages are in job.log, which has all that output.log has. */
 static void read_log(struct evidence *evidence, struct verdict *verdict)
 {
-    static const char *const names[] = {"job.log", "output.log", "stderr.txt"};
+    static const char *const names[] = {RECORD_LOG, "output.log", "stderr.txt"};
     for (size_t i = 0; i < COUNT_OF(names) && !verdict->log_name; i++) {
         char *path = xasprintf("%s/%s", verdict->folder, names[i]);
         if (job_log_read(&evidence->log, path))
@@ -154,12 +155,17 @@ void evidence_gather(struct evidence *evidence, struct verdict *verdict, int lau
     *evidence = (struct evidence){.launcher_status = launcher_status};
     if (launcher_status < 0)
         evidence->launcher_status = read_launcher_status(verdict->folder);
+    struct job_status job;
+    bool is_job = evidence->launcher_status < 0 && record_read_status(verdict->folder, &job);
+    if (is_job && job.state > JOB_RUNNING)
+        evidence->launcher_status = job.exit_status;
     evidence->is_live = evidence->launcher_status < 0 && refresh_if_live(verdict);
     forget_ranks(evidence, verdict->symbols);
     read_profiles(evidence, verdict);
     read_log(evidence, verdict);
     read_backtraces(evidence, verdict);
     endings_finish(&evidence->endings, &evidence->backtraces);
+    evidence->is_waiting = is_job && job.state <= JOB_RUNNING && !evidence->endings.count;
     list_tool_logs(evidence, verdict->folder);
     borrow_gdb_stacks(verdict, evidence);
 }

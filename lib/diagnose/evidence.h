@@ -14,7 +14,8 @@ struct evidence {
     struct rankset debugged, checked; /* ranks with a log of gdb, and of memcheck */
     struct job_log log;
     int launcher_status; /* or -1 */
-    bool is_live;
+    bool is_live;        /* its nodes send heartbeats */
+    bool is_waiting;     /* run-job has submitted or started it, and no rank has been heard from */
 };
 
 /* Read VERDICT's folder. This sets its ranks, its profile and the name of its log. */

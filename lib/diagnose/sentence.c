@@ -171,7 +171,7 @@ char *ending_heading(const struct ending *ending, bool is_live)
 {
     enum fault fault = fault_of(ending);
     const char *call = ending->call ? mpi_call_info(ending->call)->name : NULL;
-    if (fault == FAULT_CRASH && ending->backtrace)
+    if (ending_has_crashed(ending))
         return backtrace_heading(ending->backtrace);
     if (fault == FAULT_EXIT || fault == FAULT_NO_FINALIZE)
         return xasprintf("exited with status %d", ending->status);

@@ -108,6 +108,9 @@ struct verdict *verdict_make(const char *folder, struct symbols *symbols, int la
     add_values(verdict, &evidence);
     advise(verdict, &evidence);
     add_profile_findings(verdict);
+    verdict->needs_log = !evidence.log.complaint && !(verdict->where && verdict->where->line) &&
+                         (verdict->outcome == OUTCOME_FAILED ||
+                          (verdict->outcome == OUTCOME_CRASHED && !verdict->where));
     verdict->log_tail = evidence.log.tail ? xstrdup(evidence.log.tail) : NULL;
     evidence_clear(&evidence);
     return verdict;

@@ -57,6 +57,7 @@ struct verdict {
     char **notes; /* why lines or figures are missing */
     size_t note_count;
     char *log_name, *log_tail; /* NULL without a log */
+    bool needs_log;            /* nothing else explains the failure */
 
     struct symbols *symbols; /* borrowed */
     struct profile *profile; /* NULL if nothing was recorded */

@@ -78,9 +78,7 @@ void verdict_print(FILE *out, const struct verdict *verdict)
         hang_print(out, &verdict->hang);
     }
     print_stacks(out, verdict);
-    bool unexplained = verdict->outcome == OUTCOME_FAILED || verdict->outcome == OUTCOME_CRASHED;
-    if (unexplained && !(verdict->where && verdict->where->line) && verdict->log_tail &&
-        *verdict->log_tail)
+    if (verdict->needs_log && verdict->log_tail && *verdict->log_tail)
         print_log(out, verdict);
     if (verdict->failure_finding_count || verdict->note_count)
         putc('\n', out);

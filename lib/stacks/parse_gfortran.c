@@ -44,6 +44,17 @@ static bool parse_frame(struct trace_reader *reader, char *line, int32_t rank)
     return true;
 }
 
+/* The trace whose last frame a line "at FILE:LINE" belongs to, or NULL. */
+static struct trace *last_with_frame(const struct trace_reader *reader, int32_t rank)
+{
+    struct trace *trace = rank < 0 ? reader->latest : NULL;
+    for (size_t i = 0; i < reader->open_count && rank >= 0; i++)
+        if (reader->open[i]->format == TRACE_GFORTRAN && reader->open[i]->report.rank == rank)
+            trace = reader->open[i];
+    return trace && trace->frame_count && !trace->frames[trace->frame_count - 1].resolved ? trace
+                                                                                          : NULL;
+}
+
 static void begin(struct trace_reader *reader, int32_t rank, enum crash_kind kind)
 {
     struct trace *trace = trace_begin(reader, TRACE_GFORTRAN);
@@ -58,9 +69,10 @@ bool parse_gfortran_line(struct trace_reader *reader, char *line, int32_t rank)
     if (*line == '#')
         return parse_frame(reader, line, rank);
     const char *text = line + strspn(line, " \t");
-    if (text > line && text_starts_with(text, "at ") && reader->latest) {
-        struct trace *trace = reader->latest;
-        trace_set(&trace->frames[trace->frame_count - 1].resolved, text + strlen("at "));
+    if (text > line && text_starts_with(text, "at ")) {
+        struct trace *trace = last_with_frame(reader, rank);
+        if (trace)
+            trace_set(&trace->frames[trace->frame_count - 1].resolved, text + strlen("at "));
     } else if (text_starts_with(line, received)) {
         line[strcspn(line, ":")] = '\0';
         trace_set(&reader->fortran_cause, line + strlen(received));

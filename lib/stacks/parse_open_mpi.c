@@ -1,10 +1,12 @@
-/* The traces that Open MPI's signal handler writes to a job's log. Each piece begins "[HOST:PID] ",
- * except that a frame is written apart from its number, so another rank can get in between. */
+/* The traces that Open MPI's signal handler writes to a job's log. A frame is three writes,
+ * "[HOST:PID] ", "[ 3] " and the frame itself, so labels and other ranks' text can get in between.
+ */
 #include "stacks/trace.h"
 
 #include "base/memory.h"
 #include "base/signal_name.h"
 #include "base/text.h"
+#include "stacks/log_label.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -26,7 +28,7 @@ static char *parse_writer(char *text, struct writer *writer)
     if (writer->host[writer->host_length] != ':')
         return NULL;
     writer->pid = (int32_t)strtol(writer->host + writer->host_length + 1, &text, 10);
-    return text_starts_with(text, "] ") ? text + 2 : NULL;
+    return *text == ']' ? text + 1 + (text[1] == ' ') : NULL;
 }
 
 static struct trace *find_trace(const struct trace_reader *reader, const struct writer *writer)
@@ -41,26 +43,28 @@ static struct trace *find_trace(const struct trace_reader *reader, const struct 
     return NULL;
 }
 
-/* Give the frame in TEXT to one of those that have written its number; LIKELY just has. */
-static bool place_frame(struct trace_reader *reader, const char *text, struct trace *likely)
+/* Give the frame in TEXT to one of those that have begun one. LIKELY, or NULL, just has. */
+static bool place_frame(struct trace_reader *reader, const char *text, struct trace *likely,
+                        int32_t rank)
 {
     if (!is_glibc_frame(text))
         return false;
     uint64_t address = strtoull(strrchr(text, '[') + 1, NULL, 16);
-    struct trace *owner = likely;
-    bool is_sure = likely && trace_has_frame_near(likely, address);
+    struct trace *owner = likely && likely->report.rank == rank ? likely : NULL;
+    bool is_sure = owner && trace_has_frame_near(owner, address);
     for (size_t i = 0; i < reader->open_count && !is_sure; i++) {
         struct trace *trace = reader->open[i];
-        is_sure = trace->awaits_frame && trace_has_frame_near(trace, address);
-        if (is_sure || (trace->awaits_frame && !owner))
-            owner = trace;
+        if (!trace->awaits_frame || trace->report.rank != rank)
+            continue;
+        is_sure = trace_has_frame_near(trace, address);
+        owner = is_sure || !owner ? trace : owner;
     }
     if (owner)
         owner->awaits_frame = false;
     return owner && trace_add_glibc_frame(owner, text);
 }
 
-static void parse_fact(struct trace_reader *reader, struct trace *trace, const char *text)
+static bool parse_fact(struct trace_reader *reader, struct trace *trace, const char *text)
 {
     struct backtrace *report = &trace->report;
     if (text_starts_with(text, "Signal: ") && strrchr(text, '(')) {
@@ -75,7 +79,32 @@ static void parse_fact(struct trace_reader *reader, struct trace *trace, const c
                                   strcmp(address, "(nil)") == 0 ? "0x0" : address);
     } else if (text_starts_with(text, "*** End of error message")) {
         trace_end(reader, trace);
+    } else {
+        return text_starts_with(text, "Signal code") || text_starts_with(text, "Failing at") ||
+               text_starts_with(text, "Associated errno");
     }
+    return true;
+}
+
+/* Step *LINE past a frame's number, or past a label, which sets *RANK. False if it has neither. */
+static bool skip_interruption(char **line, int32_t *rank)
+{
+    char *end = **line == '[' ? *line + 1 + strspn(*line + 1, " 0123456789") : *line;
+    if (end > *line && *end == ']') {
+        *line = end + 1 + (end[1] == ' ');
+        return true;
+    }
+    int32_t label = end > *line ? log_take_label(line) : -1;
+    *rank = label >= 0 ? label : *rank;
+    return label >= 0;
+}
+
+static void begin(struct trace_reader *reader, const struct writer *writer, int32_t rank)
+{
+    struct backtrace *report = &trace_begin(reader, TRACE_OPEN_MPI)->report;
+    report->host = xstrndup(writer->host, writer->host_length);
+    report->pid = writer->pid;
+    report->rank = rank;
 }
 
 bool parse_open_mpi_line(struct trace_reader *reader, char *line, int32_t rank)
@@ -86,23 +115,22 @@ bool parse_open_mpi_line(struct trace_reader *reader, char *line, int32_t rank)
     char *start = strstr(line, "] *** Process received signal");
     start = start && *line != '[' ? memrchr(line, '[', start - line) : NULL;
     line = start ? start : line;
-    for (char *text; (text = parse_writer(line, &writer));) {
+    for (;;) {
+        if (skip_interruption(&line, &rank))
+            continue;
+        char *text = parse_writer(line, &writer);
+        if (!text)
+            return (reader->open_count && place_frame(reader, line, trace, rank)) || trace;
         if (text_starts_with(text, "*** Process received signal")) {
-            trace = trace_begin(reader, TRACE_OPEN_MPI);
-            trace->report.host = xstrndup(writer.host, writer.host_length);
-            trace->report.pid = writer.pid;
-            trace->report.rank = rank;
+            begin(reader, &writer, rank);
             return true;
         }
-        if (!(trace = find_trace(reader, &writer)))
+        trace = find_trace(reader, &writer);
+        if (!trace)
             return false;
-        line = text + strspn(text, "[ 0123456789");
-        if (*text != '[' || *line != ']') {
-            parse_fact(reader, trace, text);
+        if (parse_fact(reader, trace, text))
             return true;
-        }
-        line += strspn(line, "] ");
         trace->awaits_frame = true;
+        line = text;
     }
-    return (reader->open_count && place_frame(reader, line, trace)) || trace;
 }

@@ -33,7 +33,7 @@ struct trace {
     size_t frame_count, module_count;
     bool cut;
     enum { PART_FRAMES, PART_ZONES, PART_OTHER } part; /* of AMReX's file */
-    bool awaits_frame; /* Open MPI has written a frame's number, and not yet the frame */
+    bool awaits_frame; /* Open MPI has begun a frame's line, and not yet written the frame */
 };
 
 /* What AMReX said on stderr about a rank whose file does not say. */

@@ -140,7 +140,7 @@ static const char *const trouble_texts[TROUBLE_COUNT][2] = {
 static bool lacks_lines(const struct binary *binary)
 {
     for (const struct known_place *known = binary->places; known; known = known->hh.next)
-        if (!known->provisional && !known->frames[0].line)
+        if (!known->provisional && known->frames[0].own && !known->frames[0].line)
             return true;
     return false;
 }
