@@ -78,6 +78,7 @@ test_two_nodes_overlap_by_themselves() {
     solve 1 "${problem[@]}" plot_file=one
     # shellcheck source=../lib/cluster.sh
     source "$ROOT/tests/lib/cluster.sh"
+    # shellcheck disable=SC2119 # no extra settings
     cluster_start
     run srun --mpi=pmix -N 2 -n 2 solver "${problem[@]}"
     cluster_stop
