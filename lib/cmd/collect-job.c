@@ -7,6 +7,7 @@
 #include "diagnose/run_folder.h"
 #include "diagnose/verdict.h"
 #include "profile/profile.h"
+#include "report/report.h"
 
 #include <stdlib.h>
 
@@ -60,21 +61,25 @@ static const struct argp argp = {
     .doc = "Say how a job ended: which rank, which line and why, and where its time went.\v"
            "DIR is a run's folder, or a folder of runs. The job may have finished, been killed, or "
            "still be running. summary.json and report.html are written in the run's folder, with "
-           "symbols.txt, which keeps the run readable after a rebuild or on another machine. The "
+           "symbols.txt, which keeps the run readable after a rebuild or on another machine. For a "
+           "sweep's folder it gives a table of the cases, also in cases.csv. The "
            "exit status says whether that worked, not whether the job did.\n\n"
            "Examples:\n"
            "  collect-job out/\n"
            "  collect-job --format json out/heat-1234 | jq .where"};
 
-static int write_summary(const struct verdict *verdict, struct error *err)
+/* Releases SUMMARY. */
+static int write_summary(const char *folder, json_t *summary, struct error *err)
 {
     struct output output;
-    char *path = xasprintf("%s/summary.json", verdict->folder);
+    char *path = xasprintf("%s/summary.json", folder);
     int status = output_open(&output, path, err);
     free(path);
-    if (status < 0)
+    if (status < 0) {
+        json_decref(summary);
         return -1;
-    json_print(output.stream, verdict_json(verdict));
+    }
+    json_print(output.stream, summary);
     return output_commit(&output, err);
 }
 
@@ -101,7 +106,8 @@ static int collect_run(const struct options *options, const char *folder, struct
         if (symbols_offer(symbols, options->binaries[i], err) < 0)
             return -1;
     struct verdict *verdict = verdict_make(folder, symbols, options->status);
-    bool is_saved = write_summary(verdict, err) == 0 && symbols_save(symbols, folder, err) == 0;
+    bool is_saved = write_summary(folder, verdict_json(verdict), err) == 0 &&
+                    report_write_run(verdict, err) == 0 && symbols_save(symbols, folder, err) == 0;
     if (options->format == FORMAT_TEXT)
         print_text(verdict, is_saved);
     else if (options->format == FORMAT_JSON)
@@ -110,8 +116,27 @@ static int collect_run(const struct options *options, const char *folder, struct
     return is_saved ? 0 : -1;
 }
 
+static int collect_sweep(const struct options *options, const char *folder, struct error *err)
+{
+    struct case_table *table = cases_read(folder, err);
+    if (!table)
+        return -1;
+    bool is_saved =
+        write_summary(folder, cases_json(table), err) == 0 && report_write_sweep(table, err) == 0;
+    if (options->format == FORMAT_TEXT)
+        cases_print(stdout, table);
+    else if (options->format == FORMAT_JSON)
+        json_print(stdout, cases_json(table));
+    if (options->format == FORMAT_TEXT && is_saved)
+        printf("\n" VERDICT_LAST_LINE "%s: summary.json, report.html, cases.csv\n", folder);
+    cases_destroy(table);
+    return is_saved ? 0 : -1;
+}
+
 static int collect(const struct options *options, const char *folder, struct error *err)
 {
+    if (cases_folder_is_sweep(folder))
+        return collect_sweep(options, folder, err);
     if (options->status < 0 && !run_folder_is_run(folder))
         return error_set(err, "%s: no run there: it has no profile, Backtrace or job log", folder);
     struct symbols *symbols = symbols_open(folder);

@@ -228,18 +228,18 @@ static int list_cases_if_new(const struct sweep *sweep, const struct run *run, s
     return result;
 }
 
-static int keep_case(const struct sweep *sweep, const struct job *job, struct charge *charge,
-                     struct job_status *status, struct error *err)
+static int keep_case(const struct sweep *sweep, const struct job *job,
+                     struct assignment *assignment, struct job_status *status, struct error *err)
 {
-    if (list_cases_if_new(sweep, &charge->run, err) < 0)
+    if (list_cases_if_new(sweep, &assignment->run, err) < 0)
         return -1;
-    int claim = record_claim(sweep->folder, charge->run.name), result = 0;
-    record_read_status(charge->run.folder, status);
-    bool over = status->state == JOB_OK || (status->state == JOB_FAILED && charge->stop_file);
+    int claim = record_claim(sweep->folder, assignment->run.name), result = 0;
+    record_read_status(assignment->run.folder, status);
+    bool over = status->state == JOB_OK || (status->state == JOB_FAILED && assignment->stop_file);
     if (claim >= 0 && !over) {
-        result = prepare_case(job, &charge->run, slurm_own_restarts() > 0, err);
+        result = prepare_case(job, &assignment->run, slurm_own_restarts() > 0, err);
         if (result == 0)
-            result = steward_run(job, charge, status, err);
+            result = steward_run(job, assignment, status, err);
     }
     if (claim >= 0)
         close(claim);
@@ -249,11 +249,12 @@ static int keep_case(const struct sweep *sweep, const struct job *job, struct ch
 char *campaign_run_case(const struct sweep *sweep, size_t index, const char *stop_file,
                         struct job_status *status, struct error *err)
 {
-    struct charge charge = {.is_batch_job = !stop_file, .logged = true, .stop_file = stop_file};
+    struct assignment assignment = {
+        .is_batch_job = !stop_file, .logged = true, .stop_file = stop_file};
     struct job *job = sweep_case(sweep, index, err);
     char *name = job ? sweep_case_name(job) : NULL;
-    if (name && (name_run(sweep, name, &charge.run, err) < 0 ||
-                 keep_case(sweep, job, &charge, status, err) < 0)) {
+    if (name && (name_run(sweep, name, &assignment.run, err) < 0 ||
+                 keep_case(sweep, job, &assignment, status, err) < 0)) {
         free(name);
         name = NULL;
     }

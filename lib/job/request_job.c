@@ -20,10 +20,10 @@
 
 static int run_here(const struct job *job, const struct request *request, struct error *err)
 {
-    struct charge charge = {0};
-    if (steward_choose_run(job, request->run, &charge.run, err) < 0)
+    struct assignment assignment = {0};
+    if (steward_choose_run(job, request->run, &assignment.run, err) < 0)
         return -1;
-    return steward_claim_and_run(job, &charge, err);
+    return steward_claim_and_run(job, &assignment, err);
 }
 
 static int refuse_if_queued(const struct job *job, const struct run *run, struct error *err)

@@ -24,7 +24,7 @@
 
 struct steward {
     const struct job *job;
-    const struct charge *charge;
+    const struct assignment *assignment;
     struct job_status *status;
     int log;    /* or -1, to share our own output */
     int ending; /* the signal that ends the job, once it has come */
@@ -116,14 +116,14 @@ static void save_status(const struct steward *steward, enum job_state state, int
     struct error err;
     steward->status->state = state;
     steward->status->exit_status = exit_status;
-    if (record_write_status(steward->charge->run.folder, steward->status, &err) < 0)
+    if (record_write_status(steward->assignment->run.folder, steward->status, &err) < 0)
         remark(steward, "%s", err.text);
 }
 
 static int new_signal_of_pack(struct steward *steward)
 {
     struct error ignored;
-    const char *path = steward->charge->stop_file;
+    const char *path = steward->assignment->stop_file;
     char *text = path ? file_read(path, 16, NULL, &ignored) : NULL;
     int signal = text ? (int)strtol(text, NULL, 10) : 0;
     free(text);
@@ -147,7 +147,7 @@ static int on_signal(int signal, void *context)
 
 static int run_script(struct steward *steward, struct error *err)
 {
-    const struct run *run = &steward->charge->run;
+    const struct run *run = &steward->assignment->run;
     char *out = xstrndup(run->folder, strlen(run->folder) - strlen(run->name) - 1);
     char *script = xasprintf("%s/%s", run->folder, RECORD_SCRIPT);
     char *attempt = xasprintf("%d", steward->status->attempts);
@@ -157,7 +157,7 @@ static int run_script(struct steward *steward, struct error *err)
     setenv("RANKWISE_ATTEMPT", attempt, true);
     setenv("RANKWISE_KEPT", "1", true);
     struct child_plan plan = {.argv = (char *[]){"bash", script, NULL},
-                              .input = steward->charge->stop_file ? "" : NULL,
+                              .input = steward->assignment->stop_file ? "" : NULL,
                               .log = steward->log,
                               .on_signal = on_signal,
                               .context = steward};
@@ -183,12 +183,12 @@ static void conclude(const struct steward *steward, int status)
 static int make_attempt(struct steward *steward, struct error *err)
 {
     struct job_status *status = steward->status;
-    const struct charge *charge = steward->charge;
-    if (attempt_set_aside(&charge->run, status->attempts, err) < 0 ||
-        write_job_files(steward->job, charge->run.folder, charge->script, err) < 0)
+    const struct assignment *assignment = steward->assignment;
+    if (attempt_set_aside(&assignment->run, status->attempts, err) < 0 ||
+        write_job_files(steward->job, assignment->run.folder, assignment->script, err) < 0)
         return -1;
     if (status->attempts++)
-        remark(steward, "attempt %d of %s", status->attempts, charge->run.name);
+        remark(steward, "attempt %d of %s", status->attempts, assignment->run.name);
     int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
     steward->warned = false;
     save_status(steward, JOB_RUNNING, 0);
@@ -207,8 +207,8 @@ static int make_attempt(struct steward *steward, struct error *err)
 /* Slurm gives a job more time by requeueing it. Anywhere else, it simply starts again. */
 static bool goes_on_here(const struct steward *steward, int64_t restarts)
 {
-    const struct charge *charge = steward->charge;
-    bool by_slurm = *slurm_own_job() && (charge->is_batch_job || steward->warned);
+    const struct assignment *assignment = steward->assignment;
+    bool by_slurm = *slurm_own_job() && (assignment->is_batch_job || steward->warned);
     struct error err;
     if (steward->status->state != JOB_UNFINISHED || steward->packs_signal)
         return false;
@@ -216,7 +216,7 @@ static bool goes_on_here(const struct steward *steward, int64_t restarts)
     if (restarts >= steward->job->requeue) {
         remark(steward, "unfinished, and `requeue` allows no more; to go on, run it again%s%s",
                steward->job->is_case ? "" : " with --run ",
-               steward->job->is_case ? "" : charge->run.name);
+               steward->job->is_case ? "" : assignment->run.name);
         return false;
     }
     remark(steward, "unfinished; %s, %" PRId64 " of at most %" PRId64 " times",
@@ -228,14 +228,14 @@ static bool goes_on_here(const struct steward *steward, int64_t restarts)
 
 static int open_log(struct steward *steward, struct error *err)
 {
-    const struct charge *charge = steward->charge;
-    char *path = xasprintf("%s/%s", charge->run.folder, RECORD_LOG);
+    const struct assignment *assignment = steward->assignment;
+    char *path = xasprintf("%s/%s", assignment->run.folder, RECORD_LOG);
     int result = 0;
     steward->log = -1;
-    if (charge->logged) {
+    if (assignment->logged) {
         steward->log = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
         result = steward->log < 0 ? error_system(err, "writing %s", path) : 0;
-    } else if (charge->is_batch_job) {
+    } else if (assignment->is_batch_job) {
         /* Submitted by hand, the job has its log wherever sbatch put it. */
         char *slurms = realpath("/proc/self/fd/1", NULL);
         if (slurms && !text_starts_with(slurms, "/dev/") && symlink(slurms, path) < 0)
@@ -246,16 +246,16 @@ static int open_log(struct steward *steward, struct error *err)
     return result;
 }
 
-int steward_run(const struct job *job, struct charge *charge, struct job_status *status,
+int steward_run(const struct job *job, struct assignment *assignment, struct job_status *status,
                 struct error *err)
 {
-    struct steward steward = {.job = job, .charge = charge, .status = status};
+    struct steward steward = {.job = job, .assignment = assignment, .status = status};
     child_hold_signals();
-    if (run_open(&charge->run, NULL) < 0)
-        return error_system(err, "creating %s", charge->run.folder);
+    if (run_open(&assignment->run, NULL) < 0)
+        return error_system(err, "creating %s", assignment->run.folder);
     if (open_log(&steward, err) < 0)
         return -1;
-    record_read_status(charge->run.folder, status);
+    record_read_status(assignment->run.folder, status);
     steward_name_status(job, status);
     snprintf(status->slurm_job, sizeof status->slurm_job, "%s", slurm_own_job());
     int result;
@@ -269,15 +269,15 @@ int steward_run(const struct job *job, struct charge *charge, struct job_status 
     return result;
 }
 
-int steward_claim_and_run(const struct job *job, struct charge *charge, struct error *err)
+int steward_claim_and_run(const struct job *job, struct assignment *assignment, struct error *err)
 {
     struct job_status status = {0};
     if (file_make_folders(job->out, err) < 0)
         return -1;
-    int claim = record_claim(job->out, charge->run.name);
+    int claim = record_claim(job->out, assignment->run.name);
     if (claim < 0)
-        return error_set(err, "%s is running already", charge->run.folder);
-    int result = steward_run(job, charge, &status, err);
+        return error_set(err, "%s is running already", assignment->run.folder);
+    int result = steward_run(job, assignment, &status, err);
     close(claim);
     return result < 0 ? -1 : status.exit_status;
 }

@@ -9,7 +9,7 @@
 struct error;
 struct job;
 
-struct charge {
+struct assignment {
     struct run run;
     const char *script;    /* its text, or NULL to have one written */
     bool is_batch_job;     /* the Slurm job that we are in is this job and nothing else */
@@ -24,11 +24,11 @@ int steward_choose_run(const struct job *job, const char *name, struct run *run,
 int steward_prepare(const struct job *job, struct run *run, const char *script, struct error *err);
 
 /* Run the job to its end, or until it is requeued. The caller holds the claim on the run. */
-int steward_run(const struct job *job, struct charge *charge, struct job_status *status,
+int steward_run(const struct job *job, struct assignment *assignment, struct job_status *status,
                 struct error *err);
 
 /* Claim the run and keep the job. Returns the exit status to pass on, or -1. */
-int steward_claim_and_run(const struct job *job, struct charge *charge, struct error *err);
+int steward_claim_and_run(const struct job *job, struct assignment *assignment, struct error *err);
 
 /* Fill in what never changes: the name, and the time that the run was first asked for. */
 void steward_name_status(const struct job *job, struct job_status *status);

@@ -52,11 +52,11 @@ static int run(char **arguments, struct error *err)
     struct job *job = job_create(read_config(err), err);
     char *script = read_script(arguments[0]);
     /* Slurm runs a batch script from a copy with this name. */
-    struct charge charge = {.script = script,
-                            .is_batch_job = text_ends_with(arguments[0], "/slurm_script")};
+    struct assignment assignment = {.script = script,
+                                    .is_batch_job = text_ends_with(arguments[0], "/slurm_script")};
     int status = -1;
-    if (job && steward_choose_run(job, arguments[1], &charge.run, err) == 0)
-        status = steward_claim_and_run(job, &charge, err);
+    if (job && steward_choose_run(job, arguments[1], &assignment.run, err) == 0)
+        status = steward_claim_and_run(job, &assignment, err);
     free(script);
     job_destroy(job);
     return status;

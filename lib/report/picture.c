@@ -1,0 +1,35 @@
+#include "report/picture.h"
+
+#include "base/error.h"
+#include "render/render.h"
+#include "report/html.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PLOT_PIXELS = 520 };
+
+void section_picture(FILE *out, const char *path)
+{
+    if (!path)
+        return;
+    struct render_options options = RENDER_DEFAULTS;
+    struct error err;
+    size_t size;
+    options.size = PLOT_PIXELS;
+    void *png = render_png(path, &options, &size, &err);
+    html_section(out, "picture", "Last plotfile", NULL);
+    if (png) {
+        fputs("<figure><figcaption>", out);
+        html_text(out, strrchr(path, '/') + 1, HTML_LONGEST_NAME);
+        fputs("</figcaption><img alt='The first variable of the last plotfile' src='", out);
+        html_data_url(out, "image/png", png, size);
+        fputs("'></figure>\n", out);
+    } else {
+        fputs("<p class=note>No picture: ", out);
+        html_text(out, err.text, HTML_LONGEST_SENTENCE);
+        fputs("</p>\n", out);
+    }
+    html_end_section(out);
+    free(png);
+}
