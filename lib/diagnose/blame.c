@@ -38,6 +38,8 @@ static int64_t plausible(int64_t unix_ns)
 
 static int64_t time_of(const struct ending *ending)
 {
+    if (ending->trapped_unix_ns)
+        return plausible(ending->trapped_unix_ns);
     bool stamped = ending->backtrace && ending->backtrace->unix_ns;
     return plausible(stamped ? ending->backtrace->unix_ns : ending->unix_ns);
 }

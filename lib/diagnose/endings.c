@@ -126,6 +126,8 @@ void endings_add(struct endings *endings, const struct view *view)
     VIEW_EACH (view, stop, stop)
         if (is_order_to_stop(stop, rank))
             ending->stop = *stop;
+    VIEW_EACH (view, trapped, trapped)
+        ending->trapped_unix_ns = trapped->unix_ns;
     if (ending_is_clean(ending))
         return;
     ending->host = xstrdup(rank->host);

@@ -11,6 +11,7 @@ struct ending {
     int32_t status;
     int64_t unix_ns;         /* of its end, or of the last save */
     struct stop_record stop; /* its cause is 0 if nobody told it to stop */
+    int64_t trapped_unix_ns; /* when a debugger caught its fault, which delays all else; or 0 */
     const struct backtrace *backtrace;
 
     /* The rest is filled in only for a rank that did not end well. */

@@ -127,8 +127,16 @@ static json_t *findings_json(const struct verdict *verdict)
     return list;
 }
 
+static json_t *mpi_share_json(const struct profile *profile)
+{
+    double working_s =
+        profile && profile->has_mpi ? profile->wall_s.sum - profile->startup_s.sum : 0;
+    return working_s > 0 ? json_figure(profile->mpi_s.sum / working_s) : json_null();
+}
+
 json_t *verdict_json(const struct verdict *verdict)
 {
+    const struct profile *profile = verdict->profile;
     json_t *notes = json_array();
     for (size_t i = 0; i < verdict->note_count; i++)
         json_array_append_new(notes, json_text(verdict->notes[i]));
@@ -143,7 +151,11 @@ json_t *verdict_json(const struct verdict *verdict)
         {"outcome", json_string(outcome_name(verdict->outcome))},
         {"text", json_text(verdict->text)},
         {"ranks", json_integer(verdict->ranks)},
-        {"wall_s", verdict->profile ? json_figure(verdict->profile->wall_s.max) : json_null()},
+        {"wall_s", profile ? json_figure(profile->wall_s.max) : json_null()},
+        {"working_s", profile ? json_figure(profile_working_time(profile)) : json_null()},
+        {"mpi_share", mpi_share_json(profile)},
+        {"peak_memory_bytes",
+         profile ? json_integer((json_int_t)profile->peak_memory_bytes.max) : json_null()},
         {"checkpointed", json_boolean(verdict->stopped_early)},
         {"ranks_at_fault", rankset_json(&verdict->at_fault)},
         {"first_rank", verdict->first_rank < 0 ? json_null() : json_integer(verdict->first_rank)},

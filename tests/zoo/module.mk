@@ -2,6 +2,7 @@
 ZOO := $(BUILD)/tests/zoo
 ZOO_PROGRAMS := $(foreach level,O0 O2,$(addprefix $(ZOO)/$(level)/,c cpp f90 plugin.so))
 TEST_TARGETS += $(ZOO_PROGRAMS)
+BENCH_TARGETS += $(ZOO)/O2/c
 MPICXX ?= $(subst mpicc,mpicxx,$(MPICC))
 MPIFC ?= $(subst mpicc,mpif90,$(MPICC))
 
