@@ -78,7 +78,7 @@ struct sampling_record {
     uint64_t rooted;          /* those whose stack reached the thread's first frame */
     uint64_t coarsened;       /* those that lost their line or some callers to a filling table */
     uint64_t dropped;         /* those that got no place at all */
-    uint64_t handler_ticks;   /* spent on taking them */
+    uint64_t work_cpu_ns;     /* the part of cpu_ns outside MPI calls and MPI's threads */
 };
 
 #define STACK_TABLES(X)                                                                            \

@@ -68,7 +68,7 @@ static json_t *describe_sampling(const struct view *view)
     return json_pack("{si sI sI sI sI si sf sf}", "asked_hz", totals->asked_hz, "samples",
                      totals->samples, "rooted", totals->rooted, "coarsened", totals->coarsened,
                      "dropped", totals->dropped, "nodes", VIEW_COUNT(view, sample), "cpu",
-                     totals->cpu_ns / 1e9, "handler", view_seconds(view, totals->handler_ticks));
+                     totals->cpu_ns / 1e9, "work_cpu", totals->work_cpu_ns / 1e9);
 }
 
 static int print_rank(const struct view *view, void *context, struct error *err)

@@ -79,6 +79,7 @@ test_time_in_mpi_goes_to_the_calling_line() {
     assert_json "$ranks" "$SECONDS_IN"'.[0] | seconds_in(";main;work") > 0.45'
     assert_json "$ranks" '.[1:] | all([.samples[] | select(.call == "MPI_Barrier" and .line == '"$line"'
         and (.stack | test("^;_start.*;main;meet$"))) | .running + .blocked] | add > 0.45)'
+    assert_json "$ranks" '.[0].sampling.work_cpu > .[1].sampling.work_cpu'
     assert_json "$ranks" 'all(any(.samples[]; .call == "MPI_Init"))'
     assert_json "$ranks" '[.[].samples[] | select(.main | not).blocked] | add + 0 == 0'
 }

@@ -52,7 +52,7 @@ static int64_t weigh_sample(struct unsampled *time)
     weight_ns += (time->unpaid_ns - weight_ns) / SPREAD_OVER;
     weight_ns = weight_ns > 0 ? weight_ns : 0;
     time->unpaid_ns -= weight_ns;
-    return weight_ns + __atomic_exchange_n(&time->carried_ns, 0, __ATOMIC_RELAXED);
+    return weight_ns;
 }
 
 /* Code that bypasses our sigaltstack can leave a handler on a stack too small to unwind on. */
@@ -86,9 +86,18 @@ static struct sample_record *nowhere(const struct sampler_thread *watched)
         &(struct sample_path){.main_thread = watched->flags & STACK_MAIN_THREAD}, &fit);
 }
 
+static void pay_running(struct sampler_thread *watched, int64_t cpu_ns, int64_t queued_ns)
+{
+    struct unsampled *time = &watched->time;
+    struct sample_record *node = time->last_running ? time->last_running : nowhere(watched);
+    queued_ns += __atomic_exchange_n(&time->carried_ns, 0, __ATOMIC_RELAXED);
+    ADD(node->running_ns, cpu_ns + queued_ns);
+    if (!node->call && !(watched->flags & STACK_HELPER))
+        ADD(sampling->work_cpu_ns, cpu_ns);
+}
+
 void sampling_tick(const ucontext_t *context)
 {
-    uint64_t began = clock_ticks();
     struct sampler_thread *watched = watched_self();
     if (!watched || !watched->tid)
         return;
@@ -96,12 +105,11 @@ void sampling_tick(const ucontext_t *context)
     struct sample_record *node = has_room(context) ? take_sample(watched, context, &fit) : NULL;
     if (!is_on())
         return;
-    watched->time.last_running = node = node ? node : nowhere(watched);
-    ADD(node->running_ns, weigh_sample(&watched->time));
+    watched->time.last_running = node ? node : nowhere(watched);
+    pay_running(watched, weigh_sample(&watched->time), 0);
     ADD(sampling->samples, 1);
     if (fit != FIT_EXACTLY)
         ADD(*(fit == FIT_COARSELY ? &sampling->coarsened : &sampling->dropped), 1);
-    ADD(sampling->handler_ticks, clock_ticks() - began);
 }
 
 void sampling_begin(struct sampler_thread *watched, int32_t tid)
@@ -187,16 +195,13 @@ void sampling_settle(struct sampler_thread *watched)
     if (!is_on())
         return;
     take_spent_ns(time);
-    int64_t running_ns = __atomic_exchange_n(&time->carried_ns, 0, __ATOMIC_RELAXED);
-    if (time->unpaid_ns > 0) {
-        running_ns += time->unpaid_ns;
-        time->unpaid_ns = 0;
-    }
+    int64_t cpu_ns = time->unpaid_ns > 0 ? time->unpaid_ns : 0, queued_ns = 0;
+    time->unpaid_ns -= cpu_ns;
     if (!(watched->flags & STACK_HELPER)) {
         advance(time, time->sampled_cpu_ns);
-        running_ns += take_queued_ns(watched);
+        queued_ns = take_queued_ns(watched);
         time->last_blocked = time->last_blocked ? time->last_blocked : nowhere(watched);
         pay_blocked(time, INT64_MAX);
     }
-    ADD((time->last_running ? time->last_running : nowhere(watched))->running_ns, running_ns);
+    pay_running(watched, cpu_ns, queued_ns);
 }
