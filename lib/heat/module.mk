@@ -27,10 +27,12 @@ HEAT_TOOLS := $(SANITIZED_TOOLS)
 endif
 
 # PARALLEL_HDF5 is the pkg-config name of an HDF5 that was built with $(MPICC), if there is one.
+# One of the other family would link, and crash in the first MPI call.
+HEAT_MPI := $(shell $(MPICC) --showme:version >/dev/null 2>&1 && echo openmpi || echo mpich)
 if_parallel_hdf5 = $(shell $(PKG_CONFIG) --exists $(1) \
+    && ! $(PKG_CONFIG) --libs $(1) | grep -q $(filter-out $(HEAT_MPI),openmpi mpich) \
     && $(CC) $(call pkg_cflags,$(1)) -E -dM -include H5pubconf.h - </dev/null 2>&1 \
     | grep -q 'H5_HAVE_PARALLEL 1' && echo $(1))
-HEAT_MPI := $(if $(findstring mpich,$(shell $(MPICC) -show 2>/dev/null)),mpich,openmpi)
 ifneq ($(HDF5),0)
 PARALLEL_HDF5 := $(or $(call if_parallel_hdf5,hdf5-$(HEAT_MPI)),$(call if_parallel_hdf5,hdf5))
 endif

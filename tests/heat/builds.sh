@@ -11,11 +11,16 @@ suite_setup() {
     PATH=$SUITE/bin:$PATH
 }
 
-# built_with VARIABLE=VALUE...: build over the last build, and get the standard build's bits.
-built_with() {
+# build VARIABLE=VALUE...: over the last build.
+build() {
     RUN_LIMIT=900 run env -u MAKEFLAGS make -C "$ROOT" "BUILD=$SUITE/build" "BIN=$SUITE/bin" "$@" \
         "$SUITE/bin/solver"
     assert_status 0
+}
+
+# built_with VARIABLE=VALUE...: such a build gives the standard build's bits.
+built_with() {
+    build "$@"
     OMP_NUM_THREADS=2 solve 2 "${PROBLEM[@]}"
     assert_same_bits "$SUITE/plt00011" plt00011
     SYMBOLS=$(nm "$SUITE/bin/solver")
@@ -65,6 +70,13 @@ test_without_hdf5() {
     assert_lacks "$SYMBOLS" H5Fopen
     assert_lacks "$SYMBOLS" __asan_report
     refused "built without it" chk_int=1
+}
+
+test_mpich() {
+    build MPICC=mpicc.mpich
+    run mpiexec.mpich -n 2 solver "${PROBLEM[@]}"
+    assert_status 0
+    assert_same_bits "$SUITE/plt00011" plt00011
 }
 
 run_tests "$@"
