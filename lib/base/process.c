@@ -1,5 +1,7 @@
 #include "base/process.h"
 
+#include "base/error.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "format/clock.h"
 #include "format/safe_text.h"
@@ -138,6 +140,16 @@ char *process_output(char *const *argv, double patience_s)
         return text;
     free(text);
     return NULL;
+}
+
+char *process_read(pid_t pid, const char *name, size_t *size)
+{
+    enum { LARGEST = 64 << 20 };
+    struct error ignored;
+    char *path = xasprintf("/proc/%d/%s", pid, name);
+    char *bytes = file_read(path, LARGEST, size, &ignored);
+    free(path);
+    return bytes;
 }
 
 /* Gives the state letter too, or 0 if there is no such process. */

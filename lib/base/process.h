@@ -30,6 +30,9 @@ int process_shell_status(int wait_status);
  * NULL if it cannot be started, or takes longer than PATIENCE_S and is killed. */
 char *process_output(char *const *argv, double patience_s);
 
+/* All of /proc/PID/NAME with a NUL after it, for the caller to free; or NULL. */
+char *process_read(pid_t pid, const char *name, size_t *size);
+
 /* The state letter in /proc/PID/stat, or 0 if there is no such process. */
 char process_state(pid_t pid);
 

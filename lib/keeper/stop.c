@@ -149,7 +149,9 @@ void node_read_orders(struct node *node)
 static void note_failures(struct node *node)
 {
     EACH_MEMBER (node, member) {
-        if (!member->news.ends_job || member->stopped_at || node->stop.cause)
+        /* Other signals go to the whole job, but a debugger kills its own rank alone. */
+        bool others_know = member->stopped_at && member->stop.signal != SIGKILL;
+        if (!member->news.ends_job || others_know || node->stop.cause)
             continue;
         node_order_stop(node,
                         (struct stop_order){STOP_OTHER_RANK, SIGTERM, member->news.status, 0});

@@ -111,8 +111,8 @@ static bool await_keepers(const char *folder)
            pace_now() < deadline)
         poll(NULL, 0, PAUSE_MS * (int)beats.count);
     bool ended = !heartbeats_are_live(&beats);
- heartbeats_clear(&beats);
- return ended;
+    heartbeats_clear(&beats);
+    return ended;
 }
 
 /* A launcher that kills the ranks may report its own signal, and not why the job ended. */
@@ -155,7 +155,8 @@ int driver_run(struct drive *drive)
     relay_close(&relay);
     /* A launcher that crashes leaves its ranks running. */
     struct error ignored;
-    if (!await_keepers(drive->folder) && status && live_interrupt(drive->folder, SIGKILL, &ignored) == 0)
+    if (!await_keepers(drive->folder) && status &&
+        live_interrupt(drive->folder, SIGKILL, &ignored) == 0)
         await_keepers(drive->folder);
     status = settle_status(&driver, status);
     record_status(drive->folder, status);

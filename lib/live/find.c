@@ -2,7 +2,6 @@
 #include "live/board.h"
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -81,20 +80,10 @@ static const char *variable_in(const char *environment, size_t size, const char 
     return NULL;
 }
 
-static char *read_proc(int32_t pid, const char *name, size_t *size)
-{
-    enum { LARGEST = 16 << 20 };
-    struct error ignored;
-    char *path = xasprintf("/proc/%d/%s", pid, name);
-    char *bytes = file_read(path, LARGEST, size, &ignored);
-    free(path);
-    return bytes;
-}
-
 static char *run_of_rank(int32_t pid)
 {
     size_t size = 0;
-    char *environment = read_proc(pid, "environ", &size), *folder = NULL;
+    char *environment = process_read(pid, "environ", &size), *folder = NULL;
     const char *out = environment ? variable_in(environment, size, "RANKWISE_OUT=") : NULL;
     const char *run = out ? variable_in(environment, size, "RANKWISE_RUN=") : NULL;
     if (run && variable_in(environment, size, "RANKWISE_SUPERVISOR="))

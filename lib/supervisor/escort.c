@@ -98,6 +98,7 @@ void escort_hear(struct rank *rank)
             recordings_stand_in_for(&rank->recordings, value);
         } else if (kind == EVENT_TRAPPED) {
             note_trap(recordings_rank(&rank->recordings)->segment, value);
+            escort->last_signal = value;
         } else if (kind == EVENT_REPORTED) {
             escort->last_signal = value;
             rank->news.owes_report &= !escort->interrupted;
@@ -131,14 +132,18 @@ static bool is_our_child(pid_t pid)
 }
 
 /* gdbserver does not tell us, and gdb loses track when a signal kills several threads at once. */
-static int infer_status(const struct rank *rank)
+static int infer_status(struct rank *rank)
 {
     const struct rank_record *record = &recordings_rank(&rank->recordings)->segment->rank;
     int last = rank->escort.last_signal;
-    if (record->state == RANK_RUNNING)
-        return W_EXITCODE(0, last && last != DEBUGGER_INTERRUPT ? last : SIGKILL);
-    return record->state == RANK_EXITED ? W_EXITCODE(record->status, 0)
-                                        : W_EXITCODE(0, record->status);
+    if (record->state == RANK_EXITED)
+        return W_EXITCODE(record->status, 0);
+    if (record->state == RANK_SIGNALLED)
+        return W_EXITCODE(0, record->status);
+    if (last && last != DEBUGGER_INTERRUPT)
+        return W_EXITCODE(0, last);
+    rank_note_stop(rank, SIGKILL); /* by the debugger, which is no fault of the program's */
+    return W_EXITCODE(0, SIGKILL);
 }
 
 enum escort_outcome escort_end(struct rank *rank)

@@ -176,7 +176,8 @@ void supervise(const struct supervision *how)
     if (rank.keeper_socket < 0 || (rank.listener = listen_for_runtime()) < 0) {
         /* The program still runs, and the runtime then does its own saving. */
         if (errno != EFBIG || how->debugger)
-            warn("rank %d runs with no supervisor%s", rank.news.rank, how->debugger ? " or debugger" : "");
+            warn("rank %d runs with no supervisor%s", rank.news.rank,
+                 how->debugger ? " or debugger" : "");
         unsetenv("RANKWISE_SUPERVISOR");
         become_program(&rank, false);
     }

@@ -44,6 +44,19 @@ bench_row "a supervisor's own memory" \
 touch go
 finish
 
+# 128 sleeping ranks, placed as mpirun would place them.
+for ((rank = 0; rank < 128; rank++)); do
+    OMPI_COMM_WORLD_RANK=$rank OMPI_COMM_WORLD_SIZE=128 PMIX_NAMESPACE=bench$$ \
+        profile-ranks --sample-hz 0 sleep 6 &
+done
+wait_until 5 holds beats 'length == 128'
+keeper=$(ps -o pid=,comm= --ppid "$(jobs -p | paste -sd ,)" | awk '/keeper/ { print $1 }')
+read -r before _ <"/proc/$keeper/schedstat"
+sleep 3
+read -r after _ <"/proc/$keeper/schedstat"
+bench_row "the keeper of 128 ranks" "$(calc "($after - $before) / 3e7") %" "of one core"
+wait
+
 bench_title "The watchdog"
 took=$(seconds sh -c 'mpirun -n 2 profile-ranks --hang-timeout 2 stall deadlock 0; [ $? = 124 ]')
 bench_row "a deadlock, with --hang-timeout 2" "$took s" "whole job" "within 7 s" "$took < 7"

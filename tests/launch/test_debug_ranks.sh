@@ -47,6 +47,14 @@ test_our_control_files_do_what_they_say() {
     assert_has "$(<out/latest/0.gdb.log)" "divide (top=1, bottom=0)"
 }
 
+test_a_rank_that_gdb_kills_is_not_at_fault() {
+    printf '%s\n' "break store" run kill >control
+    run debug-ranks --ranks 0 -n 2 -x control act count
+    assert_status 137
+    assert_ranks '[.[].stop] == ["signal", "other rank"]'
+    assert_lacks "$OUT" "memory ran out"
+}
+
 test_a_bad_control_file_is_refused_with_its_line() {
     local text complaint
     while IFS='|' read -r text complaint; do

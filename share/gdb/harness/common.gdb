@@ -22,3 +22,9 @@ define rankwise-tell-status
   end
   set language auto
 end
+
+# Sets $rankwise_signal, and $rankwise_fault if that is SIGILL, ABRT, BUS, FPE, SEGV or SYS.
+define rankwise-read-signal
+  set $rankwise_signal = $_siginfo.si_signo
+  set $rankwise_fault = $rankwise_signal < 32 && (0x800009d0 >> $rankwise_signal & 1)
+end

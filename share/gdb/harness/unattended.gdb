@@ -23,11 +23,10 @@ end
 define hook-stop
   set language c
   if $_thread != 0
-    set $rankwise_signal = $_siginfo.si_signo
+    rankwise-read-signal
     # 5 is a breakpoint or a step. A handler that raises its signal again is not news.
     if $rankwise_signal != 5
       set $rankwise_untold = 1
-      set $rankwise_fault = ($rankwise_signal >= 4 && $rankwise_signal <= 11) || $rankwise_signal == 31
       set $rankwise_news = $rankwise_signal != $rankwise_last && ($rankwise_fault || !$rankwise_last)
       set $rankwise_last = $rankwise_signal
       if $rankwise_news
