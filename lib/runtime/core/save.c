@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <time.h>
@@ -181,6 +182,10 @@ void recorder_end(enum rank_state state, int status)
 {
     struct segment *segment = own_segment();
     if (!segment)
+        return;
+    /* The launcher answers a failure, such as MPI_Abort, with SIGTERM for this rank too. */
+    if (segment->rank.state != RANK_RUNNING && segment->rank.status != 0 &&
+        state == RANK_SIGNALLED && status == SIGTERM)
         return;
     CALL_PARTS(end, state, status);
     segment_end(segment, state, status);
