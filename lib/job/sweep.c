@@ -30,6 +30,20 @@ static bool is_among(const char *const *keys, const char *key)
     return *keys;
 }
 
+/* Of the axes that have values so far; it stops counting past the limit. */
+static int64_t combinations(const struct config *grid)
+{
+    int64_t count = 1;
+    for (size_t i = 0; i < grid->count && count <= SWEEP_MOST_CASES; i++)
+        count *= grid->children[i]->count ? grid->children[i]->count : 1;
+    return count;
+}
+
+static int refuse_size(const struct config *node, struct error *err)
+{
+    return config_error(node, err, "more than the limit of %d cases", SWEEP_MOST_CASES);
+}
+
 /* {from: 1, to: 9, step: 2} */
 static int expand_range(const struct config *range, struct config *values, struct error *err)
 {
@@ -42,7 +56,9 @@ static int expand_range(const struct config *range, struct config *values, struc
         return -1;
     if (!config_find(range, "to"))
         return config_error(range, err, "a range needs `to`");
-    for (int64_t value = from; value <= to && values->count <= SWEEP_MOST_CASES; value += step) {
+    if ((to - from) / step >= SWEEP_MOST_CASES / combinations(values->parent))
+        return refuse_size(range, err);
+    for (int64_t value = from; value <= to; value += step) {
         char text[24];
         snprintf(text, sizeof text, "%" PRId64, value);
         config_append(values, config_create_scalar(text, range->file, range->line));
@@ -50,12 +66,34 @@ static int expand_range(const struct config *range, struct config *values, struc
     return 0;
 }
 
-static int add_axis(struct config *grid, const struct config *axis, struct error *err)
+static int add_axis(struct config *grid, const char *name, const struct config *axis,
+                    struct error *err);
+
+/* `solver: {n_cell: [8, 16]}` is the axis solver.n_cell. */
+static int add_group(struct config *grid, const char *name, const struct config *group,
+                     struct error *err)
 {
-    if (is_among(SWEEP_KEYS, axis->key) || is_among(FIXED_KEYS, axis->key))
+    int result = 0;
+    for (size_t i = 0; i < group->count && result == 0; i++) {
+        char *path = xasprintf("%s.%s", name, group->children[i]->key);
+        result = add_axis(grid, path, group->children[i], err);
+        free(path);
+    }
+    return result;
+}
+
+static int add_axis(struct config *grid, const char *name, const struct config *axis,
+                    struct error *err)
+{
+    static const char *const groups[] = {"solver", "slurm", "env", "profile", "debug", NULL};
+    if (axis->absent && !axis->line)
+        return 0; /* taken away on the command line */
+    if (axis->kind == CONFIG_MAP && is_among(groups, name))
+        return add_group(grid, name, axis, err);
+    if (is_among(SWEEP_KEYS, name) || is_among(FIXED_KEYS, name))
         return config_error(axis, err, "is the same for all cases; give the value another name");
-    config_put(grid, axis->key, config_create(CONFIG_LIST, axis->file, axis->line));
-    struct config *values = config_child(grid, axis->key);
+    config_put(grid, name, config_create(CONFIG_LIST, axis->file, axis->line));
+    struct config *values = config_child(grid, name);
     if (axis->kind == CONFIG_MAP)
         return expand_range(axis, values, err);
     for (size_t i = 0; i < config_length(axis); i++) {
@@ -74,17 +112,13 @@ static int add_grid(struct sweep *sweep, const struct config *axes, struct error
     struct config *grid = config_create(CONFIG_MAP, axes->file, axes->line);
     sweep->grid_starts[sweep->grids->count] = sweep->count;
     config_append(sweep->grids, grid);
-    size_t cases = 1;
-    for (size_t i = 0; i < axes->count; i++) {
-        if (axes->children[i]->absent && !axes->children[i]->line)
-            continue;
-        if (add_axis(grid, axes->children[i], err) < 0)
+    for (size_t i = 0; i < axes->count; i++)
+        if (add_axis(grid, axes->children[i]->key, axes->children[i], err) < 0)
             return -1;
-        cases *= grid->children[grid->count - 1]->count;
-        if (sweep->count + cases > SWEEP_MOST_CASES)
-            return config_error(axes, err, "more than the limit of %d cases", SWEEP_MOST_CASES);
-    }
-    sweep->count += cases;
+    if (!grid->count)
+        return config_error(axes, err, "has no values");
+    if ((sweep->count += combinations(grid)) > SWEEP_MOST_CASES)
+        return refuse_size(axes, err);
     sweep->ranks_vary |= config_child(grid, "ranks") != NULL;
     return 0;
 }

@@ -46,9 +46,10 @@ void section_zones(FILE *out, const struct profile *profile)
     size_t shown = html_row_limit(zones->count);
     if (!shown)
         return;
-    html_section(out, "zones", "Zones",
-                 "Each zone's own time on a rank; the inclusive share adds the zones inside it. "
-                 "Click a heading to sort.");
+    html_section(
+        out, "zones", "Zones",
+        "By the longest that a rank spent in the zone itself; Inclusive adds the zones inside it. "
+        "Click a heading to sort.");
     html_table(out, "<Zone|" SPREAD_COLUMNS "|Inclusive|In MPI|Calls");
     for (size_t i = 0; i < shown; i++) {
         const struct zone_row *zone = &zones->rows[i];

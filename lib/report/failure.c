@@ -28,19 +28,25 @@ static void put_source(FILE *out, struct symbols *symbols, const struct frame *f
 
 static void put_values(FILE *out, const struct frame_values *values, bool open)
 {
-    size_t shown = values->count < MOST_VARIABLES ? values->count : MOST_VARIABLES;
+    size_t shown = 0, known = 0;
     fprintf(out, "<details%s><summary><b>Values on rank %d</b> in ", open ? " open" : "",
             values->rank);
     html_text(out, values->place, HTML_LONGEST_NAME);
     fputs("</summary>\n", out);
     html_table(out, "<Name|<Kind|<Value");
-    for (size_t i = 0; i < shown; i++) {
-        html_row(out, i);
-        td_code(out, values->variables[i].name);
-        td_text(out, values->variables[i].is_argument ? "argument" : "local");
-        td_code(out, values->variables[i].value);
+    for (size_t i = 0; i < values->count; i++) {
+        const struct variable *variable = &values->variables[i];
+        if (strcmp(variable->value, "<optimized out>") == 0 || known++ >= MOST_VARIABLES)
+            continue;
+        html_row(out, shown++);
+        td_code(out, variable->name);
+        td_text(out, variable->is_argument ? "argument" : "local");
+        td_code(out, variable->value);
     }
-    html_end_table(out, shown, values->count);
+    html_end_table(out, shown, known);
+    if (known < values->count)
+        fprintf(out, "<p class=note>%zu more were optimised out; build with -O0 to see them.</p>",
+                values->count - known);
     fputs("</details>\n", out);
 }
 

@@ -20,11 +20,11 @@ void section_picture(FILE *out, const char *path)
     void *png = render_png(path, &options, &size, &err);
     html_section(out, "picture", "Last plotfile", NULL);
     if (png) {
-        fputs("<figure><figcaption>", out);
+        fputs("<img alt='", out);
         html_text(out, strrchr(path, '/') + 1, HTML_LONGEST_NAME);
-        fputs("</figcaption><img alt='The first variable of the last plotfile' src='", out);
+        fputs("' src='", out);
         html_data_url(out, "image/png", png, size);
-        fputs("'></figure>\n", out);
+        fputs("'>\n", out);
     } else {
         fputs("<p class=note>No picture: ", out);
         html_text(out, err.text, HTML_LONGEST_SENTENCE);

@@ -77,7 +77,7 @@ static void put_columns(FILE *out, const struct profile *profile)
                           {.max = profile->wall_s.max, .unit = AXIS_SECONDS}};
     char title[100] = "Time of each rank";
     if (each > 1)
-        snprintf(title, sizeof title, "Of each %d ranks, the one that spent least time in MPI",
+        snprintf(title, sizeof title, "Of each %d ranks, the one that worked longest outside MPI",
                  each);
     chart_begin(&chart, title);
     const struct rank_row *row = profile->rank_rows, *end = row + profile->rank_count;

@@ -49,17 +49,9 @@ static void put_tiles(FILE *out, const struct profile *profile)
     fputs("</div>\n", out);
 }
 
-static void put_findings(FILE *out, const struct verdict *verdict)
+static void put_finding_list(FILE *out, const struct verdict *verdict, size_t first, size_t end)
 {
-    bool healthy = verdict->outcome == OUTCOME_OK && verdict->profile;
-    if (!verdict->finding_count && !healthy)
-        return;
-    html_section(out, "findings", "Findings", NULL);
-    if (!verdict->finding_count)
-        fputs("<p class=clear>No findings: nothing that Rankwise looks for cost this run much "
-              "time.</p>\n",
-              out);
-    for (size_t i = 0; i < verdict->finding_count && i < MOST_FINDINGS; i++) {
+    for (size_t i = first; i < end && i < first + MOST_FINDINGS; i++) {
         fprintf(out, "<div class='finding%s'><b>",
                 i < verdict->failure_finding_count ? " fault" : "");
         for (const char *c = verdict->findings[i].kind; *c; c++)
@@ -68,6 +60,19 @@ static void put_findings(FILE *out, const struct verdict *verdict)
         html_text(out, verdict->findings[i].text, HTML_LONGEST_SENTENCE);
         fputs("</p></div>\n", out);
     }
+}
+
+/* The first COUNT of them. */
+static void put_findings(FILE *out, const struct verdict *verdict, size_t count)
+{
+    if (!count && !(verdict->outcome == OUTCOME_OK && verdict->profile))
+        return;
+    html_section(out, "findings", "Findings", NULL);
+    if (!count)
+        fputs("<p class=clear>No findings: nothing that Rankwise looks for cost this run much "
+              "time.</p>\n",
+              out);
+    put_finding_list(out, verdict, 0, count);
     html_end_section(out);
 }
 
@@ -90,38 +95,53 @@ static void put_caveats(FILE *out, const struct verdict *verdict)
         html_notes(out, verdict->profile->notes, verdict->profile->note_count);
 }
 
+static void put_totals(FILE *out, const struct profile *profile)
+{
+    put_tiles(out, profile);
+    section_time_split(out, profile);
+}
+
+/* The totals, and the findings on speed, would push the cause off the first screen. */
+static void put_failure(FILE *out, const struct verdict *verdict)
+{
+    html_end_head(out);
+    put_findings(out, verdict, verdict->failure_finding_count);
+    section_source(out, verdict);
+    section_waits(out, &verdict->hang);
+    section_stacks(out, verdict);
+    section_log(out, verdict);
+    if (!verdict->profile)
+        return;
+    html_section(out, "totals", "Totals", NULL);
+    put_totals(out, verdict->profile);
+    put_finding_list(out, verdict, verdict->failure_finding_count, verdict->finding_count);
+    html_end_section(out);
+}
+
+static void put_success(FILE *out, const struct verdict *verdict)
+{
+    if (verdict->profile)
+        put_totals(out, verdict->profile);
+    html_end_head(out);
+    put_findings(out, verdict, verdict->finding_count);
+    section_source(out, verdict);
+    section_stacks(out, verdict);
+}
+
 int report_write_run(const struct verdict *verdict, struct error *err)
 {
-    const struct profile *profile = verdict->profile;
     struct output page;
     if (html_open(&page, verdict->folder, verdict->run, outcome_name(verdict->outcome),
                   verdict->text, err) < 0)
         return -1;
     FILE *out = page.stream;
     bool ok = verdict->outcome == OUTCOME_OK;
-    if (profile)
-        put_origin(out, profile);
-    if (profile && ok) {
-        put_tiles(out, profile);
-        section_time_split(out, profile);
-    }
-    html_end_head(out);
-    put_findings(out, verdict);
-    section_source(out, verdict);
-    section_waits(out, &verdict->hang);
-    section_stacks(out, verdict);
-    if (!ok)
-        section_log(out, verdict);
-    /* After a failure these would push its cause off the first screen. */
-    if (profile && !ok) {
-        html_section(out, "totals", "The run so far", NULL);
-        put_tiles(out, profile);
-        section_time_split(out, profile);
-        html_end_section(out);
-    }
+    if (verdict->profile)
+        put_origin(out, verdict->profile);
+    (ok ? put_success : put_failure)(out, verdict);
     put_caveats(out, verdict);
-    if (profile)
-        put_profile(out, profile);
+    if (verdict->profile)
+        put_profile(out, verdict->profile);
     char *plotfile = report_last_plotfile(verdict);
     section_picture(out, plotfile);
     free(plotfile);

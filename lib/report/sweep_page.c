@@ -161,8 +161,9 @@ static void put_cases(FILE *out, const struct case_table *table, const char *csv
     for (size_t i = 0; i < count; i++)
         longest_s = fmax(longest_s, rows[i]->time_s);
     html_section(out, "cases", "Cases", NULL);
-    fputs("<p class=lead>Times leave out MPI's start and end. Click a heading to sort, or take the "
-          "table as <a download=cases.csv href='",
+    fputs("<p class=lead>Where a profile covers the whole case, its time leaves out MPI's start "
+          "and end. Also as "
+          "<a download=cases.csv href='",
           out);
     if (csv_size <= LARGEST_EMBEDDED_CSV)
         html_data_url(out, "text/csv", csv, csv_size);

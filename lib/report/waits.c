@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "report/html.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { MOST_BOXES = 16, WIDTH = 1000, BOX_WIDTH = 680, BOX_HEIGHT = 56, PITCH = 74 };
@@ -44,7 +45,7 @@ static void put_box(FILE *out, const struct hang_group *group, int top)
 static void put_arrow(FILE *out, int from, int to, bool at_fault)
 {
     int side = to >= from ? 1 : -1, x = WIDTH / 2 + side * BOX_WIDTH / 2;
-    int reach = x + side * (50 + 9 * abs(to - from)), tip = x + side * 9;
+    int reach = x + side * (int)(20 + 44 * sqrt(1 + abs(to - from))), tip = x + side * 9;
     /* Leaving below the middle and arriving above it keeps a box's arrows apart. */
     int slant = to == from ? -14 : 10 * side;
     int start = from * PITCH + BOX_HEIGHT / 2 + slant, end = to * PITCH + BOX_HEIGHT / 2 - slant;
@@ -64,7 +65,8 @@ void section_waits(FILE *out, const struct hang *hang)
                  "An arrow points at the ranks that are waited for. Those at fault are red.");
     fprintf(out, "<svg class=waits viewBox='0 0 %d %d'>\n", WIDTH,
             (count - 1) * PITCH + BOX_HEIGHT);
-    for (int i = 0; i < count; i++) {
+    /* Backwards, so that the arrows of those at fault lie on top. */
+    for (int i = count - 1; i >= 0; i--) {
         const struct hang_group *group = &hang->groups[i];
         put_box(out, group, i * PITCH);
         for (int j = 0; j < count; j++)

@@ -61,6 +61,7 @@ static const char *const INPUTS[][2] = {
     {"a = 1 \\\r\n  2\nb = \"x # y\" \"\"", "{a[<1><2>]b[<x # y><>]}"},
     {"a = (1,2, 3)\nb = [1, # c\n \"x,y\"]\nc = (1+2)/3", "{a[<1><2><3>]b[<1><x,y>]c<(1+2)/3>}"},
     {"a = \"\"\"\nx \"y\" z\"\"\"", "{a<x \"y\" z>}"},
+    {"# old Mac\ra = 1\rb = 2\r", "{a<1>b<2>}"},
     {"[amr]\nn = 1\n[geo]\nn = 2", "{amr.n<1>geo.n<2>}"},
     {"a = 1\nb = 2\nUNSET = a", "{anullb<2>}"},
     {"&probin\n x = 1 ! c\n/\na = 1", "{a<1>}"},

@@ -1,0 +1,139 @@
+#!/usr/bin/env bash
+# Jobs and sweeps run on this machine.
+# shellcheck source=common.sh
+source "$(dirname "$0")/common.sh"
+
+test_heat_script_under_bash_from_any_folder() {
+    run env PATH=/usr/bin:/bin bash "$ROOT/jobs/heat.slurm" solver.n_cell=16 solver.nsteps=4 solver.plot_int=4
+    assert_status 0
+    assert_has "$OUT" 'NCalls'
+    assert_has "$OUT" 'Wall time'
+    assertTrue '[ -e out/latest/plt00004/Header ]'
+    assert_json "$(merge-profiles --format json out/*.prof)" '.ranks == 2 and .complete'
+    assert_state out/latest '.state == "ok" and .exit_status == 0'
+    assert_has "$(readelf -n "$ROOT/bin/solver")" "Build ID: $(cut -d ' ' -f 1 out/latest/build-id)"
+}
+
+test_values_stay_text() {
+    write_awkward_job
+    run run-job --local job.yaml
+    assert_status 0
+    assert_awkward_job_ran
+    run bash -c 'run-job --dry-run job.yaml | bash'
+    assert_status 0
+    assert_awkward_job_ran
+}
+
+test_status_is_the_programs_and_runs_are_kept_apart() {
+    echo 'command: [sh, -c, exit 3]' >job.yaml
+    run run-job --local --out 'a b' job.yaml
+    assert_status 3
+    assert_state 'a b/latest' '.state == "failed" and .exit_status == 3'
+    run run-job --local --out 'a b' job.yaml setup='(exit 4)'
+    assert_status 4
+    assertEquals 2 "$(find 'a b' -name status.json | wc -l)"
+}
+
+test_program_that_reads_the_job_file_sees_the_overrides() {
+    printf 'command: [solver, job.yaml]\nsolver: {n_cell: 8, nsteps: 1, plot_int: 1}\n' >job.yaml
+    run run-job --local job.yaml solver.nsteps=2
+    assert_status 0
+    assertTrue '[ -d out/latest/plt00002 ]'
+}
+
+test_staged_files_are_copies() {
+    mkdir case && echo original | tee case/input a.dat >b.dat && chmod a-w case/input
+    cat >job.yaml <<'END'
+command: [sh, -c, 'cat *.dat ranks >>input']
+stage: [case/, '*.dat']
+setup: echo {ranks} >ranks
+END
+    run run-job --local job.yaml
+    assert_status 0
+    assertEquals original "$(<case/input)"
+    assertEquals $'original\noriginal\noriginal\n1' "$(<out/latest/work/input)"
+}
+
+test_modules_are_loaded_and_checked() {
+    mkdir modules tools
+    program tools/tool <<<'echo "from the module: $FLAVOUR"'
+    printf '#%%Module\nprepend-path PATH %s\nsetenv FLAVOUR mint\n' "$PWD/tools" >modules/tool
+    printf 'command: [tool]\nmodules: [tool]\n' >job.yaml
+    MODULEPATH=$PWD/modules run run-job --local job.yaml
+    assert_status 0
+    assert_has "$OUT" 'from the module: mint'
+    assert_refused 'job.yaml:2: modules' 'no-such-module' <<<$'command: [env]\nmodules: [no-such-module]'
+}
+
+test_unfinished_job_starts_again_a_bounded_number_of_times() {
+    printf 'command: [sh, -c, "echo try; exit 75"]\nrequeue: 1\n' >job.yaml
+    run run-job --local --run mine job.yaml
+    assert_status 75
+    assert_has "$ERR" 'run it again with --run mine'
+    assert_state out/mine '.state == "unfinished" and .attempts == 2'
+    run run-job --local --run mine job.yaml command=true
+    assert_state out/mine '.state == "ok" and .attempts == 3'
+    assertEquals 3 "$(find out/mine -name '*.prof' | wc -l)"
+    assert_has "$(<out/mine/attempt-1/config.yaml)" 'exit 75'
+}
+
+test_sweep_runs_only_what_remains() {
+    mkdir data && echo input >data/in
+    program app <<END
+echo "\$1" >>"$PWD/ran"
+cat "\$2" >result
+[[ \$1 != 1.10 || -e $PWD/fixed ]] || exit 5
+END
+    printf 'name: s\ncommand: [./app, "{x}", data/in]\nsweep: {x: [1.1, 1.10]}\n' >job.yaml
+    run run-job --local job.yaml
+    assert_status 5
+    assert_state out/s/x=1_10-*/ '.state == "failed"'
+    assert_has "$(cat out/s/x=1_10-*/config.yaml)" '- 1.10'
+    assertEquals $'input\ninput' "$(cat out/s/x=*/work/result)"
+    assertTrue '[ -s out/s/x=1_1-*/build-id ]'
+
+    touch fixed && : >ran
+    run run-job --local job.yaml 'sweep.x=[1.1, 1.10, 2]' slurm.time=5
+    assert_status 0
+    assertEquals $'1.10\n2' "$(sort ran)"
+    assert_state out/s/earlier/x=1_10-*.1 '.exit_status == 5'
+
+    : >ran
+    run run-job --local job.yaml
+    assertEquals 'all is done' '' "$(<ran)"
+    run run-job --local job.yaml sweep.x=1.1 env.MODE=other
+    assertEquals 'another config is another case' 1.1 "$(<ran)"
+    run run-job --local --force job.yaml sweep.x=2
+    assertEquals $'1.1\n2' "$(<ran)"
+}
+
+test_interrupted_sweep_stops_its_cases_and_can_go_on() {
+    write_patient_program
+    printf 'name: s\ncommand: [./patient, "{i}"]\nsweep: {i: {to: 3}}\nat_once: 2\n' >job.yaml
+    run-job --local job.yaml &>first.log &
+    local first=$!
+    assertTrue 'two at once' 'wait_until 60 test -e started1.1 -a -e started2.1'
+    kill -TERM $first
+    wait $first
+    assertEquals 143 $?
+    assert_has "$(<first.log)" 'stopped early'
+    assert_state out/s/i=1-*/ '.state == "killed"'
+    assert_state out/s/i=3-*/ '.state == "pending"'
+    touch go
+    run run-job --local job.yaml
+    assert_status 0
+}
+
+test_after_needs_the_other_job_to_have_succeeded() {
+    printf 'name: second\ncommand: ["true"]\nafter: first\n' >job.yaml
+    run run-job --local job.yaml
+    assert_has "$ERR" "job.yaml:3: after: no job called 'first'"
+    run run-job --local job.yaml name=first after= command=false
+    run run-job --local job.yaml
+    assert_has "$ERR" 'has not succeeded'
+    run run-job --local --run fixed job.yaml name=first after=
+    run run-job --local job.yaml
+    assert_status 0
+}
+
+run_tests "$@"
