@@ -88,6 +88,16 @@ test_gfortrans_backtrace() {
     assert_matches "$(frames)" '^MAIN__ at null.f90:2'
 }
 
+test_address_sanitizers_handler() {
+    build sanitized faults.c -O1 -fopenmp -fsanitize=address -Wl,--no-as-needed "$RUNTIME" \
+        "-Wl,-rpath,$BUILD/lib"
+    run "$SUITE/sanitized" write
+    TRACE=$(cat out/latest/Backtrace.0)
+    assert_status 1
+    assert_has "$ERR" 'AddressSanitizer: SEGV'
+    assert_fails_at faults.c write
+}
+
 # The functions of signal-safety(7), bare system calls, and calls that only compute.
 SAFE='_?_?(mem(cpy|move|set|cmp|chr)|bcmp|str(n?len|cmp|r?chr|c?spn|str)|sig(fill|empty|add|del|or)set|'
 SAFE+='sigismember|sigpending|sigaction|sigsetjmp|siglongjmp|getcontext|syscall|getpid|access|unlink|'

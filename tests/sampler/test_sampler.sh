@@ -56,6 +56,13 @@ test_a_slow_fork_finishes() {
     sampled "$SUITE/stress" fork
 }
 
+test_kernels_that_do_not_defer_timers() {
+    local RECORDED=(setarch --uname-2.6 "${RECORDED[@]}")
+    sampled "$SUITE/stress" fork
+    sampled "$SUITE/split" 1 500
+    assert_json "$RANK" "$SECONDS_IN"'seconds_in("main;hot") > 0.02'
+}
+
 test_descriptors_and_cancellation_are_the_programs_own() {
     sampled "$SUITE/stress" descriptors
     sampled "$SUITE/stress" cancel
@@ -90,6 +97,13 @@ test_debuggers_are_not_sampled_unless_asked() {
         --args "$SUITE/in_mpi" 0.1
     assert_has "$OUT" 'exited normally'
     assert_json "$(dump)" '.sampling == null'
+}
+
+test_valgrind_finds_nothing_to_say() {
+    build linked waiting.c -Wl,--no-as-needed "$RUNTIME" "-Wl,-rpath,$BUILD/lib"
+    RANKWISE_SAMPLE_HZ=100 run valgrind -q --fair-sched=yes "$SUITE/linked" stop 2>/dev/null
+    assert_status 143
+    assert_lacks "$ERR" ==
 }
 
 run_tests "$@"

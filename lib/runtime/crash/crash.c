@@ -8,11 +8,21 @@
 
 #include <dlfcn.h>
 
+void __sanitizer_set_death_callback(void (*callback)(void)) __attribute__((weak));
+
+/* AddressSanitizer and its kin end the process with a bare system call. */
+static void end_by_sanitizer(void)
+{
+    recorder_end(RANK_EXITED, 1);
+}
+
 static void start(void)
 {
     cause_glibc_message = dlsym(RTLD_DEFAULT, "__abort_msg");
-    modules_survey();
     dispositions_begin(handler_on_signal);
+    modules_survey();
+    if (__sanitizer_set_death_callback)
+        __sanitizer_set_death_callback(end_by_sanitizer);
 }
 
 static void end(enum rank_state state, int status)

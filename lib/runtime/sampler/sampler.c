@@ -5,6 +5,7 @@
 #include "runtime/sigsafe/dispositions.h"
 #include "runtime/sigsafe/sample_tree.h"
 #include "runtime/sigsafe/sampling.h"
+#include "runtime/sigsafe/valgrind.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -22,9 +23,8 @@ static bool is_debugged(void)
 {
     char status[4096];
     safe_read_proc(getpid(), "status", status, sizeof status);
-    const char *tracer = strstr(status, "TracerPid:"), *preload = getenv("LD_PRELOAD");
-    return (tracer && safe_number(tracer + strlen("TracerPid:")) > 0) ||
-           (preload && strstr(preload, "/vgpreload_core"));
+    const char *tracer = strstr(status, "TracerPid:");
+    return (tracer && safe_number(tracer + strlen("TracerPid:")) > 0) || valgrind_is_running();
 }
 
 /* -1 if RANKWISE_SAMPLE_HZ does not say. */

@@ -71,7 +71,9 @@ static void stand_in_for(int signal, const struct sigaction *theirs)
 
     bool handled = theirs->sa_handler != SIG_DFL && theirs->sa_handler != SIG_IGN;
     struct sigaction ours = {.sa_sigaction = our_handler,
-                             .sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART | SA_ONSTACK};
+                             .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    if (signal == SIGSEGV || signal == SIGBUS)
+        ours.sa_flags |= SA_NODEFER;
     if (handled && !(theirs->sa_flags & SA_RESTART))
         ours.sa_flags &= ~SA_RESTART;
     if (handled && !(theirs->sa_flags & SA_ONSTACK) && facts[signal].role == ROLE_STOP)

@@ -2,6 +2,7 @@
 
 #include "runtime/core/recorder.h"
 #include "runtime/sigsafe/dispositions.h"
+#include "runtime/sigsafe/valgrind.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -17,7 +18,10 @@ static RECORDER_TLS sigjmp_buf *way_out;
 bool memory_holds(const uint32_t *word, uint32_t value)
 {
     static uint32_t nowhere;
-    return syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, &nowhere, value) == 0;
+    valgrind_look_away(true);
+    long result = syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, &nowhere, value);
+    valgrind_look_away(false);
+    return result == 0;
 }
 
 bool memory_is_readable(uintptr_t address, size_t size)
@@ -43,14 +47,16 @@ bool memory_check_page(struct memory_reader *reader, uintptr_t address)
 bool memory_guard(void (*work)(void *), void *argument)
 {
     sigjmp_buf here, *outer = way_out;
-    if (sigsetjmp(here, 0)) {
-        way_out = outer;
-        return false;
+    volatile bool finished = false;
+    valgrind_look_away(true);
+    if (sigsetjmp(here, 0) == 0) {
+        way_out = &here;
+        work(argument);
+        finished = true;
     }
-    way_out = &here;
-    work(argument);
     way_out = outer;
-    return true;
+    valgrind_look_away(false);
+    return finished;
 }
 
 void memory_abandon_work(const sigset_t *mask)

@@ -124,15 +124,20 @@ static bool add_any(const struct code_mapping *mapping, void *unused)
 }
 
 /* The loader's list has what came with the program first, and the loader itself is among that. */
-void modules_survey(void)
+static void survey(void *unused)
 {
-    proc_visit_code(add_any, NULL);
+    proc_visit_code(add_any, unused);
     for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next) {
         for (uint32_t slot = 0; slot < module_count && slot < MODULES; slot++)
             modules[slot].permanent |= modules[slot].bias == object->l_addr;
         if (object->l_addr == _r_debug.r_ldbase)
             break;
     }
+}
+
+void modules_survey(void)
+{
+    memory_guard(survey, NULL);
 }
 
 struct wanted {

@@ -6,6 +6,10 @@
 #include "format/mpi_calls.h"
 #include "runtime/sigsafe/sample_tree.h"
 
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 struct sampling_record *sampling;
 int64_t sampling_period_ns;
 
@@ -33,21 +37,66 @@ static struct sample_record *find_node(const struct sampler_thread *watched,
     return sample_tree_find(&path, fit);
 }
 
-static int64_t take_spent_ns(struct unsampled *time)
+/* Brings READING up to now. Returns the time spent off a core meanwhile. */
+static int64_t advance(struct reading *reading, int64_t cpu_ns)
 {
-    int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), spent_ns = cpu_ns - time->sampled_cpu_ns;
-    time->sampled_cpu_ns = cpu_ns;
+    int64_t now = clock_ns(CLOCK_MONOTONIC);
+    int64_t off_core_ns = now - reading->wall_ns - (cpu_ns - reading->cpu_ns);
+    reading->wall_ns = now;
+    reading->cpu_ns = cpu_ns;
+    return off_core_ns;
+}
+
+/* Ticks and looks each learn that at least NS since their last READING was no blocking. Returns how
+ * much of that the other has not already charged. */
+static int64_t explain(struct unsampled *time, struct reading *reading, int64_t ns)
+{
+    int64_t known_ns = __atomic_load_n(&time->explained_ns, __ATOMIC_RELAXED);
+    int64_t least_ns = reading->explained_ns + ns;
+    while (known_ns < least_ns &&
+           !__atomic_compare_exchange_n(&time->explained_ns, &known_ns, least_ns, false,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+    reading->explained_ns = known_ns < least_ns ? least_ns : known_ns;
+    return reading->explained_ns - known_ns;
+}
+
+/* Returns the CPU time since the last sample, and puts the rest of that time in *OFF_CORE_NS. */
+static int64_t take_spent_ns(struct unsampled *time, int64_t *off_core_ns)
+{
+    int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), spent_ns = cpu_ns - time->sampled.cpu_ns;
+    *off_core_ns = advance(&time->sampled, cpu_ns);
     time->unpaid_ns += spent_ns;
     ADD(sampling->cpu_ns, spent_ns);
     return spent_ns;
 }
 
+static long count_sleeps(void)
+{
+    struct rusage usage;
+    return syscall(SYS_getrusage, RUSAGE_THREAD, &usage) == 0 ? usage.ru_nvcsw : 0;
+}
+
+/* A thread that has neither slept nor yielded in MPI since its last sample was put off its core at
+ * a tick, which is where this sample is. The watcher would charge that only later. */
+static int64_t take_preempted_ns(struct sampler_thread *watched, int64_t off_core_ns)
+{
+    enum { NEGLIGIBLE_NS = MS / 10 };
+    struct unsampled *time = &watched->time;
+    long sleeps = off_core_ns > NEGLIGIBLE_NS ? count_sleeps() : time->sleeps;
+    uint64_t mpi_entered = watched_mpi_entered(watched);
+    bool only_preempted =
+        off_core_ns > NEGLIGIBLE_NS && sleeps == time->sleeps && mpi_entered == time->mpi_entered;
+    time->sleeps = sleeps;
+    time->mpi_entered = mpi_entered;
+    return explain(time, &time->sampled, only_preempted ? off_core_ns : 0);
+}
+
 /* Samples weigh about the same: weighing each by the time since the last would favour the code that
  * follows a sleep. A long gap, though, is a system call that held this sample's signal back. */
-static int64_t weigh_sample(struct unsampled *time)
+static int64_t weigh_sample(struct unsampled *time, int64_t spent_ns)
 {
     enum { LONG_GAP = 4, SPREAD_OVER = 8 };
-    int64_t spent_ns = take_spent_ns(time);
     int64_t weight_ns = spent_ns > LONG_GAP * sampling_period_ns ? spent_ns : sampling_period_ns;
     weight_ns += (time->unpaid_ns - weight_ns) / SPREAD_OVER;
     weight_ns = weight_ns > 0 ? weight_ns : 0;
@@ -106,7 +155,9 @@ void sampling_tick(const ucontext_t *context)
     if (!is_on())
         return;
     watched->time.last_running = node ? node : nowhere(watched);
-    pay_running(watched, weigh_sample(&watched->time), 0);
+    int64_t off_core_ns, spent_ns = take_spent_ns(&watched->time, &off_core_ns);
+    pay_running(watched, weigh_sample(&watched->time, spent_ns),
+                take_preempted_ns(watched, off_core_ns));
     ADD(sampling->samples, 1);
     if (fit != FIT_EXACTLY)
         ADD(*(fit == FIT_COARSELY ? &sampling->coarsened : &sampling->dropped), 1);
@@ -115,33 +166,28 @@ void sampling_tick(const ucontext_t *context)
 void sampling_begin(struct sampler_thread *watched, int32_t tid)
 {
     struct unsampled *time = &watched->time;
-    time->sampled_cpu_ns = time->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    time->looked_ns = clock_ns(CLOCK_MONOTONIC);
-    time->queued_ns = sampling ? proc_thread_queued_ns(tid) : 0;
+    if (!sampling)
+        return;
+    time->sampled = time->looked = (struct reading){
+        clock_ns(CLOCK_MONOTONIC), clock_ns(CLOCK_THREAD_CPUTIME_ID), time->explained_ns};
+    time->queued_ns = proc_thread_queued_ns(tid);
+    time->sleeps = count_sleeps();
     time->still_blocked = false;
 }
 
-/* Adds the time off a core since the last look to what is owed, and returns it. */
-static int64_t advance(struct unsampled *time, int64_t cpu_ns)
-{
-    int64_t now = clock_ns(CLOCK_MONOTONIC);
-    int64_t off_core_ns = now - time->looked_ns - (cpu_ns - time->cpu_ns);
-    time->looked_ns = now;
-    time->cpu_ns = cpu_ns;
-    time->owed_ns += off_core_ns;
-    return off_core_ns;
-}
-
-/* The kernel counts a wait in the queue only once it is over, so `owed_ns` can go below 0. */
+/* What is not blocking comes off what is owed. Returns the queued time that is not charged yet. */
 static int64_t take_queued_ns(struct sampler_thread *watched)
 {
     struct unsampled *time = &watched->time;
-    int64_t queued_ns = proc_thread_queued_ns(watched->tid) - time->queued_ns;
-    if (queued_ns <= 0)
-        return 0;
-    time->queued_ns += queued_ns;
-    time->owed_ns -= queued_ns;
-    return queued_ns;
+    int64_t queued_ns = proc_thread_queued_ns(watched->tid), before_ns = time->looked.explained_ns;
+    int64_t new_ns = explain(time, &time->looked, queued_ns - time->queued_ns);
+    time->queued_ns = queued_ns > time->queued_ns ? queued_ns : time->queued_ns;
+    time->owed_ns -= time->looked.explained_ns - before_ns;
+
+    /* A wait for a core on waking looks like more of the sleep, and was charged as that. */
+    int64_t twice_ns = time->owed_ns > 0 ? 0 : -time->owed_ns < new_ns ? -time->owed_ns : new_ns;
+    time->owed_ns += twice_ns;
+    return new_ns - twice_ns;
 }
 
 static void pay_blocked(struct unsampled *time, int64_t most_ns)
@@ -153,22 +199,33 @@ static void pay_blocked(struct unsampled *time, int64_t most_ns)
     time->owed_ns -= ns;
 }
 
+/* It has woken since the last look. Time off a core after its latest sample is left out: that may
+ * be a wait in the queue, which the kernel counts only once it is over. */
+static void pay_end_of_sleep(struct unsampled *time, int64_t last_look_ns, int64_t off_core_ns)
+{
+    struct reading sampled = time->sampled;
+    int64_t doubtful_ns =
+        sampled.wall_ns > last_look_ns ? advance(&sampled, time->looked.cpu_ns) : 0;
+    pay_blocked(time, (time->owed_ns < off_core_ns ? time->owed_ns : off_core_ns) - doubtful_ns);
+}
+
 bool sampling_look(struct sampler_thread *watched)
 {
     struct unsampled *time = &watched->time;
     if (!is_on() || watched->flags & STACK_HELPER)
         return false;
-    int64_t cpu_ns = watched_cpu_ns(watched), last_look_ns = time->looked_ns;
+    int64_t cpu_ns = watched_cpu_ns(watched), last_look_ns = time->looked.wall_ns;
     if (cpu_ns < 0)
         return false;
-    bool has_run = cpu_ns != time->cpu_ns, was_blocked = time->still_blocked;
-    int64_t off_core_ns = advance(time, cpu_ns);
+    bool has_run = cpu_ns != time->looked.cpu_ns, was_blocked = time->still_blocked;
+    int64_t off_core_ns = advance(&time->looked, cpu_ns);
+    time->owed_ns += off_core_ns;
     if (was_blocked && !has_run) {
         pay_blocked(time, INT64_MAX);
         return watched->flags & STACK_MAIN_THREAD; /* others may well idle for good */
     }
     time->still_blocked = false;
-    if (off_core_ns < (time->looked_ns - last_look_ns) / 32)
+    if (off_core_ns < (time->looked.wall_ns - last_look_ns) / 32)
         return false;
 
     struct trail trail;
@@ -179,8 +236,10 @@ bool sampling_look(struct sampler_thread *watched)
         stacks_store(watched, &trail, STACK_BLOCKED);
         time->last_blocked = find_node(watched, &trail, &fit);
     }
-    if (time->still_blocked || was_blocked)
-        pay_blocked(time, time->still_blocked ? INT64_MAX : off_core_ns);
+    if (time->still_blocked)
+        pay_blocked(time, INT64_MAX);
+    else if (was_blocked)
+        pay_end_of_sleep(time, last_look_ns, off_core_ns);
     if (queued_ns && stacks_read_above_mpi(watched, &trail))
         ADD(find_node(watched, &trail, &fit)->running_ns, queued_ns);
     else
@@ -194,11 +253,12 @@ void sampling_settle(struct sampler_thread *watched)
     struct unsampled *time = &watched->time;
     if (!is_on())
         return;
-    take_spent_ns(time);
-    int64_t cpu_ns = time->unpaid_ns > 0 ? time->unpaid_ns : 0, queued_ns = 0;
+    int64_t off_core_ns, queued_ns = 0;
+    take_spent_ns(time, &off_core_ns);
+    int64_t cpu_ns = time->unpaid_ns > 0 ? time->unpaid_ns : 0;
     time->unpaid_ns -= cpu_ns;
     if (!(watched->flags & STACK_HELPER)) {
-        advance(time, time->sampled_cpu_ns);
+        time->owed_ns += advance(&time->looked, time->sampled.cpu_ns);
         queued_ns = take_queued_ns(watched);
         time->last_blocked = time->last_blocked ? time->last_blocked : nowhere(watched);
         pay_blocked(time, INT64_MAX);

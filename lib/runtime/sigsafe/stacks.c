@@ -56,6 +56,12 @@ static const struct mpi_in_call *mpi_state_of(const struct sampler_thread *watch
                : NULL;
 }
 
+uint64_t watched_mpi_entered(const struct sampler_thread *watched)
+{
+    const struct mpi_in_call *in = (void *)watched->thread->mpi;
+    return in && in->activity ? in->activity->entered : 0;
+}
+
 struct operation watched_mpi_call(const struct sampler_thread *watched)
 {
     const struct mpi_in_call *in = mpi_state_of(watched);

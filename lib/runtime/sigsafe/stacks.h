@@ -21,16 +21,20 @@ enum { MS = 1000000 }; /* in nanoseconds */
 
 /* A thread's time that is in no sample yet. See sampling.c. */
 struct unsampled {
-    int64_t sampled_cpu_ns; /* its CPU clock at the last sample */
-    int64_t unpaid_ns;      /* CPU time that later samples make up for; may be below 0 */
-    int64_t carried_ns;     /* queued, for the next sample to take along */
-    struct sample_record *last_running;
-
-    /* As of the watcher's last look. */
-    int64_t looked_ns, cpu_ns, queued_ns;
-    int64_t owed_ns; /* blocked, at no known place yet */
-    struct sample_record *last_blocked;
+    int64_t unpaid_ns;    /* CPU time that later samples make up for; may be below 0 */
+    int64_t carried_ns;   /* queued, for the next sample to take along */
+    int64_t explained_ns; /* all the time off a core that is known to be no blocking */
+    int64_t owed_ns;      /* blocked, at no known place yet */
+    struct sample_record *last_running, *last_blocked;
     bool still_blocked;
+
+    /* As of its last sample, and of the watcher's last look. */
+    struct reading {
+        int64_t wall_ns, cpu_ns, explained_ns;
+    } sampled, looked;
+    long sleeps;
+    uint64_t mpi_entered;
+    int64_t queued_ns;
 };
 
 struct sampler_thread {
@@ -77,6 +81,8 @@ void watched_set_timer(struct sampler_thread *watched, int64_t period_ns);
 /* Its CPU clock, or -1 if it has vanished without our hearing of it. */
 int64_t watched_cpu_ns(const struct sampler_thread *watched);
 
+/* When it last began an MPI call; 0 if never. */
+uint64_t watched_mpi_entered(const struct sampler_thread *watched);
 /* The thread's MPI call in progress, whose `call` is 0 if there is none. */
 struct operation watched_mpi_call(const struct sampler_thread *watched);
 
