@@ -8,21 +8,17 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "config/config.h"
-#include "job/attempt.h"
+#include "job/case_folder.h"
 #include "job/job.h"
 #include "job/placeholder.h"
-#include "job/script.h"
 #include "job/slurm.h"
 #include "job/steward.h"
 #include "job/sweep.h"
 
 #include <err.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static void read_status(const struct sweep *sweep, const char *name, struct job_status *status)
@@ -113,56 +109,6 @@ void campaign_clear(struct campaign *campaign)
     rankset_clear(&campaign->remain);
 }
 
-/* Nobody reads a new folder yet, so its files can do without the cost of a rename. */
-static int write_new_file(const char *folder, const char *name, char *text, struct error *err)
-{
-    if (!text)
-        return -1;
-    char *path = xasprintf("%s/%s", folder, name);
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    bool written = fd >= 0 && write(fd, text, strlen(text)) == (ssize_t)strlen(text);
-    written = fd >= 0 && close(fd) == 0 && written;
-    int result = written ? 0 : error_system(err, "writing %s", path);
-    free(path);
-    free(text);
-    return result;
-}
-
-static int create_case(const struct job *job, const char *folder, struct error *err)
-{
-    struct job_status status = {0};
-    steward_name_status(job, &status);
-    if (write_new_file(folder, RECORD_CONFIG, script_config_text(job->config, err), err) < 0)
-        return -1;
-    return write_new_file(folder, RECORD_STATUS, record_status_text(&status), err);
-}
-
-/* A case that was cut short goes on in its folder if it knows how. Otherwise it starts clean, with
- * fresh copies of its inputs. */
-static int prepare_case(const struct job *job, const struct run *run, bool resuming,
-                        struct error *err)
-{
-    if (mkdir(run->folder, 0777) == 0)
-        return create_case(job, run->folder, err);
-    if (errno != EEXIST)
-        return error_system(err, "creating %s", run->folder);
-    struct job_status status;
-    record_read_status(run->folder, &status);
-    if (status.state == JOB_PENDING)
-        return 0;
-    bool over = status.state == JOB_OK || status.state == JOB_FAILED;
-    if (over || !(resuming || status.state == JOB_UNFINISHED || job_can_continue(job)))
-        return attempt_retire(run, err) < 0 ? -1 : prepare_case(job, run, resuming, err);
-    status.state = JOB_PENDING;
-    return record_write_status(run->folder, &status, err);
-}
-
-static int name_run(const struct sweep *sweep, const char *name, struct run *run, struct error *err)
-{
-    return run_choose(run, sweep->folder, name, NULL) < 0 ? error_system(err, "%s", sweep->folder)
-                                                          : 0;
-}
-
 static json_t *describe_sweep(const struct campaign *campaign)
 {
     const struct sweep *sweep = campaign->sweep;
@@ -192,17 +138,21 @@ static int write_list(const struct campaign *campaign, struct error *err)
 int campaign_prepare(const struct campaign *campaign, bool resuming, struct error *err)
 {
     const struct sweep *sweep = campaign->sweep;
+    char *pending = NULL;
     int result = write_list(campaign, err);
     for (int32_t i = -1; result == 0 && (i = rankset_next(&campaign->remain, i)) >= 0;) {
         struct job *job = sweep_case(sweep, i, err);
         struct run run;
-        if (!job || name_run(sweep, campaign->names.items[i], &run, err) < 0 ||
-            prepare_case(job, &run, resuming, err) < 0)
+        if (!job || case_folder_name_run(sweep->folder, campaign->names.items[i], &run, err) < 0 ||
+            case_folder_prepare(job, &run, resuming, &pending, err) < 0)
             result = -1;
         job_destroy(job);
         cli_progress("preparing cases", i, sweep->count);
     }
     cli_progress("preparing cases", sweep->count, sweep->count);
+    if (pending)
+        unlink(pending);
+    free(pending);
     return result;
 }
 
@@ -237,7 +187,7 @@ static int keep_case(const struct sweep *sweep, const struct job *job,
     record_read_status(assignment->run.folder, status);
     bool over = status->state == JOB_OK || (status->state == JOB_FAILED && assignment->stop_file);
     if (claim >= 0 && !over) {
-        result = prepare_case(job, &assignment->run, slurm_own_restarts() > 0, err);
+        result = case_folder_prepare(job, &assignment->run, slurm_own_restarts() > 0, NULL, err);
         if (result == 0)
             result = steward_run(job, assignment, status, err);
     }
@@ -253,7 +203,7 @@ char *campaign_run_case(const struct sweep *sweep, size_t index, const char *sto
         .is_batch_job = !stop_file, .logged = true, .stop_file = stop_file};
     struct job *job = sweep_case(sweep, index, err);
     char *name = job ? sweep_case_name(job) : NULL;
-    if (name && (name_run(sweep, name, &assignment.run, err) < 0 ||
+    if (name && (case_folder_name_run(sweep->folder, name, &assignment.run, err) < 0 ||
                  keep_case(sweep, job, &assignment, status, err) < 0)) {
         free(name);
         name = NULL;

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Slurm's real time limit, which takes minutes to reach: `make test-time-limit`.
+# Slurm's real time limit, which takes minutes to reach: `make test-requeue`.
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 # shellcheck source=../lib/cluster.sh
