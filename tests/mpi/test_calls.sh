@@ -100,6 +100,15 @@ both_144_threads() {
     check_threads 144 5
 }
 
+test_totals_stay_exact_when_the_tables_are_full() {
+    use_mpi openmpi
+    build crowded.c -L"$BUILD/lib" -Wl,-rpath,"$BUILD/lib" -lrankwise
+    record 1 ./app
+    expect '.[0] | [total("Bcast"; .calls), total("Bcast"; .sent), (.mpi | length < 32768)]' \
+        "[$((2500 * 12)),$((2500 * 4095)),true]"
+    expect '.[0] | [total("Irecv", "Send"; .calls), .request]' '[20000,20000,[]]'
+}
+
 by_region='.[0] | [of("Barrier")] | group_by(.region) | map({(.[0].region): map(.calls) | add}) | add'
 
 both_nested_regions() {

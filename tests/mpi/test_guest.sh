@@ -70,6 +70,15 @@ both_a_folder_that_cannot_be_written() {
     assertEquals "$ERR" 1 "$(grep -c 'rankwise:.*nothing.*saved' <<<"$ERR")"
 }
 
+both_a_full_disk() {
+    build guest.c "${LINK[@]}" -lrankwise
+    mkdir out
+    run unshare -rm sh -c 'mount -t tmpfs -o size=4k none out && echo >out/filler && exec "$@"' sh \
+        "${MPI_TOOL[0]}mpiexec${MPI_TOOL[1]}" -n 1 env LD_PRELOAD="$LIBRARY" ./app fail </dev/null
+    assert_status 3
+    assertEquals "$ERR" 1 "$(grep -c 'rankwise:.*disk is full' <<<"$ERR")"
+}
+
 both_only_some_ranks_wrapped() {
     build communicators.c
     launch 3 ./app : -n 1 env LD_PRELOAD="$LIBRARY" ./app

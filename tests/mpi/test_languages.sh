@@ -54,7 +54,8 @@ both_each_fortran_name_of_a_wrapped_call_is_defined() {
 }
 
 both_zones_from_fortran() {
-    build zones.f90 -I"$BUILD/lib/fortran" -L"$BUILD/lib" -Wl,-rpath,"$BUILD/lib" -lrankwise
+    # shellcheck disable=SC2046 # several flags
+    build zones.f90 -I"$BUILD/lib/fortran" $(pkg-config --cflags --libs rankwise)
     record 1 ./app
     expect '.[0] | [of("Barrier").zone]' '["exchange","step"]'
 }

@@ -40,14 +40,23 @@ struct comm *comm_search(uintptr_t handle)
     return &unknown;
 }
 
+static void retire(struct comm *comm)
+{
+    if (comm == &unknown || comm == &comm_world)
+        return;
+    *comm->slot = 0;
+    comm->handle = 0;
+    freed[(freed_first + freed_count++) % COMMS] = comm->id;
+}
+
 static void enter_handle(struct comm *comm, uintptr_t handle)
 {
     /* We miss a free that is made from inside another MPI call. */
-    comm_search(handle)->handle = 0;
+    retire(comm_search(handle));
     for (int probe = 0; probe < PROBES && !comm->handle; probe++) {
-        uint16_t *slot = slot_at(handle, probe);
-        if (!comms[*slot].handle) {
-            *slot = comm->id;
+        comm->slot = slot_at(handle, probe);
+        if (!*comm->slot) {
+            *comm->slot = comm->id;
             comm->handle = handle;
         }
     }
@@ -182,13 +191,12 @@ void comm_closing(struct mpi_thread *c, uintptr_t handle)
     call_collective(c, comm_find(handle));
 }
 
+/* Another thread may have been given the handle by now, and retired this one itself. */
 void comm_closed(struct mpi_thread *c)
 {
-    if (c->comm == &unknown || c->comm == &comm_world)
-        return;
     pthread_mutex_lock(&lock);
-    c->comm->handle = 0;
-    freed[(freed_first + freed_count++) % COMMS] = c->comm->id;
+    if (c->comm->handle)
+        retire(c->comm);
     pthread_mutex_unlock(&lock);
 }
 

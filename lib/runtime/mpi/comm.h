@@ -15,6 +15,7 @@ struct mpi_thread;
 
 struct comm {
     uintptr_t handle; /* 0 once it is freed */
+    uint16_t *slot;   /* where the table of handles has it */
     struct comm_record *record;
     struct group *local;
     struct group *peers; /* what ranks in its calls refer to */

@@ -18,7 +18,7 @@ int MPI_Barrier(MPI_Comm comm)
     return PMPI_Barrier(comm);
 }
 
-FILE *fopen(const char *path, const char *mode)
+FILE *fopen(const char *path, const char *mode) // NOLINT(*parameter-name)
 {
     opens += strcmp(path, "result.txt") == 0;
     return ((__typeof__(fopen) *)dlsym(RTLD_NEXT, "fopen"))(path, mode);
