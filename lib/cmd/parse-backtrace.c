@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "diagnose/run_folder.h"
 #include "stacks/backtraces.h"
 
@@ -35,6 +36,8 @@ static const struct argp_option option_list[] = {
 
 static bool is_elf(const char *path)
 {
+    if (text_starts_with(basename(path), "Backtrace.")) /* there may be thousands */
+        return false;
     char magic[SELFMAG];
     struct stat info;
     FILE *file = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "re") : NULL;
@@ -56,7 +59,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         options->force = true;
     else if (key == OPTION_RUN)
         options->run = arg;
-    else if (key == 'e' || (key == ARGP_KEY_ARG && !options->path_count && is_elf(arg)))
+    else if (key == 'e' || (key == ARGP_KEY_ARG && is_elf(arg)))
         *APPEND(options->binaries, options->binary_count) = arg;
     else if (key == ARGP_KEY_ARG)
         *APPEND(options->paths, options->path_count) = arg;

@@ -258,40 +258,64 @@ static void blame_nobody(struct verdict *verdict, const struct evidence *evidenc
         verdict->text = blameless_sentence(verdict, evidence);
 }
 
+static bool ended_by_slurm(const struct job_log *log)
+{
+    return log->time_limit || log->cancelled;
+}
+
+/* The first rank to fail, unless the job was already being ended by STOP. */
+static const struct ending *find_culprit(const struct evidence *evidence, struct stop_record stop)
+{
+    const struct ending *first = find_first_fault(&evidence->endings);
+    if (!first)
+        return NULL;
+    bool was_killed = fault_of(first) == FAULT_KILLED;
+    if (!stop.cause)
+        return was_killed && ended_by_slurm(&evidence->log) ? NULL : first;
+    /* A crash is stamped at once, so one that follows an order closely was not caused by it. */
+    int64_t margin_ns = was_killed && stop.signal == first->status ? -stop_lag_ns
+                        : ending_has_crashed(first)                ? stop_lag_ns
+                                                                   : 0;
+    return stop.unix_ns + margin_ns < time_of(first) ? NULL : first;
+}
+
+/* The job is over, and its ranks' ends have no first failure among them. */
+static void blame_circumstances(struct verdict *verdict, const struct evidence *evidence,
+                                struct stop_record stop)
+{
+    const struct endings *endings = &evidence->endings;
+    bool all_well = !stop.cause && (!endings->count || all_exited_with(endings, 0));
+    struct rankset vanished = {0};
+    /* If mpirun ended the others, it was because of these; a person or Slurm ends them all. */
+    if (stop.cause <= STOP_SIGNAL && stop.signal != SIGINT && !ended_by_slurm(&evidence->log) &&
+        !(all_well && evidence->launcher_status <= 0))
+        find_vanished(evidence, &vanished);
+    if (vanished.range_count && rankset_size(&vanished) < verdict->ranks)
+        blame_vanished(verdict, evidence, &vanished);
+    else if (all_well)
+        blame_nobody(verdict, evidence);
+    else
+        blame_stop(verdict, evidence, stop);
+    rankset_clear(&vanished);
+}
+
 void blame(struct verdict *verdict, const struct evidence *evidence)
 {
     const struct endings *endings = &evidence->endings;
-    const struct job_log *log = &evidence->log;
-    const struct ending *first = find_first_fault(endings);
     struct stop_record stop = find_stop(endings);
-    bool by_slurm = log->time_limit || log->cancelled;
-    if (first && fault_of(first) == FAULT_KILLED &&
-        (by_slurm || (stop.signal == first->status && stop.unix_ns - stop_lag_ns < time_of(first))))
-        first = NULL;
-    if (first && stop.cause &&
-        stop.unix_ns + (ending_has_crashed(first) ? stop_lag_ns : 0) < time_of(first))
-        first = NULL;
-    struct rankset vanished = {0};
-    find_vanished(evidence, &vanished);
-    bool some_vanished = vanished.range_count && rankset_size(&vanished) < verdict->ranks;
+    const struct ending *first = find_culprit(evidence, stop);
+    /* Some launchers do not mind a missing MPI_Finalize. */
+    bool is_forgiven = evidence->launcher_status == 0 && all_exited_with(endings, 0);
 
     if (all_exited_with(endings, EXIT_CHECKPOINTED)) {
         verdict->stopped_early = true;
         verdict->text =
             xstrdup("the job stopped at a checkpoint, to be continued (exit status 75)");
-    } else if (all_exited_with(endings, 0) && !stop.cause && !evidence->is_live &&
-               evidence->launcher_status <= 0 && (!first || evidence->launcher_status == 0)) {
-        blame_nobody(verdict, evidence);
-    } else if (first) {
+    } else if (first && !is_forgiven) {
         blame_first(verdict, evidence, first);
     } else if (evidence->is_live && !stop.cause) {
         blame_waits(verdict, evidence, OUTCOME_RUNNING, xstrdup("the job is still running"));
-    } else if (some_vanished && stop.cause <= STOP_SIGNAL && stop.signal != SIGINT && !by_slurm) {
-        blame_vanished(verdict, evidence, &vanished);
-    } else if (stop.cause || (endings->count && !all_exited_with(endings, 0))) {
-        blame_stop(verdict, evidence, stop);
     } else {
-        blame_nobody(verdict, evidence);
+        blame_circumstances(verdict, evidence, stop);
     }
-    rankset_clear(&vanished);
 }

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "stacks/log_label.h"
+#include "stacks/log_line.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -23,6 +23,8 @@ static const struct {
     {"rror: ", "Operating system error: *"},
     {"rror", "Error allocating *"},
     {"rror: ", "Fortran runtime error: *"},
+    {"amrex::", "amrex::[AE]*::[0-9]*"},
+    {"::Assertion", "[0-9]*::Assertion *"},
     {"forrtl", "forrtl: severe *"},
     {"Sanitizer", "SUMMARY: *Sanitizer: *"},
     {"shared lib", "*: error while loading shared libraries: *"},
@@ -45,12 +47,15 @@ static char *read_end(const char *path)
         free(text);
         return NULL;
     }
-    for (unsigned char *c = (unsigned char *)text; c < (unsigned char *)text + got; c++)
-        if (*c < ' ' && *c != '\n' && *c != '\t')
+    for (char *c = text; (c = memchr(c, '\0', text + got - c));)
+        *c = ' ';
+    log_drop_colours(text);
+    for (char *c = text; *c; c++)
+        if ((unsigned char)*c < ' ' && *c != '\n' && *c != '\t')
             *c = ' ';
     const char *first_end = start ? strchr(text, '\n') : NULL;
     if (first_end)
-        memmove(text, first_end + 1, strlen(first_end));
+        memmove(text, first_end + 1, strlen(first_end + 1) + 1);
     return text;
 }
 

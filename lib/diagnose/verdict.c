@@ -52,10 +52,8 @@ static struct stack_group *add_stack_of(struct verdict *verdict, const struct ev
         stack_add_frame(&in_main, &main);
         stack = &in_main;
     }
-    enum stack_role role = ending->rank < 0 || rankset_has(&verdict->at_fault, ending->rank)
-                               ? ROLE_FAULT
-                           : fault_of(ending) ? ROLE_LATER_FAULT
-                                              : ROLE_BYSTANDER;
+    bool failed = fault_of(ending) || rankset_has(&verdict->at_fault, ending->rank);
+    enum stack_role role = failed ? ROLE_FAULT : ROLE_BYSTANDER;
     struct stack_group *group = verdict_add_stack(verdict, ending->rank, role, stack);
     stack_clear(&in_main);
     if (!group->heading) {

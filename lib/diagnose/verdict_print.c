@@ -15,6 +15,7 @@ enum {
     MOST_JSON_GROUPS = 200,
     MOST_RANKS_WITH_VALUES = 2,
     MOST_VARIABLES = 24,
+    LONGEST_VALUE = 150,
     LOG_LINES = 12
 };
 
@@ -31,11 +32,18 @@ static void print_values(FILE *out, const struct frame_values *values)
 {
     fprintf(out, "\nValues on rank %d in %s (all frames are in %s):\n", values->rank, values->place,
             values->log);
-    for (size_t i = 0; i < values->count && i < MOST_VARIABLES; i++)
-        fprintf(out, "  %s = %.150s%s\n", values->variables[i].name, values->variables[i].value,
-                strlen(values->variables[i].value) > 150 ? "..." : "");
-    if (values->count > MOST_VARIABLES)
-        fprintf(out, "  ... and %zu more\n", values->count - MOST_VARIABLES);
+    size_t shown = 0, lost = 0;
+    for (const struct variable *v = values->variables; v < values->variables + values->count; v++) {
+        if (*v->value == '<') /* <optimized out>, and the like */
+            lost++;
+        else if (shown++ < MOST_VARIABLES)
+            fprintf(out, "  %s = %.*s%s\n", v->name, LONGEST_VALUE, v->value,
+                    strlen(v->value) > LONGEST_VALUE ? "..." : "");
+    }
+    if (shown > MOST_VARIABLES)
+        fprintf(out, "  ... and %zu more\n", shown - MOST_VARIABLES);
+    if (lost)
+        fprintf(out, "  (%zu optimised away; a build with -O0 keeps them)\n", lost);
 }
 
 static void print_stacks(FILE *out, const struct verdict *verdict)
@@ -129,8 +137,9 @@ static json_t *findings_json(const struct verdict *verdict)
 
 static json_t *mpi_share_json(const struct profile *profile)
 {
-    double working_s =
-        profile && profile->has_mpi ? profile->wall_s.sum - profile->startup_s.sum : 0;
+    if (!profile || !profile->has_mpi)
+        return json_null();
+    double working_s = profile->wall_s.sum - profile->startup_s.sum;
     return working_s > 0 ? json_figure(profile->mpi_s.sum / working_s) : json_null();
 }
 

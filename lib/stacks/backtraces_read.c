@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "stacks/log_label.h"
+#include "stacks/log_line.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -69,7 +69,10 @@ static size_t parse_lines(struct trace_reader *reader, char *text, size_t size, 
         for (stop = stop ? stop : end; stop > line && strchr("\r\t ", stop[-1]);)
             stop--;
         *stop = '\0';
-        parse_line(reader, line);
+        log_drop_colours(line);
+        /* A progress display ends its lines with a bare CR. */
+        for (char *piece; (piece = strsep(&line, "\r"));)
+            parse_line(reader, piece);
         line = next;
     }
     return line - text;

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/signal_name.h"
 #include "base/text.h"
-#include "stacks/log_label.h"
+#include "stacks/log_line.h"
 
 #include <signal.h>
 #include <stdlib.h>

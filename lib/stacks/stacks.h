@@ -41,7 +41,7 @@ bool stack_frames_match(const struct stack_frame *a, const struct stack_frame *b
 const struct frame *stack_where(const struct stack *stack);
 
 /* Groups are listed in this order, and equal stacks in different roles are kept apart. */
-enum stack_role { ROLE_FAULT, ROLE_LATER_FAULT, ROLE_BYSTANDER };
+enum stack_role { ROLE_FAULT, ROLE_BYSTANDER };
 
 struct stack_group {
     struct stack stack;

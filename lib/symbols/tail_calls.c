@@ -137,7 +137,8 @@ size_t symbols_tail_calls(struct symbols *symbols, const struct place *caller,
 const struct place *symbols_call_site(struct symbols *symbols, const struct view *view,
                                       uint64_t code, const char *function)
 {
-    const struct place *places[MOST_TAIL_CALLS], *caller = symbols_in_view(symbols, view, code);
+    const struct place *places[MOST_TAIL_CALLS] = {0},
+                       *caller = symbols_in_view(symbols, view, code);
     const struct frame callee = {.signature = cache_string(symbols, function)};
     size_t count = symbols_tail_calls(symbols, caller, &callee, places);
     for (size_t i = 0; i < count; i++)

@@ -104,6 +104,8 @@ test_a_file_as_people_save_it_reads_like_a_clean_one() {
     for file in out/latest/Backtrace.0 "$SAMPLES"/{gfortran_segv,openmpi_segv_one_rank}.txt; do
         clean=$(parse-backtrace - <"$file" 2>&1)
         (printf '\xef\xbb\xbf' && sed 's/$/ \r\n\r/' "$file") >windows
+        sed 's/.*/\x1b[1;31m&\x1b[0m/; 1s/^/50%\r/' "$file" >terminal
+        assertEquals "$clean" "$(parse-backtrace terminal 2>&1)"
         iconv -t UTF-16 "$file" >wide
         assertEquals "$clean" "$(parse-backtrace windows 2>&1)"
         assertEquals "$clean" "$(parse-backtrace wide 2>&1)"

@@ -198,7 +198,8 @@ static char *damaged_copy(uint64_t *seed, const char *text, size_t *size)
 
 static int rounds(void)
 {
-    return getenv("FUZZ_ROUNDS") ? (int)strtol(getenv("FUZZ_ROUNDS"), NULL, 10) : 150;
+    const char *wanted = getenv("FUZZ_ROUNDS");
+    return wanted ? (int)strtol(wanted, NULL, 10) : 150;
 }
 
 static void test_damaged_traces_do_no_harm(void **state)

@@ -1,4 +1,4 @@
-#include "stacks/log_label.h"
+#include "stacks/log_line.h"
 
 #include "base/text.h"
 #include "stacks/trace.h"
@@ -24,4 +24,20 @@ int32_t log_take_label(char **line)
         return -1;
     *line = rest + (*rest == ' ');
     return trace_rank(rank);
+}
+
+void log_drop_colours(char *text)
+{
+    char *out = strchr(text, '\033');
+    if (!out)
+        return;
+    for (const char *in = out; *in;) {
+        const char *end =
+            text_starts_with(in, "\033[") ? in + 2 + strspn(in + 2, DIGITS ";") : NULL;
+        if (end && (*end == 'm' || *end == 'K'))
+            in = end + 1;
+        else
+            *out++ = *in++;
+    }
+    *out = '\0';
 }
