@@ -24,7 +24,7 @@ struct palette {
     uint8_t rgb[COLOUR_COUNT][3];
 };
 
-struct palette palette_make(enum colour_map map);
+struct palette palette_make(enum colour_map which);
 
 /* From values to a share of an axis, or to colours. */
 struct scale {

@@ -60,7 +60,7 @@ static hid_t compound(hid_t member, size_t size, const char *const *names, int g
     int axes = packed ? session.dim : 3;
     hid_t type = opened(H5(Tcreate)(H5T_COMPOUND, groups * axes * size));
     for (int group = 0; group < groups; group++)
-        for (int axis = 0; axis < session.dim; axis++)
+        for (int axis = 0; axis < session.dim && axis < 3; axis++)
             H5(Tinsert)(type, names[3 * group + axis], (group * axes + axis) * size, member);
     return type;
 }

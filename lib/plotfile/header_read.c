@@ -134,7 +134,8 @@ static bool is_mesh(const struct plotfile *file, const struct claim *claims, con
 {
     size_t length = strlen(name);
     for (int level = 0; level < file->mesh.level_count; level++)
-        if (strncmp(claims[level].prefix, name, length) == 0 && claims[level].prefix[length] == '/')
+        if (claims[level].prefix && strncmp(claims[level].prefix, name, length) == 0 &&
+            claims[level].prefix[length] == '/')
             return true;
     return name[0] == '.' || strcmp(name, "Header") == 0;
 }

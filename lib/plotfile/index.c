@@ -76,7 +76,7 @@ struct box_index *box_index_create(const struct plotfile_box *boxes, size_t coun
 {
     struct box_index *index = xcalloc(1, sizeof *index);
     index->boxes = boxes;
-    index->order = count ? morton_order(boxes, count) : NULL;
+    index->order = count ? morton_order(boxes, count) : xcalloc(1, sizeof *index->order);
     index->counts[0] = count;
     while (index->counts[index->top] > FAN) {
         int below = index->top++;

@@ -5,7 +5,7 @@
  * vectors of any width with the same result. */
 enum { LANES = 32 };
 
-#ifdef __x86_64__
+#if defined(__x86_64__) && __has_attribute(target_clones)
 #define EVERY_WIDTH __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define EVERY_WIDTH

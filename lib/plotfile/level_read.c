@@ -186,7 +186,7 @@ int source_read_fab(struct plotfile *file, struct error *err)
         return -1;
     double end =
         head.length + box_size(&head.box) * head.variable_count * encoding_width(head.encoding);
-    if (head.encoding < ENCODING_TEXT && (double)file->files[0].size > end + RECORD_HEAD_BYTES / 8)
+    if (head.encoding < ENCODING_TEXT && (double)file->files[0].size > end + (double)strlen("FAB"))
         return error_set(err,
                          "%s: more follows the first FAB; if this is part of a MultiFab, name "
                          "its _H file",

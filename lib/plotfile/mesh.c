@@ -137,7 +137,7 @@ static int check_boxes(const struct plotfile_mesh *mesh, int level, struct error
             return error_set(err, "box %zu, %s, is not inside the domain %s", i,
                              box_text(box, grid->nodal, mesh->dim).text,
                              box_text(&domain, grid->nodal, mesh->dim).text);
-        values += box_size(box) * mesh->variable_count;
+        values += box_size(box) * (mesh->variable_count + 1);
     }
     return values > 0x1p54 ? error_set(err, "its boxes hold %g values, too many", values) : 0;
 }

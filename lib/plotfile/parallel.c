@@ -74,12 +74,12 @@ int parallel_for(int64_t count, int most, parallel_task *run, void *context, str
     struct worker workers[PARALLEL_MOST];
 
     /* The caller is worker 0, so the job gets done even if no thread can be started. */
-    int started = 0;
-    for (; started < wanted && started < PARALLEL_MOST && (!started || started < count);
-         started++) {
+    workers[0] = (struct worker){.job = &job, .failed_task = count};
+    int started = 1;
+    for (; started < wanted && started < PARALLEL_MOST && started < count; started++) {
         struct worker *worker = &workers[started];
         *worker = (struct worker){.job = &job, .number = started, .failed_task = count};
-        if (started && pthread_create(&worker->thread, NULL, work, worker) != 0)
+        if (pthread_create(&worker->thread, NULL, work, worker) != 0)
             break;
     }
     work(&workers[0]);

@@ -66,7 +66,7 @@ enum { MOST_DATA_FILES = 1 << 22 };
 static int find_file(struct scanner *scanner, struct plotfile *file, struct level_files *files,
                      int suffix)
 {
-    while (files->count <= suffix)
+    while (!files->numbers || files->count <= suffix)
         *APPEND(files->numbers, files->count) = 0;
     if (!files->numbers[suffix]) {
         char *path = xasprintf("%s/Level_%d/DATA_%05d", files->folder, files->level, suffix);

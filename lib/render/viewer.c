@@ -130,8 +130,9 @@ static double frame_bytes(const struct frame *frame)
     return bytes * 4 / 3;
 }
 
-static double estimate_bytes(struct frame frame, int slices, size_t frame_count)
+static double estimate_bytes(const struct frame *first, int slices, size_t frame_count)
 {
+    struct frame frame = {.file = first->file, .start = first->start};
     json_decref(cut_frame(&frame, slices));
     double bytes = frame_bytes(&frame) * (double)frame_count;
     free(frame.patches);
@@ -140,10 +141,10 @@ static double estimate_bytes(struct frame frame, int slices, size_t frame_count)
 
 static int choose_slices(const struct page *page, const struct frame *frame)
 {
-    double room = page->options->viewer_bytes, all = estimate_bytes(*frame, 0, page->frame_count);
+    double room = page->options->viewer_bytes, all = estimate_bytes(frame, 0, page->frame_count);
     if (frame->file->mesh.dim < 3 || all <= room)
         return 0;
-    double one = estimate_bytes(*frame, 1, page->frame_count);
+    double one = estimate_bytes(frame, 1, page->frame_count);
     return one >= all ? 0 : (int)fmin(fmax(1, room / one), 4096);
 }
 

@@ -71,6 +71,27 @@ test_hdf5_cut_short_or_of_another_kind() {
     refused other.vtkhdf 'other.vtkhdf: it has no Chombo_global'
 }
 
+test_hdf5_that_contradicts_itself() {
+    in_python <<'END'
+import h5py, shutil
+for message, place, key, value in [
+        ("num_levels: 99 is not", "/", "num_levels", 99),
+        ("level_1: prob_domain is missing", "/", "num_levels", 2),
+        ("needs a later Rankwise", "/", "rankwise_version", 2),
+        ("data:offsets=0 does not fit box 0", "level_0/data:offsets=0", 1, 2**60),
+        ("is not inside the domain", "level_0/boxes", 0, (0, 0, 0, 2**31 - 1, 1, 1)),
+        ("Species/0: name", "Species/0", "name", "../outside"),
+        ("Species/1: columns", "Species/1/columns", 2, 1000),
+        ("Species/1: level_0", "Species/1/level_0", 1, 10**15)]:
+    shutil.copyfile(f"{SAMPLES}/rankwise_v1.h5", "a.h5")
+    with h5py.File("a.h5", "r+") as file:
+        (file[place].attrs if isinstance(key, str) else file[place])[key] = value
+    said = command("convert-plotfile", "a.h5", "plt", status=1).stderr
+    assert "a.h5: " in said and message in said, said
+END
+    assert_only a.h5
+}
+
 test_things_that_are_no_plotfile() {
     echo hello >notes
     refused notes 'notes: not a plotfile'

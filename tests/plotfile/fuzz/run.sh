@@ -13,7 +13,8 @@ status=0
 while read -r victim original; do
     [[ $# == 0 || " $* " == *" $victim "* ]] || continue
     corpus=$(dirname "$fuzzer")/corpus/$victim
-    mkdir -p "$corpus" && cp "tests/data/plotfiles/$original" "$corpus/original"
+    mkdir -p "$corpus" tests/data/plotfile-fuzz
+    cp "tests/data/plotfiles/$original" "$corpus/original"
     if FUZZ_VICTIM=$victim "$fuzzer" -max_total_time="${FUZZ_SECONDS:-60}" -timeout=10 \
         -dict="$PWD/tests/plotfile/fuzz/words" -malloc_limit_mb=128 \
         -artifact_prefix="$PWD/tests/data/plotfile-fuzz/$victim-" "$corpus" 2>"$TMPDIR/log"; then
