@@ -27,6 +27,8 @@ struct pairing {
     double *rows[2];
     FILE *piles[MOST_PILES];
     size_t pile_count;
+    bool hasty;    /* pair by id alone whenever both sides come to the same one */
+    bool doubtful; /* then an id that several particles share may have been paired wrongly */
 };
 
 enum { SIDE, ID, CPU, FIRST_VALUE };
@@ -109,6 +111,7 @@ static int set_aside(struct pairing *pairing, const double *row, struct error *e
 
 static int read_both(struct pairing *pairing, struct error *err)
 {
+    double last[FIRST_VALUE] = {0, NAN, NAN};
     for (;;) {
         int got[2];
         for (int side = 0; side < 2; side++)
@@ -116,13 +119,15 @@ static int read_both(struct pairing *pairing, struct error *err)
                 return -1;
         if (!got[0] && !got[1])
             return 0;
-        /* Files without ids have 0 for all, and only sorting can pair those that are not equal. */
         const double *a = pairing->rows[0], *b = pairing->rows[1];
+        pairing->doubtful |= same_particle(a, last);
+        memcpy(last, a, sizeof last);
         if (got[0] && got[1] && same_particle(a, b) &&
-            (a[ID] > 0 || compare_doubles(a + ID, b + ID, pairing->width - ID) == 0)) {
+            (pairing->hasty || compare_doubles(a + ID, b + ID, pairing->width - ID) == 0)) {
             compare_pair(pairing, a, b);
             continue;
         }
+        pairing->doubtful = true;
         for (int side = 0; side < 2; side++)
             if (got[side] && set_aside(pairing, pairing->rows[side], err) < 0)
                 return -1;
@@ -192,38 +197,52 @@ static void report(struct comparison *comparison, const struct pairing *pairing,
     }
 }
 
+static int pair_all(struct pairing *pairing, const struct comparison *comparison,
+                    struct match species, struct error *err)
+{
+    memset(pairing->differences, 0, pairing->width * sizeof *pairing->differences);
+    for (int side = 0; side < 2; side++) {
+        const struct plotfile *file = side ? comparison->b : comparison->a;
+        pairing->sides[side] = (struct side){
+            .particles = plotfile_particles_open(file, species.in[side]),
+            .columns = plotfile_species(file, species.in[side])->column_count,
+        };
+        pairing->rows[side] = xcalloc(pairing->width, sizeof(double));
+    }
+    int status = read_both(pairing, err);
+    for (size_t i = 0; i < pairing->pile_count; i++) {
+        if (pairing->piles[i] && status == 0)
+            status = pair_pile(pairing, pairing->piles[i], err);
+        if (pairing->piles[i])
+            fclose(pairing->piles[i]);
+        pairing->piles[i] = NULL;
+    }
+    for (int side = 0; side < 2; side++) {
+        plotfile_particles_close(pairing->sides[side].particles);
+        free(pairing->rows[side]);
+    }
+    return status;
+}
+
 int compare_species(struct comparison *comparison, struct match species, struct error *err)
 {
-    const struct plotfile *files[] = {comparison->a, comparison->b};
-    const struct plotfile_species *a = plotfile_species(files[0], species.in[0]);
-    const struct plotfile_species *b = plotfile_species(files[1], species.in[1]);
+    const struct plotfile_species *a = plotfile_species(comparison->a, species.in[0]);
+    const struct plotfile_species *b = plotfile_species(comparison->b, species.in[1]);
     char *what = xasprintf("%s' component", a->name);
     int count;
     struct match *columns = comparison_match(comparison, what, a->columns, a->column_count,
                                              b->columns, b->column_count, &count);
-    struct pairing pairing = {.columns = columns, .width = ID + count};
+    struct pairing pairing = {.columns = columns, .width = ID + count, .hasty = true};
     double bytes = (double)(a->count + b->count) * pairing.width * sizeof(double);
     pairing.pile_count = (size_t)fmin(1 + bytes / PILE_BYTES, MOST_PILES);
     pairing.differences = xcalloc(pairing.width, sizeof *pairing.differences);
-    for (int side = 0; side < 2; side++) {
-        pairing.sides[side].particles = plotfile_particles_open(files[side], species.in[side]);
-        pairing.sides[side].columns = (side ? b : a)->column_count;
-        pairing.rows[side] = xcalloc(pairing.width, sizeof(double));
-    }
 
-    int status = read_both(&pairing, err);
-    for (size_t i = 0; i < pairing.pile_count; i++) {
-        if (pairing.piles[i] && status == 0)
-            status = pair_pile(&pairing, pairing.piles[i], err);
-        if (pairing.piles[i])
-            fclose(pairing.piles[i]);
-    }
+    int status = pair_all(&pairing, comparison, species, err);
+    for (int i = FIRST_VALUE; i < pairing.width; i++)
+        pairing.hasty &= !(pairing.doubtful && difference_exists(&pairing.differences[i]));
+    if (status == 0 && !pairing.hasty)
+        status = pair_all(&pairing, comparison, species, err);
     report(comparison, &pairing, a);
-
-    for (int side = 0; side < 2; side++) {
-        plotfile_particles_close(pairing.sides[side].particles);
-        free(pairing.rows[side]);
-    }
     free(pairing.differences);
     free(columns);
     free(what);

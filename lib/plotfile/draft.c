@@ -108,6 +108,8 @@ int plotfile_draft_commit(struct plotfile_draft *draft, const struct plotfile_ra
 {
     if (!draft->path)
         return error_set(err, "%s: only its creator commits a draft, and once", draft->folder);
+    if (!draft->mesh->variable_count && draft_write_empty_records(draft, err) < 0)
+        return -1;
     if (draft_write_headers(draft, ranges, err) < 0 || file_set_aside(draft->path, err) < 0)
         return -1;
     if (rename(draft->folder, draft->path) < 0)

@@ -24,6 +24,9 @@ enum { RECORD_LINE_BYTES = 256 };
 int draft_record_line(const struct plotfile_draft *draft, int level, size_t box,
                       char line[RECORD_LINE_BYTES]);
 
+/* A plotfile of particles alone has boxes but no variables, so nobody writes to its records. */
+int draft_write_empty_records(const struct plotfile_draft *draft, struct error *err);
+
 int draft_write_headers(const struct plotfile_draft *draft, const struct plotfile_range *ranges,
                         struct error *err);
 

@@ -196,7 +196,7 @@ int64_t scan_integer(struct scanner *scanner, int64_t min, int64_t max)
     if (digits != scanner->at)
         value = -value;
 
-    if (stop == digits || *stop == '.')
+    if (stop == digits || *stop == '.' || (unsigned char)*stop >= 'A')
         expected(scanner, "a whole number");
     else if (*stop >= '0' && *stop <= '9')
         scan_fail(scanner, "'%.30s' is too large", scanner->at);

@@ -88,3 +88,15 @@ int plotfile_writer_close(struct plotfile_writer *writer, struct error *err)
     free(writer);
     return status;
 }
+
+int draft_write_empty_records(const struct plotfile_draft *draft, struct error *err)
+{
+    struct plotfile_writer *writer = plotfile_writer_open(draft);
+    struct error later;
+    bool failed = false;
+    for (int level = 0; level < draft->mesh->level_count; level++)
+        for (size_t box = 0; box < draft->mesh->levels[level].box_count && !failed; box++)
+            failed = turn_to(writer, level, draft->records[level][box].file, err) < 0 ||
+                     write_line(writer, level, box, err) < 0;
+    return plotfile_writer_close(writer, failed ? &later : err) < 0 || failed ? -1 : 0;
+}

@@ -84,6 +84,10 @@ compare("--abs-tol", 0.25, "a", "heavy")
 compare("--abs-tol", 1e300, "a", "nan", status=1)
 assert compare("a", "short", status=1)["structure"] == ["only A has 1 of the dust, such as id 1 of cpu 0"]
 compare("none", "a", status=1)
+for name, particles in ("ones", dust), ("mixed_ones", mixed):
+    write(name, [8, 8], lambda *_: 1)
+    write_dust(name, [(1, *rest) for _, *rest in particles])
+compare("ones", "mixed_ones")
 END
 }
 

@@ -16,6 +16,17 @@ for number, (name, path, expected) in enumerate(samples()):
 END
 }
 
+test_a_plotfile_of_particles_alone() {
+    in_python <<'END'
+write("p", [8, 8], None, names=[])
+write_dust("p", [(1, 0.5, 0.5, 2)])
+convert("p", "p.h5")
+convert("p.h5", "back")
+compare("p", "back")
+assert_close(inspect("back"), {"variables": [], "particles": {"dust": {"sums": {"mass": 2}}}})
+END
+}
+
 test_our_first_hdf5_version_still_opens() {
     run compare-plotfiles "$SAMPLES/rankwise_v1.h5" "$SAMPLES/3d_particles"
     assert_status 0
