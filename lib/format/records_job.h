@@ -9,6 +9,7 @@ enum stop_cause {
     STOP_TIME_LIMIT,
     STOP_WATCHDOG,
     STOP_OTHER_RANK, /* a supervisor ended it because another rank had failed */
+ STOP_DEBUGGER, /* its debugger was told to kill it, or to quit */
 };
 
 /* The rank was told to stop, so its death after this moment is not its own fault. */
@@ -25,7 +26,7 @@ struct trapped_record {
     uint32_t padding;
 };
 
-/* Memory over time: evenly spaced, and thinned when the table is full. */
+/* Memory over time: closer together at first, and thinned when the table is full. */
 struct memory_record {
     uint64_t ticks, bytes;
 };

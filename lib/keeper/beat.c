@@ -14,6 +14,7 @@
 #include <sys/param.h>
 
 enum { EXIT_HUNG = 124 }; /* as timeout(1) */
+static const double LONGEST_UNASKED_S = 10;
 
 double node_beat_period_s(const struct node *node)
 {
@@ -34,7 +35,7 @@ static struct beat_node *describe_node(struct node *node)
     memcpy(beat->socket, node->socket_name, sizeof beat->socket);
     EACH_MEMBER (node, member) {
         if (!member->pulse.beat.pid || !member_is_running(member))
-            pulse_take(&member->pulse, member->segment, 0);
+            pulse_take(&member->pulse, member->segment, 0, 0);
         member->pulse.beat.rank = member->news.rank;
         beat->ranks[beat->rank_count++] = member->pulse.beat;
     }
@@ -98,14 +99,20 @@ static void act_on_stall(struct node *node, const struct heartbeats *beats, doub
         orders_ask_stacks(settings->run.folder, &request);
 }
 
+/* The shortest that is acted on. */
+static double shortest_stall_s(const struct node *node)
+{
+    const struct keeper_settings *settings = &node->settings;
+    return settings->hang_timeout_s ? MIN(settings->hang_timeout_s, settings->stall_note_s)
+                                    : settings->stall_note_s;
+}
+
 static void keep_watch(struct node *node, struct beat_node *own)
 {
     const struct keeper_settings *settings = &node->settings;
-    double soonest_s = settings->hang_timeout_s
-                           ? MIN(settings->hang_timeout_s, settings->stall_note_s)
-                           : settings->stall_note_s;
+
     /* While this node is busy the job is not stuck, and the others' files need not be read. */
-    if (watchdog_quiet_s(own) < soonest_s - 2 * own->period_s) {
+    if (watchdog_quiet_s(own) < shortest_stall_s(node) - 2 * own->period_s) {
         node->watchdog.noted_s = 0;
         return;
     }
@@ -130,7 +137,8 @@ void node_watch(struct node *node)
     double elapsed_s = node->watched_at ? MIN(now - node->watched_at, 2 * period_s) : 0;
     node->watched_at = now;
     EACH_MEMBER (node, member)
-        pulse_take(&member->pulse, member->segment, can_be_judged(member) ? elapsed_s : 0);
+        pulse_take(&member->pulse, member->segment, can_be_judged(member) ? elapsed_s : 0,
+                   MIN(LONGEST_UNASKED_S, shortest_stall_s(node) / 4));
     node->beat_serial++;
     struct beat_node *beat = publish(node);
     if (node->members[0].news.rank == 0 && !node->stop.cause)

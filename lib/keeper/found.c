@@ -35,7 +35,7 @@ static void close_all_but(int keep)
 
 static void leave_the_rank_behind(int listener)
 {
-    setsid();
+    setpgid(0, 0); /* mpirun kills by group. */
     prctl(PR_SET_NAME, "rankwise-keeper");
     close_all_but(listener);
     /* Its work should not all fall on the founding rank's core. */

@@ -75,7 +75,8 @@ static double orders_due(const struct node *node)
 
 static double watch_due(const struct node *node)
 {
-    return node->watched_at ? node->watched_at + node_beat_period_s(node) : 0;
+    double period_s = node_beat_period_s(node);
+    return node->watched_at ? pace_in_step(node->watched_at + period_s / 4, period_s) : 0;
 }
 
 /* Nodes start together, so the first save is put off by the node's place in the job. */

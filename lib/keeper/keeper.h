@@ -34,7 +34,8 @@ struct rank_news {
     int32_t status; /* as a shell would give it, once past PHASE_RUNNING */
     bool ends_job;  /* the other ranks cannot go on without it */
     bool debugged;
-    bool owes_report;    /* it has a debugger, which has yet to log where it is */
+    bool owes_report; /* it has a debugger, which has yet to log where it is */
+    bool debugger_killed;
     bool attended;       /* a person is at that debugger, so there is no hurry */
     int32_t stop_signal; /* it was told from outside to stop */
     int64_t stop_unix_ns;

@@ -79,13 +79,19 @@ static int64_t cpu_ns(const struct view *view)
     return view->rank.user_ns + view->rank.system_ns;
 }
 
+static bool has_just_polled(const struct view *view, const struct activity_record *activity)
+{
+    const double LAPSE_S = 2.5;
+    return activity->polled.call && view_seconds_since(view, activity->polled_at) < LAPSE_S;
+}
+
 /* A rank that computes, and tests now and then to keep messages moving, is not waiting. It is told
  * from one that is by the CPU time between its polls, which does not depend on the node's load. */
 static bool only_polls(const struct pulse *pulse, const struct view *view,
                        const struct activity_record *activity)
 {
-    const double LAPSE_S = 2.5, BUSY_NS_A_POLL = 100e3, CPU_TIME_GRAIN_NS = 20e6;
-    if (!activity->polled.call || view_seconds_since(view, activity->polled_at) > LAPSE_S)
+    const double BUSY_NS_A_POLL = 100e3, CPU_TIME_GRAIN_NS = 20e6;
+    if (!pulse->polls_counted || !has_just_polled(view, activity))
         return false;
     double polls = (double)(count_mpi_calls(view) - pulse->mpi_calls);
     return polls > 1 &&
@@ -143,64 +149,80 @@ static uint64_t disk_traffic(pid_t pid)
     return written ? safe_number(strchr(written, ':') + 1) : 0;
 }
 
-static uint64_t count_deeds(const struct beat_rank *beat, const struct view *view)
+static bool has_got_on(struct pulse *pulse, const struct view *view)
 {
-    uint64_t deeds = beat->progress;
+    uint64_t deeds = 0, before = pulse->deeds;
+    bool in_file_call = false;
+    VIEW_EACH (view, activity, activity)
+        deeds += activity->progress;
     VIEW_EACH (view, zone, zone)
         deeds += zone->calls;
-    VIEW_EACH (view, file, file)
+    VIEW_EACH (view, file, file) {
         deeds += file->read.bytes + file->written.bytes;
-    return deeds;
+        in_file_call |= file->busy != 0;
+    }
+    pulse->deeds = deeds;
+    return deeds != before || in_file_call;
 }
 
-static bool is_in_file_call(const struct view *view)
+static bool may_be_polling(const struct view *view)
 {
-    VIEW_EACH (view, file, file)
-        if (file->busy)
+    VIEW_EACH (view, activity, activity)
+        if (has_just_polled(view, activity))
             return true;
     return false;
 }
 
-static void judge_progress(struct pulse *pulse, const struct view *view, double elapsed_s)
+/* Returns whether the kernel shows it to be at work on a file. */
+static bool ask_kernel(struct pulse *pulse, struct segment *segment)
 {
-    struct beat_rank *beat = &pulse->beat;
-    char state = process_state(view->rank.pid);
-    bool waits = beat->state != BEAT_COMPUTING;
-    uint64_t deeds = count_deeds(beat, view), traffic = disk_traffic(view->rank.pid);
-    bool paused = state == 'T' || state == 't', on_disk = state == 'D' || is_in_file_call(view);
+    segment_measure(segment);
+    note_memory(pulse, segment);
+    char state = process_state(segment->rank.pid);
+    uint64_t before = pulse->traffic;
+    pulse->traffic = disk_traffic(segment->rank.pid);
+    pulse->paused = state == 'T' || state == 't';
+    pulse->unasked_s = 0;
     /* MPI's own shared memory can be a file on a disk, so traffic counts only outside it. */
-    if (deeds != pulse->deeds || paused || on_disk || (!waits && traffic != pulse->traffic)) {
-        beat->quiet_s = 0;
-        pulse->cpu_ns = cpu_ns(view);
-        pulse->mpi_calls = count_mpi_calls(view);
-    } else {
-        beat->quiet_s += (float)elapsed_s;
-    }
-    beat->waiting_s = waits ? MIN(beat->call_s, beat->quiet_s) : 0;
-    if (paused)
-        beat->state = BEAT_PAUSED;
-    pulse->deeds = deeds;
-    pulse->traffic = traffic;
+    return state == 'D' || (pulse->beat.state == BEAT_COMPUTING && pulse->traffic != before);
 }
 
-void pulse_take(struct pulse *pulse, struct segment *segment, double elapsed_s)
+static void judge_progress(struct pulse *pulse, struct segment *segment, struct view *view,
+                           double elapsed_s, double ask_every_s)
 {
-    if (segment->rank.state == RANK_RUNNING) {
-        segment_measure(segment);
-        note_memory(pulse, segment);
+    const double YOUNG_S = 5;
+    bool got_on = has_got_on(pulse, view), polling = !got_on && may_be_polling(view);
+    pulse->unasked_s += view_wall_seconds(view) - pulse->beat.wall_s;
+    pulse->paused &= !got_on;
+    if (polling || pulse->unasked_s >= ask_every_s || view_wall_seconds(view) < YOUNG_S) {
+        got_on |= ask_kernel(pulse, segment);
+        view_segment(view, segment);
     }
+    got_on |= pulse->paused;
+    pulse->beat.quiet_s = got_on ? 0 : pulse->beat.quiet_s + (float)elapsed_s;
+    if (polling && !pulse->polls_counted) {
+        pulse->cpu_ns = cpu_ns(view);
+        pulse->mpi_calls = count_mpi_calls(view);
+    }
+    pulse->polls_counted = polling;
+}
+
+void pulse_take(struct pulse *pulse, struct segment *segment, double elapsed_s, double ask_every_s)
+{
     struct view view;
     view_segment(&view, segment);
+    if (view.rank.state == RANK_RUNNING)
+        judge_progress(pulse, segment, &view, elapsed_s, ask_every_s);
     struct beat_rank *beat = &pulse->beat;
     beat->pid = view.rank.pid;
     beat->memory_bytes = view.rank.memory_bytes;
+    beat->status = view.rank.status;
     read_zones(beat, &view);
     read_mpi(pulse, &view);
-    if (view.rank.state == RANK_RUNNING) {
-        judge_progress(pulse, &view, elapsed_s);
-        return;
-    }
-    beat->state = view.rank.state == RANK_EXITED ? BEAT_EXITED : BEAT_SIGNALLED;
-    beat->status = view.rank.status;
-    beat->waiting_s = 0;
+    if (view.rank.state != RANK_RUNNING)
+        beat->state = view.rank.state == RANK_EXITED ? BEAT_EXITED : BEAT_SIGNALLED;
+    else if (pulse->paused)
+        beat->state = BEAT_PAUSED;
+    bool waits = beat->state == BEAT_IN_MPI || beat->state == BEAT_POLLING;
+    beat->waiting_s = waits ? MIN(beat->call_s, beat->quiet_s) : 0;
 }

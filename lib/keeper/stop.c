@@ -149,8 +149,11 @@ void node_read_orders(struct node *node)
 static void note_failures(struct node *node)
 {
     EACH_MEMBER (node, member) {
-        /* Other signals go to the whole job, but a debugger kills its own rank alone. */
-        bool others_know = member->stopped_at && member->stop.signal != SIGKILL;
+        if (member->news.debugger_killed)
+            note_stop(member,
+                      (struct stop_record){STOP_DEBUGGER, SIGKILL, clock_ns(CLOCK_REALTIME)});
+        /* A signal from outside goes to the whole job. */
+        bool others_know = member->stopped_at && member->stop.cause != STOP_DEBUGGER;
         if (!member->news.ends_job || others_know || node->stop.cause)
             continue;
         node_order_stop(node,

@@ -37,6 +37,12 @@ double pace_now(void)
     return (double)clock_ns(CLOCK_MONOTONIC) / 1e9;
 }
 
+double pace_in_step(double after, double period_s)
+{
+    double calendar = after + ((double)clock_ns(CLOCK_REALTIME) / 1e9 - pace_now());
+    return after + period_s - fmod(calendar, period_s);
+}
+
 int pace_timeout_ms(double deadline)
 {
     double left_s = deadline - pace_now();

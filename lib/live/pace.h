@@ -14,6 +14,10 @@ double pace_save_s(int32_t nodes, double bytes, double age_s);
 /* How long to wait for every node to act on an order. */
 double pace_patience_s(int32_t nodes);
 
+/* The first time after AFTER at which the calendar clock is a multiple of PERIOD_S. Nodes that work
+ * at the same moments delay a tightly coupled job once, and not each in turn. */
+double pace_in_step(double after, double period_s);
+
 /* Seconds on a clock that only goes forward. */
 double pace_now(void);
 /* A timeout for poll(2) that ends at DEADLINE, which may be INFINITY. */

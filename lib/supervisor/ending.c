@@ -170,14 +170,14 @@ double rank_press_ending(struct rank *rank)
 
 /* What the program started becomes our child when its parent goes. It would keep the launcher
  * waiting on the rank's pipes. A daemon has a session of its own, and is spared. */
-static void kill_orphans(void)
+static void kill_orphans(pid_t keeper)
 {
     siginfo_t any;
     if (waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT) < 0)
         return;
     pid_t *orphans = process_descendants(getpid());
     for (const pid_t *orphan = orphans; *orphan; orphan++)
-        if (getsid(*orphan) == getsid(0))
+        if (*orphan != keeper && getsid(*orphan) == getsid(0))
             kill(*orphan, SIGKILL);
     free(orphans);
 }
@@ -185,7 +185,7 @@ static void kill_orphans(void)
 void rank_exit(const struct rank *rank)
 {
     if (rank->clears_up)
-        kill_orphans();
+        kill_orphans(rank->keeper_pid);
     /* mpirun blames the first rank to exit and srun reports the highest status. Neither should be
      * that of a rank that we ended. */
     if (rank->end_status) {

@@ -142,7 +142,7 @@ static int infer_status(struct rank *rank)
         return W_EXITCODE(0, record->status);
     if (last && last != DEBUGGER_INTERRUPT)
         return W_EXITCODE(0, last);
-    rank_note_stop(rank, SIGKILL); /* by the debugger, which is no fault of the program's */
+    rank->news.debugger_killed = true;
     return W_EXITCODE(0, SIGKILL);
 }
 

@@ -47,14 +47,15 @@ finish
 # 128 sleeping ranks, placed as mpirun would place them.
 for ((rank = 0; rank < 128; rank++)); do
     OMPI_COMM_WORLD_RANK=$rank OMPI_COMM_WORLD_SIZE=128 PMIX_NAMESPACE=bench$$ \
-        profile-ranks --sample-hz 0 sleep 6 &
+        profile-ranks --sample-hz 0 sleep 17 &
 done
 wait_until 5 holds beats 'length == 128'
 keeper=$(ps -o pid=,comm= --ppid "$(jobs -p | paste -sd ,)" | awk '/keeper/ { print $1 }')
+sleep 5.5 # A young job is watched more closely.
 read -r before _ <"/proc/$keeper/schedstat"
-sleep 3
+sleep 10
 read -r after _ <"/proc/$keeper/schedstat"
-bench_row "the keeper of 128 ranks" "$(calc "($after - $before) / 3e7") %" "of one core"
+bench_row "the keeper of 128 ranks" "$(calc "($after - $before) / 1e8") %" "of one core"
 wait
 
 bench_title "The watchdog"

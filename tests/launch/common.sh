@@ -10,6 +10,7 @@ export OMPI_MCA_odls_base_sigkill_timeout=0
 start() {
     # Job control keeps SIGINT from being ignored there.
     set -m
+    : >log
     "$@" >log 2>&1 </dev/null &
     JOB=$!
     set +m

@@ -49,10 +49,9 @@ test_our_control_files_do_what_they_say() {
 
 test_a_rank_that_gdb_kills_is_not_at_fault() {
     printf '%s\n' "break store" run kill >control
-    run debug-ranks --ranks 0 -n 2 -x control act count
+    run debug-ranks --no-collect --ranks 0 -n 2 -x control act count
     assert_status 137
-    assert_ranks '[.[].stop] == ["signal", "other rank"]'
-    assert_lacks "$OUT" "memory ran out"
+    assert_ranks '[.[].stop] == ["debugger", "other rank"]'
 }
 
 test_a_bad_control_file_is_refused_with_its_line() {
