@@ -6,9 +6,12 @@
 
 static bool emit_text(yaml_emitter_t *emitter, const char *text, bool may_be_plain)
 {
+    /* The emitter overrules a style that cannot hold the text. */
+    yaml_scalar_style_t style =
+        strchr(text, '\n') ? YAML_LITERAL_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE;
     yaml_event_t event;
     return yaml_scalar_event_initialize(&event, NULL, NULL, (yaml_char_t *)text, (int)strlen(text),
-                                        may_be_plain, true, YAML_ANY_SCALAR_STYLE) &&
+                                        may_be_plain, true, style) &&
            yaml_emitter_emit(emitter, &event);
 }
 

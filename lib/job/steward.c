@@ -171,6 +171,8 @@ static int run_script(struct steward *steward, struct error *err)
 
 static void conclude(const struct steward *steward, int status)
 {
+    if (steward->warned && status == 128 + steward->job->signal)
+        remark(steward, "the warning signal ended the program, which has no handler for it");
     /* Status 0 can mean "unfinished" only from a program that was told to stop. */
     if (steward->job->unfinished_status[status] && (status || steward->warned) && !steward->ending)
         save_status(steward, JOB_UNFINISHED, status ? status : EX_TEMPFAIL);

@@ -2,7 +2,6 @@
 #include "report/sections.h"
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "fields/series.h"
 #include "job/record.h"
 #include "job/words.h"
@@ -15,18 +14,20 @@
 
 enum { MOST_FOLDERS = 8, CLOCK_SLACK_S = 2 };
 
-/* The folders, outside the run's own, in which it wrote a plotfile's Header. */
+/* The folders in which it wrote plotfiles. Those are renamed once whole, so only the place holds.
+ */
 static void add_written_folders(const struct profile *profile, struct words *folders)
 {
     for (size_t i = 0; i < profile->file_count && folders->count < MOST_FOLDERS; i++) {
         const struct file_row *file = &profile->files[i];
-        if (!text_ends_with(file->path, "/Header") || file->read.bytes)
+        const char *level = strstr(file->path, "/Level_0/");
+        if (!level || !file->written.bytes)
             continue;
-        char *path = xstrdup(file->path), *folder = dirname(dirname(path));
+        char *plotfile = xstrndup(file->path, level - file->path), *folder = dirname(plotfile);
         if (!words_has(folders, folder))
             words_add(folders, "%s", folder);
         words_sort(folders);
-        free(path);
+        free(plotfile);
     }
 }
 

@@ -11,6 +11,8 @@ job_run() {
     unset RANKWISE_KEPT
     exec 3<&-
     job_begin
+    set -E
+    trap 'echo "run-job: stopped before the launch, by status $? from: $BASH_COMMAND" >&2' ERR
     "$1"
 }
 

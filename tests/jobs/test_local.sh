@@ -31,6 +31,7 @@ test_status_is_the_programs_and_runs_are_kept_apart() {
     assert_state 'a b/latest' '.state == "failed" and .exit_status == 3'
     run run-job --local --out 'a b' job.yaml setup='(exit 4)'
     assert_status 4
+    assert_has "$ERR" 'stopped before the launch, by status 4'
     assertEquals 2 "$(find 'a b' -name status.json | wc -l)"
 }
 
