@@ -11,6 +11,8 @@
 void findings_add(struct profile *profile);
 
 /* The rest is shared by the files that look for them. */
+#define FINDING_NOISE_S 0.04 /* ranks with equal work differ by this much from timing alone */
+
 struct inquiry {
     struct profile *profile;
     double working_s;

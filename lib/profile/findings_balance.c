@@ -7,9 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Ranks with equal work differ by this much from timing alone. */
-static const double noise_s = 0.04, clearly_slower = 1.2;
-
 /* A rank that waits for a core seems to compute. It is not known when it waited, so its real work
  * lies between these two. Only a difference that holds either way is the program's own. */
 static double least_work_s(const struct rank_row *row)
@@ -25,13 +22,13 @@ static double most_work_s(const struct rank_row *row)
 /* Short runs are noisier, so they need up to 5 more points of the run. */
 static bool stands_out(const struct inquiry *inquiry, double stake_s)
 {
-    return stake_s >= noise_s &&
+    return stake_s >= FINDING_NOISE_S &&
            finding_matters(inquiry, stake_s - fmin(0.05 * inquiry->working_s, 0.5));
 }
 
 /* Means over some ranks. */
 struct load {
-    double ranks, compute_s, most_work_s, waiting_s, queued_s;
+    double ranks, compute_s, most_work_s, sampled_work_s, waiting_s, queued_s;
 };
 
 static void load_add(struct load *load, const struct rank_row *row)
@@ -39,8 +36,22 @@ static void load_add(struct load *load, const struct rank_row *row)
     load->ranks++;
     load->compute_s += (row->compute_s - load->compute_s) / load->ranks;
     load->most_work_s += (most_work_s(row) - load->most_work_s) / load->ranks;
+    load->sampled_work_s += (row->work_s - load->sampled_work_s) / load->ranks;
     load->waiting_s += (row->mpi_s + row->finalize_s - load->waiting_s) / load->ranks;
     load->queued_s += (row->queued_s - load->queued_s) / load->ranks;
+}
+
+/* Whether ROW has FACTOR times the work of OTHERS, rather than less of a core. On a crowded node
+ * the bounds are too wide to say, but samples can, to within three standard deviations. */
+static bool has_more_work(const struct profile *profile, const struct rank_row *row,
+                          const struct load *others, double factor)
+{
+    if (least_work_s(row) >=
+        fmax(factor * others->most_work_s, others->most_work_s + FINDING_NOISE_S))
+        return true;
+    double hz = profile->samples.achieved_hz, usual_s = others->sampled_work_s;
+    return hz > 0 && row->work_s >= fmax(factor * usual_s, usual_s + FINDING_NOISE_S) &&
+           row->work_s >= usual_s + 3 * sqrt(usual_s / hz);
 }
 
 /* The zone, or else the function, in which RANK is furthest above the average, if that explains a
@@ -117,23 +128,38 @@ void find_imbalance(const struct inquiry *inquiry)
     double stake_s = profile->compute_s.max - profile->compute_s.avg;
     if (!profile->has_mpi || !stands_out(inquiry, stake_s))
         return;
-    const struct rank_row *slowest = NULL;
+    const struct rank_row *slowest = profile_rank(profile, profile->compute_s.max_rank);
     struct rankset slow = {0};
     struct load others = {0};
     for (size_t i = 0; i < profile->rank_count; i++) {
         const struct rank_row *row = &profile->rank_rows[i];
-        if (row->rank == profile->compute_s.max_rank)
-            slowest = row;
         if (row->compute_s > profile->compute_s.max - stake_s / 2)
             rankset_add(&slow, row->rank);
         else if (row->recorded)
             load_add(&others, row);
     }
-    if (slowest && others.waiting_s >= stake_s / 2 &&
-        least_work_s(slowest) >= clearly_slower * others.most_work_s &&
-        least_work_s(slowest) >= others.most_work_s + noise_s)
+    if (slowest && others.waiting_s >= stake_s / 2 && has_more_work(profile, slowest, &others, 1.2))
         report_imbalance(inquiry, &slow, slowest, &others);
     rankset_clear(&slow);
+}
+
+static void report_slow_node(const struct inquiry *inquiry, const char *host,
+                             const struct load *here, const struct load *elsewhere, bool is_busy)
+{
+    const struct profile *profile = inquiry->profile;
+    struct rankset slow = {0};
+    for (size_t i = 0; i < profile->rank_count; i++)
+        if (profile->rank_rows[i].host == host)
+            rankset_add(&slow, profile->rank_rows[i].rank);
+    char *ranks = rankset_phrase(&slow);
+    finding_add(inquiry, "slow_node", here->compute_s - elsewhere->compute_s, &slow,
+                "Slow node: all ranks on %s (%s) compute for about %s, against %s on other nodes, "
+                "which wait for them. %s",
+                host, ranks, text_seconds(here->compute_s).text,
+                text_seconds(elsewhere->compute_s).text,
+                is_busy ? "Something else is using its cores."
+                        : "Unless they were given more work, leave that node out.");
+    free(ranks);
 }
 
 /* The slowest rank's node is to blame if all its ranks are slow and hardly any other rank is. */
@@ -141,45 +167,31 @@ bool find_slow_node(const struct inquiry *inquiry)
 {
     const struct profile *profile = inquiry->profile;
     const struct rank_row *rows = profile->rank_rows, *end = rows + profile->rank_count;
-    const char *host = NULL;
-    for (const struct rank_row *row = rows; row < end; row++)
-        if (row->rank == profile->compute_s.max_rank)
-            host = row->host;
-    if (!profile->has_mpi || profile->host_count < 2 || !host)
+    const struct rank_row *slowest = profile_rank(profile, profile->compute_s.max_rank);
+    if (!profile->has_mpi || profile->host_count < 2 || !slowest)
         return false;
 
     struct load here = {0}, elsewhere = {0};
-    double fastest_here_s = INFINITY, least_work_here_s = INFINITY, as_slow = 0;
+    double fastest_here_s = INFINITY, as_slow = 0;
     for (const struct rank_row *row = rows; row < end; row++) {
-        if (!row->recorded)
-            continue;
-        load_add(row->host == host ? &here : &elsewhere, row);
-        if (row->host == host) {
+        if (row->recorded)
+            load_add(row->host == slowest->host ? &here : &elsewhere, row);
+        if (row->host == slowest->host)
             fastest_here_s = fmin(fastest_here_s, row->compute_s);
-            least_work_here_s = fmin(least_work_here_s, least_work_s(row));
-        }
     }
-    for (const struct rank_row *row = rows; row < end; row++)
-        as_slow += row->host != host && row->compute_s * 1.1 > fastest_here_s;
+    bool all_work_longer = true;
+    for (const struct rank_row *row = rows; row < end; row++) {
+        if (row->host == slowest->host)
+            all_work_longer &= has_more_work(profile, row, &elsewhere, 1.1);
+        else
+            as_slow += row->compute_s * 1.1 > fastest_here_s;
+    }
     double stake_s = here.compute_s - elsewhere.compute_s;
     bool is_busy = here.queued_s > stake_s / 2 && elsewhere.queued_s < here.queued_s / 10;
-    if (here.ranks < 2 || as_slow > elsewhere.ranks / 20 || !stands_out(inquiry, stake_s) ||
-        elsewhere.waiting_s < stake_s / 2 ||
-        (!is_busy && least_work_here_s < 1.1 * elsewhere.most_work_s))
-        return false;
-
-    struct rankset slow = {0};
-    for (const struct rank_row *row = rows; row < end; row++)
-        if (row->host == host)
-            rankset_add(&slow, row->rank);
-    char *ranks = rankset_phrase(&slow);
-    finding_add(inquiry, "slow_node", stake_s, &slow,
-                "Slow node: all ranks on %s (%s) compute for about %s, against %s on other nodes, "
-                "which wait for them. %s",
-                host, ranks, text_seconds(here.compute_s).text,
-                text_seconds(elsewhere.compute_s).text,
-                is_busy ? "Something else is using its cores."
-                        : "Unless they were given more work, leave that node out.");
-    free(ranks);
-    return true;
+    bool is_slow = here.ranks >= 2 && as_slow <= elsewhere.ranks / 20 &&
+                   stands_out(inquiry, stake_s) && elsewhere.waiting_s >= stake_s / 2 &&
+                   (is_busy || all_work_longer);
+    if (is_slow)
+        report_slow_node(inquiry, slowest->host, &here, &elsewhere, is_busy);
+    return is_slow;
 }

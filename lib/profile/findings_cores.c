@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double noise_s = 0.04;
-
 /* The ranks of one node that may run on the same cores. */
 struct crowd {
     const struct rank_row *first;
@@ -39,7 +37,7 @@ static double count_cores(const char *list)
 
 static void weigh(const struct inquiry *inquiry, struct crowd *crowd)
 {
-    if (crowd->queued_s < noise_s || !finding_matters(inquiry, crowd->queued_s))
+    if (crowd->queued_s < FINDING_NOISE_S || !finding_matters(inquiry, crowd->queued_s))
         return;
     crowd->cores = count_cores(crowd->first->cores);
     double stake_s = 0;
@@ -52,7 +50,7 @@ static void weigh(const struct inquiry *inquiry, struct crowd *crowd)
              crowd->cpu_s > 0.95 * crowd->cores * crowd->working_s &&
              crowd->working_s > 2 * crowd->first->startup_s)
         stake_s = fmin(crowd->queued_s, crowd->working_s);
-    crowd->stake_s = stake_s >= noise_s && finding_matters(inquiry, stake_s) ? stake_s : 0;
+    crowd->stake_s = stake_s >= FINDING_NOISE_S && finding_matters(inquiry, stake_s) ? stake_s : 0;
 }
 
 static void report(const struct inquiry *inquiry, const struct crowd *worst, struct rankset *group,
@@ -82,7 +80,7 @@ static void note_busy_machine(struct profile *profile)
         wall_s += profile->rank_rows[i].wall_s;
         waited_s += profile->rank_rows[i].queued_s;
     }
-    if (waited_s > wall_s / 4 && waited_s > noise_s * (double)profile->rank_count)
+    if (waited_s > wall_s / 4 && waited_s > FINDING_NOISE_S * (double)profile->rank_count)
         *APPEND(profile->notes, profile->note_count) = xasprintf(
             "The machine was busy: ranks waited for a core for %.0f%% of their time, which "
             "stretches all the times here.",

@@ -109,13 +109,11 @@ void find_serial_io(const struct inquiry *inquiry)
 {
     const struct profile *profile = inquiry->profile;
     const struct spread *io_s = &profile->io_s;
-    const struct rank_row *busiest = NULL;
+    const struct rank_row *busiest = profile_rank(profile, io_s->max_rank);
     double bytes = 0, other_bytes = 0;
     for (size_t i = 0; i < profile->rank_count; i++) {
         const struct rank_row *row = &profile->rank_rows[i];
-        if (row->rank == io_s->max_rank)
-            busiest = row;
-        else
+        if (row != busiest)
             other_bytes = fmax(other_bytes, (double)row->io_bytes);
         bytes += (double)row->io_bytes;
     }

@@ -35,6 +35,7 @@ static void split_wall_time(struct profile *profile, struct rank_row *row)
     left_s -= row->mpi_s;
     row->io_s = fmin(row->io_s, left_s);
     row->compute_s = left_s - row->io_s;
+    row->work_s = fmax(row->work_s - row->io_s, 0);
 
     spread_add(&profile->compute_s, row->rank, row->compute_s);
     spread_add(&profile->mpi_s, row->rank, row->mpi_s);

@@ -81,6 +81,8 @@ static void read_step(struct merger *merger, struct step *steps, uint32_t id)
     struct step *counted = step->counted_at ? &steps[step->counted_at] : step;
     counted->self_s += (double)record->running_ns / 1e9 + blocked_s;
     counted->blocked_s += blocked_s;
+    if (!record->call && !(record->flags & SAMPLE_OTHER_THREAD))
+        merger->row->work_s += blocked_s;
 }
 
 /* Step 0 stands above the roots. The caller frees the array. */
@@ -228,6 +230,7 @@ void samples_add_rank(struct merger *merger)
         samples->lost += sampling->dropped;
         merger->samples.coarsened += sampling->coarsened;
         merger->samples.cpu_s += (double)sampling->cpu_ns / 1e9;
+        merger->row->work_s += (double)sampling->work_cpu_ns / 1e9;
     }
     if (!VIEW_COUNT(view, sample) && !VIEW_COUNT(view, sampling))
         return;

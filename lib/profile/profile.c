@@ -5,6 +5,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+const struct rank_row *profile_rank(const struct profile *profile, int32_t rank)
+{
+    for (size_t i = 0; i < profile->rank_count; i++)
+        if (profile->rank_rows[i].rank == rank)
+            return &profile->rank_rows[i];
+    return NULL;
+}
+
 double profile_working_time(const struct profile *profile)
 {
     double longest_s = profile->imported ? profile->wall_s.max : 0;

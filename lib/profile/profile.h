@@ -43,6 +43,7 @@ struct rank_row {
     double finalize_s; /* the part of startup_s where early ranks wait for late ones */
     double cpu_s;
     double queued_s; /* ready to run, but with no core */
+    double work_s;   /* by the samples: on a core or asleep, outside MPI and I/O; 0 without them */
     uint64_t peak_memory_bytes, io_bytes;
     struct tiny_calls tiny_messages, tiny_writes, tiny_reads;
 };
@@ -247,6 +248,9 @@ struct merge_options {
 struct profile *profile_merge(const struct run_files *run, const struct merge_options *options,
                               struct error *err);
 void profile_destroy(struct profile *profile); /* accepts NULL */
+
+/* NULL if that rank has no profile. */
+const struct rank_row *profile_rank(const struct profile *profile, int32_t rank);
 
 /* The longest that any rank ran outside MPI_Init and MPI_Finalize. */
 double profile_working_time(const struct profile *profile);

@@ -2,11 +2,18 @@
 # Findings on real runs with planted faults, and none on healthy ones, however busy the machine.
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
+# shellcheck source=../lib/cluster.sh
+source "$ROOT/tests/lib/cluster.sh"
 
 suite_setup() {
     build_program "$PROGRAMS/faults.c" faults
+    cluster_start
     # Ranks that yield would spend the run waiting for a core, and not on their fault.
     export OMPI_MCA_mpi_yield_when_idle=0
+}
+
+suite_teardown() {
+    cluster_stop
 }
 
 # findings_of ARGUMENT...: run that on two ranks, and put its findings in OUT.
@@ -62,6 +69,14 @@ test_ranks_on_one_core() {
     findings_of taskset -c "$core" "$SUITE/faults" even
     assert_json "$OUT" "map(select(.kind == \"shared_core\"))[0] |
         .ranks == [0, 1] and (.text | contains(\"share core $core \"))"
+}
+
+test_a_slow_node() {
+    run srun --mpi=pmix --nodes 2 --ntasks-per-node 2 profile-ranks "$SUITE/faults" node
+    assert_status 0
+    run merge-profiles --format json out
+    assert_json "$OUT" '.findings | map(select(.kind == "slow_node"))[0] |
+        .ranks == [2, 3] and (.text | contains("on n2"))'
 }
 
 run_tests "$@"

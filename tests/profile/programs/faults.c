@@ -1,6 +1,7 @@
 /* faults NAME: an MPI program with one planted performance fault, or with none. */
 #include <fcntl.h>
 #include <mpi.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -28,6 +29,12 @@ static void steps(double seconds)
         compute(seconds / 4);
         MPI_Barrier(MPI_COMM_WORLD); /* the barrier */
     }
+}
+
+static bool is_on(const char *node)
+{
+    char host[64] = "";
+    return gethostname(host, sizeof host - 1) == 0 && strcmp(host, node) == 0;
 }
 
 static void flood(void)
@@ -58,6 +65,8 @@ int main(int argc, char **argv)
         steps(0.3);
     if (strcmp(fault, "imbalance") == 0)
         steps(rank == 1 ? 0.6 : 0.02);
+    if (strcmp(fault, "node") == 0)
+        steps(is_on("n2") ? 0.4 : 0.02);
     if (strcmp(fault, "messages") == 0)
         flood();
     if (strcmp(fault, "writes") == 0)

@@ -10,6 +10,7 @@ enum { RANKS = 8, PER_NODE = 4 };
 struct scene {
     const char *name;
     double compute_s[RANKS], queued_s[RANKS];
+    double work_s[RANKS]; /* CPU time outside MPI, if the ranks were sampled */
     double init_s;
     const char *cores;                /* of every rank; NULL for one each */
     const char *kind, *ranks, *words; /* NULL for no finding */
@@ -35,6 +36,11 @@ static const struct scene scenes[] = {
     {"more work, on a busy machine", .compute_s = {15, 60, 15, 15, 15, 15, 15, 15},
      .queued_s = {30, 20, 30, 30, 30, 30, 30, 30}, .kind = "imbalance", .ranks = "1",
      .words = "rank 1", .stake_s = 39.375},
+    {"sampled, and equal on a busy machine", .compute_s = {14, 22, 13, 30, 15, 12, 19, 16},
+     .queued_s = {12, 15, 9, 20, 14, 11, 16, 13}, .work_s = {10, 10, 10, 10, 10, 10, 10, 10}},
+    {"more work that only the samples show", .compute_s = {20, 36, 20, 20, 20, 20, 20, 20},
+     .queued_s = {18, 18, 18, 18, 18, 18, 18, 18}, .work_s = {10, 18, 10, 10, 10, 10, 10, 10},
+     .kind = "imbalance", .ranks = "1", .words = "rank 1", .stake_s = 14},
     {"a heavy rank on each node", .compute_s = {20, 10, 10, 10, 20, 10, 10, 10},
      .kind = "imbalance", .ranks = "0,4", .words = "wait for them", .stake_s = 7.5},
     {"a slow node", .compute_s = {10, 10, 10, 10, 15, 15, 15, 15}, .kind = "slow_node",
@@ -73,6 +79,9 @@ static void play(const struct scene *scene)
         simulate_host(rank, i < PER_NODE ? "node0" : "node1", scene->cores);
         rank->rank.queued_ns += (int64_t)ticks_of(scene->queued_s[i]);
         rank->rank.user_ns -= (int64_t)ticks_of(scene->queued_s[i]);
+        if (scene->work_s[i] > 0)
+            *SEGMENT_ADD(rank, sampling) = (struct sampling_record){
+                .samples = 1000, .cpu_ns = ticks_of(4), .work_cpu_ns = ticks_of(scene->work_s[i])};
         simulate_zone(rank, "work", 1, scene->compute_s[i], scene->compute_s[i]);
         simulate_calls(rank, CALL_Init, 1, 0, scene->init_s);
         simulate_calls(rank, CALL_Barrier, 100, 0, longest_s - scene->compute_s[i]);

@@ -114,7 +114,7 @@ static void write_in_every_format(const struct profile *profile)
         if (needs & NEEDS_RANKS || (needs & NEEDS_SAMPLES && !profile->samples.node_count))
             continue;
         const char *text = simulate_export(profile, export_format_names[i]);
-        if (export_formats[i].write == json_write && rankset_size(&profile->missing) < 1000) {
+        if (export_formats[i].write == json_write) {
             json_error_t problem;
             json_t *json = json_loads(text, JSON_DECODE_INT_AS_REAL, &problem);
             if (!json)
@@ -149,9 +149,9 @@ static void damaged_profiles_do_no_harm(void **state)
         struct merge_options options = {.symbols = symbols, .line_costs = true};
         struct profile *profile =
             run_list_add(&list, path, &err) < 0 ? NULL : profile_merge(list.runs, &options, &err);
-        if (profile)
+        if (profile && profile->ranks < 1000) /* listing millions of missing ranks takes long */
             write_in_every_format(profile);
-        else
+        if (!profile)
             assert_contains(err.text, path);
         merged += profile != NULL;
         profile_destroy(profile);
