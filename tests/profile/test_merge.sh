@@ -127,6 +127,18 @@ test_the_newest_run_is_taken_and_others_can_be_named() {
     assert_has "$ERR" 'is gone'
 }
 
+# Saved by the first release from programs/known.c. Never replace it: add one for a new version.
+test_a_version_1_profile_opens() {
+    run merge-profiles --format json "$ROOT/tests/data/profile_v1"
+    assert_status 0
+    assert_json "$OUT" '.complete and .wall_s.max == 0.585710247 and .sampling.samples == 17'
+    assert_json "$OUT" '.per_rank[0] | .peak_memory_bytes == 15863808 and .queued_s == 0.38095002'
+    assert_json "$OUT" '.sites[] | select(.name == "MPI_Send") | .bytes_sent == 80000 and .line == 17'
+    assert_json "$OUT" '.lines[0].text == "    MPI_Init(&argc, &argv);"'
+    assert_json "$OUT" '[.regions[].path] == ["ipm_noregion", "solve", "solve/norm"]'
+    assert_json "$OUT" '([.zones[].calls] | add) == 44 and ([.io[].bytes_written] | add) == 48000'
+}
+
 test_bad_files_are_named() {
     cp -r "$SUITE/nodes/replica" .
     truncate -s -100 replica/node1.prof
