@@ -213,6 +213,9 @@ static char *next_logical_line(char **cursor, int *lines_read)
 int control_parse(struct control *control, char *text, const char *name, struct error *err)
 {
     struct parser parser = {.control = control, .line = 1};
+    for (char *end = text; (end = strchr(end, '\r')); end++)
+        if (end[1] != '\n')
+            *end = '\n';
     int result = 0, lines_read = 0;
     for (char *line; !parser.quit && (line = next_logical_line(&text, &lines_read));) {
         result = parse_line(&parser, line, err);

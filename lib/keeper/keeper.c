@@ -82,12 +82,10 @@ static double watch_due(const struct node *node)
 /* Nodes start together, so the first save is put off by the node's place in the job. */
 static double save_due(const struct node *node)
 {
-    int32_t nodes = node_count_in_job(node);
-    if (node->saved_at)
-        return node->saved_at +
-               pace_save_s(nodes, node->saved_bytes, node->saved_at - node->started_at);
+    double period_s = pace_save_s(node_count_in_job(node), node_profile_bytes(node),
+                                  node->saved_at - node->started_at);
     double place = (double)node->members[0].news.rank / node_job_ranks(node);
-    return node->started_at + 1 + place * pace_save_s(nodes, 0, 0);
+    return node->saved_at ? node->saved_at + period_s : node->started_at + 1 + place * period_s;
 }
 
 static double do_what_is_due(struct node *node)

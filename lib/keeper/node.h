@@ -32,7 +32,7 @@ struct node {
     int64_t allocated_nodes; /* by Slurm, or -1 */
 
     bool unsaved; /* something has happened that the next save must not miss */
-    double saved_bytes;
+
     /* When each chore was last done, or 0. Its period follows the job's size, which is learnt as
      * the ranks join. */
     double saved_at, watched_at, orders_read_at;
@@ -65,6 +65,7 @@ void node_say(const struct node *node, const char *format, ...)
 /* save.c */
 void node_open_folder(struct node *node);
 void node_save(struct node *node, bool durably);
+double node_profile_bytes(const struct node *node);
 void node_take_stacks(struct node *node);
 /* Take stacks, and set aside what each rank is waiting for, for member_thaw. */
 void node_freeze(struct node *node);

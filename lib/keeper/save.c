@@ -42,11 +42,12 @@ void node_open_folder(struct node *node)
         name_part(settings);
 }
 
-static double size_of(const struct segment *segment)
+double node_profile_bytes(const struct node *node)
 {
-    double bytes = sizeof segment->rank;
-    for (int i = 0; i < TABLE_COUNT; i++)
-        bytes += (double)segment_count(segment, i) * table_shapes[i].record_size;
+    double bytes = 0;
+    EACH_MEMBER (node, member)
+        for (int i = 0; i < TABLE_COUNT; i++)
+            bytes += (double)segment_count(member->segment, i) * table_shapes[i].record_size;
     return bytes;
 }
 
@@ -54,12 +55,11 @@ void node_save(struct node *node, bool durably)
 {
     struct segment **segments = xcalloc(node->member_count, sizeof *segments);
     uint32_t count = 0;
-    node->saved_bytes = 0;
+
     EACH_MEMBER (node, member) {
         if (member_is_running(member))
             segment_measure(member->segment);
         segments[count++] = member->segment;
-        node->saved_bytes += size_of(member->segment);
     }
     const struct run *run = &node->settings.run;
     bool saved = node->has_folder && stored_save(run, node->settings.part, segments, count,

@@ -9,6 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -197,7 +198,7 @@ void rank_exit(const struct rank *rank)
         sigset_t only;
         sigemptyset(&only);
         sigaddset(&only, fatal);
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        prctl(PR_SET_DUMPABLE, 0); /* Our core file would replace the program's. */
         signal(fatal, SIG_DFL);
         sigprocmask(SIG_UNBLOCK, &only, NULL);
         raise(fatal);

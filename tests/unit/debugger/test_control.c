@@ -30,7 +30,7 @@ static const char *const cases[][2] = {
      "handle SIGILL stop print pass|run|where|info args|info locals|"},
     {"\r\n  STOP IN update \r\n# note\r\nStop At \"a b.c\":12 if i > 3\r\nCONT\r\nup 2\r\ndown",
      "break update|break 'a b.c':12 if i > 3|continue|up 2|down|"},
-    {"stop total\nstop change x", "watch total|watch x|"},
+    {"# CR alone\rstop total\rstop change x", "watch total|watch x|"},
     {"print a(1,2), \"x,y\",b", "print a(1,2)|print \"x,y\"|print b|"},
     {"ignore USR1\nignore 1 5\ncatch throw",
      "handle SIGUSR1 nostop noprint pass|ignore 1 5|catch throw|"},
