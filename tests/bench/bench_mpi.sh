@@ -88,5 +88,5 @@ solver() {
 one_call
 start_and_exit
 bench_title "Added to other people's solvers, 2 ranks"
-solver LAMMPS prepare_lammps 4500
+solver LAMMPS prepare_lammps 3000
 solver pisoFoam prepare_pisofoam 100 200

@@ -59,8 +59,7 @@ static struct site *find_site(struct mpi_thread *c, struct entry *entry, const v
     *site = (struct site){.address = address,
                           .entry = entry,
                           .next = entry_next(entry),
-                          .code = modules_code((uintptr_t)address - 1),
-                          .key = UINT64_MAX};
+                          .code = modules_code((uintptr_t)address - 1)};
     return site;
 }
 

@@ -31,11 +31,16 @@ struct site {
     const struct entry *entry;
     void *next;
     uint64_t code;
-    uint64_t key; /* the size class, zone and region of `record` */
-    struct mpi_record *record;
 };
 
-enum { SITE_BITS = 11, KNOWN_TYPES = 16, RECORD_SLOTS = 1 << 16 };
+/* A short cut to an mpi_record. */
+struct recent_record {
+    uint64_t site;
+    uint64_t key; /* its size class, zone, region and call */
+    struct mpi_record *record;
+} __attribute__((aligned(32)));
+
+enum { SITE_BITS = 11, RECENT_BITS = 10, KNOWN_TYPES = 16, RECORD_SLOTS = 1 << 16 };
 
 struct mpi_thread {
     struct mpi_in_call in;
@@ -83,6 +88,7 @@ struct mpi_thread {
     } types[KNOWN_TYPES];
 
     uint32_t *peer_ids; /* by world rank */
+    struct recent_record recent[1 << RECENT_BITS];
     struct site sites[1 << SITE_BITS];
     uint16_t record_ids[RECORD_SLOTS]; /* open-addressed */
 };
@@ -183,7 +189,7 @@ INLINE void call_found(struct mpi_thread *c, bool found)
 }
 
 /* Never NULL. */
-struct mpi_record *totals_find(struct mpi_thread *c, enum mpi_call call, uint64_t key);
+struct mpi_record *totals_find(struct mpi_thread *c, uint64_t site, uint64_t key);
 struct peer_record *totals_add_peer(struct mpi_thread *c, int32_t rank);
 
 /* The record of world rank RANK, or NULL. */
@@ -195,16 +201,21 @@ INLINE struct peer_record *totals_peer(struct mpi_thread *c, int32_t rank)
     return LIKELY(id) ? SEGMENT_RECORDS(recorder_segment, peer) + id - 1 : totals_add_peer(c, rank);
 }
 
-enum { KEY_ZONE_SHIFT = 8, KEY_REGION_SHIFT = 32 };
+enum { KEY_ZONE_SHIFT = 8, KEY_REGION_SHIFT = 32, KEY_CALL_SHIFT = 48 };
 
 INLINE void call_count(struct mpi_thread *c, enum mpi_call call, uint64_t ticks)
 {
     const struct activity_record *activity = c->in.activity;
     uint64_t size = c->sent ? c->sent : c->received | c->size;
     uint64_t key = size_class(size) | activity->zone << KEY_ZONE_SHIFT |
-                   (uint64_t)activity->region << KEY_REGION_SHIFT;
-    struct site *site = c->site;
-    struct mpi_record *record = LIKELY(site->key == key) ? site->record : totals_find(c, call, key);
+                   (uint64_t)activity->region << KEY_REGION_SHIFT |
+                   (uint64_t)call << KEY_CALL_SHIFT;
+    uint64_t site = activity->current.site;
+    struct recent_record *recent =
+        &c->recent[((site << 6) + key) * 0x9e3779b97f4a7c15U >> (64 - RECENT_BITS)];
+    if (UNLIKELY(recent->site != site || recent->key != key))
+        *recent = (struct recent_record){site, key, totals_find(c, site, key)};
+    struct mpi_record *record = recent->record;
     record->calls++;
     record->ticks += ticks;
     record->bytes_sent += c->sent;

@@ -33,21 +33,19 @@ static struct mpi_record *find(struct mpi_thread *c, struct mpi_record wanted, u
     return record;
 }
 
-struct mpi_record *totals_find(struct mpi_thread *c, enum mpi_call call, uint64_t key)
+struct mpi_record *totals_find(struct mpi_thread *c, uint64_t site, uint64_t key)
 {
     static struct mpi_record dropped;
-    struct mpi_record coarse = {
-        .call = call, .region = key >> KEY_REGION_SHIFT, .thread = c->thread->id};
+    struct mpi_record coarse = {.call = key >> KEY_CALL_SHIFT,
+                                .region = (uint16_t)(key >> KEY_REGION_SHIFT),
+                                .thread = c->thread->id};
     struct mpi_record fine = coarse;
-    fine.site = c->site->code;
+    fine.site = site;
     fine.size_class = (uint8_t)key;
     fine.zone = (uint32_t)key >> KEY_ZONE_SHIFT;
 
     struct mpi_record *record = find(c, fine, RESERVE);
-    if (!record && !(record = find(c, coarse, 0)))
-        record = &dropped;
-    c->site->key = key;
-    return c->site->record = record;
+    return record || (record = find(c, coarse, 0)) ? record : &dropped;
 }
 
 struct peer_record *totals_add_peer(struct mpi_thread *c, int32_t rank)
