@@ -94,6 +94,12 @@ test_threads_that_fail_together_leave_one_whole_file() {
     assert_whole
 }
 
+test_an_exit_during_the_report_does_not_hide_the_crash() {
+    recorded "$FAULTS" meanwhile
+    assert_status 139
+    assert_whole
+}
+
 test_a_library_loaded_where_another_was() {
     RANKWISE_SAMPLE_HZ=1000 recorded "$FAULTS" library "$SUITE/first.so" "$SUITE/second.so"
     assert_has "$TRACE" "#0 $SUITE/second.so+"

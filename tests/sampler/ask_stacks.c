@@ -52,7 +52,8 @@ int main(int argc, char **argv)
         took_ns[i] = ask(segment);
     }
     qsort(took_ns, times, sizeof *took_ns, compare);
-    printf("%g\n", (double)took_ns[times / 2] / 1e9);
+    int64_t median_ns = took_ns[times / 2];
+    printf("%g\n", (double)median_ns / 1e9);
     if (!times)
         usleep(1500000);
     kill(segment->rank.pid, SIGKILL);

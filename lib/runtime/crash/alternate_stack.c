@@ -17,19 +17,19 @@ static void use_ours_if_need_be(const struct crash_thread *state)
         syscall(SYS_sigaltstack, &state->our_stack, NULL);
 }
 
-RECORDER_EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
+RECORDER_EXPORT int sigaltstack(const stack_t *ss, stack_t *oss)
 {
     struct crash_thread *state = recorder_self ? recorder_self->crash : NULL;
-    stack_t asked = stack ? *stack : (stack_t){0};
-    int result = NEXT(sigaltstack)(stack, old);
+    stack_t asked = ss ? *ss : (stack_t){0};
+    int result = NEXT(sigaltstack)(ss, oss);
     if (result < 0 || !state)
         return result;
-    if (old && old->ss_sp == state->our_stack.ss_sp) {
-        int on_stack = old->ss_flags & SS_ONSTACK;
-        *old = state->their_stack;
-        old->ss_flags |= old->ss_flags & SS_DISABLE ? 0 : on_stack;
+    if (oss && oss->ss_sp == state->our_stack.ss_sp) {
+        int on_stack = oss->ss_flags & SS_ONSTACK;
+        *oss = state->their_stack;
+        oss->ss_flags |= oss->ss_flags & SS_DISABLE ? 0 : on_stack;
     }
-    if (stack) {
+    if (ss) {
         state->their_stack =
             asked.ss_flags & SS_DISABLE ? (stack_t){.ss_flags = SS_DISABLE} : asked;
         use_ours_if_need_be(state);

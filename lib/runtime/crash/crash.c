@@ -29,6 +29,7 @@ static void end(enum rank_state state, int status)
 {
     if (state != RANK_EXITED)
         return;
+    handler_await_death();
     if (status != 0)
         handler_report(NULL);
     stacks_take_own(NULL, STACK_EXITED);

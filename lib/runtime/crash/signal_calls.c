@@ -16,54 +16,54 @@ DECLARE_NEXT(raise)
 DECLARE_NEXT(kill)
 
 /* No tick may reach the program's new handler before ours is back. */
-static bool begin_change(int number, sigset_t *mask)
+static bool begin_change(int sig, sigset_t *mask)
 {
-    bool watched = signal_facts(number)->role && dispositions_are_ours();
+    bool watched = signal_facts(sig)->role && dispositions_are_ours();
     if (watched)
         signals_block(mask);
     return watched;
 }
 
-static void end_change(int number, const sigset_t *mask)
+static void end_change(int sig, const sigset_t *mask)
 {
     int saved = errno;
-    dispositions_adopt(number);
+    dispositions_adopt(sig);
     signals_mask(SIG_SETMASK, mask, NULL);
     errno = saved;
 }
 
-RECORDER_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
+RECORDER_EXPORT int sigaction(int sig, const struct sigaction *act, struct sigaction *oact)
 {
     sigset_t mask;
-    bool watched = action && begin_change(number, &mask);
-    int result = NEXT(sigaction)(number, action, old);
-    if (result == 0 && old)
-        dispositions_disguise(number, old);
+    bool watched = act && begin_change(sig, &mask);
+    int result = NEXT(sigaction)(sig, act, oact);
+    if (result == 0 && oact)
+        dispositions_disguise(sig, oact);
     if (watched)
-        end_change(number, &mask);
+        end_change(sig, &mask);
     return result;
 }
 
-static sighandler_t set_handler(__typeof__(signal) *set, int number, sighandler_t handler)
+static sighandler_t set_handler(__typeof__(signal) *set, int sig, sighandler_t handler)
 {
     sigset_t mask;
-    bool watched = begin_change(number, &mask);
-    struct sigaction old = {.sa_handler = set(number, handler)};
-    dispositions_disguise(number, &old);
+    bool watched = begin_change(sig, &mask);
+    struct sigaction old = {.sa_handler = set(sig, handler)};
+    dispositions_disguise(sig, &old);
     if (watched)
-        end_change(number, &mask);
+        end_change(sig, &mask);
     return old.sa_handler;
 }
 
-RECORDER_EXPORT sighandler_t signal(int number, sighandler_t handler)
+RECORDER_EXPORT sighandler_t signal(int sig, sighandler_t handler)
 {
-    return set_handler(NEXT(signal), number, handler);
+    return set_handler(NEXT(signal), sig, handler);
 }
 
 /* What signal() becomes under -std=c11. */
-RECORDER_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
+RECORDER_EXPORT sighandler_t __sysv_signal(int sig, sighandler_t handler)
 {
-    return set_handler(NEXT(__sysv_signal), number, handler);
+    return set_handler(NEXT(__sysv_signal), sig, handler);
 }
 
 /* A thread that blocks every signal means those that the program acts on. Were ticks held back,
@@ -78,29 +78,29 @@ static const sigset_t *spare_ticks(int how, const sigset_t *mask, sigset_t *copy
     return copy;
 }
 
-RECORDER_EXPORT int sigprocmask(int how, const sigset_t *mask, sigset_t *old)
+RECORDER_EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *oset)
 {
     sigset_t copy;
-    return NEXT(sigprocmask)(how, spare_ticks(how, mask, &copy), old);
+    return NEXT(sigprocmask)(how, spare_ticks(how, set, &copy), oset);
 }
 
-RECORDER_EXPORT int pthread_sigmask(int how, const sigset_t *mask, sigset_t *old)
+RECORDER_EXPORT int pthread_sigmask(int how, const sigset_t *mask, sigset_t *oldmask)
 {
     sigset_t copy;
-    return NEXT(pthread_sigmask)(how, spare_ticks(how, mask, &copy), old);
+    return NEXT(pthread_sigmask)(how, spare_ticks(how, mask, &copy), oldmask);
 }
 
 /* No handler sees a SIGKILL, but one that the rank sends itself has a place. */
-RECORDER_EXPORT int raise(int number)
+RECORDER_EXPORT int raise(int sig)
 {
-    if (number == SIGKILL && dispositions_are_ours())
+    if (sig == SIGKILL && dispositions_are_ours())
         stacks_take_own(NULL, STACK_EXITED);
-    return NEXT(raise)(number);
+    return NEXT(raise)(sig);
 }
 
-RECORDER_EXPORT int kill(pid_t pid, int number)
+RECORDER_EXPORT int kill(pid_t pid, int sig)
 {
-    if (number == SIGKILL && pid == getpid() && dispositions_are_ours())
+    if (sig == SIGKILL && pid == getpid() && dispositions_are_ours())
         stacks_take_own(NULL, STACK_EXITED);
-    return NEXT(kill)(pid, number);
+    return NEXT(kill)(pid, sig);
 }

@@ -36,12 +36,12 @@ RECORDER_EXPORT void *malloc(size_t size)
     return LIKELY(next && !filling) ? next(size) : malloc_slowly(size);
 }
 
-RECORDER_EXPORT void *realloc(void *old, size_t size)
+RECORDER_EXPORT void *realloc(void *ptr, size_t size)
 {
     if (LIKELY(!filling))
-        return NEXT(realloc)(old, size);
-    size_t old_size = malloc_usable_size(old);
-    return fill_from(NEXT(realloc)(old, size), old_size);
+        return NEXT(realloc)(ptr, size);
+    size_t old_size = malloc_usable_size(ptr);
+    return fill_from(NEXT(realloc)(ptr, size), old_size);
 }
 
 RECORDER_EXPORT void *memalign(size_t alignment, size_t size)
@@ -56,11 +56,11 @@ RECORDER_EXPORT void *aligned_alloc(size_t alignment, size_t size)
     return filling ? fill_from(memory, 0) : memory;
 }
 
-RECORDER_EXPORT int posix_memalign(void **memory, size_t alignment, size_t size)
+RECORDER_EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
-    int error = NEXT(posix_memalign)(memory, alignment, size);
+    int error = NEXT(posix_memalign)(memptr, alignment, size);
     if (filling && !error)
-        fill_from(*memory, 0);
+        fill_from(*memptr, 0);
     return error;
 }
 

@@ -52,26 +52,26 @@ static int run_c11(void *given)
     return launch.run.c11(launch.argument);
 }
 
-RECORDER_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                                   void *(*run)(void *), void *argument)
+RECORDER_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attr,
+                                   void *(*routine)(void *), void *arg)
 {
-    struct launch *launch = prepare(argument);
+    struct launch *launch = prepare(arg);
     if (!launch)
-        return NEXT(pthread_create)(thread, attributes, run, argument);
-    launch->run.posix = run;
-    int error = NEXT(pthread_create)(thread, attributes, run_posix, launch);
+        return NEXT(pthread_create)(thread, attr, routine, arg);
+    launch->run.posix = routine;
+    int error = NEXT(pthread_create)(thread, attr, run_posix, launch);
     if (error)
         free(launch);
     return error;
 }
 
-RECORDER_EXPORT int thrd_create(thrd_t *thread, thrd_start_t run, void *argument)
+RECORDER_EXPORT int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
 {
-    struct launch *launch = prepare(argument);
+    struct launch *launch = prepare(arg);
     if (!launch)
-        return NEXT(thrd_create)(thread, run, argument);
-    launch->run.c11 = run;
-    int result = NEXT(thrd_create)(thread, run_c11, launch);
+        return NEXT(thrd_create)(thr, func, arg);
+    launch->run.c11 = func;
+    int result = NEXT(thrd_create)(thr, run_c11, launch);
     if (result != thrd_success)
         free(launch);
     return result;

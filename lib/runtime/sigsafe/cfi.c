@@ -269,6 +269,8 @@ static bool run_until(struct interpreter *state, struct bytes program, uintptr_t
 bool cfi_find(const struct module *module, uintptr_t address, struct cfi_row *row)
 {
     struct common common;
+    if (!module->tables.high)
+        return false;
     struct bytes entry = open_entry(module, search_index(module, address));
     uintptr_t here = (uintptr_t)entry.at;
     if (!read_common(module, here - bytes_unsigned(&entry, 4), &common))

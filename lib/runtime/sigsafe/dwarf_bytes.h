@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Reading past the end gives zeros, and sets `bad`. */
 struct bytes {
@@ -22,14 +23,14 @@ static inline uint64_t bytes_unsigned(struct bytes *bytes, unsigned size)
     const uint8_t *first = bytes->at;
     uint64_t value = 0;
     bytes_skip(bytes, size);
-    for (unsigned i = 0; i < size && !bytes->bad; i++)
-        value |= (uint64_t)first[i] << 8 * i;
+    if (!bytes->bad)
+        memcpy(&value, first, size); /* both machines are little-endian */
     return value;
 }
 
 static inline int64_t sign_extend(uint64_t value, unsigned bits)
 {
-    return bits < 64 ? (int64_t)(value << (64 - bits)) >> (64 - bits) : (int64_t)value;
+    return bits && bits < 64 ? (int64_t)(value << (64 - bits)) >> (64 - bits) : (int64_t)value;
 }
 
 static inline int64_t bytes_signed(struct bytes *bytes, unsigned size)

@@ -8,10 +8,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 enum { CANARY = 0x5eaf00d5, SLOW_MS = 2000, HOPELESS_MS = 4000 };
 
 static RECORDER_TLS int dying_of;
+static bool dying; /* some thread is */
 
 static struct crash_thread *own_state(void)
 {
@@ -46,10 +48,20 @@ static void report_and_save(const struct cause *cause, const ucontext_t *context
     recorder_end(RANK_SIGNALLED, cause->signal);
 }
 
+/* Without us the process would be gone by now, so no other thread may end it in another way. */
+void handler_await_death(void)
+{
+    enum { PATIENCE_S = 90 }; /* longer than recorder_end can take */
+    for (int s = 0; !dying_of && __atomic_load_n(&dying, __ATOMIC_ACQUIRE) && s < PATIENCE_S; s++)
+        syscall(SYS_nanosleep, &(struct timespec){.tv_sec = 1}, NULL);
+}
+
 /* The signal strikes again as the handler returns, so a core file shows the faulting frame. */
 static void die(const struct cause *cause, ucontext_t *context)
 {
     if (!dying_of && dispositions_are_ours()) {
+        if (__atomic_exchange_n(&dying, true, __ATOMIC_ACQ_REL))
+            handler_await_death();
         dying_of = cause->signal;
         report_and_save(cause, context);
     }

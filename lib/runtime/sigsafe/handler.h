@@ -26,6 +26,9 @@ void handler_on_signal(int signal, siginfo_t *info, void *context);
  * program's handler for a signal: that came first, and is written instead. */
 void handler_report(const struct cause *cause);
 
+/* If another thread is reporting a fatal signal, wait for that to end the process. */
+void handler_await_death(void);
+
 /* From the watcher: report a fault whose handler has stuck, and end a hopeless one. */
 void handler_check_stuck(const struct sampler_thread *watched);
 

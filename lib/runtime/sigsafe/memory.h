@@ -33,7 +33,7 @@ bool memory_check_page(struct memory_reader *reader, uintptr_t address);
 __attribute__((no_sanitize_address)) static inline bool
 memory_read(struct memory_reader *reader, uintptr_t address, uintptr_t *word)
 {
-    if (address % sizeof *word ||
+    if (!address || address % sizeof *word ||
         !(range_has(reader->trusted, address) || memory_check_page(reader, address)))
         return false;
     *word = *(const uintptr_t *)address;

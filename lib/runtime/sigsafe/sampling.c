@@ -221,6 +221,7 @@ bool sampling_look(struct sampler_thread *watched)
     int64_t off_core_ns = advance(&time->looked, cpu_ns);
     time->owed_ns += off_core_ns;
     if (was_blocked && !has_run) {
+        stacks_confirm(watched);
         pay_blocked(time, INT64_MAX);
         return watched->flags & STACK_MAIN_THREAD; /* others may well idle for good */
     }

@@ -41,10 +41,13 @@ int64_t watched_cpu_ns(const struct sampler_thread *watched)
 bool stacks_read_blocked(const struct sampler_thread *watched, int64_t cpu_ns, struct trail *trail)
 {
     struct kernel_entry entry;
+    struct trail above;
     if (!proc_thread_is_blocked(watched->tid, &entry))
         return false;
     /* After a page fault, the address is that of the instruction itself. */
     trail_take_above(trail, entry.pc + (entry.call < 0), entry.sp, watched->stack);
+    if (!trail->rooted && stacks_read_above_mpi(watched, &above))
+        *trail = above;
     return watched_cpu_ns(watched) == cpu_ns;
 }
 
@@ -106,6 +109,13 @@ void stacks_store(struct sampler_thread *watched, const struct trail *trail, uin
     record->taken = clock_ticks();
     __atomic_store_n(&record->count, count, __ATOMIC_RELEASE);
     __atomic_store_n(&watched->recorded_ns, now, __ATOMIC_RELAXED);
+}
+
+void stacks_confirm(struct sampler_thread *watched)
+{
+    struct stack_record *record = watched->record;
+    if (record && (record->flags & (STACK_BLOCKED | STACK_STOPPED)) == STACK_BLOCKED)
+        record->taken = clock_ticks();
 }
 
 static void pause_briefly(void)

@@ -86,7 +86,7 @@ uint64_t watched_mpi_entered(const struct sampler_thread *watched);
 /* The thread's MPI call in progress, whose `call` is 0 if there is none. */
 struct operation watched_mpi_call(const struct sampler_thread *watched);
 
-/* The next three need the claim. */
+/* The next four need the claim. */
 
 /* Returns false unless the thread was blocked all the while. CPU_NS is its clock, just read. */
 bool stacks_read_blocked(const struct sampler_thread *watched, int64_t cpu_ns, struct trail *trail);
@@ -95,6 +95,8 @@ bool stacks_read_blocked(const struct sampler_thread *watched, int64_t cpu_ns, s
 bool stacks_read_above_mpi(const struct sampler_thread *watched, struct trail *trail);
 /* FLAGS are enum stack_flag. A stack from the rank's last moments is not replaced. */
 void stacks_store(struct sampler_thread *watched, const struct trail *trail, uint32_t flags);
+/* It is still blocked where it was. */
+void stacks_confirm(struct sampler_thread *watched);
 
 /* Record this thread's stack. CONTEXT is where a signal interrupted it, or NULL for here. */
 void stacks_take_own(const ucontext_t *context, uint32_t flags);

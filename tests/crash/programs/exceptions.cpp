@@ -11,7 +11,7 @@ struct padding {
 };
 
 struct diverged : padding, std::runtime_error {
-    diverged() : std::runtime_error("residual\nis 1e300")
+    diverged() : std::runtime_error("residual\nis 1e300") // NOLINT(bugprone-throw-keyword-missing)
     {
     }
 };

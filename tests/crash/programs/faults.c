@@ -140,6 +140,22 @@ FAULT all_threads(void)
     }
 }
 
+static void *fault_soon(void *unused)
+{
+    write_null();
+    return unused;
+}
+
+/* The main thread exits cleanly as soon as the report is begun. */
+FAULT exit_meanwhile(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, fault_soon, NULL);
+    while (access("out", F_OK) < 0)
+        continue;
+    _exit(0);
+}
+
 /* Another library has been and gone at the same address. */
 FAULT in_library(void)
 {
@@ -179,16 +195,6 @@ FAULT in_child(void)
     exit(system("exit 0") + (wait(NULL) < 0));
 }
 
-FAULT exit_3(void)
-{
-    exit(3);
-}
-
-FAULT exit_at_once(void)
-{
-    _exit(4);
-}
-
 FAULT wait_for_signal(void)
 {
     puts("waiting");
@@ -201,17 +207,27 @@ static const struct {
     const char *name;
     void (*fail)(void);
 } faults[] = {
-    {"write", write_null},    {"read", read_null},
-    {"call", call_null},      {"bus", read_past_file},
-    {"illegal", illegal},     {"divide", divide},
-    {"abort", call_abort},    {"assert", fail_assertion},
-    {"heap", damage_heap},    {"twice", free_twice},
-    {"overflow", ping},       {"openmp", overflow_in_openmp},
-    {"array", large_array},   {"c11", overflow_in_c11_thread},
-    {"threads", all_threads}, {"library", in_library},
-    {"smash", smash_stack},   {"handler", in_handler},
-    {"child", in_child},      {"exit", exit_3},
-    {"_exit", exit_at_once},  {"wait", wait_for_signal},
+    {"write", write_null},
+    {"read", read_null},
+    {"call", call_null},
+    {"bus", read_past_file},
+    {"illegal", illegal},
+    {"divide", divide},
+    {"abort", call_abort},
+    {"assert", fail_assertion},
+    {"heap", damage_heap},
+    {"twice", free_twice},
+    {"overflow", ping},
+    {"openmp", overflow_in_openmp},
+    {"array", large_array},
+    {"c11", overflow_in_c11_thread},
+    {"threads", all_threads},
+    {"library", in_library},
+    {"smash", smash_stack},
+    {"handler", in_handler},
+    {"child", in_child},
+    {"wait", wait_for_signal},
+    {"meanwhile", exit_meanwhile},
 };
 
 int main(int argc, char **argv)

@@ -31,7 +31,8 @@ static void handle(int number)
 __attribute__((constructor)) static void install(void)
 {
     static const int numbers[] = {SIGSEGV, SIGABRT, SIGINT};
-    habit = getenv("HANDLER");
+    if (!(habit = getenv("HANDLER")))
+        return;
     struct sigaction old,
         action = {.sa_handler = handle, .sa_flags = strcmp(habit, "once") == 0 ? SA_RESETHAND : 0};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
