@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #define PLACE __attribute__((noinline)) static void *
@@ -67,6 +68,7 @@ int main(int argc, char **argv)
 {
     void *(*const places[])(void *) = {computing, polling, littering};
     pthread_t thread;
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* a test that fails must not leave it spinning */
     pthread_mutex_lock(&taken);
     for (int i = 0; i < 3; i++)
         pthread_create(&thread, NULL, places[i], NULL);
