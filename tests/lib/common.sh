@@ -38,7 +38,6 @@ setUp() {
 
 tearDown() {
     call_if_defined case_teardown
-    call_if_defined test_teardown
 }
 
 # run COMMAND...: sets STATUS, OUT and ERR. A command that hangs is ended after $RUN_LIMIT seconds.

@@ -4,12 +4,13 @@
 
 #include "format/clock.h"
 #include "runtime/core/recorder.h"
+#include "runtime/sigsafe/valgrind.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Callgrind's client requests. They are made here so that the build needs no Valgrind. */
-enum request {
+/* Callgrind's client requests. */
+enum {
     TOGGLE_COLLECTING = ('C' << 24 | 'T' << 16) + 2,
     START_INSTRUMENTING = TOGGLE_COLLECTING + 2,
     STOP_INSTRUMENTING,
@@ -24,28 +25,6 @@ static int64_t left_ns;
 static bool visited, gaps_are_short;
 static RECORDER_TLS uint32_t depth;
 
-/* Rotations that come full circle and then a register's own value: nothing, except to Valgrind. */
-static void request(enum request what)
-{
-    volatile uint64_t words[6] = {what};
-#if defined(__x86_64__)
-    __asm__ volatile("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; rolq $51, %%rdi\n"
-                     "xchgq %%rbx, %%rbx"
-                     :
-                     : "a"(words)
-                     : "rdx", "cc", "memory");
-#elif defined(__aarch64__)
-    __asm__ volatile("mov x4, %0\n"
-                     "ror x12, x12, #3; ror x12, x12, #13; ror x12, x12, #51; ror x12, x12, #61\n"
-                     "orr x10, x10, x10"
-                     :
-                     : "r"(words)
-                     : "x3", "x4", "cc", "memory");
-#else
-    (void)words;
-#endif
-}
-
 static uint64_t begin(uint32_t key, const char *name)
 {
     (void)key;
@@ -56,9 +35,9 @@ static uint64_t begin(uint32_t key, const char *name)
     if (__atomic_fetch_add(&threads_inside, 1, __ATOMIC_ACQ_REL) == 0) {
         gaps_are_short = visited && clock_ns(CLOCK_MONOTONIC) - left_ns < WORTHWHILE_GAP_NS;
         visited = true;
-        request(START_INSTRUMENTING);
+        valgrind_request(START_INSTRUMENTING, 0);
     }
-    request(TOGGLE_COLLECTING);
+    valgrind_request(TOGGLE_COLLECTING, 0);
     return true;
 }
 
@@ -66,10 +45,10 @@ static void end(uint64_t was_wanted)
 {
     if (!was_wanted || --depth)
         return;
-    request(TOGGLE_COLLECTING);
+    valgrind_request(TOGGLE_COLLECTING, 0);
     if (__atomic_sub_fetch(&threads_inside, 1, __ATOMIC_ACQ_REL) == 0) {
         if (!gaps_are_short)
-            request(STOP_INSTRUMENTING);
+            valgrind_request(STOP_INSTRUMENTING, 0);
         left_ns = clock_ns(CLOCK_MONOTONIC);
     }
 }
