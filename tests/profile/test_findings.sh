@@ -7,6 +7,7 @@ source "$ROOT/tests/lib/cluster.sh"
 
 suite_setup() {
     build_program "$PROGRAMS/faults.c" faults
+    # shellcheck disable=SC2119 # no settings of our own
     cluster_start
     # Ranks that yield would spend the run waiting for a core, and not on their fault.
     export OMPI_MCA_mpi_yield_when_idle=0
