@@ -1,35 +1,37 @@
 #!/usr/bin/env bash
 # The plotfile commands on 1 GiB in the page cache, beside AMReX's tools, yt, cat and cp.
 #   AMREX_TOOLS    a folder with fextrema, fcompare, fsnapshot and Palette (AMReX's Tools/Plotfile)
-#   PEER_SECONDS   how long a peer may take before it is stopped and counted as slower (default 5)
+#   PEER_SECONDS   how long a peer may run on, once our target is met (default 4)
 #   PLOTFILE_HUGE  if set, also measure memory on 10 GiB; that needs 25 GB of disk
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 PATH=$BUILD/tests/plotfile:$PATH
 PYTHON=${PYTHON:-/usr/bin/python3}
-PEER_SECONDS=${PEER_SECONDS:-5}
+PEER_SECONDS=${PEER_SECONDS:-4}
 
 read_one() { seconds cat a/Level_0/Cell_D_*; }
 statistics() { seconds inspect-plotfile a; }
 comparison() { seconds compare-plotfiles a b; }
 slice_z() { seconds render-plotfile a -o a.png; }
 slice_x() { seconds render-plotfile a --slice x -o a.png; }
-to_hdf5() { rm -f a.h5 && seconds convert-plotfile a a.h5; }
-copy() { rm -rf b && seconds cp -r --reflink=never a b; }
+# Each output goes at once, or writing it back to disk would slow the next.
+to_hdf5() { seconds convert-plotfile a a.h5 && rm a.h5; }
+copy() { seconds cp -r --reflink=never a b && rm -r b; }
 
 # `seconds` would send what cat prints to a file.
 cat() { command cat "$@" >/dev/null; }
 
 # beside WHAT OURS FLOOR TIMES PEER-NAME COMMAND...
 beside() {
-    local what=$1 ours=$2 floor=$3 times=$4 name=$5 peer over=
+    local what=$1 ours=$2 floor=$3 times=$4 name=$5 limit peer over=
     shift 5
     if ! command -v "$1" >/dev/null; then
         bench_row "$what" "$ours s" "$floor"
         return
     fi
-    peer=$(seconds timeout "$PEER_SECONDS" "$@" 2>peer.log)
-    if [[ $(calc "($peer >= $PEER_SECONDS)") == 1 ]]; then
+    limit=$(calc "$times * $ours + $PEER_SECONDS")
+    peer=$(seconds timeout "$limit" "$@" 2>peer.log)
+    if [[ $(calc "($peer >= $limit)") == 1 ]]; then
         over='>'
     elif [[ -s peer.log ]]; then
         bench_row "$what" "$ours s" "$floor; $name $(<peer.log)"
@@ -55,8 +57,8 @@ measure() {
     local copied read stats compared across_z across_x converted tools=${AMREX_TOOLS:-/nowhere}
     bench_title "Plotfiles: 1 GiB, $1"
     make_cube a "$2" "$3" "$4" 4
-    read -r copied converted < <(interleave 3 copy to_hdf5)
-    rm a.h5
+    read -r copied converted < <(interleave 5 copy to_hdf5)
+    cp -r a b
     read -r read stats compared across_z across_x < <(interleave 3 read_one statistics comparison slice_z slice_x)
 
     beside statistics "$stats" "cat $read s" 6 fextrema "$tools/fextrema" a
