@@ -44,20 +44,23 @@ struct scale picture_scale(struct plotfile_range range, const struct render_opti
     return scale;
 }
 
+static uint8_t colour_of(const struct slice *slice, size_t sample, const struct scale *scale)
+{
+    return slice->depths[sample] ? scale_colour(scale, slice->values[sample]) : COLOUR_NO_DATA;
+}
+
 static void draw_field(struct canvas *canvas, struct rectangle plot, const struct slice *slice,
                        const struct scale *scale)
 {
-    double last_value = NAN;
-    uint8_t colour = COLOUR_NAN;
-    for (int y = 0; y < slice->height; y++) {
-        uint8_t *row =
-            canvas->pixels + (size_t)(plot.y + plot.height - 1 - y) * canvas->width + plot.x;
-        for (int x = 0; x < slice->width; x++) {
-            size_t pixel = (size_t)y * slice->width + x;
-            if (slice->values[pixel] != last_value)
-                colour = scale_colour(scale, last_value = slice->values[pixel]);
-            row[x] = slice->depths[pixel] ? colour : COLOUR_NO_DATA;
-        }
+    const int *columns = slice->edges[0], *rows = slice->edges[1];
+    uint8_t *bottom = canvas->pixels + (size_t)(plot.y + plot.height - 1) * canvas->width + plot.x;
+    for (int j = 0; j < slice->counts[1]; j++) {
+        uint8_t *row = bottom - (size_t)rows[j] * canvas->width;
+        for (int i = 0; i < slice->counts[0]; i++)
+            memset(row + columns[i], colour_of(slice, (size_t)j * slice->counts[0] + i, scale),
+                   columns[i + 1] - columns[i]);
+        for (int y = rows[j] + 1; y < rows[j + 1]; y++)
+            memcpy(bottom - (size_t)y * canvas->width, row, plot.width);
     }
 }
 
@@ -68,11 +71,11 @@ static void draw_curve(struct canvas *canvas, struct rectangle plot, const struc
     struct pen pen = {fmax(1.5, plot.width / 360.0), 1};
     for (int pass = 0; pass < 2; pass++) {
         double last = NAN;
-        for (int x = 0; x < slice->width; x++) {
-            uint8_t colour =
-                slice->depths[x] ? scale_colour(colours, slice->values[x]) : COLOUR_NO_DATA;
+        for (int x = 0, i = 0; x < slice->width; x++) {
+            i += x == slice->edges[0][i + 1];
+            uint8_t colour = colour_of(slice, i, colours);
             bool plain = colour < SHADE_COUNT;
-            double share = plain ? fmin(fmax(scale_share(heights, slice->values[x]), 0), 1) : 1;
+            double share = plain ? fmin(fmax(scale_share(heights, slice->values[i]), 0), 1) : 1;
             int top = plot.y + (int)lround((1 - share) * plot.height);
             double middle = plot.x + x + 0.5;
             if (pass == 0)
@@ -97,9 +100,9 @@ static struct rectangle clip(struct rectangle area, struct rectangle plot)
 static void draw_flaws(struct canvas *canvas, struct rectangle plot, const struct slice *slice)
 {
     int reach = 1 + (int)fmax(plot.width, plot.height) / 360;
-    for (size_t pixel = 0; pixel < (size_t)slice->width * slice->height; pixel++) {
-        uint8_t flaw = slice->flaws[pixel];
-        if (!flaw || (flaw & ~FLAW_INF) < slice->depths[pixel])
+    for (size_t sample = 0; sample < (size_t)slice->counts[0] * slice->counts[1]; sample++) {
+        uint8_t flaw = slice->flaws[sample];
+        if (!flaw || (flaw & ~FLAW_INF) < slice->depths[sample])
             continue;
         /* A cell that is larger than the spot shows by itself. */
         const struct plotfile_level *grid = &slice->file->mesh.levels[(flaw & ~FLAW_INF) - 1];
@@ -109,8 +112,10 @@ static void draw_flaws(struct canvas *canvas, struct rectangle plot, const struc
             double cells = (slice->window.hi[axis] - slice->window.lo[axis]) / grid->dx[axis];
             small |= cells * 2 * reach > (side ? plot.height : plot.width);
         }
-        int x = plot.x + (int)(pixel % slice->width);
-        int y = plot.y + plot.height - 1 - (int)(pixel / slice->width);
+        const int *column = &slice->edges[0][sample % slice->counts[0]];
+        const int *row = &slice->edges[1][sample / slice->counts[0]];
+        int x = plot.x + (column[0] + column[1]) / 2;
+        int y = plot.y + plot.height - 1 - (row[0] + row[1]) / 2;
         struct rectangle spot = {x - reach, y - reach, 2 * reach + 1, 2 * reach + 1};
         if (slice->height == 1)
             spot = (struct rectangle){spot.x, plot.y, spot.width, plot.height};

@@ -52,6 +52,8 @@ int slice_open(struct slice *slice, const char *path, const struct render_option
 void slice_close(struct slice *slice)
 {
     plotfile_close(slice->file);
+    free(slice->edges[0]);
+    free(slice->edges[1]);
     free(slice->values);
     free(slice->depths);
     free(slice->flaws);
@@ -70,18 +72,17 @@ struct plotfile_box slice_cells(const struct plotfile_mesh *mesh, int level, int
     return cells;
 }
 
-/* One level on its way into the pixels. */
+/* One level on its way into the samples. */
 struct painting {
     struct slice *slice;
-    int sizes[2];
     int32_t *cells[2]; /* the index under each column, and under each row */
     atomic_bool flawed;
 };
 
-/* The first of the pixels along one side whose cell is INDEX or above. */
-static int first_pixel(const struct painting *painting, int side, int64_t index)
+/* The first of the samples along one side whose cell is INDEX or above. */
+static int first_sample(const struct painting *painting, int side, int64_t index)
 {
-    int lo = 0, hi = painting->sizes[side];
+    int lo = 0, hi = painting->slice->counts[side];
     while (lo < hi) {
         int middle = (lo + hi) / 2;
         if (painting->cells[side][middle] < index)
@@ -100,11 +101,12 @@ static void mark_flaws(struct painting *painting, const struct piece *piece,
     for (int64_t i = 0; i < box_cells(&piece->part); i++) {
         if (isfinite(values[i]))
             continue;
-        int x = first_pixel(painting, 0, piece->part.lo[slice->axes[0]] + i % length);
-        int y = first_pixel(painting, 1, piece->part.lo[slice->axes[1]] + i / length);
-        size_t pixel = (size_t)(y - (y == slice->height)) * slice->width + x - (x == slice->width);
+        int x = first_sample(painting, 0, piece->part.lo[slice->axes[0]] + i % length);
+        int y = first_sample(painting, 1, piece->part.lo[slice->axes[1]] + i / length);
+        size_t sample =
+            (size_t)(y - (y == slice->counts[1])) * slice->counts[0] + x - (x == slice->counts[0]);
         uint8_t flaw = (uint8_t)(piece->level + 1) | (isnan(values[i]) ? 0 : FLAW_INF);
-        __atomic_store_n(&slice->flaws[pixel], flaw, __ATOMIC_RELAXED);
+        __atomic_store_n(&slice->flaws[sample], flaw, __ATOMIC_RELAXED);
     }
     painting->flawed = true;
 }
@@ -121,20 +123,42 @@ static int paint(void *context, const struct piece *piece, struct error *err)
     if (tally.nan_count + tally.inf_count)
         mark_flaws(painting, piece, values);
 
-    /* Neighbours share their nodes, so each pixel is painted by one store that may be repeated. */
+    /* Neighbours share their nodes, so each sample is painted by one store that may be repeated. */
     int across = slice->axes[0], up = slice->axes[1];
-    int left = first_pixel(painting, 0, part->lo[across]);
-    int right = first_pixel(painting, 0, part->hi[across] + 1);
-    int top = first_pixel(painting, 1, part->hi[up] + 1);
-    for (int y = first_pixel(painting, 1, part->lo[up]); y < top; y++) {
+    int left = first_sample(painting, 0, part->lo[across]);
+    int right = first_sample(painting, 0, part->hi[across] + 1);
+    int top = first_sample(painting, 1, part->hi[up] + 1);
+    for (int y = first_sample(painting, 1, part->lo[up]); y < top; y++) {
         const plotfile_value *row =
             values + (painting->cells[1][y] - part->lo[up]) * box_length(part, across);
-        size_t start = (size_t)y * slice->width;
+        size_t start = (size_t)y * slice->counts[0];
         for (int x = left; x < right; x++)
             slice->values[start + x] = row[painting->cells[0][x] - part->lo[across]];
         memset(slice->depths + start + left, piece->level + 1, right - left);
     }
     return 0;
+}
+
+static int32_t cell_under(const struct slice *slice, int level, int side, int pixel)
+{
+    int axis = slice->axes[side];
+    double lo = slice->window.lo[axis], hi = slice->window.hi[axis];
+    double position = lo + (pixel + 0.5) / (side ? slice->height : slice->width) * (hi - lo);
+    return axis < slice->file->mesh.dim ? mesh_index(&slice->file->mesh, level, axis, position) : 0;
+}
+
+static void group_pixels(struct slice *slice, int side, int size)
+{
+    slice->edges[side] = xcalloc(size + 1, sizeof(int));
+    for (int pixel = 0; pixel < size; pixel++) {
+        bool differs = pixel == 0;
+        for (int level = 0; level < slice->file->mesh.level_count && !differs; level++)
+            differs =
+                cell_under(slice, level, side, pixel) != cell_under(slice, level, side, pixel - 1);
+        if (differs)
+            slice->edges[side][slice->counts[side]++] = pixel;
+    }
+    slice->edges[side][slice->counts[side]] = size;
 }
 
 static int paint_level(struct painting *painting, int level, struct error *err)
@@ -145,9 +169,9 @@ static int paint_level(struct painting *painting, int level, struct error *err)
     for (int side = 0; side < 2 && side < mesh->dim; side++) {
         int axis = slice->axes[side];
         double lo = slice->window.lo[axis], hi = slice->window.hi[axis];
-        double pixel = (hi - lo) / painting->sizes[side];
-        for (int i = 0; i < painting->sizes[side]; i++)
-            painting->cells[side][i] = mesh_index(mesh, level, axis, lo + (i + 0.5) * pixel);
+        double pixel = (hi - lo) / (side ? slice->height : slice->width);
+        for (int i = 0; i < slice->counts[side]; i++)
+            painting->cells[side][i] = cell_under(slice, level, side, slice->edges[side][i]);
         double hair = fmin(pixel, mesh->levels[level].dx[axis]) / 1000;
         region.lo[axis] = mesh_index(mesh, level, axis, lo + hair);
         region.hi[axis] = mesh_index(mesh, level, axis, hi - hair);
@@ -163,15 +187,16 @@ static int paint_level(struct painting *painting, int level, struct error *err)
 
 int slice_sample(struct slice *slice, int width, int height, struct error *err)
 {
-    size_t pixels = (size_t)width * height;
     slice->width = width;
     slice->height = height;
-    slice->values = xcalloc(pixels, sizeof *slice->values);
-    slice->depths = xcalloc(pixels, 1);
-    slice->flaws = xcalloc(pixels, 1);
+    group_pixels(slice, 0, width);
+    group_pixels(slice, 1, height);
+    size_t samples = (size_t)slice->counts[0] * slice->counts[1];
+    slice->values = xcalloc(samples, sizeof *slice->values);
+    slice->depths = xcalloc(samples, 1);
+    slice->flaws = xcalloc(samples, 1);
     struct painting painting = {
         .slice = slice,
-        .sizes = {width, height},
         .cells = {xcalloc(width, sizeof(int32_t)), xcalloc(height, sizeof(int32_t))},
     };
     int status = 0;
@@ -189,7 +214,7 @@ int slice_sample(struct slice *slice, int width, int height, struct error *err)
 struct plotfile_range slice_range(const struct slice *slice, bool positive)
 {
     struct plotfile_range range = EMPTY_RANGE;
-    for (size_t i = 0; i < (size_t)slice->width * slice->height; i++) {
+    for (size_t i = 0; i < (size_t)slice->counts[0] * slice->counts[1]; i++) {
         double value = slice->values[i];
         if (slice->depths[i] && isfinite(value) && (value > 0 || !positive))
             range_widen(&range, (struct plotfile_range){value, value});

@@ -11,8 +11,11 @@ struct slice {
     int32_t plane;       /* the cut's index along the normal, on the finest level */
     struct region window;
 
-    /* Set by slice_sample. Row 0 is the lowest. */
+    /* Set by slice_sample. Pixels that show the same cells share one sample. Row 0 is the lowest.
+     */
     int width, height;
+    int counts[2]; /* of samples, across and up */
+    int *edges[2]; /* the first pixel of each, and then the end */
     double *values;
     uint8_t *depths; /* 1 more than the level that each value is from; 0 where there is none */
     uint8_t *flaws;  /* NULL, or the same for a NaN or Inf in a cell that may be under a pixel */
