@@ -170,16 +170,17 @@ void sampling_begin(struct sampler_thread *watched, int32_t tid)
         return;
     time->sampled = time->looked = (struct reading){
         clock_ns(CLOCK_MONOTONIC), clock_ns(CLOCK_THREAD_CPUTIME_ID), time->explained_ns};
-    time->queued_ns = proc_thread_queued_ns(tid);
+    /* A thread's first look at /proc costs more than starting it, and a new one has not queued. */
+    time->queued_ns = time->sampled.cpu_ns > MS ? proc_thread_queued_ns(tid) : 0;
     time->sleeps = count_sleeps();
     time->still_blocked = false;
 }
 
-/* What is not blocking comes off what is owed. Returns the queued time that is not charged yet. */
-static int64_t take_queued_ns(struct sampler_thread *watched)
+/* QUEUED_NS is the thread's total. What is not blocking comes off what is owed. Returns the part
+ * that is not charged yet. */
+static int64_t take_queued_ns(struct unsampled *time, int64_t queued_ns)
 {
-    struct unsampled *time = &watched->time;
-    int64_t queued_ns = proc_thread_queued_ns(watched->tid), before_ns = time->looked.explained_ns;
+    int64_t before_ns = time->looked.explained_ns;
     int64_t new_ns = explain(time, &time->looked, queued_ns - time->queued_ns);
     time->queued_ns = queued_ns > time->queued_ns ? queued_ns : time->queued_ns;
     time->owed_ns -= time->looked.explained_ns - before_ns;
@@ -232,7 +233,7 @@ bool sampling_look(struct sampler_thread *watched)
     struct trail trail;
     enum sample_fit fit;
     time->still_blocked = stacks_read_blocked(watched, cpu_ns, &trail);
-    int64_t queued_ns = take_queued_ns(watched);
+    int64_t queued_ns = take_queued_ns(time, proc_thread_queued_ns(watched->tid));
     if (time->still_blocked) {
         stacks_store(watched, &trail, STACK_BLOCKED);
         time->last_blocked = find_node(watched, &trail, &fit);
@@ -260,7 +261,9 @@ void sampling_settle(struct sampler_thread *watched)
     time->unpaid_ns -= cpu_ns;
     if (!(watched->flags & STACK_HELPER)) {
         time->owed_ns += advance(&time->looked, time->sampled.cpu_ns);
-        queued_ns = take_queued_ns(watched);
+        bool worth_asking = time->owed_ns > MS;
+        queued_ns = take_queued_ns(time, worth_asking ? proc_thread_queued_ns(watched->tid)
+                                                      : time->queued_ns + time->owed_ns);
         time->last_blocked = time->last_blocked ? time->last_blocked : nowhere(watched);
         pay_blocked(time, INT64_MAX);
     }
