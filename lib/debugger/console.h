@@ -28,6 +28,8 @@ struct panes {
 };
 int panes_open(struct panes *panes, const char *run_folder, const struct rankset *ranks,
                struct error *err);
+/* Add a window that follows the job's output. The server then lasts until panes_close. */
+int panes_show_output(const struct panes *panes, const char *run_folder, struct error *err);
 /* The command that shows them, for the caller to free. */
 char **panes_viewer(const struct panes *panes);
 void panes_close(struct panes *panes); /* accepts a zeroed struct */

@@ -50,8 +50,9 @@ static int furnish(const struct panes *panes, struct error *err)
                 "synchronize-panes", ";", "bind", "-n", "F3", "select-pane", "-t", ":.+", ";",
                 "bind", "-n", "F4", "next-window", ";", "set", "-g", "status-right-length", "80",
                 ";", "set", "-g", "status-right",
-                "F2: typing to #{?pane_synchronized,ALL,one} | F3: next rank | F4: output", ";",
-                "setw", "-t", "ranks:gdb", "synchronize-panes", "on");
+                "F2: typing to #{?pane_synchronized,ALL,one} | F3: next "
+                "rank#{?#{==:#{session_windows},1},, | F4: output}",
+                ";", "setw", "-t", "ranks:gdb", "synchronize-panes", "on");
 }
 
 int panes_open(struct panes *panes, const char *run_folder, const struct rankset *ranks,
@@ -70,12 +71,17 @@ int panes_open(struct panes *panes, const char *run_folder, const struct rankset
     int32_t first = rankset_next(ranks, -1);
     for (int32_t rank = first; result == 0 && rank >= 0; rank = rankset_next(ranks, rank))
         result = add_pane(panes, run_folder, rank, rank == first, err);
+    if (result == 0 && furnish(panes, err) == 0)
+        return 0;
+    panes_close(panes);
+    return -1;
+}
+
+int panes_show_output(const struct panes *panes, const char *run_folder, struct error *err)
+{
     char *log = xasprintf("%s/output.log", run_folder);
-    if (result < 0 || furnish(panes, err) < 0 ||
-        TMUX(panes, err, "new-window", "-d", "-n", "output", "tail", "-n", "200", "-F", log) < 0) {
-        panes_close(panes);
-        result = -1;
-    }
+    int result =
+        TMUX(panes, err, "new-window", "-d", "-n", "output", "tail", "-n", "200", "-F", log);
     free(log);
     return result;
 }

@@ -71,7 +71,8 @@ void member_take_news(struct node *node, int socket, const struct rank_news *new
         segment_close(member->segment);
         member->segment = segment;
         member->pulse = (struct pulse){0};
-        member_write_stop(member);
+        if (member->stopped_at)
+            member_write_stop(member);
     }
     bool ends = news->phase == PHASE_ENDED && member->news.phase != PHASE_ENDED;
     member->news = *news;

@@ -31,7 +31,8 @@ struct node {
     double started_at;
     int64_t allocated_nodes; /* by Slurm, or -1 */
 
-    bool unsaved; /* something has happened that the next save must not miss */
+    char *profile_part; /* NULL until the first save */
+    bool unsaved;       /* something has happened that the next save must not miss */
 
     /* When each chore was last done, or 0. Its period follows the job's size, which is learnt as
      * the ranks join. */

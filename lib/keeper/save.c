@@ -2,6 +2,7 @@
 #include "keeper/node.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/process.h"
 #include "format/stored.h"
@@ -51,8 +52,43 @@ double node_profile_bytes(const struct node *node)
     return bytes;
 }
 
+static bool has_rank(const struct node *node, int32_t rank)
+{
+    EACH_MEMBER (node, member)
+        if (member->segment->rank.rank == rank)
+            return true;
+    return false;
+}
+
+static bool saved_ranks_are_ours(const struct node *node)
+{
+    struct error ignored;
+    struct stored_reader reader;
+    struct view view;
+    size_t size;
+    char *path = xasprintf("%s/%s.prof", node->settings.run.folder, node->settings.part);
+    char *bytes = file_read(path, SIZE_MAX / 2, &size, &ignored);
+    bool ours = true, readable = bytes && !stored_begin(&reader, bytes, size);
+    while (ours && readable && reader.ranks_left && !stored_next(&reader, &view))
+        ours = has_rank(node, view.rank.rank);
+    free(bytes);
+    free(path);
+    return ours;
+}
+
+/* A keeper that takes over from a killed one may lack ranks that the other had saved. */
+static void name_profile(struct node *node)
+{
+    const struct keeper_settings *settings = &node->settings;
+    node->profile_part = saved_ranks_are_ours(node)
+                             ? xstrdup(settings->part)
+                             : xasprintf("%s-r%d", settings->part, settings->placement.rank);
+}
+
 void node_save(struct node *node, bool durably)
 {
+    if (!node->profile_part)
+        name_profile(node);
     struct segment **segments = xcalloc(node->member_count, sizeof *segments);
     uint32_t count = 0;
 
@@ -62,7 +98,7 @@ void node_save(struct node *node, bool durably)
         segments[count++] = member->segment;
     }
     const struct run *run = &node->settings.run;
-    bool saved = node->has_folder && stored_save(run, node->settings.part, segments, count,
+    bool saved = node->has_folder && stored_save(run, node->profile_part, segments, count,
                                                  durably ? SAVE_DURABLY : SAVE_QUICKLY) == 0;
     if (!saved && node->has_folder)
         error_system(&folder_trouble, "%s", run->folder);

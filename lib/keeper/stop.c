@@ -20,7 +20,7 @@ static const double STOP_LAPSES_S = 60;
 void member_write_stop(struct member *member)
 {
     SEGMENT_RECORDS(member->segment, stop)[0] = member->stop;
-    if (member->stop.cause && !segment_count(member->segment, TABLE_stop))
+    if (!segment_count(member->segment, TABLE_stop))
         SEGMENT_ADD(member->segment, stop);
 }
 

@@ -184,6 +184,8 @@ static int open_panes(struct panes *panes, const struct launch *launch, int32_t 
     struct rankset chosen = launch_ranks_below(&launch->debugger->ranks, ranks);
     int result = panes_open(panes, run->folder, &chosen, err);
     rankset_clear(&chosen);
+    if (result == 0 && (result = panes_show_output(panes, run->folder, err)) < 0)
+        panes_close(panes);
     if (result == 0)
         warnx("each gdb has a pane in: tmux -S %s attach", panes->socket);
     return result;

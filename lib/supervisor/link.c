@@ -97,7 +97,10 @@ void link_hear(struct rank *rank)
         obey(rank, &notice);
     if (errno == EAGAIN || rank->released == PHASE_ENDED)
         return;
-    /* The keeper was killed. The segments are still here, so another can take over. */
+    /* The keeper was killed. The segments are still here, so another can take over, unless
+     * the SIGKILL is for the whole job and has yet to reach us. */
+    enum { PAUSE_MS = 200 };
     close(rank->keeper_socket);
+    poll(NULL, 0, PAUSE_MS);
     link_join(rank);
 }

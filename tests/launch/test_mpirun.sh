@@ -40,15 +40,27 @@ test_the_last_periodic_save_outlives_the_node() {
 test_a_killed_keeper_is_replaced() {
     start mpirun -n 2 profile-ranks act dawdle 0
     await_ranks 2
-    local pid
-    for pid in $(family_of "$JOB"); do
-        [[ $(<"/proc/$pid/comm") != rankwise-keeper ]] || break
-    done
-    kill -KILL "$pid"
+    kill -KILL "$(keeper_of "$JOB")"
     touch go
     finish
     assert_status 0
     assert_json "$(merge-profiles --format json out)" '.ranks == 2 and .complete'
+}
+
+test_a_keeper_that_takes_over_loses_no_saved_rank() {
+    # shellcheck disable=SC2016 # expanded by each rank
+    start mpirun -n 2 profile-ranks sh -c 'echo $$ >ready.$PMIX_RANK
+        until [ -e go ] || [ -e go.$PMIX_RANK ]; do sleep 0.05; done'
+    await_ranks 2
+    local keeper
+    keeper=$(keeper_of "$JOB")
+    touch go.1
+    wait_until 60 holds ranks '.[1].state == "exited"'
+    kill -KILL "$keeper"
+    touch go
+    finish
+    assert_status 0
+    assert_ranks 'length == 2 and all(.state == "exited")'
 }
 
 test_a_second_launch_under_the_same_name_is_kept_apart() {
@@ -95,6 +107,10 @@ family_of() {
     local child
     echo "$1"
     for child in $(ps -o pid= --ppid "$1"); do family_of "$child"; done
+}
+
+keeper_of() {
+    ps -o pid=,comm= -p "$(family_of "$1" | paste -sd ,)" | awk '/rankwise-keeper/ { print $1 }'
 }
 
 run_tests "$@"

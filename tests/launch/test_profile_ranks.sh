@@ -53,6 +53,13 @@ test_a_program_without_mpi_keeps_its_streams_and_status() {
     assert_ranks '.[0].status == 9'
 }
 
+test_a_static_program_still_has_its_status_recorded() {
+    cc -static -x c - -o static <<<'int main(void) { return 6; }'
+    run profile-ranks --no-collect ./static
+    assert_status 6
+    assert_ranks '.[0] | .status == 6 and .peak > 0'
+}
+
 test_options_become_the_runtimes_settings() {
     LD_PRELOAD=libm.so.6 run profile-ranks --no-collect --out "a folder" --run first \
         --trap-fpe=Zero,invalid,zero --init-snan --sample-hz 0 --trace=2 env

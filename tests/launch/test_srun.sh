@@ -69,6 +69,15 @@ test_a_failed_task_does_not_end_others_that_are_independent() {
     assert_has "$OUT" survived
 }
 
+test_keep_going_leaves_the_other_ranks_running() {
+    start srun --nodes=2 -n 2 --mpi=pmix profile-ranks --keep-going act exit 1 3
+    wait_until 60 holds beats '.[1].state == "exited" and .[0].waiting_s > 1' ||
+        fail "heartbeats: $(peek beats out/latest)"
+    assert_ranks '.[0].stop == ""'
+    cluster_cancel_all
+    finish
+}
+
 test_gdbserver_is_reached_on_another_node() {
     start srun --nodes=2 -n 2 --mpi=pmix debug-ranks --ranks 1 --gdbserver act count 1
     wait_until 60 grep -q "waits for a debugger" log
