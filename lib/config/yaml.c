@@ -39,13 +39,17 @@ static int describe_problem(const struct reader *reader)
     const char *hint = "";
     if (strstr(problem, "cannot start any token") || strstr(problem, "tab character"))
         hint = "; indent with spaces, not tabs, and quote text that starts with @, % or `";
+    else if (strstr(reader->text, "\xc2\xa0"))
+        hint = "; the file has a no-break space, which YAML does not take for a blank";
+    else if (strstr(problem, "mapping values"))
+        hint = "; check the indent and the blank after each colon, and quote text that holds ': '";
     else if (parser->context && strstr(parser->context, "flow"))
         hint = "; between [ ] or { }, quote text that holds any of : , [ ] { }";
     error_set(reader->err, "%s:%zu: %s", reader->name, parser->problem_mark.line + 1, problem);
     if (parser->context)
-        error_set(reader->err, "%s, %s from line %zu%s", reader->err->text, parser->context,
-                  parser->context_mark.line + 1, hint);
-    return -1;
+        error_set(reader->err, "%s, %s from line %zu", reader->err->text, parser->context,
+                  parser->context_mark.line + 1);
+    return error_set(reader->err, "%s%s", reader->err->text, hint);
 }
 
 static int advance(struct reader *reader)

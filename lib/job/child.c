@@ -4,16 +4,16 @@
 #include "base/memory.h"
 #include "base/process.h"
 
-#include <errno.h>
 #include <signal.h>
-#include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STREAMS = 3, TICK_NS = 100000000 };
+enum { STREAMS = 3, TICK_NS = 100000000, EXIT_NOT_RUNNABLE = 126 };
 
 static sigset_t job_signals(void)
 {
@@ -63,28 +63,38 @@ static void close_all(const int *fds, size_t count)
             close(fds[i]);
 }
 
-/* STREAMS gives its stdin, stdout and stderr, with -1 for ours. */
-static pid_t start(char *const *argv, const int streams[STREAMS], int flags, struct error *err)
+static void become(const char *path, char *const *argv, const int streams[STREAMS], bool own_group)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
     sigset_t none, usual = job_signals();
-    sigemptyset(&none);
-    posix_spawn_file_actions_init(&actions);
+    for (int number = 1; number < SIGRTMIN; number++)
+        if (sigismember(&usual, number))
+            signal(number, SIG_DFL);
+    /* If we are killed outright, nothing is to run on with nobody to record its end. */
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (own_group)
+        setsid();
     for (int i = 0; i < STREAMS; i++)
         if (streams[i] >= 0)
-            posix_spawn_file_actions_adddup2(&actions, streams[i], i);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &usual);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | flags);
+            dup2(streams[i], i);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    execv(path, argv);
+    perror(path);
+    _exit(EXIT_NOT_RUNNABLE);
+}
+
+/* STREAMS gives its stdin, stdout and stderr, with -1 for ours. */
+static pid_t start(char *const *argv, const int streams[STREAMS], bool own_group, struct error *err)
+{
+    char *path = process_find(argv[0]);
+    if (!path)
+        return error_set(err, "%s is not on PATH", argv[0]);
     signal(SIGCHLD, SIG_DFL);
-    pid_t pid;
-    int failure = posix_spawnp(&pid, argv[0], &actions, &attributes, argv, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    errno = failure;
-    return failure ? error_system(err, "starting %s", argv[0]) : pid;
+    pid_t pid = fork();
+    if (pid == 0)
+        become(path, argv, streams, own_group);
+    free(path);
+    return pid < 0 ? error_system(err, "starting %s", argv[0]) : pid;
 }
 
 static char *contents(int fd)
@@ -101,7 +111,8 @@ int child_capture(char *const *argv, const char *input, char **output, char **co
 {
     int streams[STREAMS] = {memory_file(input), memory_file(NULL), memory_file(NULL)};
     bool ready = streams[0] >= 0 && streams[1] >= 0 && streams[2] >= 0;
-    pid_t pid = ready ? start(argv, streams, 0, err) : error_system(err, "starting %s", argv[0]);
+    pid_t pid =
+        ready ? start(argv, streams, false, err) : error_system(err, "starting %s", argv[0]);
     int status = pid > 0 ? process_wait(pid) : -1;
     *output = contents(streams[1]);
     *complaint = contents(streams[2]);
@@ -137,7 +148,7 @@ int child_run(const struct child_plan *plan, struct error *err)
     int complaint = plan->complaint ? memory_file(NULL) : -1;
     int streams[STREAMS] = {input, plan->log, plan->complaint ? complaint : plan->log};
     child_hold_signals();
-    pid_t pid = start(plan->argv, streams, own_group ? POSIX_SPAWN_SETSID : 0, err);
+    pid_t pid = start(plan->argv, streams, own_group, err);
     int status = pid > 0 ? watch(plan, pid, own_group) : -1;
     if (plan->complaint)
         *plan->complaint = contents(complaint);

@@ -32,7 +32,7 @@ static void add_unless_ok(struct remainder *left, const char *name)
 static bool find_remainder(const char *out, const char *given, struct remainder *left)
 {
     struct error ignored;
-    char *name = job_folder_name(given, JOB_LONGEST_NAME);
+    char *name = job_folder_name(given);
     left->folder = xasprintf("%s/%s", out, name);
     json_t *sweep = record_read_sweep(left->folder, &ignored), *entry;
     char *run = sweep ? NULL : record_find_run(out, name, NULL);

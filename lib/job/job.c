@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "config/config.h"
+#include "format/hash.h"
 #include "job/launch_options.h"
 #include "job/placeholder.h"
 
@@ -195,11 +196,25 @@ char *job_path(const struct job *job, const char *path)
     return xasprintf("%s/%s", job->submitted_from, path + (text_starts_with(path, "./") ? 2 : 0));
 }
 
-char *job_folder_name(const char *text, size_t most)
+char *job_safe_text(const char *text, size_t most)
 {
     char *name = xstrndup(*text && strcmp(text, "latest") != 0 ? text : "job", most);
     for (char *c = name; *c; c++)
         if (!isalnum((unsigned char)*c) && !(c > name && strchr("-+=", *c)))
             *c = '_';
     return name;
+}
+
+char *job_folder_name(const char *name)
+{
+    enum { LONGEST = 64 };
+    char *safe = job_safe_text(name, LONGEST);
+    size_t plain = 0;
+    while (name[plain] && isascii(name[plain]))
+        plain++;
+    if (!name[plain] && plain <= LONGEST)
+        return safe;
+    char *marked = xasprintf("%s-%06x", safe, (unsigned)(hash_text(0, name) >> 40));
+    free(safe);
+    return marked;
 }

@@ -9,8 +9,6 @@
 struct config;
 struct error;
 
-enum { JOB_LONGEST_NAME = 64 }; /* in a folder's name */
-
 struct job {
     struct config *config;
     const char *name, *out, *submitted_from;
@@ -43,6 +41,8 @@ bool job_can_continue(const struct job *job);
 char *job_path(const struct job *job, const char *path);
 
 /* Up to MOST characters of TEXT, with _ for each that a run's name cannot hold. Caller frees. */
-char *job_folder_name(const char *text, size_t most);
+char *job_safe_text(const char *text, size_t most);
+/* The same for a job's NAME. Where that would lose letters, a hash keeps two names apart. */
+char *job_folder_name(const char *name);
 
 #endif

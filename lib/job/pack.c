@@ -166,7 +166,7 @@ int pack_run(const struct campaign *campaign, size_t at_once, struct error *err)
     char *parallel = process_find("parallel");
     free(parallel);
     if (!parallel)
-        return error_set(err, "packing a sweep takes GNU parallel, which is not on PATH");
+        return error_set(err, "running a sweep here takes GNU parallel, which is not on PATH");
     child_hold_signals();
     share_machine(at_once);
     int result = campaign_prepare(campaign, slurm_own_restarts() > 0, err);

@@ -117,7 +117,7 @@ int slurm_test(const struct config *config, const struct words *options, struct 
 {
     if (passes_test(options, SIZE_MAX, err))
         return 0;
-    bool unreachable = text_starts_with(err->text, "starting ") || strstr(err->text, "contact") ||
+    bool unreachable = strstr(err->text, "not on PATH") || strstr(err->text, "contact") ||
                        strstr(err->text, "fatal");
     const struct config *cause = unreachable ? NULL : find_cause(config, options);
     return unreachable

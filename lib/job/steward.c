@@ -34,7 +34,7 @@ struct steward {
 
 void steward_name_status(const struct job *job, struct job_status *status)
 {
-    char *name = job_folder_name(job->name, JOB_LONGEST_NAME);
+    char *name = job_folder_name(job->name);
     snprintf(status->name, sizeof status->name, "%s", name);
     free(name);
     if (!status->created_unix_ms)

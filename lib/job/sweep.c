@@ -139,7 +139,7 @@ static int read_sweep(struct sweep *sweep, struct error *err)
         config_integer(config_find(config, "array_limit"), 1, INT32_MAX, &sweep->array_limit, err) <
             0)
         return -1;
-    char *name = job_folder_name(sweep->name, JOB_LONGEST_NAME);
+    char *name = job_folder_name(sweep->name);
     sweep->folder = xasprintf("%s/%s", out, name);
     free(name);
     sweep->weak = weak;
@@ -310,7 +310,7 @@ char *sweep_case_name(const struct job *job)
         words_add(&pairs, "%s=%s", dot ? dot + 1 : key, text);
         free(text);
     }
-    char *label = words_join(&pairs, "+"), *safe = job_folder_name(label, LONGEST_LABEL);
+    char *label = words_join(&pairs, "+"), *safe = job_safe_text(label, LONGEST_LABEL);
     uint64_t hash = hash_number(hash_number(hash_tree(job->config), job->ranks), job->threads);
     /* Where the label was cut, the hash alone must tell the cases apart. */
     char *name = strlen(label) > LONGEST_LABEL ? xasprintf("%s-%016" PRIx64, safe, hash)

@@ -125,6 +125,17 @@ test_interrupted_sweep_stops_its_cases_and_can_go_on() {
     assert_status 0
 }
 
+test_killing_run_job_outright_ends_the_program() {
+    program app <<<'echo $$ >pid; exec sleep 600'
+    echo 'command: [./app]' >job.yaml
+    run-job --local job.yaml &>/dev/null &
+    local runner=$!
+    disown
+    wait_until 60 test -s pid && kill -KILL $runner
+    assertTrue "wait_until 60 test ! -e /proc/$(<pid)/exe"
+    wait_until 60 test -e out/latest/report.html
+}
+
 test_after_needs_the_other_job_to_have_succeeded() {
     printf 'name: second\ncommand: ["true"]\nafter: first\n' >job.yaml
     run run-job --local job.yaml
