@@ -187,12 +187,12 @@ END
     printf 'sweep:\n- {ranks: 1, n: [1, 2, 3, 4]}\n- {ranks: 2, n: 5}\n' >>job.yaml
     submit slurm.hold=true
     assertEquals 'two for one rank, and one for two' 3 "$(wc -l <<<"$JOB")"
-    local held=$JOB
-    submit
-    assert_has "$ERR" '5 under way and 0 to run'
-    scontrol release "${held//$'\n'/,}"
-    run run-job --wait job.yaml
-    assert_status 1
+    run-job --wait job.yaml >table 2>remarks &
+    assertTrue "wait_until 60 grep -q '5 under way and 0 to run' remarks"
+    scontrol release "${JOB//$'\n'/,}"
+    wait $!
+    assertEquals 1 $?
+    assert_has "$(<table)" '5 cases: 1 failed, 4 ok'
     assertEquals $'1 1\n2 1\n3 1\n4 1\n5 2' "$(sort ran)"
 
     touch fixed && : >ran
