@@ -88,10 +88,11 @@ void config_append(struct config *list, struct config *value)
 /* In place, so that the key keeps its position and the parent's index stays true. */
 void config_replace(struct config *node, struct config *value)
 {
-    release_contents(node);
-    value->key = node->key;
-    value->parent = node->parent;
+    struct config old = *node;
     *node = *value;
+    node->key = old.key;
+    node->parent = old.parent;
+    release_contents(&old);
     free(value);
     for (size_t i = 0; i < node->count; i++)
         node->children[i]->parent = node;

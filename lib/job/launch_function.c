@@ -146,7 +146,8 @@ int launch_function_write(FILE *out, const struct job *job, struct error *err)
     for (size_t i = 0; i < job->setup.count; i++)
         fprintf(out, "    %s%s", job->setup.items[i],
                 text_ends_with(job->setup.items[i], "\n") ? "" : "\n");
-    put_line_of_one(out, "job_record_build", command.items[0]);
+    if (command.count)
+        put_line_of_one(out, "job_record_build", command.items[0]);
     fputs("    exec ", out);
     quote_word(out, launcher);
     put_values(out, job->launch.items + 1, job->launch.count - 1);

@@ -22,16 +22,16 @@ static const char *const GROUPS[] = {"debug", "profile"};
 static bool is_offered(const struct argp_option *option)
 {
     static const char *const others[] = {"np", "out", "run", "launcher", "check", "connect"};
-    for (size_t i = 0; option->name && i < COUNT_OF(others); i++)
+    for (size_t i = 0; i < COUNT_OF(others); i++)
         if (strcmp(option->name, others[i]) == 0)
             return false;
-    return option->name && !(option->flags & OPTION_HIDDEN);
+    return !(option->flags & OPTION_HIDDEN);
 }
 
 static void add_keys(struct words *keys, const char *group, const struct argp *argp)
 {
     for (const struct argp_option *option = argp->options; option->name || option->doc; option++)
-        if (is_offered(option))
+        if (option->name && is_offered(option))
             words_add(keys, "%s.%s", group, option->name);
 }
 
@@ -48,7 +48,7 @@ static const struct argp_option *find_option(const char *name)
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const struct argp_option *option = tables[i]->options; option->name || option->doc;
              option++)
-            if (is_offered(option) && strcmp(option->name, name) == 0)
+            if (option->name && is_offered(option) && strcmp(option->name, name) == 0)
                 return option;
     return NULL;
 }

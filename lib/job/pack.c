@@ -186,6 +186,15 @@ static void print_ending(const char *name, const struct job_status *status)
     printf(", %s\n", text_seconds(status->elapsed_s).text);
 }
 
+/* mpiruns that start and end together remove their common session folder from under each other. */
+static void give_own_session_folder(const char *control, size_t index)
+{
+    char *folder = xasprintf("%s/%zu", control, index);
+    if (launcher_allocated_tasks() < 0)
+        setenv("OMPI_MCA_orte_tmpdir_base", folder, false);
+    free(folder);
+}
+
 int pack_work(const char *control, size_t index, struct error *err)
 {
     char *path = xasprintf("%s/%s", control, RECORD_CONFIG);
@@ -193,6 +202,7 @@ int pack_work(const char *control, size_t index, struct error *err)
     struct sweep *sweep = sweep_create(config_read_yaml(path, err), err);
     struct job_status status;
     int result = access(stop, F_OK) == 0 ? 1 : -1;
+    give_own_session_folder(control, index);
     unsetenv("RANKWISE_STEP");
     unsetenv("RANKWISE_PACK");
     if (result < 0 && sweep && (name = campaign_run_case(sweep, index, stop, &status, err))) {

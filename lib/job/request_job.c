@@ -63,9 +63,9 @@ static int submit(const struct job *job, const struct request *request, struct w
                   const char *script, struct error *err)
 {
     struct run run;
+    slurm_leave_parent_job();
     if (steward_choose_run(job, request->run, &run, err) < 0)
         return -1;
-    slurm_leave_parent_job();
     if (!request->unchecked && slurm_test(job->config, options, err) < 0)
         return -1;
     char *id = queue(job, &run, options, script, err);

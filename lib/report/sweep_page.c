@@ -50,7 +50,7 @@ static void put_series(const struct chart *chart, const struct case_series *seri
                        bool of_speedup)
 {
     size_t count = html_row_limit(series->count);
-    struct chart_point points[HTML_MOST_ROWS];
+    struct chart_point points[HTML_MOST_ROWS] = {0};
     for (size_t i = 0; i < count; i++) {
         const struct case_row *row = series->rows[i * (series->count - 1) / (count - 1)];
         points[i] = (struct chart_point){(double)case_cores(row),

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # What run-job makes of a config, with no Slurm and nothing run.
+# shellcheck disable=SC2016 # quoted text here is for the job, or is expected of run-job
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 

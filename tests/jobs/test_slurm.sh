@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Jobs on a real Slurm.
+# shellcheck disable=SC2016 # quoted text here is for the job, or is expected of run-job
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 # shellcheck source=../lib/cluster.sh
@@ -47,7 +48,6 @@ END
 }
 
 test_values_stay_text_submitted_either_way() {
-    # shellcheck disable=SC2016
     local comment='a "b" '\''c'\'' # $(touch pwned) \ d'
     write_awkward_job
     run run-job --wait --out '100%j a' job.yaml

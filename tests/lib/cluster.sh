@@ -11,6 +11,7 @@
 CLUSTER_CLIENTS=(sbatch srun salloc squeue sinfo scancel scontrol sacct)
 
 # cluster_start [LINE]...: each LINE is added to slurm.conf.
+# shellcheck disable=SC2120 # most callers give none
 cluster_start() {
     # Not under $TMPDIR: a socket's path must be short, and munged wants one that all can search.
     CLUSTER=$(mktemp -d /tmp/rankwise-slurm.XXXXXX) && chmod 755 "$CLUSTER" || return
