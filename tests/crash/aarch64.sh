@@ -23,7 +23,7 @@ test_every_shape_of_frame() {
         emulated shapes.c "$flags" libc thread
         assert_status 139
         assertEquals "$TRACE" 'innermost compare through_libc realigned large handle branching branching run' \
-            "$(frames 30 | cut -d' ' -f1 | paste -sd' ')"
+            "$(frames | cut -d' ' -f1 | paste -sd' ')"
         assert_whole
     done
 }

@@ -37,7 +37,7 @@ frames() {
         if [[ $frame == /*+0x* && $frame != /usr/lib/* ]]; then
             addr2line -Cfspe "${frame%+*}" "${frame##*+}" | sed 's/ (discriminator.*//'
         fi
-    done < <(grep '^#' <<<"$TRACE" | head -n "${1:-12}")
+    done < <(grep '^#' <<<"$TRACE" | head -n 20)
 }
 
 # place SOURCE MARK: "SOURCE:LINE" of the line with that comment.
@@ -59,5 +59,5 @@ assert_whole() {
 
 # The saved samples and stacks, as JSON.
 dump() {
-    "$BUILD/tests/sampler/dump_samples" "${1:-out}"
+    "$BUILD/tests/sampler/dump_samples" out
 }

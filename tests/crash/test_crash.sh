@@ -60,7 +60,7 @@ test_the_file_says_who_when_and_which_build() {
     assertEquals Backtrace.2 "$(basename out/latest/Backtrace.*)"
     assert_has "$TRACE" $'rank: 2\nranks: 4\nthread: 0\n'"host: $(uname -n)"
     assert_has "$TRACE" "module: $(readelf -n "$FAULTS" | sed -n 's/.*Build ID: //p') $FAULTS"
-    assertTrue "(($(sed -n 's/^time_ns: //p' <<<"$TRACE") - before < 200000000000))"
+    assertTrue "(($(sed -n 's/^time_ns: //p' <<<"$TRACE") - $before < 200000000000))"
     assert_has "$ERR" "rank 2: SIGSEGV writing address 0x0; the stack is in $PWD/out/"
     assert_json "$(dump)" '.signalled and .status == 11'
 }

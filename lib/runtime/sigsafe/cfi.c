@@ -269,9 +269,10 @@ static bool run_until(struct interpreter *state, struct bytes program, uintptr_t
 bool cfi_find(const struct module *module, uintptr_t address, struct cfi_row *row)
 {
     struct common common;
-    if (!module->tables.high)
+    uintptr_t found = module->index ? search_index(module, address) : 0;
+    if (!found)
         return false;
-    struct bytes entry = open_entry(module, search_index(module, address));
+    struct bytes entry = open_entry(module, found);
     uintptr_t here = (uintptr_t)entry.at;
     if (!read_common(module, here - bytes_unsigned(&entry, 4), &common))
         return false;

@@ -14,7 +14,8 @@ struct bytes {
 
 static inline void bytes_skip(struct bytes *bytes, uint64_t size)
 {
-    bytes->bad |= size > (uint64_t)(bytes->end - bytes->at);
+    if (size > (uint64_t)(bytes->end - bytes->at))
+        bytes->bad = true;
     bytes->at = bytes->bad ? bytes->end : bytes->at + size;
 }
 
