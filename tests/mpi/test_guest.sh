@@ -135,6 +135,7 @@ both_inert_in_a_shell_and_in_the_launcher() {
 test_preloaded_into_srun_on_two_nodes() {
     use_mpi openmpi
     build barrier.c
+    # shellcheck disable=SC2119 # no extra settings
     cluster_start || fail "no Slurm"
     LD_PRELOAD=$LIBRARY run srun --mpi=pmix -N 2 -n 2 ./app
     cluster_stop
