@@ -1,0 +1,128 @@
+/* A libFuzzer target for the parser that FUZZ_PARSER names, and for what is done with its result.
+ * Given files, the same program replays them. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "config/config.h"
+#include "debugger/control.h"
+#include "diagnose/hang.h"
+#include "export/export.h"
+#include "job/job.h"
+#include "stacks/backtraces.h"
+
+#include <err.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+static FILE *nowhere;
+
+static int add_waits(const struct view *view, void *waits, struct error *err)
+{
+    /* A job of millions of ranks is valid, and merely slow. */
+    if (view->rank.ranks > 1000)
+        return error_set(err, "too many ranks to fuzz");
+    waits_add(waits, view);
+    return 0;
+}
+
+static void use_run(const struct run_files *run, struct symbols *symbols, struct error *err)
+{
+    struct waits *waits = waits_create(symbols);
+    struct merge_options options = {.symbols = symbols, .line_costs = true};
+    struct profile *profile =
+        run_read(run, add_waits, waits, NULL, err) < 0 ? NULL : profile_merge(run, &options, err);
+    if (profile) {
+        struct hang hang;
+        hang_diagnose(&hang, waits);
+        hang_print(nowhere, &hang);
+        hang_clear(&hang);
+    }
+    for (size_t i = 0; profile && export_format_names[i]; i++)
+        if (!(export_formats[i].needs & NEEDS_SAMPLES) || profile->samples.node_count)
+            export_formats[i].write(
+                nowhere, &(struct export_source){run, profile, {0, PRINT_DEFAULT_TOP}}, err);
+    profile_destroy(profile);
+    waits_destroy(waits);
+}
+
+static void try_profile(char *bytes, size_t size, struct error *err)
+{
+    int fd = memfd_create("profile", 0);
+    char *path = xasprintf("/proc/self/fd/%d", fd);
+    struct run_list runs = {0};
+    struct symbols *symbols = symbols_open(NULL);
+    if (write(fd, bytes, size) == (ssize_t)size && run_list_add(&runs, path, err) == 0)
+        use_run(runs.runs, symbols, err);
+    symbols_close(symbols);
+    run_list_clear(&runs);
+    free(path);
+    close(fd);
+}
+
+static void try_backtrace(char *text, size_t size, struct error *err)
+{
+    (void)err;
+    struct backtraces all = {.symbols = symbols_open(NULL)};
+    backtraces_parse(&all, text, size, "Backtrace.0");
+    backtraces_finish(&all);
+    if (all.count)
+        free(backtraces_sentence(&all, all.items));
+    for (size_t i = 0; i < all.groups.count; i++)
+        stack_group_print(nowhere, all.groups.items[i], STACK_BRIEF);
+    json_decref(stack_groups_json(&all.groups));
+    struct symbols *symbols = all.symbols;
+    backtraces_clear(&all);
+    symbols_close(symbols);
+}
+
+static void try_control(char *text, size_t size, struct error *err)
+{
+    (void)size;
+    struct control control = {0};
+    control_parse(&control, text, "control", err);
+    control_clear(&control);
+}
+
+static void try_yaml(char *text, size_t size, struct error *err)
+{
+    (void)size;
+    struct config *config = config_parse_yaml(text, "job.yaml", err);
+    if (config && config->kind == CONFIG_MAP && config_write_yaml(nowhere, config, err) == 0)
+        job_destroy(job_create(config, err));
+    else
+        config_destroy(config);
+}
+
+static void try_inputs(char *text, size_t size, struct error *err)
+{
+    (void)size;
+    config_destroy(config_parse_inputs(text, "inputs", 3, err));
+}
+
+static const struct {
+    const char *name;
+    void (*try)(char *text, size_t size, struct error *err);
+} parsers[] = {
+    {"profile", try_profile}, {"backtrace", try_backtrace}, {"control", try_control},
+    {"yaml", try_yaml},       {"inputs", try_inputs},
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    const char *name = getenv("FUZZ_PARSER");
+    size_t i = 0;
+    while (name && i < COUNT_OF(parsers) && strcmp(name, parsers[i].name) != 0)
+        i++;
+    if (!name || i == COUNT_OF(parsers))
+        errx(EXIT_FAILURE, "FUZZ_PARSER names no parser");
+    if (!nowhere)
+        nowhere = fopen("/dev/null", "w");
+    struct error err;
+    char *text = memcpy(xcalloc(size + 1, 1), bytes, size);
+    parsers[i].try(text, size, &err);
+    free(text);
+    return 0;
+}
