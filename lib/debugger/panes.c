@@ -46,13 +46,13 @@ static int add_pane(const struct panes *panes, const char *run_folder, int32_t r
 
 static int furnish(const struct panes *panes, struct error *err)
 {
+    const char *keys = "F2: typing to #{?pane_synchronized,ALL,one} | F3: next rank"
+                       "#{?#{==:#{session_windows},1},, | F4: output}";
     return TMUX(panes, err, "set", "-g", "mouse", "on", ";", "bind", "-n", "F2", "setw",
                 "synchronize-panes", ";", "bind", "-n", "F3", "select-pane", "-t", ":.+", ";",
                 "bind", "-n", "F4", "next-window", ";", "set", "-g", "status-right-length", "80",
-                ";", "set", "-g", "status-right",
-                "F2: typing to #{?pane_synchronized,ALL,one} | F3: next "
-                "rank#{?#{==:#{session_windows},1},, | F4: output}",
-                ";", "setw", "-t", "ranks:gdb", "synchronize-panes", "on");
+                ";", "set", "-g", "status-right", keys, ";", "setw", "-t", "ranks:gdb",
+                "synchronize-panes", "on");
 }
 
 int panes_open(struct panes *panes, const char *run_folder, const struct rankset *ranks,
