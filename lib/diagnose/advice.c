@@ -44,7 +44,7 @@ static void advise_on_fault(struct verdict *verdict, const struct evidence *evid
                             const struct ending *first)
 {
     enum fault fault = fault_of(first);
-    if (fault == FAULT_KILLED && first->status == SIGKILL)
+    if (fault == FAULT_KILLED && first->status == SIGKILL && first->stop.cause != STOP_DEBUGGER)
         verdict_add_finding(verdict, "killed",
                             xasprintf("SIGKILL most often means that memory ran out on %s: ask for "
                                       "more, or run fewer ranks on each node",

@@ -57,11 +57,17 @@ static enum fault fault_of_signal(const struct ending *ending)
     return from_outside ? FAULT_KILLED : FAULT_CRASH;
 }
 
+/* This is no order that came to the whole job: the rank alone was killed, with its supervisor or
+ * from its debugger. */
+static bool is_own_end(const struct stop_record *stop)
+{
+    return stop->cause == STOP_DEBUGGER || (stop->cause == STOP_SIGNAL && stop->signal == SIGKILL);
+}
+
 enum fault fault_of(const struct ending *ending)
 {
     const struct stop_record *stop = &ending->stop;
-    bool with_supervisor = stop->cause == STOP_SIGNAL && stop->signal == SIGKILL;
-    bool was_stopped = stop->cause && !with_supervisor && stop->unix_ns <= time_of(ending);
+    bool was_stopped = stop->cause && !is_own_end(stop) && stop->unix_ns <= time_of(ending);
     bool saw_it_through = ending->state == RANK_EXITED && ending->flags & RANK_MPI_FINISHED;
     if (ending_is_clean(ending) ||
         (was_stopped &&
@@ -69,7 +75,7 @@ enum fault fault_of(const struct ending *ending)
         return FAULT_NONE;
     if (ending_has_crashed(ending))
         return FAULT_CRASH;
-    if (with_supervisor)
+    if (is_own_end(stop))
         return FAULT_KILLED;
     if (ending->state == RANK_SIGNALLED)
         return fault_of_signal(ending);
@@ -101,7 +107,7 @@ static struct stop_record stop_of(const struct ending *ending)
 {
     struct stop_record stop = ending->stop;
     stop.unix_ns = plausible(stop.unix_ns);
-    if (stop.cause == STOP_OTHER_RANK || (stop.cause == STOP_SIGNAL && stop.signal == SIGKILL))
+    if (stop.cause == STOP_OTHER_RANK || is_own_end(&stop))
         return (struct stop_record){0};
     if (stop.cause || fault_of(ending))
         return stop;

@@ -134,7 +134,9 @@ void endings_add(struct endings *endings, const struct view *view)
     ending->program = xstrdup(view_text(view, rank->program));
     ending->memory_bytes =
         rank->peak_memory_bytes > rank->memory_bytes ? rank->peak_memory_bytes : rank->memory_bytes;
-    add_place(endings, ending, view);
+    /* Its last sample may be from long before the breakpoint that it was ended at. */
+    if (ending->stop.cause != STOP_DEBUGGER)
+        add_place(endings, ending, view);
 }
 
 static int compare_ranks(const void *left, const void *right)

@@ -97,6 +97,10 @@ static void put_first(FILE *out, const struct evidence *evidence, const struct e
         put_complaint(out, &evidence->log);
         return;
     }
+    if (first->stop.cause == STOP_DEBUGGER) {
+        fputs(" was ended from its debugger", out);
+        return;
+    }
     int signal = first->state == RANK_SIGNALLED ? first->status : first->stop.signal;
     fprintf(out, fault == FAULT_CRASH ? " crashed: %s" : " was killed by %s",
             signal_name(signal).text);

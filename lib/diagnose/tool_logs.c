@@ -55,8 +55,9 @@ void borrow_gdb_stacks(struct verdict *verdict, struct evidence *evidence)
 {
     struct endings *endings = &evidence->endings;
     for (struct ending *end = endings->items; end < endings->items + endings->count; end++) {
-        if (ending_is_clean(end) || ending_stack(end) ||
-            !rankset_has(&evidence->debugged, end->rank))
+        /* At a fault, gdb's stack is better than the last sample. */
+        bool has_better = end->backtrace || (end->stack && !end->trapped_unix_ns);
+        if (ending_is_clean(end) || has_better || !rankset_has(&evidence->debugged, end->rank))
             continue;
         struct gdb_report report;
         read_gdb_report(&report, verdict, end->rank);

@@ -86,6 +86,13 @@ static const struct story {
      1,
      {ENDED(RANK_SIGNALLED, SIGTERM, 100, 0), STOPPED(STOP_OTHER_RANK, 150),
       STOPPED(STOP_OTHER_RANK, 150)}},
+    {"killed",
+     "1",
+     "rank 1 was ended from its debugger",
+     1,
+     {STOPPED(STOP_OTHER_RANK, 150),
+      {RANK_SIGNALLED, SIGKILL, 110, 0, {STOP_DEBUGGER, SIGKILL, 100}, NULL},
+      STOPPED(STOP_OTHER_RANK, 150)}},
     /* The launcher clears up quickly after a rank is killed. */
     {"killed",
      "2",
