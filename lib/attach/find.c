@@ -1,9 +1,8 @@
 /* Which of this node's processes are the ranks. */
 #include "attach/attach.h"
 
-#include "base/error.h"
-#include "base/file.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "format/launcher.h"
 #include "format/safe_text.h"
 
@@ -17,21 +16,11 @@ struct candidate {
     bool has_mpi;
 };
 
-static char *read_proc(int32_t pid, const char *name, size_t *size)
-{
-    enum { LIMIT = 64 << 20 };
-    struct error ignored;
-    char *path = xasprintf("/proc/%d/%s", pid, name);
-    char *bytes = file_read(path, LIMIT, size, &ignored);
-    free(path);
-    return bytes;
-}
-
 /* PID's rank by the launcher's variables; -1 if it has none, or JOB is given and is not its own. */
 static int32_t rank_of(int32_t pid, const char *job)
 {
     size_t size = 0, count = 0;
-    char *bytes = read_proc(pid, "environ", &size), **variables = NULL, **ours = environ;
+    char *bytes = process_read(pid, "environ", &size), **variables = NULL, **ours = environ;
     for (size_t at = 0; bytes && at < size; at += strlen(bytes + at) + 1)
         *APPEND(variables, count) = bytes + at;
     *APPEND(variables, count) = NULL;
@@ -48,7 +37,7 @@ static int32_t rank_of(int32_t pid, const char *job)
 
 static bool has_mpi(int32_t pid)
 {
-    char *maps = read_proc(pid, "maps", NULL);
+    char *maps = process_read(pid, "maps", NULL);
     bool found = maps && strstr(maps, "/libmpi");
     free(maps);
     return found;
@@ -58,7 +47,7 @@ static bool descends_from(int32_t pid, int32_t ancestor)
 {
     while (pid > 1 && pid != ancestor) {
         char stat[512];
-        safe_read_proc(pid, "stat", stat, sizeof stat);
+        safe_process_read(pid, "stat", stat, sizeof stat);
         const char *name_end = strrchr(stat, ')');
         pid = name_end && strlen(name_end) > 3 ? (int32_t)safe_number(name_end + 3) : 0;
     }

@@ -1,4 +1,4 @@
-/* Files to lines, and each line to the parser that it belongs to. A log of any size is streamed. */
+/* Files to lines, and each line to the parser that it belongs to. A log is streamed. */
 #include "stacks/trace.h"
 
 #include "base/error.h"
@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 /* A longer line is taken in pieces. */
-enum { BUFFER_SIZE = 1 << 18, LARGEST_UTF16 = 1 << 28 };
+enum { BUFFER_SIZE = 1 << 18, LARGEST_UTF16 = 1 << 28, LARGEST_FILE_GIB = 16 };
 
 /* mpirun: "... noticed that process rank 1 with PID 0 on node n1 exited on signal 11 ...", or
  * "Process name: [[1051,1],1]". srun: "srun: error: n1: tasks 0-1: Segmentation fault". */
@@ -165,7 +165,12 @@ static int read_file(struct backtraces *all, const char *path, bool causes_only,
     bool is_regular = fstat(fd, &info) == 0 && S_ISREG(info.st_mode);
     if (is_regular)
         reader.written_unix_ns = (int64_t)info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec;
-    int status = read_stream(&reader, fd, is_regular ? info.st_size : -1, err);
+    int status = is_regular && info.st_size > (off_t)LARGEST_FILE_GIB << 30
+                     ? error_set(err,
+                                 "%s: larger than the limit of %d GiB; give its end, as in tail -c "
+                                 "1G FILE | parse-backtrace -",
+                                 path, LARGEST_FILE_GIB)
+                     : read_stream(&reader, fd, is_regular ? info.st_size : -1, err);
     close(fd);
     reader_end(&reader);
     if (reader.is_too_new)

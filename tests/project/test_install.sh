@@ -66,8 +66,8 @@ END
 }
 
 test_setup_with_no_root_names_what_to_ask_for() {
-    # Hide one tool, and be an ordinary user with no sudo.
-    mkdir tools copy && chmod a+rx "$SHUNIT_TMPDIR" .
+    # Hide the compilers, and be an ordinary user with no sudo.
+    mkdir tools copy && chmod a+rx "$SHUNIT_TMPDIR"{/..,} .
     ln -s "$(command -v bash)" "$(command -v awk)" /usr/bin/{dirname,grep,tr,paste} tools
     cp -r "$ROOT"/lib/{sh,make} copy
     local as_user=()

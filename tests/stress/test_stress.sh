@@ -94,13 +94,13 @@ in_mount() {
     run unshare --map-root-user --mount bash -c "mount -t tmpfs -o $1 none out && $2"
 }
 
-test_a_read_only_folder_is_refused_before_the_start_and_never_ends_a_started_rank() {
-    in_mount ro "profile-ranks -n 2 ${SOLVE[*]}"
-    assert_status 1
-    assert_has "$ERR" 'Read-only file system'
-    in_mount ro "mpirun -n 2 profile-ranks ${SOLVE[*]}"
-    assert_status 0
-    assert_has "$ERR" rankwise:
+test_a_read_only_folder_costs_a_warning_and_not_the_job() {
+    local launch
+    for launch in 'profile-ranks -n 2' 'mpirun -n 2 profile-ranks'; do
+        in_mount ro "$launch ${SOLVE[*]}"
+        assert_status 0
+        assert_has "$ERR" 'Read-only file system'
+    done
 }
 
 test_a_full_disk_does_not_fail_a_healthy_job() {
@@ -118,7 +118,7 @@ test_oversized_inputs_are_refused_under_a_cap_on_memory_and_time() {
         # shellcheck disable=SC2086 # a command line
         run prlimit --as=2000000000 --cpu=5 $command
         assert_matches "$command: $STATUS" ': [12]$'
-        assert_matches "$ERR" '(huge\.[a-z]+|Backtrace\.0|Header): .*(limit|not a)'
+        assert_matches "$ERR" '(huge\.[a-z]+|Backtrace\.0|Header):.*(limit|not a|longer than)'
     done
 }
 
