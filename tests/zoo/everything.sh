@@ -5,7 +5,7 @@ source "$ROOT/tests/zoo/zoo.sh"
 
 try_all_with() {
     local name way pairs=()
-    for name in $(zoo_cases | grep -E "${CASES-}"); do
+    for name in $(zoo_cases '' | grep -E "${CASES-}"); do
         for way in O{0,2}-"$1"; do
             [[ ! $way =~ ${WAYS:-.} ]] || pairs+=("$name" "$way")
         done

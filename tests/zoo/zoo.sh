@@ -12,7 +12,7 @@ ZOO_CULPRIT=1
 suite_setup() { cluster_start; }
 suite_teardown() { cluster_stop; }
 
-# zoo_cases [LANGUAGE]: "LANGUAGE/FAULT" for each.
+# zoo_cases LANGUAGE: "LANGUAGE/FAULT" for each of its faults, or with "" for all.
 zoo_cases() {
     awk -v only="${1-}" '!/^#/ && (!only || $1 == only) { print $1 "/" $2 }' "$ROOT/tests/zoo/cases.txt"
 }
