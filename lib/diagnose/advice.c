@@ -58,6 +58,46 @@ static void advise_on_fault(struct verdict *verdict, const struct evidence *evid
                                    first->rank));
 }
 
+static char *hang_advice(const struct hang *hang)
+{
+    switch (hang->kind) {
+    case HANG_DEADLOCK:
+        return xstrdup("each rank in the cycle waits for another to go first: make the calls in "
+                       "the same order on all of them. For an exchange, use MPI_Sendrecv, or post "
+                       "MPI_Irecv before sending, since a large MPI_Send waits for its receive");
+    case HANG_STRAGGLER: {
+        int32_t rank = rankset_next(&hang->at_fault, -1);
+        return xasprintf("rank %d is either slow or in a loop that cannot end; for the values of "
+                         "its variables, run it under debug-ranks --ranks %d with --hang-timeout",
+                         rank, rank);
+    }
+    case HANG_COLLECTIVE:
+        return xstrdup("all ranks of a communicator must make the same collective calls, in the "
+                       "same order and with the same root: look for a branch, a loop count or an "
+                       "early return that differs between ranks");
+    case HANG_TAG:
+        return xstrdup("give the send and the receive the same tag, or receive with MPI_ANY_TAG; "
+                       "a tag made from a direction or a rank must be the sender's on both sides");
+    case HANG_DESERTED:
+        return xstrdup("the awaited rank makes no more calls: check that each send has its "
+                       "receive, that no rank leaves a loop early, and that no node was lost");
+    case HANG_NONE:
+        break;
+    }
+    return NULL;
+}
+
+static void advise_on_hang(struct verdict *verdict, const struct evidence *evidence)
+{
+    if (verdict->hang.at_fault.range_count && evidence->log.complaint)
+        verdict_add_finding(verdict, "log",
+                            xasprintf("the log says \"%s\"", evidence->log.complaint));
+    /* The brief waits of a job that is running put nobody at fault. */
+    char *advice = verdict->at_fault.range_count ? hang_advice(&verdict->hang) : NULL;
+    if (advice)
+        verdict_add_finding(verdict, "next_step", advice);
+}
+
 static void tell_crash(struct verdict *verdict, const char *kind, const struct ending *ending,
                        const char *circumstance)
 {
@@ -95,9 +135,7 @@ void advise(struct verdict *verdict, const struct evidence *evidence)
     const struct ending *first = endings_find(&evidence->endings, verdict->first_rank);
     if (first && first->rank >= 0)
         advise_on_fault(verdict, evidence, first);
-    if (verdict->hang.at_fault.range_count && evidence->log.complaint)
-        verdict_add_finding(verdict, "log",
-                            xasprintf("the log says \"%s\"", evidence->log.complaint));
+    advise_on_hang(verdict, evidence);
     tell_hidden_faults(verdict, &evidence->endings);
     if (evidence->missing.range_count && !evidence->is_live) {
         char *ranks = rankset_phrase(&evidence->missing);

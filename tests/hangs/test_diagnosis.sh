@@ -9,11 +9,12 @@ suite_setup() {
     build_hangs
 }
 
-# hangs SCENARIO RANKS MARK REGEX
+# hangs SCENARIO RANKS MARK REGEX [ADVICE]
 hangs() {
     run profile-ranks -n 4 --hang-timeout 1 "$SUITE/hangs" "$1"
     assertNotEquals 'exit status' 0 "$STATUS"
-    assert_verdict hung "${@:2}"
+    assert_verdict hung "${@:2:3}"
+    assert_matches "$(jq -r '.findings[] | select(.kind == "next_step").text' out/latest/summary.json)" "${5:-.}"
 }
 
 test_a_cycle_is_at_fault_and_not_those_behind_it() {
@@ -24,18 +25,18 @@ test_a_cycle_is_at_fault_and_not_those_behind_it() {
 }
 
 test_a_ring() { hangs ring 0,1,2,3 receive 'deadlock.*rank 3 waits in MPI_Recv from 0'; }
-test_sends_too_large_to_buffer() { hangs large-sends 2,3 large-sends 'deadlock.*MPI_Send to 3'; }
+test_sends_too_large_to_buffer() { hangs large-sends 2,3 large-sends 'deadlock.*MPI_Send to 3' MPI_Sendrecv; }
 test_peers_are_world_ranks() { hangs split 1,3 receive 'rank 1 waits in MPI_Recv from 3'; }
 test_requests_that_are_done_are_not_followed() { hangs waitall 1,2 waitall 'MPI_Waitall for MPI_Irecv from 2'; }
 test_polling_loops() { hangs polling 0,1 polling 'polls in MPI_Test for MPI_Irecv from 1.*polls in MPI_Iprobe from 0'; }
 test_wildcards_in_a_cycle() { hangs wildcard 0,1,2,3 receive 'deadlock.*from any rank'; }
 
-test_a_straggler() { hangs straggler 2 spin 'rank 2 is outside MPI.*ranks 0-1,3 wait in MPI_Allreduce'; }
+test_a_straggler() { hangs straggler 2 spin 'rank 2 is outside MPI.*ranks 0-1,3 wait in MPI_Allreduce' 'debug-ranks --ranks 2'; }
 test_a_straggler_behind_halo_exchanges() { hangs halo 1 spin 'rank 1 is outside MPI'; }
 test_a_straggler_behind_a_wildcard() { hangs wildcard-straggler 3 spin 'rank 3 is outside MPI'; }
 test_a_straggler_before_mpi_starts() { hangs before-init 1 spin 'wait in MPI_Init'; }
 
-test_different_collectives() { hangs different 3 different 'rank 3 waits in MPI_Barrier.*ranks 0-2 wait in MPI_Allreduce'; }
+test_different_collectives() { hangs different 3 different 'rank 3 waits in MPI_Barrier.*ranks 0-2 wait in MPI_Allreduce' 'same collective'; }
 test_a_collective_skipped() { hangs skipped 1 finalize 'rank 1 has gone on to MPI_Finalize'; }
 test_a_reduction_skipped() { hangs skipped-reduce 2 finalize 'MPI_Reduce'; }
 test_a_collective_skipped_for_a_receive() { hangs skipped-for-receive 2 receive 'skipped collective'; }
@@ -43,9 +44,9 @@ test_a_collective_too_many() { hangs extra 2 extra 'rank 2 waits in MPI_Barrier'
 test_a_copy_of_a_communicator_is_another() { hangs other-communicator 1 sum 'MPI_Allreduce'; }
 test_a_nonblocking_collective_skipped() { hangs nonblocking 0 finalize 'MPI_Wait for MPI_Ibarrier'; }
 
-test_a_wrong_tag() { hangs tag 3 receive "tag 8, but rank 0 sent tag 7 at hangs.c:$(line_of send)"; }
+test_a_wrong_tag() { hangs tag 3 receive "tag 8, but rank 0 sent tag 7 at hangs.c:$(line_of send)" MPI_ANY_TAG; }
 test_a_wrong_tag_that_closes_a_cycle() { hangs tag-cycle 2 receive 'a tag does not match'; }
-test_a_message_that_nobody_sends() { hangs unsent 2 receive 'from any rank.*MPI_Finalize'; }
+test_a_message_that_nobody_sends() { hangs unsent 2 receive 'from any rank.*MPI_Finalize' 'no more calls'; }
 
 test_fortran_lines() {
     mpifort -g -O2 "$ROOT/tests/hangs/programs/deadlock.f90" -o deadlock
