@@ -1,4 +1,5 @@
 #include "base/layout.h"
+#include "base/file.h"
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -32,4 +33,15 @@ char *layout_find(const char *part, struct error *err)
     free(root);
     error_set(err, "%s is missing from this Rankwise; was it built and installed whole?", part);
     return NULL;
+}
+
+int layout_put(FILE *out, const char *part, struct error *err)
+{
+    char *path = layout_find(part, err), *text = path ? file_read(path, 1 << 20, NULL, err) : NULL;
+    int status = text ? 0 : -1;
+    if (text)
+        fputs(text, out);
+    free(text);
+    free(path);
+    return status;
 }

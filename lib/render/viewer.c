@@ -3,6 +3,7 @@
  * A frame's cells are cut into patches: whole boxes if the page has room for them, and otherwise
  * their cuts with some planes. In base64, the element "patches-FRAME" has eight int32 for each
  * (level, normal or -1, lo, hi), and "values-FRAME-VARIABLE" has their values in the same order. */
+#include "base/base64.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/layout.h"
@@ -41,38 +42,9 @@ struct frame {
     size_t patch_count;
 };
 
-/* Base64 of bytes that come in parts. */
-struct encoder {
-    FILE *out;
-    uint32_t held;
-    int held_count;
-};
-
-static void encode(struct encoder *encoder, const void *data, size_t size)
+static void end_element(struct base64 *encoder)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    const unsigned char *bytes = data;
-    char text[4096];
-    size_t used = 0;
-    for (size_t i = 0; i < size; i++) {
-        encoder->held = encoder->held << 8 | bytes[i];
-        if (++encoder->held_count < 3)
-            continue;
-        encoder->held_count = 0;
-        for (int shift = 18; shift >= 0; shift -= 6)
-            text[used++] = digits[encoder->held >> shift & 63];
-        if (used == sizeof text) {
-            fwrite(text, 1, used, encoder->out);
-            used = 0;
-        }
-    }
-    fwrite(text, 1, used, encoder->out);
-}
-
-/* The viewer ignores the one or two zeros that fill the last group. */
-static void end_element(struct encoder *encoder)
-{
-    encode(encoder, "\0", (3 - encoder->held_count) % 3);
+    base64_end(encoder);
     fputs("</script>\n", encoder->out);
 }
 
@@ -152,7 +124,7 @@ static int choose_slices(const struct page *page, const struct frame *frame)
 static json_t *put_values(FILE *out, const struct frame *frame, struct cursor *cursor, int variable,
                           struct error *err)
 {
-    struct encoder encoder = {.out = out};
+    struct base64 encoder = {.out = out};
     struct plotfile_range range = EMPTY_RANGE;
     double least_positive = INFINITY;
     for (const struct patch *patch = frame->patches; patch < frame->patches + frame->patch_count;
@@ -167,7 +139,7 @@ static json_t *put_values(FILE *out, const struct frame *frame, struct cursor *c
             for (int64_t cell = 0; cell < box_cells(&piece); cell++)
                 if (values[cell] > 0 && values[cell] < least_positive)
                     least_positive = values[cell];
-            encode(&encoder, (const void *)values, box_cells(&piece) * sizeof(double));
+            base64_add(&encoder, (const void *)values, box_cells(&piece) * sizeof(double));
         }
     end_element(&encoder);
     return json_figures((double[]){range.min, range.max, least_positive}, 3);
@@ -175,12 +147,12 @@ static json_t *put_values(FILE *out, const struct frame *frame, struct cursor *c
 
 static void put_patches(FILE *out, const struct frame *frame, size_t number)
 {
-    struct encoder encoder = {.out = out};
+    struct base64 encoder = {.out = out};
     fprintf(out, "<script type=\"text/plain\" id=\"patches-%zu\">", number);
     for (size_t i = 0; i < frame->patch_count; i++) {
         const struct patch *patch = &frame->patches[i];
-        encode(&encoder, (int32_t[]){patch->level, patch->normal}, 2 * sizeof(int32_t));
-        encode(&encoder, &patch->part, sizeof patch->part);
+        base64_add(&encoder, (int32_t[]){patch->level, patch->normal}, 2 * sizeof(int32_t));
+        base64_add(&encoder, &patch->part, sizeof patch->part);
     }
     end_element(&encoder);
 }
@@ -275,13 +247,10 @@ static int put_json_part(const char *text, size_t size, void *out)
 static int put_asset(FILE *out, const char *before, const char *name, const char *after,
                      struct error *err)
 {
-    char *part = xasprintf("share/rankwise/viewer/%s", name), *path = layout_find(part, err);
-    char *text = path ? file_read(path, 1 << 20, NULL, err) : NULL;
-    int status = text ? 0 : -1;
-    if (text)
-        fprintf(out, "%s%s%s", before, text, after);
-    free(text);
-    free(path);
+    char *part = xasprintf("share/rankwise/viewer/%s", name);
+    fputs(before, out);
+    int status = layout_put(out, part, err);
+    fputs(after, out);
     free(part);
     return status;
 }

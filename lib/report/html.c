@@ -14,16 +14,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int put_asset(FILE *out, const char *part, struct error *err)
-{
-    char *path = layout_find(part, err), *text = path ? file_read(path, 1 << 20, NULL, err) : NULL;
-    if (text)
-        fputs(text, out);
-    free(text);
-    free(path);
-    return text ? 0 : -1;
-}
-
 int html_open(struct output *page, const char *folder, const char *name, const char *outcome,
               const char *sentence, struct error *err)
 {
@@ -40,7 +30,7 @@ int html_open(struct output *page, const char *folder, const char *name, const c
           out);
     html_text(out, name, HTML_LONGEST_NAME);
     fprintf(out, ": %s</title>\n<style>\n", outcome);
-    if (put_asset(out, "share/rankwise/report/report.css", err) < 0) {
+    if (layout_put(out, "share/rankwise/report/report.css", err) < 0) {
         output_discard(page);
         return -1;
     }
@@ -64,7 +54,7 @@ int html_close(struct output *page, struct error *err)
     fputs("</main>\n<footer>Made by Rankwise " RANKWISE_VERSION
           ". This file stands alone, and loads nothing.</footer>\n<script>\n",
           page->stream);
-    if (put_asset(page->stream, "share/rankwise/report/report.js", err) < 0) {
+    if (layout_put(page->stream, "share/rankwise/report/report.js", err) < 0) {
         output_discard(page);
         return -1;
     }

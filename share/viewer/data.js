@@ -11,7 +11,7 @@ function decode(id, Type) {
   const text = atob(element(id).textContent);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  return new Type(bytes.buffer, 0, Math.floor(bytes.length / Type.BYTES_PER_ELEMENT));
+  return new Type(bytes.buffer);
 }
 
 // Keeps the last few results, so that a long series is never in memory twice.
