@@ -7,7 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../lib/common.sh"
 SAMPLES=$ROOT/tests/data/plotfiles
 PYTHON=${PYTHON:-/usr/bin/python3}
 PATH=$BUILD/tests/plotfile:$PATH
-export SAMPLES PYTHONPATH=$ROOT/tests/plotfile/programs PYTHONDONTWRITEBYTECODE=1
+export SAMPLES PYTHONPATH=$ROOT/tests/plotfile/programs:$ROOT/tests/lib PYTHONDONTWRITEBYTECODE=1
 
 # in_python: run the Python on stdin, with programs/plotfiles.py at hand, and fail if it does.
 in_python() {

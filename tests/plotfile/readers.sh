@@ -6,7 +6,7 @@ source "$(dirname "$0")/common.sh"
 RUN_LIMIT=900
 
 test_paraview() {
-    run "${PVPYTHON:-pvpython}" "$PYTHONPATH/with_paraview.py"
+    run "${PVPYTHON:-pvpython}" "$ROOT/tests/plotfile/programs/with_paraview.py"
     assert_status 0
 }
 

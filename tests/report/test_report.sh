@@ -2,7 +2,7 @@
 # report.html for runs and sweeps, read in Chromium.
 # shellcheck source=../lib/common.sh
 source "$(dirname "$0")/../lib/common.sh"
-export PYTHONPATH=$ROOT/tests/plotfile/programs PYTHONDONTWRITEBYTECODE=1
+export PYTHONPATH=$ROOT/tests/lib PYTHONDONTWRITEBYTECODE=1
 
 suite_setup() {
     # shellcheck disable=SC2046 # a list of options
