@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "base/table.h"
 #include "format/mpi_calls.h"
 #include "format/safe_text.h"
 #include "profile/reader.h"
@@ -15,7 +16,6 @@
 #include <err.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <uthash.h>
 
 enum { REGION_TRACK = 0 };
 
@@ -91,15 +91,10 @@ static const char *beginning_fields(struct writer *writer, const struct event *e
     return label->fields;
 }
 
-static void forget_labels(struct writer *writer)
+static void label_destroy(struct label *label)
 {
-    struct label *label = writer->labels;
-    HASH_CLEAR(hh, writer->labels);
-    for (struct label *next; label; label = next) {
-        next = label->hh.next;
-        free(label->fields);
-        free(label);
-    }
+    free(label->fields);
+    free(label);
 }
 
 static void put_event(const struct writer *writer, uint32_t track, uint64_t ticks,
@@ -221,7 +216,7 @@ static int put_rank(const struct view *view, void *context, struct error *err)
         writer->dropped += dropped;
         rankset_add(&writer->cut_ranks, view->rank.rank);
     }
-    forget_labels(writer);
+    TABLE_CLEAR(writer->labels, label_destroy);
     free(writer->depths);
     return 0;
 }

@@ -2,11 +2,11 @@
 #include "pause/pause.h"
 
 #include "base/memory.h"
+#include "base/table.h"
 #include "base/text.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <uthash.h>
 
 struct line_key {
     const char *function, *file;
@@ -132,10 +132,5 @@ json_t *tally_json(struct tally *tally)
 
 void tally_clear(struct tally *tally)
 {
-    struct tally_line *line = tally->lines;
-    HASH_CLEAR(hh, tally->lines);
-    for (struct tally_line *next; line; line = next) {
-        next = line->hh.next;
-        free(line);
-    }
+    TABLE_CLEAR(tally->lines, free);
 }

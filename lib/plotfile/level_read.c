@@ -1,10 +1,10 @@
 /* level_read.c: Cell_H, which is also the header of a bare MultiFab; and a bare FAB. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/table.h"
 #include "plotfile/record.h"
 
 #include <stdlib.h>
-#include <uthash.h>
 
 enum version { WITH_LINES = 1, NO_RANGES, RANGES_BY_BOX, RANGES_BY_LEVEL };
 
@@ -84,12 +84,7 @@ static void scan_places(struct scanner *scanner, struct plotfile *file, int leve
         places[box].file = scan_file(scanner, file, &known);
         places[box].offset = scan_integer(scanner, 0, INT64_MAX);
     }
-    struct known_file *entry = known;
-    HASH_CLEAR(hh, known);
-    for (struct known_file *next; entry; entry = next) {
-        next = entry->hh.next;
-        free(entry);
-    }
+    TABLE_CLEAR(known, free);
 }
 
 /* Minima and maxima cannot be trusted, so they are only checked to be there. Large tables can be a

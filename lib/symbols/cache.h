@@ -4,7 +4,7 @@
 
 #include "symbols/symbols.h"
 
-#include <uthash.h>
+#include "base/table.h"
 
 enum { DEEPEST_INLINING = 128 };
 
@@ -96,17 +96,6 @@ struct symbols {
     bool wants_system_lines;
     bool store_is_newer; /* from a later release, so neither read nor replaced */
 };
-
-/* Free a hash table and its items. */
-#define FREE_TABLE(table)                                                                          \
-    do {                                                                                           \
-        __typeof__(table) item_ = (table), next_;                                                  \
-        HASH_CLEAR(hh, table);                                                                     \
-        for (; item_; item_ = next_) {                                                             \
-            next_ = item_->hh.next;                                                                \
-            free(item_);                                                                           \
-        }                                                                                          \
-    } while (0)
 
 /* The one copy of TEXT, or NULL for NULL. */
 const char *cache_string(struct symbols *symbols, const char *text);

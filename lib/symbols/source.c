@@ -35,11 +35,11 @@ void source_keep(struct source *source, int number, const char *cached_text)
 void sources_clear(struct symbols *symbols)
 {
     for (struct source *source = symbols->sources; source; source = source->hh.next) {
-        FREE_TABLE(source->kept);
+        TABLE_CLEAR(source->kept, free);
         free(source->lines);
         free(source->text);
     }
-    FREE_TABLE(symbols->sources);
+    TABLE_CLEAR(symbols->sources, free);
 }
 
 /* The latest that FRAME's code can have been compiled, or 0 if that is unknown. */

@@ -63,16 +63,16 @@ void symbols_close(struct symbols *symbols)
     if (!symbols)
         return;
     for (struct binary *binary = symbols->binaries; binary; binary = binary->hh.next) {
-        FREE_TABLE(binary->places);
-        FREE_TABLE(binary->tails);
+        TABLE_CLEAR(binary->places, free);
+        TABLE_CLEAR(binary->tails, free);
         binary_close(binary);
     }
-    FREE_TABLE(symbols->binaries);
+    TABLE_CLEAR(symbols->binaries, free);
     for (size_t i = 0; i < symbols->offered_count; i++)
         elf_file_close(symbols->offered[i]);
     free(symbols->offered);
     sources_clear(symbols);
-    FREE_TABLE(symbols->strings);
+    TABLE_CLEAR(symbols->strings, free);
     free(symbols);
 }
 

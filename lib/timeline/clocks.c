@@ -1,11 +1,11 @@
 #include "timeline/clocks.h"
 
 #include "base/memory.h"
+#include "base/table.h"
 #include "timeline/order.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <uthash.h>
 
 /* A node's counter as a line through one moment, measured by its longest-lived rank. */
 struct node {
@@ -57,12 +57,7 @@ void clocks_destroy(struct clocks *clocks)
 {
     if (!clocks)
         return;
-    struct node *node = clocks->nodes;
-    HASH_CLEAR(hh, clocks->nodes);
-    for (struct node *next; node; node = next) {
-        next = node->hh.next;
-        free(node);
-    }
+    TABLE_CLEAR(clocks->nodes, free);
     for (size_t i = 0; i < clocks->rank_count; i++)
         free(clocks->ranks[i].delays);
     free(clocks->ranks);
