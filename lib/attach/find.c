@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/process.h"
+#include "base/sort.h"
 #include "format/launcher.h"
 #include "format/safe_text.h"
 
@@ -79,8 +80,7 @@ static size_t add_ranks(struct processes *found, int32_t ancestor, const char *j
     }
     if (proc)
         closedir(proc);
-    if (candidates)
-        qsort(candidates, count, sizeof *candidates, compare_candidates);
+    SORT(candidates, count, compare_candidates);
     for (size_t i = 0; i < count && candidates[i].has_mpi == candidates[0].has_mpi; i++)
         if (i == 0 || candidates[i].process.rank != candidates[i - 1].process.rank)
             *APPEND(found->items, found->count) = candidates[i].process;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/sort.h"
 #include "plotfile/index.h"
 
 #include <stdlib.h>
@@ -30,12 +31,6 @@ static size_t box_of(struct dealer *dealer, int level, const double *row)
     return dealer->last[level];
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
 static int deal_batch(struct dealer *dealer, const struct plotfile_batch *batch, bins_taker *take,
                       void *context, struct error *err)
 {
@@ -53,7 +48,7 @@ static int deal_batch(struct dealer *dealer, const struct plotfile_batch *batch,
         sorted &= !i || dealer->keys[i] > dealer->keys[i - 1];
     }
     if (!sorted)
-        qsort(dealer->keys, batch->count, sizeof *dealer->keys, compare_keys);
+        qsort(dealer->keys, batch->count, sizeof *dealer->keys, sort_by_uint64);
     for (size_t i = 0; !sorted && i < batch->count; i++)
         memcpy(dealer->rows + i * columns,
                batch->rows + (uint32_t)dealer->keys[i] * (size_t)columns, columns * sizeof(double));

@@ -1,6 +1,7 @@
 #include "fields/series.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -98,8 +99,7 @@ struct series series_gather(char *const *arguments, size_t count)
         }
     }
     drop_old(&series);
-    if (series.paths)
-        qsort(series.paths, series.count, sizeof *series.paths, compare_paths);
+    SORT(series.paths, series.count, compare_paths);
     return series;
 }
 

@@ -1,6 +1,7 @@
 #include "job/words.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -60,8 +61,7 @@ static int compare(const void *a, const void *b)
 
 void words_sort(struct words *words)
 {
-    if (words->count)
-        qsort(words->items, words->count, sizeof *words->items, compare);
+    SORT(words->items, words->count, compare);
 }
 
 bool words_has(const struct words *sorted, const char *word)

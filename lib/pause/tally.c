@@ -2,6 +2,7 @@
 #include "pause/pause.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "base/table.h"
 #include "base/text.h"
 
@@ -90,7 +91,7 @@ static int compare_shares(const struct tally_line *a, const struct tally_line *b
 {
     if (a->stacks != b->stacks)
         return a->stacks > b->stacks ? -1 : 1;
-    return (a->innermost < b->innermost) - (a->innermost > b->innermost);
+    return LARGER_FIRST(a->innermost, b->innermost);
 }
 
 void tally_print(FILE *out, struct tally *tally, struct symbols *symbols)

@@ -1,6 +1,7 @@
 #include "pause/pause.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -66,8 +67,7 @@ static void print_heading(FILE *out, const struct snapshot *snapshot, int indent
 static void print_children(FILE *out, const struct snapshot *snapshot, struct branch *parent,
                            int indent)
 {
-    if (parent->children)
-        qsort(parent->children, parent->child_count, sizeof *parent->children, compare_rarity);
+    SORT(parent->children, parent->child_count, compare_rarity);
     bool forks = !indent || parent->child_count + (parent->ending.range_count > 0) > 1;
     if (forks && parent->ending.range_count)
         print_heading(out, snapshot, indent, &parent->ending, " on that line");

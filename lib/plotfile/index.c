@@ -1,6 +1,7 @@
 #include "plotfile/index.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "plotfile/box.h"
 
 #include <stdlib.h>
@@ -44,12 +45,6 @@ static struct key_plan plan_keys(const struct plotfile_box *all)
     return plan;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
-}
-
 static uint32_t *morton_order(const struct plotfile_box *boxes, size_t count)
 {
     struct plotfile_box all = box_around(boxes, count);
@@ -64,7 +59,7 @@ static uint32_t *morton_order(const struct plotfile_box *boxes, size_t count)
         }
         keys[box] = key << 32 | box;
     }
-    qsort(keys, count, sizeof *keys, compare_keys);
+    qsort(keys, count, sizeof *keys, sort_by_uint64);
     uint32_t *order = xcalloc(count, sizeof *order);
     for (size_t i = 0; i < count; i++)
         order[i] = (uint32_t)keys[i];

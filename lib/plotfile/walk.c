@@ -1,6 +1,7 @@
 #include "plotfile/walk.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -35,7 +36,7 @@ static int compare_places(const void *a, const void *b, void *places)
     const struct place *right = (struct place *)places + *(const uint32_t *)b;
     if (left->file != right->file)
         return left->file < right->file ? -1 : 1;
-    return (left->offset > right->offset) - (left->offset < right->offset);
+    return SMALLER_FIRST(left->offset, right->offset);
 }
 
 static double cost_of(const struct walk *walk, const struct plotfile_box *part)

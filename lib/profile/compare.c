@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/sort.h"
 #include "base/text.h"
-#include "profile/order.h"
 
 #include <math.h>
 #include <string.h>
@@ -107,16 +107,16 @@ static int by_size(const void *left, const void *right)
 {
     const struct profile *a = ((const struct compared_run *)left)->profile;
     const struct profile *b = ((const struct compared_run *)right)->profile;
-    int order = larger_first(b->ranks, a->ranks);
-    order = order ? order : larger_first((double)b->start_unix_ns, (double)a->start_unix_ns);
+    int order = SMALLER_FIRST(a->ranks, b->ranks);
+    order = order ? order : SMALLER_FIRST(a->start_unix_ns, b->start_unix_ns);
     return order ? order : strcmp(a->run, b->run);
 }
 
 static int by_kind_and_weight(const void *left, const void *right)
 {
     const struct compared_row *a = left, *b = right;
-    int order = larger_first(b->kind, a->kind);
-    order = order ? order : larger_first(a->weight, b->weight);
+    int order = SMALLER_FIRST(a->kind, b->kind);
+    order = order ? order : LARGER_FIRST(a->weight, b->weight);
     return order ? order : strcmp(a->name, b->name);
 }
 

@@ -1,8 +1,8 @@
 #include "profile/findings.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "base/text.h"
-#include "profile/order.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -33,7 +33,7 @@ void finding_add(const struct inquiry *inquiry, const char *kind, double stake_s
 static int by_stake(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
-    return larger_first(a->stake_s, b->stake_s);
+    return LARGER_FIRST(a->stake_s, b->stake_s);
 }
 
 void findings_add(struct profile *profile)

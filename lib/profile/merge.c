@@ -1,8 +1,8 @@
 #include "profile/merge.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "profile/findings.h"
-#include "profile/order.h"
 
 #include <math.h>
 
@@ -101,7 +101,7 @@ static int add_rank(const struct view *view, void *context, struct error *err)
 static int by_rank(const void *left, const void *right)
 {
     const struct rank_row *a = left, *b = right;
-    return larger_first(b->rank, a->rank);
+    return SMALLER_FIRST(a->rank, b->rank);
 }
 
 static void end_ranks(struct profile *profile)

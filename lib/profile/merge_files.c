@@ -2,7 +2,7 @@
 #include "profile/merge.h"
 
 #include "base/memory.h"
-#include "profile/order.h"
+#include "base/sort.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -100,7 +100,7 @@ void files_add_rank(struct merger *merger)
 int file_order(const void *left, const void *right)
 {
     const struct file_row *a = left, *b = right;
-    int order = larger_first(a->time_s.sum, b->time_s.sum);
+    int order = LARGER_FIRST(a->time_s.sum, b->time_s.sum);
     return order ? order : strcmp(a->path, b->path);
 }
 

@@ -2,7 +2,7 @@
 #include "profile/merge.h"
 
 #include "base/memory.h"
-#include "profile/order.h"
+#include "base/sort.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,7 +28,7 @@ void mpi_totals_add(struct mpi_totals *totals, const struct merger *merger,
 
 int mpi_totals_order(const struct mpi_totals *a, const struct mpi_totals *b)
 {
-    return larger_first(a->time_s.sum, b->time_s.sum);
+    return LARGER_FIRST(a->time_s.sum, b->time_s.sum);
 }
 
 static bool is_under(const struct mpi_record *record, uint64_t bytes)
@@ -204,8 +204,8 @@ static int by_site_time(const void *left, const void *right)
 static int by_ranks_waiting(const void *left, const void *right)
 {
     const struct pending_call *a = left, *b = right;
-    int order = larger_first((double)rankset_size(&a->ranks), (double)rankset_size(&b->ranks));
-    return order ? order : larger_first(a->longest_s, b->longest_s);
+    int order = LARGER_FIRST(rankset_size(&a->ranks), rankset_size(&b->ranks));
+    return order ? order : LARGER_FIRST(a->longest_s, b->longest_s);
 }
 
 void mpi_end(struct merger *merger)

@@ -2,6 +2,7 @@
 #include "profile/merge.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "profile/order.h"
 
 #include <math.h>
@@ -73,7 +74,7 @@ void regions_add_calls(struct merger *merger, const struct mpi_record *record)
 static int by_region_and_time(const void *left, const void *right)
 {
     const struct region_call *a = left, *b = right;
-    int order = larger_first(b->region, a->region);
+    int order = SMALLER_FIRST(a->region, b->region);
     order = order ? order : mpi_totals_order(&a->totals, &b->totals);
     return order ? order : strcmp(a->name, b->name);
 }

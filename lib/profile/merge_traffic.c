@@ -2,16 +2,16 @@
 #include "profile/merge.h"
 
 #include "base/memory.h"
-#include "profile/order.h"
+#include "base/sort.h"
 
 enum { LINK_LIMIT = 1 << 18 };
 
 int link_order(const void *left, const void *right)
 {
     const struct link *a = left, *b = right;
-    int order = larger_first((double)a->bytes, (double)b->bytes);
-    order = order ? order : larger_first(b->from, a->from);
-    return order ? order : larger_first(b->to, a->to);
+    int order = LARGER_FIRST(a->bytes, b->bytes);
+    order = order ? order : SMALLER_FIRST(a->from, b->from);
+    return order ? order : SMALLER_FIRST(a->to, b->to);
 }
 
 static void keep_link(struct merger *merger, const struct link *link)
@@ -53,7 +53,7 @@ static void add_link(struct merger *merger, const struct link *link)
 static int by_receiver(const void *left, const void *right)
 {
     const struct link *a = left, *b = right;
-    return larger_first(b->to, a->to);
+    return SMALLER_FIRST(a->to, b->to);
 }
 
 void traffic_add_rank(struct merger *merger)

@@ -2,6 +2,7 @@
 #include "profile/merge.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "profile/order.h"
 
 /* Functions that were met only as call sites, or only while idle, are dropped.
@@ -52,8 +53,8 @@ static void order_nodes(struct samples *samples, struct sample_merge *merge,
 static int by_line_time(const void *left, const void *right)
 {
     const struct line_row *a = left, *b = right;
-    int order = larger_first(a->time_s.sum, b->time_s.sum);
-    return order ? order : larger_first(b->place.line, a->place.line);
+    int order = LARGER_FIRST(a->time_s.sum, b->time_s.sum);
+    return order ? order : SMALLER_FIRST(a->place.line, b->place.line);
 }
 
 static void order_lines(struct samples *samples, struct symbols *symbols)
@@ -68,9 +69,9 @@ static void order_lines(struct samples *samples, struct symbols *symbols)
 static int by_function_and_line(const void *left, const void *right)
 {
     const struct line_cost *a = left, *b = right;
-    int order = larger_first(b->function, a->function);
-    order = order ? order : larger_first(b->line, a->line);
-    return order ? order : larger_first(a->callee, b->callee);
+    int order = SMALLER_FIRST(a->function, b->function);
+    order = order ? order : SMALLER_FIRST(a->line, b->line);
+    return order ? order : LARGER_FIRST(a->callee, b->callee);
 }
 
 static void order_costs(struct samples *samples, const uint32_t *function_positions)

@@ -1,6 +1,7 @@
 #include "profile/order.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 
 /* Here items are numbered from 1, below an item 0 that holds the roots. */
 struct sibling {
@@ -11,9 +12,9 @@ struct sibling {
 static int by_parent_and_weight(const void *left, const void *right)
 {
     const struct sibling *a = left, *b = right;
-    int order = larger_first(b->parent, a->parent);
-    order = order ? order : larger_first(a->weight, b->weight);
-    return order ? order : larger_first(b->item, a->item);
+    int order = SMALLER_FIRST(a->parent, b->parent);
+    order = order ? order : LARGER_FIRST(a->weight, b->weight);
+    return order ? order : SMALLER_FIRST(a->item, b->item);
 }
 
 uint32_t *order_depth_first(const struct branch *items, uint32_t count)

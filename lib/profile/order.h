@@ -1,18 +1,8 @@
-/* order.h: putting rows in order. */
+/* order.h: the order in which a tree's rows are listed. */
 #ifndef RANKWISE_PROFILE_ORDER_H
 #define RANKWISE_PROFILE_ORDER_H
 
 #include <stdint.h>
-#include <stdlib.h>
-
-/* qsort for an array that may be empty and NULL. */
-#define SORT(items, count, compare)                                                                \
-    ((count) ? qsort((items), (count), sizeof *(items), (compare)) : (void)0)
-
-static inline int larger_first(double a, double b)
-{
-    return (a < b) - (a > b);
-}
 
 /* One of COUNT items, numbered from 0, in a forest. */
 struct branch {

@@ -2,7 +2,7 @@
 #include "profile/print.h"
 
 #include "base/memory.h"
-#include "profile/order.h"
+#include "base/sort.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -84,7 +84,7 @@ static void generalise(char *label, const char *path)
 static int by_family_time(const void *left, const void *right)
 {
     const struct family *a = left, *b = right;
-    int order = larger_first(a->time_s, b->time_s);
+    int order = LARGER_FIRST(a->time_s, b->time_s);
     return order ? order : strcmp(a->label, b->label);
 }
 
@@ -157,8 +157,8 @@ static int by_compute(const void *left, const void *right)
 {
     const struct rank_row *a = *(const struct rank_row *const *)left;
     const struct rank_row *b = *(const struct rank_row *const *)right;
-    int order = larger_first(a->compute_s, b->compute_s);
-    return order ? order : larger_first(b->rank, a->rank);
+    int order = LARGER_FIRST(a->compute_s, b->compute_s);
+    return order ? order : SMALLER_FIRST(a->rank, b->rank);
 }
 
 bool print_ranks(const struct page *page)

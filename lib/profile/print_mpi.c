@@ -2,7 +2,7 @@
 #include "profile/print.h"
 
 #include "base/memory.h"
-#include "profile/order.h"
+#include "base/sort.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "profile/zones.h"
 
 #include "base/memory.h"
-#include "profile/order.h"
+#include "base/sort.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -27,7 +27,7 @@ uint32_t zone_table_add(struct zone_table *table, int32_t rank,
 
 static int order_rows(const struct zone_row *a, const struct zone_row *b, double a_s, double b_s)
 {
-    int order = a->folded != b->folded ? a->folded - b->folded : larger_first(a_s, b_s);
+    int order = a->folded != b->folded ? a->folded - b->folded : LARGER_FIRST(a_s, b_s);
     return order ? order : strcmp(a->name, b->name);
 }
 

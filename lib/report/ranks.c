@@ -2,6 +2,7 @@
 #include "report/sections.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "profile/print.h"
 #include "report/chart.h"
 #include "report/html.h"
@@ -97,7 +98,7 @@ static int by_falling_compute(const void *a, const void *b)
 {
     const struct rank_row *left = *(const struct rank_row *const *)a;
     const struct rank_row *right = *(const struct rank_row *const *)b;
-    return (left->compute_s < right->compute_s) - (left->compute_s > right->compute_s);
+    return LARGER_FIRST(left->compute_s, right->compute_s);
 }
 
 static void put_rank(FILE *out, const struct rank_row *row, double longest_s)

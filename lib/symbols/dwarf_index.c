@@ -1,6 +1,7 @@
 #include "symbols/dwarf_unit.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -27,13 +28,12 @@ static int compare_spans(const void *left, const void *right)
     const struct span *a = left, *b = right;
     if (a->low != b->low)
         return a->low < b->low ? -1 : 1;
-    return (a->item < b->item) - (a->item > b->item);
+    return LARGER_FIRST(a->item, b->item);
 }
 
 static void spans_sort(struct spans *spans)
 {
-    if (spans->count)
-        qsort(spans->items, spans->count, sizeof *spans->items, compare_spans);
+    SORT(spans->items, spans->count, compare_spans);
 }
 
 static const struct span *spans_find(const struct spans *spans, uint64_t address)
@@ -124,7 +124,7 @@ static void read_unit(struct unit *unit)
 static int compare_scope(const void *die, const void *scope)
 {
     const char *a = ((const Dwarf_Die *)die)->addr, *b = ((const struct scope *)scope)->die.addr;
-    return (a > b) - (a < b);
+    return SMALLER_FIRST(a, b);
 }
 
 Dwarf_Die dwarf_declaration_of(Dwarf_Die die)

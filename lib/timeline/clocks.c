@@ -1,6 +1,7 @@
 #include "timeline/clocks.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "base/table.h"
 #include "timeline/order.h"
 
@@ -126,8 +127,7 @@ static bool move_nodes(struct clocks *clocks, struct link *links, size_t link_co
 static int compare_times(const void *left, const void *right)
 {
     const struct mark *a = *(struct mark *const *)left, *b = *(struct mark *const *)right;
-    return a->ticks != b->ticks ? (a->ticks > b->ticks) - (a->ticks < b->ticks)
-                                : a->arrival - b->arrival;
+    return a->ticks != b->ticks ? SMALLER_FIRST(a->ticks, b->ticks) : a->arrival - b->arrival;
 }
 
 /* Take RANK through its marks until it must wait for another's departure. The ranks that it frees

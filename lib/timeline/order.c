@@ -1,11 +1,10 @@
 #include "timeline/order.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "timeline/events.h"
 
 #include <stdlib.h>
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static void add_message(struct marks *marks, int32_t rank, const struct event *event)
 {
@@ -44,19 +43,19 @@ void marks_add(struct marks *marks, const struct view *view)
 
 static int compare_channels(const struct mark *a, const struct mark *b)
 {
-    int order = COMPARE(a->channel.from, b->channel.from);
-    order = order ? order : COMPARE(a->channel.to, b->channel.to);
-    order = order ? order : COMPARE(a->channel.comm, b->channel.comm);
-    return order ? order : COMPARE(a->channel.label, b->channel.label);
+    int order = SMALLER_FIRST(a->channel.from, b->channel.from);
+    order = order ? order : SMALLER_FIRST(a->channel.to, b->channel.to);
+    order = order ? order : SMALLER_FIRST(a->channel.comm, b->channel.comm);
+    return order ? order : SMALLER_FIRST(a->channel.label, b->channel.label);
 }
 
 static int compare_marks(const void *left, const void *right)
 {
     const struct mark *a = *(struct mark *const *)left, *b = *(struct mark *const *)right;
     int order = compare_channels(a, b);
-    order = order ? order : COMPARE(a->arrival, b->arrival);
-    order = order ? order : COMPARE(a->ticks, b->ticks);
-    return order ? order : COMPARE(a, b);
+    order = order ? order : SMALLER_FIRST(a->arrival, b->arrival);
+    order = order ? order : SMALLER_FIRST(a->ticks, b->ticks);
+    return order ? order : SMALLER_FIRST(a, b);
 }
 
 /* MARKS holds one channel's departures and then its arrivals. Messages do not overtake, so the Nth

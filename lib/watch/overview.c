@@ -1,6 +1,7 @@
 #include "watch/overview.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "format/mpi_calls.h"
 
 #include <math.h>
@@ -82,7 +83,7 @@ static double quiet_s(const struct beat_rank *beat)
 
 static int compare_numbers(const void *a, const void *b)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    return SMALLER_FIRST(*(const double *)a, *(const double *)b);
 }
 
 static double median(const struct overview *overview, double (*figure)(const struct beat_rank *))
