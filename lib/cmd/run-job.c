@@ -1,9 +1,9 @@
 #include "base/cli.h"
 #include "base/error.h"
+#include "base/words.h"
 #include "config/config.h"
 #include "job/load.h"
 #include "job/request.h"
-#include "job/words.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #define RANKWISE_JOB_ARRAYS_H
 
 #include "base/rankset.h"
-#include "job/words.h"
+#include "base/words.h"
 
 struct config;
 struct error;

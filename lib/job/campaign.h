@@ -3,8 +3,8 @@
 #define RANKWISE_JOB_CAMPAIGN_H
 
 #include "base/rankset.h"
+#include "base/words.h"
 #include "job/record.h"
-#include "job/words.h"
 
 struct config;
 struct job;

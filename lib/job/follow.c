@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/words.h"
 #include "format/clock.h"
 #include "job/record.h"
 #include "job/slurm.h"
-#include "job/words.h"
 
 #include <err.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef RANKWISE_JOB_JOB_H
 #define RANKWISE_JOB_JOB_H
 
-#include "job/words.h"
+#include "base/words.h"
 
 #include <stdint.h>
 

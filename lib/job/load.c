@@ -4,11 +4,11 @@
 #include "base/layout.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "config/config.h"
 #include "job/launch_options.h"
 #include "job/placeholder.h"
 #include "job/slurm_options.h"
-#include "job/words.h"
 
 #include <libgen.h>
 #include <stdlib.h>

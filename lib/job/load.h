@@ -2,7 +2,7 @@
 #ifndef RANKWISE_JOB_LOAD_H
 #define RANKWISE_JOB_LOAD_H
 
-#include "job/words.h"
+#include "base/words.h"
 
 struct config;
 struct error;

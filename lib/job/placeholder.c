@@ -1,8 +1,8 @@
 #include "job/placeholder.h"
 
 #include "base/memory.h"
+#include "base/words.h"
 #include "config/config.h"
-#include "job/words.h"
 
 #include <stdlib.h>
 #include <string.h>

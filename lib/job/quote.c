@@ -1,7 +1,7 @@
 #include "job/quote.h"
 
 #include "base/text.h"
-#include "job/words.h"
+#include "base/words.h"
 
 #include <ctype.h>
 #include <string.h>

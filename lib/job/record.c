@@ -5,9 +5,9 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "format/hash.h"
 #include "format/run.h"
-#include "job/words.h"
 
 #include <dirent.h>
 #include <elfutils/libdwelf.h>

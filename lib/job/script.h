@@ -3,7 +3,7 @@
 #ifndef RANKWISE_JOB_SCRIPT_H
 #define RANKWISE_JOB_SCRIPT_H
 
-#include "job/words.h"
+#include "base/words.h"
 
 struct config;
 struct error;

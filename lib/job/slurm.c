@@ -3,10 +3,10 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "config/config.h"
 #include "job/child.h"
 #include "job/record.h"
-#include "job/words.h"
 
 #include <stdlib.h>
 #include <string.h>

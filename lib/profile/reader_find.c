@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "format/stored.h"
 
 #include <dirent.h>
@@ -16,28 +17,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct names {
-    char **items;
-    size_t count;
-};
-
 /* A folder's entries, as paths. */
 struct listing {
-    struct names profiles, links, folders;
+    struct words profiles, links, folders;
 };
-
-static void names_clear(struct names *names)
-{
-    for (size_t i = 0; i < names->count; i++)
-        free(names->items[i]);
-    free(names->items);
-}
 
 static void listing_clear(struct listing *listing)
 {
-    names_clear(&listing->profiles);
-    names_clear(&listing->links);
-    names_clear(&listing->folders);
+    words_clear(&listing->profiles);
+    words_clear(&listing->links);
+    words_clear(&listing->folders);
 }
 
 static int list_folder(struct listing *listing, const char *folder, struct error *err)
@@ -54,10 +43,10 @@ static int list_folder(struct listing *listing, const char *folder, struct error
             type = IFTODT(info.st_mode);
         if (entry->d_name[0] == '.' || (type != DT_DIR && !text_ends_with(entry->d_name, ".prof")))
             continue;
-        struct names *names = type == DT_DIR   ? &listing->folders
+        struct words *names = type == DT_DIR   ? &listing->folders
                               : type == DT_LNK ? &listing->links
                                                : &listing->profiles;
-        *APPEND(names->items, names->count) = xasprintf("%s%s%s", folder, slash, entry->d_name);
+        words_add(names, "%s%s%s", folder, slash, entry->d_name);
     }
     closedir(dir);
     return 0;
@@ -123,7 +112,7 @@ static struct run_files *find_run(struct run_list *list, const struct stored_hea
     return &list->runs[at];
 }
 
-static int add_files(struct run_list *list, const struct names *files, bool in_one_folder,
+static int add_files(struct run_list *list, const struct words *files, bool in_one_folder,
                      struct error *err)
 {
     struct run_files *run = NULL;
@@ -193,7 +182,7 @@ int run_list_add(struct run_list *list, const char *path, struct error *err)
         return 0;
     }
     if (!S_ISDIR(info.st_mode))
-        return add_files(list, &(struct names){(char **)&path, 1}, false, err);
+        return add_files(list, &(struct words){(char **)&path, 1}, false, err);
     ssize_t found = add_folder(list, path, true, err);
     if (found == 0) {
         errno = ENOENT;
@@ -206,7 +195,7 @@ void run_list_clear(struct run_list *list)
 {
     for (size_t i = 0; i < list->count; i++) {
         struct run_files *run = &list->runs[i];
-        names_clear(&(struct names){run->paths, run->path_count});
+        words_clear(&(struct words){run->paths, run->path_count});
         free(run->name);
         free(run->folder);
     }

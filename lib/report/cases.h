@@ -3,8 +3,8 @@
 #ifndef RANKWISE_REPORT_CASES_H
 #define RANKWISE_REPORT_CASES_H
 
+#include "base/words.h"
 #include "job/record.h"
-#include "job/words.h"
 
 #include <stdio.h>
 

@@ -2,9 +2,9 @@
 #include "report/sections.h"
 
 #include "base/memory.h"
+#include "base/words.h"
 #include "fields/series.h"
 #include "job/record.h"
-#include "job/words.h"
 
 #include <libgen.h>
 #include <math.h>

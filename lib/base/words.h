@@ -1,6 +1,6 @@
 /* words.h: a list of strings that is also an argv. A zeroed struct is the empty list. */
-#ifndef RANKWISE_JOB_WORDS_H
-#define RANKWISE_JOB_WORDS_H
+#ifndef RANKWISE_BASE_WORDS_H
+#define RANKWISE_BASE_WORDS_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "job/words.h"
+#include "base/words.h"
 
 #include "base/memory.h"
 #include "base/sort.h"
