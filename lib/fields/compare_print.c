@@ -1,7 +1,7 @@
 /* compare_print.c: a comparison, for people and for scripts. */
+#include "base/json.h"
 #include "base/memory.h"
 #include "fields/compare.h"
-#include "fields/json.h"
 #include "fields/probe.h"
 #include "fields/survey.h"
 

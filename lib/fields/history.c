@@ -1,8 +1,8 @@
 #include "fields/history.h"
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/memory.h"
-#include "fields/json.h"
 #include "fields/survey.h"
 
 #include <inttypes.h>

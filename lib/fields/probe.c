@@ -1,9 +1,9 @@
 #include "fields/probe.h"
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "fields/json.h"
 #include "fields/survey.h"
 #include "plotfile/cursor.h"
 #include "plotfile/index.h"

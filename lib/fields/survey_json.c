@@ -1,5 +1,5 @@
 /* survey_json.c: a survey, for scripts. */
-#include "fields/json.h"
+#include "base/json.h"
 #include "fields/survey.h"
 
 static json_t *figures(const struct statistics *statistics)

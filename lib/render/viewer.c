@@ -6,10 +6,10 @@
 #include "base/base64.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/json.h"
 #include "base/layout.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "fields/json.h"
 #include "plotfile/cursor.h"
 #include "render/slice.h"
 
