@@ -5,9 +5,7 @@
 #include "base/process.h"
 #include "base/sort.h"
 #include "format/launcher.h"
-#include "format/safe_text.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -44,17 +42,6 @@ static bool has_mpi(int32_t pid)
     return found;
 }
 
-static bool descends_from(int32_t pid, int32_t ancestor)
-{
-    while (pid > 1 && pid != ancestor) {
-        char stat[512];
-        safe_process_read(pid, "stat", stat, sizeof stat);
-        const char *name_end = strrchr(stat, ')');
-        pid = name_end && strlen(name_end) > 3 ? (int32_t)safe_number(name_end + 3) : 0;
-    }
-    return pid == ancestor;
-}
-
 static int compare_candidates(const void *left, const void *right)
 {
     const struct candidate *a = left, *b = right;
@@ -71,15 +58,14 @@ static size_t add_ranks(struct processes *found, int32_t ancestor, const char *j
 {
     struct candidate *candidates = NULL;
     size_t count = 0, before = found->count;
-    DIR *proc = opendir("/proc");
-    for (struct dirent *entry; proc && (entry = readdir(proc));) {
-        int32_t pid = (int32_t)safe_number(entry->d_name), rank;
-        if (pid > 0 && pid != getpid() && (job || descends_from(pid, ancestor)) &&
+    pid_t *all = process_list();
+    for (size_t i = 0; all[i]; i++) {
+        int32_t pid = all[i], rank;
+        if (pid != getpid() && (job || pid == ancestor || process_descends_from(pid, ancestor)) &&
             (rank = rank_of(pid, job)) >= 0)
             *APPEND(candidates, count) = (struct candidate){{pid, rank}, has_mpi(pid)};
     }
-    if (proc)
-        closedir(proc);
+    free(all);
     SORT(candidates, count, compare_candidates);
     for (size_t i = 0; i < count && candidates[i].has_mpi == candidates[0].has_mpi; i++)
         if (i == 0 || candidates[i].process.rank != candidates[i - 1].process.rank)

@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "format/safe_text.h"
 
-#include <dirent.h>
 #include <elfutils/libdwfl.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -125,16 +125,11 @@ static void explain_refusal(FILE *out, int32_t pid, int cause)
 
 static void print_other_threads(FILE *out, Dwfl *dwfl, struct process process)
 {
-    char *path = xasprintf("/proc/%d/task", process.pid);
-    DIR *tasks = opendir(path);
-    for (struct dirent *entry; tasks && (entry = readdir(tasks));) {
-        pid_t tid = (pid_t)safe_number(entry->d_name);
-        if (tid > 0 && tid != process.pid)
-            print_thread(out, dwfl, process, tid);
-    }
-    if (tasks)
-        closedir(tasks);
-    free(path);
+    pid_t *threads = process_threads(process.pid);
+    for (const pid_t *tid = threads; *tid; tid++)
+        if (*tid != process.pid)
+            print_thread(out, dwfl, process, *tid);
+    free(threads);
 }
 
 void attach_print_stacks(FILE *out, struct process process)

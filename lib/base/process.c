@@ -170,7 +170,7 @@ char process_state(pid_t pid)
     return state;
 }
 
-static bool descends_from(pid_t pid, pid_t ancestor)
+bool process_descends_from(pid_t pid, pid_t ancestor)
 {
     enum { DEEPEST = 64 };
     char state;
@@ -180,18 +180,41 @@ static bool descends_from(pid_t pid, pid_t ancestor)
     return false;
 }
 
-pid_t *process_descendants(pid_t ancestor)
+static pid_t *list_ids(const char *folder)
 {
     pid_t *found = NULL;
     size_t count = 0;
-    DIR *all = opendir("/proc");
-    for (const struct dirent *entry; all && (entry = readdir(all));) {
-        pid_t pid = (pid_t)safe_number(entry->d_name);
-        if (descends_from(pid, ancestor))
-            *APPEND(found, count) = pid;
+    DIR *listing = opendir(folder);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        pid_t id = (pid_t)safe_number(entry->d_name);
+        if (id > 0)
+            *APPEND(found, count) = id;
     }
-    if (all)
-        closedir(all);
+    if (listing)
+        closedir(listing);
     *APPEND(found, count) = 0;
+    return found;
+}
+
+pid_t *process_list(void)
+{
+    return list_ids("/proc");
+}
+
+pid_t *process_threads(pid_t pid)
+{
+    char *folder = xasprintf("/proc/%d/task", pid);
+    pid_t *found = list_ids(folder);
+    free(folder);
+    return found;
+}
+
+pid_t *process_descendants(pid_t ancestor)
+{
+    pid_t *found = process_list(), *kept = found;
+    for (const pid_t *pid = found; *pid; pid++)
+        if (process_descends_from(*pid, ancestor))
+            *kept++ = *pid;
+    *kept = 0;
     return found;
 }

@@ -2,6 +2,7 @@
 #ifndef RANKWISE_BASE_PROCESS_H
 #define RANKWISE_BASE_PROCESS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
@@ -36,7 +37,12 @@ char *process_read(pid_t pid, const char *name, size_t *size);
 /* The state letter in /proc/PID/stat, or 0 if there is no such process. */
 char process_state(pid_t pid);
 
-/* All that descend from ANCESTOR, in no fixed order and ending in 0. The caller frees them. */
+bool process_descends_from(pid_t pid, pid_t ancestor); /* false for ANCESTOR itself */
+
+/* This node's processes, those below ANCESTOR, and PID's threads. Each list is in no fixed order,
+ * ends in 0, and is for the caller to free. */
+pid_t *process_list(void);
 pid_t *process_descendants(pid_t ancestor);
+pid_t *process_threads(pid_t pid);
 
 #endif
