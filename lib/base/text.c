@@ -35,6 +35,13 @@ bool text_ends_with(const char *text, const char *suffix)
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }
 
+bool text_is_among(const char *word, const char *const *words)
+{
+    while (words && *words && strcmp(*words, word) != 0)
+        words++;
+    return words && *words;
+}
+
 char *text_trim(char *text)
 {
     while (isspace((unsigned char)*text))
@@ -100,6 +107,13 @@ static void put_replacing(FILE *out, const char *text, char special, const char 
             fputs(replacement, out);
         else
             putc(*text, out);
+}
+
+void text_make_printable(char *text)
+{
+    for (; *text; text++)
+        if ((unsigned char)*text < ' ' || *text == '\177')
+            *text = *text == '\t' ? ' ' : '?';
 }
 
 void text_put_shell(FILE *out, const char *text)

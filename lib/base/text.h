@@ -14,6 +14,9 @@ bool text_to_number(const char *text, double *value);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* WORDS ends in NULL, or is NULL. */
+bool text_is_among(const char *word, const char *const *words);
+
 /* Cut blanks from both ends, in place. */
 char *text_trim(char *text);
 
@@ -23,6 +26,8 @@ char *text_next_line(char **cursor);
 /* The candidate that WORD is most likely a misspelling of, or NULL if none is close. */
 const char *text_nearest(const char *word, const char *const *candidates, size_t count);
 
+/* For a terminal, in place: tabs become blanks, and other control characters '?'. */
+void text_make_printable(char *text);
 /* As one word of a shell command, quoted only if it needs to be. */
 void text_put_shell(FILE *out, const char *text);
 /* As one CSV field, which a spreadsheet will not take for a formula. */

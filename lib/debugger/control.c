@@ -33,14 +33,7 @@ struct parser {
     struct command defined;
 };
 
-static bool is_among(const char *word, const char *const *words)
-{
-    while (words && *words && strcmp(*words, word) != 0)
-        words++;
-    return words && *words;
-}
-
-#define IS_ONE_OF(word, ...) is_among(word, (const char *const[]){__VA_ARGS__, NULL})
+#define IS_ONE_OF(word, ...) text_is_among(word, (const char *const[]){__VA_ARGS__, NULL})
 
 static void emit(struct parser *parser, const char *text, size_t length)
 {
@@ -139,7 +132,8 @@ static void note_words(struct parser *parser, const char *word, const char *rest
     if (IS_ONE_OF(word, "source", "python", "py", "guile"))
         command_add(&parser->defined, xstrdup("*"), NULL);
     const char *const *defined = (const char *const *)parser->defined.words;
-    if (!is_among(word, common_words) && !is_among(word, defined) && !is_among("*", defined))
+    if (!text_is_among(word, common_words) && !text_is_among(word, defined) &&
+        !text_is_among("*", defined))
         *APPEND(control->doubts, control->doubt_count) =
             (struct control_word){xstrdup(word), parser->line};
 }
@@ -188,7 +182,7 @@ static int parse_line(struct parser *parser, char *line, struct error *err)
     if (!length && !strchr("!|", *line))
         return error_set(err, "unknown command '%.40s'", line);
     char *word = length ? xstrndup(line, length) : xstrdup(*line == '!' ? "shell" : "pipe");
-    if (!is_among(word, (const char *const *)parser->defined.words))
+    if (!text_is_among(word, (const char *const *)parser->defined.words))
         for (char *letter = word; *letter; letter++)
             *letter = (char)tolower((unsigned char)*letter);
     int result = parse_command(parser, word, text_trim(line + (length ? length : 1)), err);

@@ -23,13 +23,6 @@ static const char *const FIXED_KEYS[] = {"name", "out", "after", "submitted_from
 static const char *const UNHASHED_KEYS[] = {
     "slurm", "signal", "signal_before", "requeue", "ranks", "threads", NULL};
 
-static bool is_among(const char *const *keys, const char *key)
-{
-    while (*keys && strcmp(*keys, key) != 0)
-        keys++;
-    return *keys;
-}
-
 /* Of the axes that have values so far; it stops counting past the limit. */
 static int64_t combinations(const struct config *grid)
 {
@@ -88,9 +81,9 @@ static int add_axis(struct config *grid, const char *name, const struct config *
     static const char *const groups[] = {"solver", "slurm", "env", "profile", "debug", NULL};
     if (axis->absent && !axis->line)
         return 0; /* taken away on the command line */
-    if (axis->kind == CONFIG_MAP && is_among(groups, name))
+    if (axis->kind == CONFIG_MAP && text_is_among(name, groups))
         return add_group(grid, name, axis, err);
-    if (is_among(SWEEP_KEYS, name) || is_among(FIXED_KEYS, name))
+    if (text_is_among(name, SWEEP_KEYS) || text_is_among(name, FIXED_KEYS))
         return config_error(axis, err, "is the same for all cases; give the value another name");
     config_put(grid, name, config_create(CONFIG_LIST, axis->file, axis->line));
     struct config *values = config_child(grid, name);
@@ -145,7 +138,7 @@ static int read_sweep(struct sweep *sweep, struct error *err)
     sweep->weak = weak;
     sweep->ranks_vary = ranks && (!ranks->text || strchr(ranks->text, '{'));
     for (size_t i = 0; i < config->count; i++)
-        if (!is_among(SWEEP_KEYS, config->children[i]->key))
+        if (!text_is_among(config->children[i]->key, SWEEP_KEYS))
             config_put(sweep->common, config->children[i]->key, config_copy(config->children[i]));
     /* A packed sweep's `slurm` sizes the allocation, and says nothing of one case's ranks. */
     if (sweep->pack && !ranks) {
@@ -292,8 +285,8 @@ static uint64_t hash_tree(const struct config *node)
         const struct config *child = node->children[i];
         if (!child->key)
             hash = hash_number(hash, hash_tree(child));
-        else if (!child->absent && (node->parent || !(is_among(FIXED_KEYS, child->key) ||
-                                                      is_among(UNHASHED_KEYS, child->key))))
+        else if (!child->absent && (node->parent || !(text_is_among(child->key, FIXED_KEYS) ||
+                                                      text_is_among(child->key, UNHASHED_KEYS))))
             hash += hash_text(hash_tree(child), child->key);
     }
     return hash;

@@ -1,6 +1,7 @@
 #include "profile/print.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -55,15 +56,11 @@ void print_line(FILE *out, const char *format, ...)
     va_start(args, format);
     vsnprintf(line, sizeof line, format, args);
     va_end(args);
-    char *end = line;
-    for (char *c = line; *c; c++) {
-        if ((unsigned char)*c < ' ' || *c == '\177')
-            *c = *c == '\t' ? ' ' : '?';
-        if (*c != ' ')
-            end = c + 1;
-    }
-    *end = '\0';
-    fprintf(out, "%s\n", line);
+    text_make_printable(line);
+    int length = (int)strlen(line);
+    while (length && line[length - 1] == ' ')
+        length--;
+    fprintf(out, "%.*s\n", length, line);
 }
 
 size_t print_limit(const struct page *page, size_t count)

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/sort.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -134,8 +135,10 @@ static void print_row(const struct sheet *sheet, const struct zone_row *row,
                       const struct spread *time_s)
 {
     FILE *out = sheet->out;
-    for (const char *c = row->name; *c; c++)
-        fputc((unsigned char)*c < ' ' ? '?' : *c, out);
+    char *name = xstrdup(row->name);
+    text_make_printable(name);
+    fputs(name, out);
+    free(name);
     fprintf(out, "%*" PRIu64, sheet->name_width - (int)strlen(row->name) + sheet->calls_width,
             calls_per_rank(sheet, row));
     fprintf(out, "%*.4g%*.4g%*.4g %*.2f%%", FIGURE_WIDTH, time_s->min, FIGURE_WIDTH, time_s->avg,

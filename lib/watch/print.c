@@ -21,12 +21,11 @@ __attribute__((format(printf, 3, 4))) static void print_line(FILE *out, int widt
     va_start(args, format);
     vsnprintf(line, sizeof line, format, args);
     va_end(args);
-    size_t length = strnlen(line, width);
+    text_make_printable(line);
+    int length = (int)strnlen(line, width);
     while (length && line[length - 1] == ' ')
         length--;
-    for (size_t i = 0; i < length; i++)
-        putc((unsigned char)line[i] < ' ' ? '?' : line[i], out);
-    putc('\n', out);
+    fprintf(out, "%.*s\n", length, line);
 }
 
 /* With WHOLE above 0, the amounts are shown as shares of it. */
