@@ -112,7 +112,8 @@ char *record_find_run(const char *out, const char *name, const char *slurm_job)
     return found;
 }
 
-char *record_build_id_of(const char *program)
+/* In hex, or "none". The caller frees it. */
+static char *build_id_of(const char *program)
 {
     int fd = open(program, O_RDONLY | O_CLOEXEC);
     elf_version(EV_CURRENT);
@@ -130,7 +131,7 @@ char *record_build_id_of(const char *program)
 
 int record_write_build(const char *folder, const char *program, struct error *err)
 {
-    char *id = record_build_id_of(program), *path = realpath(program, NULL);
+    char *id = build_id_of(program), *path = realpath(program, NULL);
     char *line = xasprintf("%s  %s\n", id, path ? path : program);
     int result = record_write_file(folder, RECORD_BUILD, line, err);
     free(line);

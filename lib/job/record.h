@@ -40,8 +40,6 @@ char *record_status_text(const struct job_status *status); /* the file's bytes; 
 /* The newest run in OUT of the job NAME, and of SLURM_JOB unless that is NULL. Caller frees. */
 char *record_find_run(const char *out, const char *name, const char *slurm_job);
 
-/* The program's build-id in hex, or "none". The caller frees it. */
-char *record_build_id_of(const char *program);
 int record_write_build(const char *folder, const char *program, struct error *err);
 char *record_read_build(const char *folder); /* the id, or NULL; caller frees */
 

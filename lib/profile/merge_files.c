@@ -97,7 +97,7 @@ void files_add_rank(struct merger *merger)
     }
 }
 
-int file_order(const void *left, const void *right)
+static int by_file_time(const void *left, const void *right)
 {
     const struct file_row *a = left, *b = right;
     int order = LARGER_FIRST(a->time_s.sum, b->time_s.sum);
@@ -109,5 +109,5 @@ void files_end(struct merger *merger)
     struct profile *profile = merger->profile;
     for (size_t i = 0; i < profile->file_count; i++)
         spread_end(&profile->files[i].time_s, merger->recorded);
-    SORT(profile->files, profile->file_count, file_order);
+    SORT(profile->files, profile->file_count, by_file_time);
 }

@@ -262,9 +262,8 @@ char *function_label(const struct function_row *function);
 /* The least total_s.sum that leaves about MOST nodes of the tree, or fewer. */
 double tree_least_total(const struct samples *samples, size_t most);
 
-/* For qsort: the heaviest link first, and the costliest file. */
+/* For qsort: the heaviest link first. */
 int link_order(const void *left, const void *right);
-int file_order(const void *left, const void *right);
 
 /* The length of the number, such as "0.25" or "*", that TEXT begins with; 0 for none. */
 size_t path_number_length(const char *text);

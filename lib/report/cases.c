@@ -26,7 +26,7 @@ int64_t case_cores(const struct case_row *row)
     return row->ranks * row->threads;
 }
 
-bool case_went_wrong(const struct case_row *row)
+static bool went_wrong(const struct case_row *row)
 {
     return row->status.state == JOB_FAILED || row->status.state == JOB_KILLED;
 }
@@ -49,11 +49,11 @@ static void read_summary(struct case_row *row, const char *folder)
     json_t *summary = file ? json_loadf(file, 0, NULL) : NULL;
     const char *outcome = json_string_value(json_object_get(summary, "outcome"));
     const char *text = json_string_value(json_object_get(summary, "text"));
-    bool explains = case_went_wrong(row) && outcome && strcmp(outcome, "ok") != 0 &&
-                    strcmp(outcome, "running") != 0;
+    bool explains =
+        went_wrong(row) && outcome && strcmp(outcome, "ok") != 0 && strcmp(outcome, "running") != 0;
     row->outcome = xstrdup(explains ? outcome : JOB_STATE_NAMES[row->status.state]);
     row->verdict = explains && text ? xstrdup(text) : NULL;
-    if (!row->verdict && case_went_wrong(row))
+    if (!row->verdict && went_wrong(row))
         row->verdict = xasprintf("exit status %d; see its %s", row->status.exit_status, RECORD_LOG);
     /* A profile covers only the last attempt. */
     row->profiled = row->status.attempts == 1 && figure_in(summary, "working_s") > 0;
@@ -188,7 +188,7 @@ const struct case_row **cases_choose(const struct case_table *table, size_t most
     size_t others = wrong < most ? most - wrong : 0;
     *count = 0;
     for (size_t i = 0; i < table->count && *count < most; i++) {
-        bool spare = !case_went_wrong(&table->rows[i]);
+        bool spare = !went_wrong(&table->rows[i]);
         if (!spare || others)
             rows[(*count)++] = &table->rows[i];
         others -= spare && others;

@@ -56,7 +56,6 @@ void cases_find_scaling(struct case_table *table, const json_t *layout);
 
 const char *case_value(const struct case_row *row, const char *name); /* "" if it has none */
 int64_t case_cores(const struct case_row *row);
-bool case_went_wrong(const struct case_row *row);
 /* True unless a column of the table shows that value anyway. */
 bool case_value_needs_column(const char *name);
 
