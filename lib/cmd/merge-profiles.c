@@ -81,7 +81,7 @@ static void check_request(struct argp_state *state)
         argp_error(state, "--threshold needs --diff");
     if (request->compares && !request->format->write_comparison)
         argp_error(state, "a comparison can be text, json or csv, not %s", request->format->name);
-    if (request->print.sections && (request->compares || request->format->write != text_write))
+    if (request->print.sections && (request->compares || request->format->write != export_text))
         argp_error(state, "--show is for the text of one run");
     if (request->run_count > 1 && !request->compares)
         argp_error(state, "several runs need --diff or --scaling");
@@ -172,7 +172,7 @@ static int add_paths(struct inputs *inputs, char **paths, size_t count, struct e
 static void warn_of_gaps(const struct request *request, const struct profile *profile)
 {
     uint32_t sections = request->print.sections;
-    bool has_summary = request->format->write == text_write && (!sections || sections & 1);
+    bool has_summary = request->format->write == export_text && (!sections || sections & 1);
     if (profile->missing.range_count) {
         char *ranks = rankset_phrase(&profile->missing);
         warnx("%s: missing: no profile for %s", profile->run, ranks);

@@ -186,7 +186,7 @@ static void put_root(struct conversion *conversion, const struct hdf5 *h5, hdf5_
     }
 }
 
-int write_chombo(struct conversion *conversion, struct error *err)
+int conversion_write_chombo(struct conversion *conversion, struct error *err)
 {
     const struct plotfile_mesh *mesh = &conversion->file->mesh;
     struct layout layout = place_mesh(conversion);

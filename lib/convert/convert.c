@@ -21,10 +21,10 @@ static const struct format {
     const char *suffixes[3];
     int (*write)(struct conversion *conversion, struct error *err);
 } formats[] = {
-    [CONVERT_HDF5] = {{".h5", ".hdf5"}, write_chombo},
-    [CONVERT_VTKHDF] = {{".vtkhdf", ".hdf"}, write_vtkhdf},
-    [CONVERT_NPY] = {{".npy"}, write_npy},
-    [CONVERT_PLOTFILE] = {{"", ".plt"}, write_plotfile},
+    [CONVERT_HDF5] = {{".h5", ".hdf5"}, conversion_write_chombo},
+    [CONVERT_VTKHDF] = {{".vtkhdf", ".hdf"}, conversion_write_vtkhdf},
+    [CONVERT_NPY] = {{".npy"}, conversion_write_npy},
+    [CONVERT_PLOTFILE] = {{"", ".plt"}, conversion_write_plotfile},
 };
 
 /* Where the extension starts, or the end. "run_0.5" and "plt00010.old.1" have none. */
@@ -171,8 +171,8 @@ int convert_one(const char *input, const char *output, const struct convert_opti
         conversion.file->mesh.time = 0;
     int status = check_output(conversion.file->path, output, options->format, err);
     if (status == 0)
-        status =
-            (options->format == CONVERT_PLOTFILE ? write_plotfile : write_file)(&conversion, err);
+        status = (options->format == CONVERT_PLOTFILE ? conversion_write_plotfile
+                                                      : write_file)(&conversion, err);
     if (conversion.overflowed)
         conversion_remark(&conversion, "%s: values too large for float32 became Inf", output);
     plotfile_close(conversion.file);

@@ -220,7 +220,7 @@ static void remark_on_array(struct conversion *conversion, bool has_gaps)
         conversion_remark(conversion, "cells that no box covers are NaN");
 }
 
-int write_npy(struct conversion *conversion, struct error *err)
+int conversion_write_npy(struct conversion *conversion, struct error *err)
 {
     const struct plotfile_mesh *mesh = &conversion->file->mesh;
     struct covering covering = {.conversion = conversion, .finest = mesh->level_count - 1};

@@ -119,7 +119,7 @@ static int copy_the_rest(struct conversion *conversion, const char *folder, stru
         if (copy_extra(conversion, file->extras[i], folder, err) < 0)
             return -1;
     for (int species = 0; species < file->species_count; species++)
-        if (write_species(conversion, species, folder, err) < 0)
+        if (conversion_write_species(conversion, species, folder, err) < 0)
             return -1;
     return 0;
 }
@@ -146,7 +146,7 @@ static void suit_paraview(struct conversion *conversion)
                                               "them underscores");
 }
 
-int write_plotfile(struct conversion *conversion, struct error *err)
+int conversion_write_plotfile(struct conversion *conversion, struct error *err)
 {
     const double file_bytes = 1 << 28, most_files = 256;
     const struct plotfile_mesh *mesh = &conversion->file->mesh;

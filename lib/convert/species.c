@@ -147,7 +147,8 @@ static void choose_encoding(struct writing *writing, struct conversion *conversi
                           fits ? "; --portable makes them 32-bit" : "");
 }
 
-int write_species(struct conversion *conversion, int species, const char *folder, struct error *err)
+int conversion_write_species(struct conversion *conversion, int species, const char *folder,
+                             struct error *err)
 {
     const struct species *source = &conversion->file->species[species];
     struct writing writing = {

@@ -28,10 +28,10 @@ void conversion_watch(struct conversion *conversion, const plotfile_value *value
 /* Fail now if the draft cannot grow to BYTES. */
 int conversion_reserve(const struct conversion *conversion, double bytes, struct error *err);
 
-int write_chombo(struct conversion *conversion, struct error *err);
-int write_vtkhdf(struct conversion *conversion, struct error *err);
-int write_npy(struct conversion *conversion, struct error *err);
-int write_plotfile(struct conversion *conversion, struct error *err);
+int conversion_write_chombo(struct conversion *conversion, struct error *err);
+int conversion_write_vtkhdf(struct conversion *conversion, struct error *err);
+int conversion_write_npy(struct conversion *conversion, struct error *err);
+int conversion_write_plotfile(struct conversion *conversion, struct error *err);
 
 /* An HDF5 dataset of some variables of one level: box after box, and in each variable after
  * variable. */

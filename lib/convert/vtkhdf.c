@@ -78,7 +78,7 @@ static hdf5_id put_level(const struct hdf5 *h5, hdf5_id top, const struct plotfi
     return level_is_nodal(grid) ? points : cells;
 }
 
-int write_vtkhdf(struct conversion *conversion, struct error *err)
+int conversion_write_vtkhdf(struct conversion *conversion, struct error *err)
 {
     const struct plotfile_mesh *mesh = &conversion->file->mesh;
     for (int level = 0; level < mesh->level_count; level++) {

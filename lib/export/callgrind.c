@@ -49,7 +49,7 @@ static void put_costs(struct writer *writer, const struct samples *samples)
     }
 }
 
-int callgrind_write(FILE *out, const struct export_source *source, struct error *err)
+int export_callgrind(FILE *out, const struct export_source *source, struct error *err)
 {
     (void)err;
     const struct profile *profile = source->profile;

@@ -249,7 +249,7 @@ static int put_trace(struct writer *writer, const struct run_files *run, struct 
     return 0;
 }
 
-int chrome_write(FILE *out, const struct export_source *source, struct error *err)
+int export_chrome(FILE *out, const struct export_source *source, struct error *err)
 {
     const struct run_files *run = source->run;
     struct writer writer = {

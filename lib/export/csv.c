@@ -109,7 +109,7 @@ static void put_samples(FILE *out, const struct samples *samples)
     }
 }
 
-int csv_write(FILE *out, const struct export_source *source, struct error *err)
+int export_csv(FILE *out, const struct export_source *source, struct error *err)
 {
     (void)err;
     const struct profile *profile = source->profile;
@@ -128,7 +128,7 @@ int csv_write(FILE *out, const struct export_source *source, struct error *err)
     return 0;
 }
 
-void csv_write_comparison(FILE *out, const struct run_comparison *comparison)
+void export_csv_comparison(FILE *out, const struct run_comparison *comparison)
 {
     fputs("kind,name,run,ranks,calls,time_s\n", out);
     for (size_t i = 0; i < comparison->row_count; i++)

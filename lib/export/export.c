@@ -7,14 +7,14 @@
 #include <strings.h>
 
 #define FORMATS(X)                                                                                 \
-    X("text", ".txt", NEEDS_PROFILE, text_write, run_comparison_print)                             \
-    X("json", ".json", NEEDS_PROFILE, json_write, json_write_comparison)                           \
-    X("csv", ".csv", NEEDS_PROFILE, csv_write, csv_write_comparison)                               \
+    X("text", ".txt", NEEDS_PROFILE, export_text, run_comparison_print)                            \
+    X("json", ".json", NEEDS_PROFILE, export_json, export_json_comparison)                         \
+    X("csv", ".csv", NEEDS_PROFILE, export_csv, export_csv_comparison)                             \
     X("callgrind", ".callgrind", NEEDS_PROFILE | NEEDS_SAMPLES | NEEDS_LINE_COSTS,                 \
-      callgrind_write, NULL)                                                                       \
-    X("folded", ".folded", NEEDS_PROFILE | NEEDS_SAMPLES, folded_write, NULL)                      \
-    X("svg", ".svg", NEEDS_PROFILE | NEEDS_SAMPLES, flame_write, NULL)                             \
-    X("chrome", ".trace", NEEDS_RANKS, chrome_write, NULL)
+      export_callgrind, NULL)                                                                      \
+    X("folded", ".folded", NEEDS_PROFILE | NEEDS_SAMPLES, export_folded, NULL)                     \
+    X("svg", ".svg", NEEDS_PROFILE | NEEDS_SAMPLES, export_flame, NULL)                            \
+    X("chrome", ".trace", NEEDS_RANKS, export_chrome, NULL)
 
 const struct export_format export_formats[] = {
 #define X(...) {__VA_ARGS__},
@@ -37,7 +37,7 @@ const struct export_format *export_format_of(const char *path)
     return &export_formats[0];
 }
 
-int text_write(FILE *out, const struct export_source *source, struct error *err)
+int export_text(FILE *out, const struct export_source *source, struct error *err)
 {
     (void)err;
     profile_print(out, source->profile, &source->print);

@@ -35,9 +35,9 @@ extern const char *const export_format_names[]; /* in the same order; ends with 
 /* The format that PATH's extension stands for, or else text. */
 const struct export_format *export_format_of(const char *path);
 
-export_writer text_write, json_write, csv_write, callgrind_write, folded_write, flame_write,
-    chrome_write;
-void json_write_comparison(FILE *out, const struct run_comparison *comparison);
-void csv_write_comparison(FILE *out, const struct run_comparison *comparison);
+export_writer export_text, export_json, export_csv, export_callgrind, export_folded, export_flame,
+    export_chrome;
+void export_json_comparison(FILE *out, const struct run_comparison *comparison);
+void export_csv_comparison(FILE *out, const struct run_comparison *comparison);
 
 #endif

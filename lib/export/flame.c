@@ -140,7 +140,7 @@ void flame_write_svg(FILE *out, const struct profile *profile)
     fprintf(out, "%s</svg>\n", script);
 }
 
-int flame_write(FILE *out, const struct export_source *source, struct error *err)
+int export_flame(FILE *out, const struct export_source *source, struct error *err)
 {
     (void)err;
     flame_write_svg(out, source->profile);

@@ -11,7 +11,7 @@ static void put_name(FILE *out, const char *name)
         putc_unlocked(*name == ';' ? ':' : (unsigned char)*name < ' ' ? '?' : *name, out);
 }
 
-int folded_write(FILE *out, const struct export_source *source, struct error *err)
+int export_folded(FILE *out, const struct export_source *source, struct error *err)
 {
     (void)err;
     const struct samples *samples = &source->profile->samples;

@@ -255,7 +255,7 @@ static void put_overview(struct stream *json, const struct profile *profile)
     put_spread(json, "peak_memory_bytes", &profile->peak_memory_bytes);
 }
 
-int json_write(FILE *out, const struct export_source *source, struct error *err)
+int export_json(FILE *out, const struct export_source *source, struct error *err)
 {
     (void)err;
     const struct profile *profile = source->profile;
@@ -308,7 +308,7 @@ static void put_compared_row(struct stream *json, const struct compared_row *row
     stream_close(json, ']');
 }
 
-void json_write_comparison(FILE *out, const struct run_comparison *comparison)
+void export_json_comparison(FILE *out, const struct run_comparison *comparison)
 {
     struct stream *json = &(struct stream){.out = out};
     stream_open(json, NULL, '{');

@@ -39,10 +39,10 @@ static int by_stake(const void *left, const void *right)
 void findings_add(struct profile *profile)
 {
     struct inquiry inquiry = {profile, profile_working_time(profile)};
-    find_shared_cores(&inquiry);
-    if (!find_slow_node(&inquiry))
-        find_imbalance(&inquiry);
-    find_floods(&inquiry);
-    find_serial_io(&inquiry);
+    inquiry_find_shared_cores(&inquiry);
+    if (!inquiry_find_slow_node(&inquiry))
+        inquiry_find_imbalance(&inquiry);
+    inquiry_find_floods(&inquiry);
+    inquiry_find_serial_io(&inquiry);
     SORT(profile->findings, profile->finding_count, by_stake);
 }

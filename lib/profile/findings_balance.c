@@ -122,7 +122,7 @@ static void report_imbalance(const struct inquiry *inquiry, struct rankset *slow
     free(excess);
 }
 
-void find_imbalance(const struct inquiry *inquiry)
+void inquiry_find_imbalance(const struct inquiry *inquiry)
 {
     const struct profile *profile = inquiry->profile;
     double stake_s = profile->compute_s.max - profile->compute_s.avg;
@@ -163,7 +163,7 @@ static void report_slow_node(const struct inquiry *inquiry, const char *host,
 }
 
 /* The slowest rank's node is to blame if all its ranks are slow and hardly any other rank is. */
-bool find_slow_node(const struct inquiry *inquiry)
+bool inquiry_find_slow_node(const struct inquiry *inquiry)
 {
     const struct profile *profile = inquiry->profile;
     const struct rank_row *rows = profile->rank_rows, *end = rows + profile->rank_count;

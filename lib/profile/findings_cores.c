@@ -87,7 +87,7 @@ static void note_busy_machine(struct profile *profile)
             fmin(100, 100 * waited_s / wall_s));
 }
 
-void find_shared_cores(const struct inquiry *inquiry)
+void inquiry_find_shared_cores(const struct inquiry *inquiry)
 {
     const struct profile *profile = inquiry->profile;
     struct pair_index hosts = {0}, places = {0};

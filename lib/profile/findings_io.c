@@ -99,13 +99,13 @@ static void find_flood(const struct inquiry *inquiry, const struct flood *flood)
     free(where);
 }
 
-void find_floods(const struct inquiry *inquiry)
+void inquiry_find_floods(const struct inquiry *inquiry)
 {
     for (size_t i = 0; i < COUNT_OF(floods); i++)
         find_flood(inquiry, &floods[i]);
 }
 
-void find_serial_io(const struct inquiry *inquiry)
+void inquiry_find_serial_io(const struct inquiry *inquiry)
 {
     const struct profile *profile = inquiry->profile;
     const struct spread *io_s = &profile->io_s;

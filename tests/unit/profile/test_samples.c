@@ -114,7 +114,7 @@ static void write_in_every_format(const struct profile *profile)
         if (needs & NEEDS_RANKS || (needs & NEEDS_SAMPLES && !profile->samples.node_count))
             continue;
         const char *text = simulate_export(profile, export_format_names[i]);
-        if (export_formats[i].write == json_write) {
+        if (export_formats[i].write == export_json) {
             json_error_t problem;
             json_t *json = json_loads(text, JSON_DECODE_INT_AS_REAL, &problem);
             if (!json)
