@@ -2,6 +2,7 @@
 #include "diagnose/hang_waits.h"
 
 #include "base/memory.h"
+#include "base/table.h"
 #include "format/mpi_calls.h"
 #include "format/view.h"
 #include "stacks/stacks.h"
@@ -16,17 +17,17 @@ struct waits *waits_create(struct symbols *symbols)
     return waits;
 }
 
+static void free_communicator(struct communicator *comm)
+{
+    free(comm->members);
+    free(comm);
+}
+
 void waits_destroy(struct waits *waits)
 {
     if (!waits)
         return;
-    struct communicator *comm = waits->comms;
-    HASH_CLEAR(hh, waits->comms);
-    for (struct communicator *next; comm; comm = next) {
-        next = comm->hh.next;
-        free(comm->members);
-        free(comm);
-    }
+    TABLE_CLEAR(waits->comms, free_communicator);
     free(waits->ranks);
     free(waits->steps);
     free(waits->traffic);

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "base/table.h"
 #include "base/text.h"
 #include "format/hash.h"
 #include "format/mpi_calls.h"
@@ -49,15 +50,10 @@ static struct party *form_parties(const struct graph *graph, const struct rankse
     return parties;
 }
 
-static void free_parties(struct party *parties)
+static void free_party(struct party *party)
 {
-    struct party *party = parties;
-    HASH_CLEAR(hh, parties);
-    for (struct party *next; party; party = next) {
-        next = party->hh.next;
-        rankset_clear(&party->ranks);
-        free(party);
-    }
+    rankset_clear(&party->ranks);
+    free(party);
 }
 
 static void put_peer(FILE *out, const struct step *step)
@@ -148,7 +144,7 @@ void put_doings(FILE *out, const struct graph *graph, const struct rankset *rank
     }
     if (unnamed)
         fprintf(out, "; and %lld more", (long long)unnamed);
-    free_parties(parties);
+    TABLE_CLEAR(parties, free_party);
 }
 
 static int compare_ranks(const void *a, const void *b)
@@ -200,7 +196,7 @@ static void add_groups(struct hang *hang, const struct graph *graph, const struc
         group->at_fault = ranks == &hang->at_fault;
         find_awaited(group, graph, seen, hang->group_count);
     }
-    free_parties(parties);
+    TABLE_CLEAR(parties, free_party);
 }
 
 void hang_make_groups(struct hang *hang, const struct graph *graph)

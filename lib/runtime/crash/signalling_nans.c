@@ -19,7 +19,10 @@ static bool filling;
 /* All that is usable, so that growing in place by realloc finds NaNs too. */
 static void *fill_from(void *memory, size_t offset)
 {
-    size_t words = memory && !recorder_inside ? malloc_usable_size(memory) / sizeof(uint64_t) : 0;
+    /* MPI's start-up and its helper threads hold none of the program's numbers, and a field that
+     * they forget to set may work only while it happens to be zero. */
+    bool programs = !recorder_inside && !traps_library_depth && !traps_in_helper;
+    size_t words = memory && programs ? malloc_usable_size(memory) / sizeof(uint64_t) : 0;
     for (size_t i = (offset + sizeof(uint64_t) - 1) / sizeof(uint64_t); i < words; i++)
         ((uint64_t *)memory)[i] = PATTERN;
     return memory;
