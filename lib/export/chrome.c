@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/table.h"
+#include "format/hash.h"
 #include "format/mpi_calls.h"
 #include "format/safe_text.h"
 #include "profile/reader.h"
@@ -21,7 +22,7 @@ enum { REGION_TRACK = 0 };
 
 /* The fields that all beginnings of one zone, region or call site share. */
 struct label {
-    uint64_t key[4]; /* the event's kind and operands */
+    uint64_t key; /* a hash of the event's kind and operands */
     char *fields;
     UT_hash_handle hh;
 };
@@ -78,13 +79,14 @@ static char *span_fields(const struct view *view, const struct event *event)
 static const char *beginning_fields(struct writer *writer, const struct event *event)
 {
     bool is_call = event->kind == EVENT_CALL;
-    uint64_t key[4] = {event->kind, event->id, is_call ? event->call.module : 0,
-                       is_call ? event->call.offset : 0};
+    uint64_t key = hash_number(hash_number(0, event->kind), event->id);
+    if (is_call)
+        key = hash_number(hash_number(key, event->call.module), event->call.offset);
     struct label *label;
-    HASH_FIND(hh, writer->labels, key, sizeof key, label);
+    HASH_FIND(hh, writer->labels, &key, sizeof key, label);
     if (!label) {
         label = xcalloc(1, sizeof *label);
-        memcpy(label->key, key, sizeof key);
+        label->key = key;
         label->fields = is_call ? call_fields(writer, event) : span_fields(writer->view, event);
         HASH_ADD(hh, writer->labels, key, sizeof key, label);
     }

@@ -27,15 +27,17 @@ format: ## rewrite the C and C++ files in the house layout
 
 # A module.mk adds to TIDY_FLAGS what its headers need. Stamps keep a second run short.
 TIDY_FLAGS += $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show 2>/dev/null))) -fopenmp
+# The analyzer's default depth would take most of CI's time.
+TIDY := clang-tidy --quiet $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=30000)
 $(BUILD)/lint/%.c.ok: %.c .clang-tidy
 	$(call say,TIDY)
-	$(Q)out=$$(clang-tidy --quiet $< -- -std=gnu11 $(BASE_CPPFLAGS) $(TIDY_FLAGS) 2>&1) \
+	$(Q)out=$$($(TIDY) $< -- -std=gnu11 $(BASE_CPPFLAGS) $(TIDY_FLAGS) 2>&1) \
 	    || { echo "$$out"; false; }
 	@touch $@
 
 $(BUILD)/lint/%.cpp.ok: %.cpp .clang-tidy
 	$(call say,TIDY)
-	$(Q)out=$$(clang-tidy --quiet $< -- -DOMPI_SKIP_MPICXX $(BASE_CPPFLAGS) $(TIDY_FLAGS) 2>&1) \
+	$(Q)out=$$($(TIDY) $< -- -DOMPI_SKIP_MPICXX $(BASE_CPPFLAGS) $(TIDY_FLAGS) 2>&1) \
 	    || { echo "$$out"; false; }
 	@touch $@
 

@@ -5,17 +5,13 @@
 #include "base/sort.h"
 #include "base/table.h"
 #include "base/text.h"
+#include "format/hash.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-struct line_key {
-    const char *function, *file;
-    uint64_t line; /* or the address, if even the function is not known */
-};
-
 struct tally_line {
-    struct line_key key;
+    uint64_t key;
     struct frame frame;
     size_t stacks, innermost;
     size_t last_stack, in_this_pause;
@@ -25,8 +21,8 @@ struct tally_line {
 
 static struct tally_line *find_line(struct tally *tally, const struct frame *frame)
 {
-    struct line_key key = {frame->function, frame->file,
-                           frame->function ? (uint64_t)frame->line : frame->address};
+    uint64_t key = hash_number(hash_number(0, (uintptr_t)frame->function), (uintptr_t)frame->file);
+    key = hash_number(key, frame->function ? (uint64_t)frame->line : frame->address);
     struct tally_line *line;
     HASH_FIND(hh, tally->lines, &key, sizeof key, line);
     if (!line) {

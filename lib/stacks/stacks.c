@@ -1,11 +1,11 @@
 #include "stacks/stacks.h"
 
 #include "base/memory.h"
+#include "base/table.h"
 #include "format/hash.h"
 #include "format/records_stack.h"
 
 #include <stdlib.h>
-#include <uthash.h>
 
 struct group_entry {
     UT_hash_handle hh;
@@ -151,18 +151,18 @@ void stack_groups_sort(struct stack_groups *groups)
         qsort(groups->items, groups->count, sizeof *groups->items, compare_groups);
 }
 
+static void free_entry(struct group_entry *entry)
+{
+    stack_clear(&entry->group.stack);
+    rankset_clear(&entry->group.ranks);
+    free(entry->group.heading);
+    free(entry->group.zones);
+    free(entry);
+}
+
 void stack_groups_clear(struct stack_groups *groups)
 {
-    struct group_entry *entry = groups->index;
-    HASH_CLEAR(hh, groups->index);
-    for (struct group_entry *next; entry; entry = next) {
-        next = entry->hh.next;
-        stack_clear(&entry->group.stack);
-        rankset_clear(&entry->group.ranks);
-        free(entry->group.heading);
-        free(entry->group.zones);
-        free(entry);
-    }
+    TABLE_CLEAR(groups->index, free_entry);
     free(groups->items);
     *groups = (struct stack_groups){0};
 }
