@@ -2,6 +2,7 @@
 #include "diagnose/evidence.h"
 
 #include "base/memory.h"
+#include "format/mpi_calls.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -49,6 +50,11 @@ static void advise_on_fault(struct verdict *verdict, const struct evidence *evid
                             xasprintf("SIGKILL most often means that memory ran out on %s: ask for "
                                       "more, or run fewer ranks on each node",
                                       first->host));
+    if (fault == FAULT_EXIT && (first->call == CALL_Init || first->call == CALL_Init_thread))
+        verdict_add_finding(verdict, "next_step",
+                            xstrdup("MPI could not start. After srun, it may need --mpi=pmix or "
+                                    "another from srun --mpi=list; profile-ranks chooses one if "
+                                    "it starts the ranks"));
     if (fault == FAULT_CRASH && first->backtrace)
         advise_on_crash(verdict, evidence, first);
     if (fault && !(first->flags & RANK_RECORDED) && !ending_stack(first))

@@ -83,6 +83,17 @@ static const struct frame *line_of_call(struct waits *waits, const struct view *
                : NULL;
 }
 
+/* MPI_Finalize need not wait for the other ranks, so one that went there early may be gone. */
+static const struct frame *line_of_finalize(struct waits *waits, const struct view *view)
+{
+    VIEW_EACH (view, mpi, calls) {
+        if (calls->call == CALL_Finalize)
+            return line_of_call(waits, view,
+                                &(struct operation){.call = calls->call, .site = calls->site});
+    }
+    return NULL;
+}
+
 /* A stack holds copies of its frames, and the result has to outlast it. */
 static const struct frame *where_on_stack(struct waits *waits, const struct view *view,
                                           const struct stack_record *record)
@@ -281,6 +292,7 @@ void waits_add(struct waits *waits, const struct view *view)
     add_traffic(waits, view, waiter);
     if (view->rank.state == RANK_EXITED && !state.operation && !VIEW_COUNT(view, stop)) {
         waiter->posture = POSTURE_EXITED;
+        waiter->where = line_of_finalize(waits, view);
         return;
     }
 

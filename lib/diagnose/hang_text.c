@@ -78,7 +78,7 @@ static void put_doing(FILE *out, const struct graph *graph, const struct party *
         fputs("left no record", out);
         break;
     case POSTURE_EXITED:
-        fprintf(out, "%s exited", has);
+        fprintf(out, "%s exited%s", has, waiter->where ? " after MPI_Finalize" : "");
         break;
     case POSTURE_AT_WORK:
         fprintf(out, "%s at work%s%s", is, waiter->call ? " in " : "",
@@ -122,7 +122,7 @@ static void put_party(FILE *out, const struct graph *graph, const struct party *
         fprintf(out, "rank%s %s ", size == 1 ? "" : "s", list);
     free(list);
     put_doing(out, graph, party);
-    if (!waiter->call && waiter->where) {
+    if (!waiter->call && waiter->where && waiter->posture != POSTURE_EXITED) {
         char *phrase = frame_phrase(waiter->where);
         fprintf(out, ", in %s", phrase);
         free(phrase);

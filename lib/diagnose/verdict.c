@@ -40,17 +40,33 @@ struct stack_group *verdict_add_stack(struct verdict *verdict, int32_t rank, enu
     return stack_groups_add(&verdict->stacks, rank, role, &copy);
 }
 
+/* STACK from the caller of MPI outwards, with the same frames. Ranks that wait at one line then
+ * share a stack, wherever inside MPI or its Fortran bindings each was found. */
+static struct stack outside_mpi(const struct stack *stack)
+{
+    size_t inside = 0;
+    for (size_t i = 0; i + 1 < stack->count && !stack->frames[i].frame.own; i++) {
+        const char *name = stack->frames[i].frame.function;
+        if (name && (strncasecmp(name, "MPI_", 4) == 0 || strncasecmp(name, "PMPI_", 5) == 0))
+            inside = i + 1;
+    }
+    return (struct stack){stack->frames + inside, stack->count - inside, stack->cut};
+}
+
 static struct stack_group *add_stack_of(struct verdict *verdict, const struct evidence *evidence,
                                         const struct ending *ending)
 {
     const struct stack *stack = ending_stack(ending);
     if (!stack || ending_is_clean(ending))
         return NULL;
-    struct stack in_main = {0};
+    struct stack in_main = {0}, waiting;
     if (ending_returned(ending)) {
         struct frame main = symbols_frame(verdict->symbols, "main", NULL, 0, ending->program);
         stack_add_frame(&in_main, &main);
         stack = &in_main;
+    } else if (ending->call && !fault_of(ending) && !ending_has_crashed(ending)) {
+        waiting = outside_mpi(stack);
+        stack = &waiting;
     }
     bool failed = fault_of(ending) || rankset_has(&verdict->at_fault, ending->rank);
     enum stack_role role = failed ? ROLE_FAULT : ROLE_BYSTANDER;

@@ -38,6 +38,9 @@ test_a_straggler_before_mpi_starts() { hangs before-init 1 spin 'wait in MPI_Ini
 
 test_different_collectives() { hangs different 3 different 'rank 3 waits in MPI_Barrier.*ranks 0-2 wait in MPI_Allreduce' 'same collective'; }
 test_a_collective_skipped() { hangs skipped 1 finalize 'rank 1 has gone on to MPI_Finalize'; }
+test_a_collective_skipped_by_a_rank_that_is_gone() {
+    OMPI_MCA_async_mpi_finalize=1 hangs skipped 1 finalize 'rank 1 has exited after MPI_Finalize at'
+}
 test_a_reduction_skipped() { hangs skipped-reduce 2 finalize 'MPI_Reduce'; }
 test_a_collective_skipped_for_a_receive() { hangs skipped-for-receive 2 receive 'skipped collective'; }
 test_a_collective_too_many() { hangs extra 2 extra 'rank 2 waits in MPI_Barrier'; }
@@ -52,6 +55,26 @@ test_fortran_lines() {
     mpifort -g -O2 "$ROOT/tests/hangs/programs/deadlock.f90" -o deadlock
     run profile-ranks -n 2 --hang-timeout 1 ./deadlock
     assert_has "$OUT$ERR" 'deadlock: rank 0 waits in MPI_Recv from 1 at deadlock.f90:8; rank 1 waits'
+    assert_json "$(<out/latest/summary.json)" '[.stacks[] | .ranks, .frames[0].line] == [[0, 1], 8]'
+}
+
+test_a_tail_call_keeps_its_line() {
+    cat >tail.c <<'END'
+#include <mpi.h>
+__attribute__((noinline)) void meet(void) { MPI_Barrier(MPI_COMM_WORLD); }
+int main(void)
+{
+    int rank;
+    MPI_Init(0, 0);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (rank == 0)
+        meet();
+    return MPI_Finalize();
+}
+END
+    mpicc -g -O2 tail.c -o tail
+    run profile-ranks -n 2 --hang-timeout 1 ./tail
+    assert_has "$OUT" 'rank 0 waits in MPI_Barrier at tail.c:2'
 }
 
 test_one_straggler_among_thousands() {

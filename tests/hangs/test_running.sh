@@ -141,6 +141,12 @@ test_the_watchdog_explains_hangs_across_nodes() {
     assert_verdict hung 3 receive 'sent tag 7'
 }
 
+test_srun_without_an_mpi_plugin_is_explained() {
+    run srun --mpi=none -N 2 -n 2 profile-ranks "$SUITE/hangs" healthy-compute
+    run collect-job out
+    assert_has "$OUT" 'MPI could not start'
+}
+
 test_a_working_job_that_is_cancelled_blames_nobody() {
     start_on_slurm profile-ranks "$SUITE/hangs" healthy-imbalance
     wait_until 30 shows true bash -c "watch-ranks --format json out | jq '.wall_s > 2'"
