@@ -166,6 +166,17 @@ static bool is_named_like_last(const struct run_files *run, const char *path)
     return folder > name && run_is_at_home(run) && text_starts_with(slash - name, run->name);
 }
 
+/* A sweep keeps its runs a level down, and they are the newest if OUT/latest points to it. */
+static ssize_t add_runs(struct run_list *list, const char *out, struct error *err)
+{
+    char *latest = xasprintf("%s/latest", out), *sign = xasprintf("%s/sweep.json", latest);
+    ssize_t runs = add_folder(list, out, true, err);
+    ssize_t cases = runs >= 0 && access(sign, F_OK) == 0 ? add_folder(list, latest, true, err) : 0;
+    free(sign);
+    free(latest);
+    return cases < 0 ? -1 : runs + cases;
+}
+
 int run_list_add(struct run_list *list, const char *path, struct error *err)
 {
     for (size_t i = list->count; i-- > 0;)
@@ -183,7 +194,7 @@ int run_list_add(struct run_list *list, const char *path, struct error *err)
     }
     if (!S_ISDIR(info.st_mode))
         return add_files(list, &(struct words){(char **)&path, 1}, false, err);
-    ssize_t found = add_folder(list, path, true, err);
+    ssize_t found = add_runs(list, path, err);
     if (found == 0) {
         errno = ENOENT;
         return error_set(err, "%s: no profiles (*.prof) there", path);

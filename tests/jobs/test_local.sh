@@ -94,6 +94,9 @@ END
     assertEquals $'input\ninput' "$(cat out/s/x=*/work/result)"
     assertTrue '[ -s out/s/x=1_1-*/build-id ]'
 
+    run merge-profiles out
+    assert_matches "$ERR" '2 runs found; using the newest, x=1_1'
+
     touch fixed && : >ran
     run run-job --local job.yaml 'sweep.x=[1.1, 1.10, 2]' slurm.time=5
     assert_status 0
