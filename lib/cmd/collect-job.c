@@ -47,6 +47,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         options->status = (int)cli_integer(state, "--status", arg, 0, 255);
     else if (key == ARGP_KEY_ARG && !options->path)
         options->path = arg;
+    else if (key == ARGP_KEY_ARG)
+        argp_error(state, "expected one folder, but got '%s' and '%s'", options->path, arg);
     else if (key == ARGP_KEY_NO_ARGS)
         argp_error(state, "expected a run's folder, or a folder of runs such as out/");
     else
@@ -92,7 +94,6 @@ static void print_text(const struct verdict *verdict, bool is_saved)
     if (verdict->profile && !failed) {
         putchar('\n');
         profile_print_summary(stdout, verdict->profile);
-        putchar('\n');
         profile_print_findings(stdout, verdict->profile);
     }
     if (is_saved)

@@ -6,9 +6,11 @@
 #include "plotfile/source.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* What the Header says of a level, to be checked against the level's own header. */
 struct claim {
@@ -163,6 +165,12 @@ int source_read_folder(struct plotfile *file, struct error *err)
     struct claim claims[MOST_LEVELS] = {0};
     struct scanner scanner;
     char *header = xasprintf("%s/Header", file->path);
+    if (access(header, F_OK) < 0 && errno == ENOENT) {
+        error_set(err, "%s: No such file, so the folder is not a plotfile, or not a whole one",
+                  header);
+        free(header);
+        return -1;
+    }
     scan_open(&scanner, header, 0, err);
     scan_variables(&scanner, mesh);
     scan_geometry(&scanner, mesh, claims);

@@ -190,7 +190,10 @@ void td_count(FILE *out, uint64_t count)
 
 void td_rank(FILE *out, int32_t rank)
 {
-    fprintf(out, "<td data-v=%d>%d", rank, rank);
+    if (rank < 0)
+        td_figure(out, 0, "");
+    else
+        fprintf(out, "<td data-v=%d>%d", rank, rank);
 }
 
 void td_seconds(FILE *out, double seconds)

@@ -131,7 +131,7 @@ test_a_series_gets_a_list_in_numeric_order() {
     rm -f plt100000/Header
     run convert-plotfile plt* run.h5
     assert_status 1
-    assert_has "$ERR" plt100000/Header
+    assert_has "$ERR" 'plt100000/Header: No such file, so the folder is not a plotfile'
     assertEquals 'run_plt00020.h5 run_plt99999.h5' "$(xargs <run.visit)"
 }
 

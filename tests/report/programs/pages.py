@@ -32,6 +32,7 @@ def healthy(page):
     assert sections(page)[0] == "findings"
     assert {"ranks", "zones", "lines", "flame", "mpi", "traffic", "log"} <= set(sections(page))
     assert texts(page, "#zones td:first-child") == [MARKUP, "</script>&amp;?"]
+    assert "-1" not in texts(page, "td")
     assert "0 to 1: 3.0 KiB" in texts(page, ".matrix title")
     assert "1 to 0: 0 B" in texts(page, ".matrix title")
 
