@@ -1,5 +1,6 @@
 # One problem on more and more ranks. The report has the speed-up and the efficiency:
 #     run-job --wait configs/strong-scaling.yaml
+# Add solver.plot_int=100 for plotfiles, which render-plotfile turns into an animation.
 name: strong-scaling
 sweep:
   ranks: [1, 2, 4]
