@@ -42,9 +42,9 @@ static const char *const system_sources[] = {"/usr/include/*",
 
 /* The same, for frames from a tool that gives a file and no module: Debian's C library, Valgrind's
  * allocator, and our runtime. */
-static const char *const library_sources[] = {"[!/]*/./*",       "[!/]*/../sysdeps/*",
-                                              "./*/../*",        "*vg_replace_*",
-                                              "*/lib/runtime/*", "*/mpi_calls.def"};
+static const char *const library_sources[] = {
+    "[!/]*/./*",       "[!/]*/../sysdeps/*", "./*/../*",       "*vg_replace_*",
+    "*/lib/runtime/*", "lib/runtime/*",      "*/mpi_calls.def"};
 
 /* What only reports a failure or starts a program, with or without lines. */
 static const char *const plumbing[] = {"rankwise_*",

@@ -91,6 +91,9 @@ test_gfortrans_trace_in_a_real_log() {
     (./names || true) 2>names.log
     parse lines.log
     assert_matches "$FRAMES" "^relax:$(line_of RELAX relax.f90) "
+    (profile-ranks --no-collect ./lines || true) 2>profiled.log
+    parse profiled.log
+    assert_matches "$FRAMES" "^relax:$(line_of RELAX relax.f90) "
     parse names.log
     assert_has "$ERR" 'give the program with --exe'
     parse ./names names.log
