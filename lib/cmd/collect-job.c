@@ -11,7 +11,7 @@
 
 #include <stdlib.h>
 
-enum { OPTION_FORMAT = 256, OPTION_RUN, OPTION_STATUS };
+enum { OPTION_RUN = 256, OPTION_STATUS };
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_NONE };
 
 struct options {
@@ -23,7 +23,7 @@ struct options {
 };
 
 static const struct argp_option option_list[] = {
-    {"format", OPTION_FORMAT, "F", 0, "print text (the default), or json as in summary.json", 0},
+    {"format", 'f', "F", 0, "print text (the default), or json as in summary.json", 0},
     {"quiet", 'q', NULL, 0, "print nothing; only write the files", 0},
     {"run", OPTION_RUN, "ID", 0, "which of DIR's runs to collect (default: the newest)", 0},
     {"exe", 'e', "FILE", 0,
@@ -35,7 +35,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
     static const char *const formats[] = {"text", "json", NULL};
     struct options *options = state->input;
-    if (key == OPTION_FORMAT)
+    if (key == 'f')
         options->format = cli_choice(state, "--format", arg, formats);
     else if (key == 'q')
         options->format = FORMAT_NONE;

@@ -23,16 +23,17 @@ struct request {
     double threshold; /* below 0 for none */
 };
 
-enum { OPTION_EXE = 256, OPTION_DIFF, OPTION_THRESHOLD, OPTION_SCALING };
+enum { OPTION_RUN = 256, OPTION_DIFF, OPTION_THRESHOLD, OPTION_SCALING };
 
 static const struct argp_option options[] = {
-    {"run", 'r', "ID", 0, "read this run, not the newest; repeat it to name those to compare", 1},
+    {"run", OPTION_RUN, "ID", 0,
+     "read this run, not the newest; repeat it to name those to compare", 1},
     {"format", 'f', "FORMAT", 0,
      "text (default), json or csv; or the samples as callgrind, folded (stacks) or svg (a flame "
      "graph); or the timeline of --trace as chrome",
      1},
     {"output", 'o', "FILE", 0, "write to FILE, whose extension can stand for --format", 1},
-    {"exe", OPTION_EXE, "FILE", 0,
+    {"exe", 'e', "FILE", 0,
      "take names and lines from this copy of a program or library; may be repeated", 1},
     {NULL, 0, NULL, 0, "Text:", 2},
     {"show", 's', "LIST", 0,
@@ -96,7 +97,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
     static const char *const scalings[] = {"strong", "weak", NULL};
     struct request *request = state->input;
     switch (key) {
-    case 'r':
+    case OPTION_RUN:
         *APPEND(request->runs, request->run_count) = arg;
         break;
     case 'f':
@@ -105,7 +106,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
     case 'o':
         request->output = strcmp(arg, "-") == 0 ? NULL : arg;
         break;
-    case OPTION_EXE:
+    case 'e':
         *APPEND(request->load.binaries, request->load.binary_count) = arg;
         break;
     case 's':

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { OPTION_FORMAT = 256, OPTION_FULL, OPTION_FORCE, OPTION_RUN };
+enum { OPTION_FULL = 256, OPTION_FORCE, OPTION_RUN };
 enum format { FORMAT_TEXT, FORMAT_JSON };
 
 struct options {
@@ -24,7 +24,7 @@ struct options {
 };
 
 static const struct argp_option option_list[] = {
-    {"format", OPTION_FORMAT, "F", 0, "text (the default) or json", 0},
+    {"format", 'f', "F", 0, "text (the default) or json", 0},
     {"exe", 'e', "FILE", 0,
      "the program, a library or a debug file, if it has moved or was stripped; may be repeated", 0},
     {"full", OPTION_FULL, NULL, 0,
@@ -51,7 +51,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
     static const char *const formats[] = {"text", "json", NULL};
     struct options *options = state->input;
-    if (key == OPTION_FORMAT)
+    if (key == 'f')
         options->format = cli_choice(state, "--format", arg, formats);
     else if (key == OPTION_FULL)
         options->full = true;

@@ -12,14 +12,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum {
-    OPTION_INTERVAL = 256,
-    OPTION_FULL,
-    OPTION_LOCALS,
-    OPTION_THREADS,
-    OPTION_FORMAT,
-    OPTION_RAW
-};
+enum { OPTION_INTERVAL = 256, OPTION_FULL, OPTION_LOCALS, OPTION_THREADS, OPTION_RAW };
 
 static const struct argp_option options[] = {
     {"job", 'j', NULL, 0, "the number is a Slurm job's id", 0},
@@ -30,7 +23,7 @@ static const struct argp_option options[] = {
     {"full", OPTION_FULL, NULL, 0, "print the whole stacks, with every frame", 0},
     {"locals", OPTION_LOCALS, NULL, 0, "have gdb print the locals of one rank at each place", 0},
     {"all-threads", OPTION_THREADS, NULL, 0, "include idle workers and MPI's own threads", 0},
-    {"format", OPTION_FORMAT, "FORMAT", 0, "text or json", 0},
+    {"format", 'f', "FORMAT", 0, "text or json", 0},
     {"raw", OPTION_RAW, NULL, OPTION_HIDDEN, "attach on this node, for another pause-ranks", 0},
     {0},
 };
@@ -74,7 +67,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case OPTION_THREADS:
         request->target.all_threads = true;
         break;
-    case OPTION_FORMAT:
+    case 'f':
         request->json = cli_choice(state, "--format", value, formats);
         break;
     case OPTION_RAW:

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { OPTION_ONCE = 256, OPTION_ALL, OPTION_INTERVAL, OPTION_FORMAT };
+enum { OPTION_ONCE = 256, OPTION_ALL, OPTION_INTERVAL };
 
 static const struct argp_option options[] = {
     {"once", OPTION_ONCE, NULL, 0, "print one screen and stop; the default if there is no terminal",
@@ -16,7 +16,7 @@ static const struct argp_option options[] = {
     {"all", OPTION_ALL, NULL, 0, "print once, with a row for every rank", 0},
     {"ranks", 'r', "SET", 0, "rows for these ranks only, such as 0,4-7", 0},
     {"interval", OPTION_INTERVAL, "SECONDS", 0, "the time between screens (1)", 0},
-    {"format", OPTION_FORMAT, "FORMAT", 0, "text, or json, which prints once", 0},
+    {"format", 'f', "FORMAT", 0, "text, or json, which prints once", 0},
     {0},
 };
 
@@ -46,7 +46,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
     case OPTION_INTERVAL:
         request->interval_s = cli_number(state, "--interval", value, 0.05);
         break;
-    case OPTION_FORMAT:
+    case 'f':
         request->json = cli_choice(state, "--format", value, formats);
         break;
     case ARGP_KEY_ARG:

@@ -11,8 +11,7 @@
 #include <unistd.h>
 
 enum {
-    KEY_RANKS = 0x200,
-    KEY_DEBUGGER,
+    KEY_DEBUGGER = 0x200,
     KEY_TOOL,
     KEY_TOOL_ARG,
     KEY_ONLY,
@@ -23,7 +22,7 @@ enum {
 
 static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "Debugging:", 1},
-    {"ranks", KEY_RANKS, "SET", 0, "The ranks to debug, such as 0,4-7 or all", 0},
+    {"ranks", 'r', "SET", 0, "The ranks to debug, such as 0,4-7 or all", 0},
     {"control", 'x', "FILE", 0,
      "Commands in gdb's language or dbx's; or one of ours: crash (the default), fpe, breakpoint, "
      "watchpoint",
@@ -68,7 +67,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
     struct debugger_plan *plan = state->input;
     struct error err;
     switch (key) {
-    case KEY_RANKS:
+    case 'r':
         if (rankset_parse(&plan->ranks, arg, &err) < 0)
             argp_error(state, "--ranks: %s", err.text);
         return 0;

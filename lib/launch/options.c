@@ -183,6 +183,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         launch->stall_note_s = 60;
         return 0;
     case 'n':
+        /* mpirun's -np reaches getopt as -n with the value "p". */
+        if (strcmp(arg, "p") == 0 && state->next < state->argc)
+            arg = state->argv[state->next++];
         launch->ranks = (int32_t)cli_integer(state, "-n", arg, 1, RANK_LIMIT - 1);
         return 0;
     case KEY_LAUNCHER:

@@ -33,6 +33,22 @@ test_misuse_exits_2_and_says_so_on_stderr() {
     done
 }
 
+test_a_short_option_means_the_same_everywhere() {
+    local command pair help
+    for command in "${COMMANDS[@]}"; do
+        help=$("$command" --help)
+        for pair in f:format e:exe r:ranks; do
+            assertEquals "$command" "$(grep -E "^ +(-., )?--${pair#*:}=" <<<"$help")" \
+                "$(grep -E "^ +-${pair%:*}, " <<<"$help")"
+        done
+    done
+}
+
+test_ranks_can_be_counted_as_for_mpirun() {
+    run profile-ranks -np 2 --no-collect echo here
+    assertEquals $'here\nhere' "$OUT"
+}
+
 test_options_are_completed() {
     local command
     # shellcheck source=../../share/completions/rankwise.bash
