@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "launch/relay.h"
 #include "live/board.h"
 #include "live/pace.h"
@@ -14,6 +15,7 @@
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -25,6 +27,8 @@ struct driver {
     pid_t launcher;
     int stop_signal;
     double insist_at;
+    double look_at; /* whether mpirun has outlived the ranks */
+    int idle_looks;
 };
 
 static void start_launcher(struct driver *driver, struct relay *relay, const sigset_t *mask)
@@ -79,13 +83,40 @@ static void hear_signals(struct driver *driver, int signals)
     }
 }
 
+static bool is_stopped_and_over(const char *folder)
+{
+    struct orders orders;
+    struct heartbeats beats = {0};
+    struct error ignored;
+    bool over = orders_read(folder, &orders) == 0 && orders.stop.cause &&
+                heartbeats_read(&beats, folder, &ignored) == 0 && heartbeats_are_whole(&beats) &&
+                !heartbeats_are_live(&beats);
+    heartbeats_clear(&beats);
+    return over;
+}
+
+/* Open MPI 4's mpirun can deadlock as it exits, if a rank was ended inside MPI_Finalize. It is then
+ * deaf to SIGTERM, and would hold the allocation for ever. */
+static void end_stuck_mpirun(struct driver *driver)
+{
+    const double PERIOD_S = 0.5, PATIENCE_S = 3;
+    driver->look_at = pace_now() + PERIOD_S;
+    driver->idle_looks = is_stopped_and_over(driver->drive->folder) ? driver->idle_looks + 1 : 0;
+    if (driver->idle_looks * PERIOD_S > PATIENCE_S)
+        kill(driver->launcher, SIGKILL);
+}
+
 static int follow_launcher(struct driver *driver, int signals, struct relay *relay)
 {
     int status;
     while (waitpid(driver->launcher, &status, WNOHANG) == 0) {
         struct pollfd events[] = {
             {signals, POLLIN, 0}, {relay->inputs[0], POLLIN, 0}, {relay->inputs[1], POLLIN, 0}};
-        poll(events, COUNT_OF(events), pace_timeout_ms(driver->insist_at));
+        int ready = poll(events, COUNT_OF(events),
+                         pace_timeout_ms(fmin(driver->insist_at, driver->look_at)));
+        /* Not while it still has output to pass on. */
+        if (!ready && pace_now() >= driver->look_at)
+            end_stuck_mpirun(driver);
         pid_t *viewer = &driver->drive->viewer_pid;
         if (*viewer && waitpid(*viewer, NULL, WNOHANG) != 0)
             *viewer = 0;
@@ -140,10 +171,13 @@ static void record_status(const char *folder, int status)
 
 int driver_run(struct drive *drive)
 {
+    const char *name = basename(drive->command[0]);
+    bool is_mpirun = text_starts_with(name, "mpirun") || text_starts_with(name, "mpiexec");
     /* In its own group the launcher is spared signals to ours, but cannot read a terminal. */
     struct driver driver = {.drive = drive,
                             .own_group = !drive->bare && (drive->viewer || !isatty(STDIN_FILENO)),
-                            .insist_at = INFINITY};
+                            .insist_at = INFINITY,
+                            .look_at = is_mpirun ? pace_now() : INFINITY};
     sigset_t mask;
     int signals = signals_take_over(&mask);
     struct relay relay;

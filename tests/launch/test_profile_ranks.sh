@@ -45,6 +45,14 @@ test_what_a_failed_job_started_is_cleared_up() {
     assert_nothing_left
 }
 
+test_an_mpirun_that_hangs_after_a_failed_job_is_ended() {
+    printf '#!/bin/sh\nmpirun "$@"\ntrap "" TERM\nexec sleep 600\n' >mpirun
+    chmod +x mpirun
+    run profile-ranks --launcher ./mpirun -n 2 act exit 1 3
+    assert_status 3
+    assert_has "$OUT" 'rank 1 exited with status 3'
+}
+
 test_a_program_without_mpi_keeps_its_streams_and_status() {
     run profile-ranks --no-collect sh -c 'cat; echo said >&2; exit 9' <<<"typed"
     assert_status 9
