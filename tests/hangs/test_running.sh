@@ -68,7 +68,7 @@ test_a_plain_job_is_attached_to_and_left_running() {
     assert_straggler_tree "$PID"
     run pause-ranks --full "$PID"
     assert_has "$OUT" libmpi
-    assertEquals 'stopped ranks' '' "$(ps -o stat= --ppid "$PID" | grep -i '^t')"
+    assertEquals 'stopped ranks' '' "$(pgrep --parent "$PID" --runstates t,T)"
 }
 
 test_attached_stacks_agree_with_gdb() {
