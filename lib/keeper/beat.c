@@ -1,4 +1,4 @@
-/* The node's heartbeat, and the watch that rank 0's node keeps over all of them. */
+/* The node's heartbeat, and the watch that one node keeps over all of them. */
 #include "keeper/node.h"
 
 #include "base/error.h"
@@ -107,6 +107,11 @@ static double shortest_stall_s(const struct node *node)
                                     : settings->stall_note_s;
 }
 
+bool node_has_watch(const struct node *node)
+{
+    return node->members[0].news.rank == 0 || node->took_watch;
+}
+
 static void keep_watch(struct node *node, struct beat_node *own)
 {
     const struct keeper_settings *settings = &node->settings;
@@ -116,6 +121,8 @@ static void keep_watch(struct node *node, struct beat_node *own)
         node->watchdog.noted_s = 0;
         return;
     }
+    if (!node_has_watch(node) && !(node->took_watch = watch_take_over(settings->run.folder)))
+        return;
     struct heartbeats alone = {.nodes = &own, .count = 1}, all = {0};
     struct error ignored;
     const struct heartbeats *beats = heartbeats_are_whole(&alone) ? &alone : &all;
@@ -141,7 +148,7 @@ void node_watch(struct node *node)
                    MIN(LONGEST_UNASKED_S, shortest_stall_s(node) / 4));
     node->beat_serial++;
     struct beat_node *beat = publish(node);
-    if (node->members[0].news.rank == 0 && !node->stop.cause)
+    if (!node->stop.cause)
         keep_watch(node, beat);
     free(beat);
 }

@@ -112,6 +112,8 @@ static void finish(struct node *node, int listener)
     if (node->unsaved)
         node_save(node, false);
     node_beat(node);
+    if (node_has_watch(node) && node_count_in_job(node) > 1)
+        watch_give_up(node->settings.run.folder);
     close(listener);
     EACH_MEMBER (node, member)
         member_notify(member,

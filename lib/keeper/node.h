@@ -43,6 +43,7 @@ struct node {
 
     struct stop_order stop;
     double stop_at;
+    bool took_watch; /* from rank 0's node, which keeps it until its ranks end */
     bool gave_order, halted;
     bool asked_slurm, out_of_time;
 };
@@ -56,6 +57,7 @@ void member_notify(const struct member *member, const struct notice *notice);
 void member_take_news(struct node *node, int socket, const struct rank_news *news, int segment_fd);
 void member_lost(struct node *node, struct member *member);
 bool member_is_running(const struct member *member);
+bool node_has_watch(const struct node *node);
 bool node_has_ended(const struct node *node);
 int32_t node_job_ranks(const struct node *node);
 /* An estimate, from this node's share of the ranks. */

@@ -39,4 +39,8 @@ int orders_ask_stacks(const char *folder, int64_t *request);
 int orders_begin_stop(const char *folder, const struct stop_order *stop);
 int orders_end_stop(const char *folder);
 
+/* A node whose ranks have ended leaves the watch to whichever node first takes it. */
+void watch_give_up(const char *folder);
+bool watch_take_over(const char *folder);
+
 #endif

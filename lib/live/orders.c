@@ -59,3 +59,18 @@ int orders_end_stop(const char *folder)
     uint32_t end = 1;
     return post(folder, offsetof(struct orders, stop.end), &end, sizeof end);
 }
+
+void watch_give_up(const char *folder)
+{
+    int fd = open_on_board(folder, "unwatched", O_WRONLY | O_CREAT);
+    if (fd >= 0)
+        close(fd);
+}
+
+bool watch_take_over(const char *folder)
+{
+    char *path = xasprintf("%s/" BOARD_FOLDER "/unwatched", folder);
+    bool taken = unlink(path) == 0;
+    free(path);
+    return taken;
+}

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "format/mpi_calls.h"
 #include "live/live.h"
 #include "profile/reader.h"
 
@@ -28,6 +29,21 @@ static struct sighting *add_sighting(struct snapshot *snapshot, int32_t rank, in
     return sighting;
 }
 
+/* A stack that comes from a sample begins at the line that called MPI. */
+static void add_mpi_call(struct stack *stack, struct symbols *symbols, const struct view *view,
+                         const struct stack_record *record)
+{
+    VIEW_EACH (view, activity, activity) {
+        if (activity->thread != record->thread || !activity->current.call ||
+            activity->current.site != record->frames[0])
+            continue;
+        struct frame call =
+            symbols_frame(symbols, mpi_call_info(activity->current.call)->name, NULL, 0, NULL);
+        call.own = false;
+        stack_add_frame(stack, &call);
+    }
+}
+
 static int add_recorded_rank(const struct view *view, void *context, struct error *err)
 {
     (void)err;
@@ -35,12 +51,13 @@ static int add_recorded_rank(const struct view *view, void *context, struct erro
     const struct rank_record *rank = &view->rank;
     waits_add(taking->waits, view);
     VIEW_EACH (view, stack, record) {
-        if (rank->state == RANK_RUNNING && record->count &&
-            (taking->target->all_threads || !(record->flags & STACK_HELPER)))
-            stack_add_record(
-                &add_sighting(taking->snapshot, rank->rank, rank->pid, rank->host, record->tid)
-                     ->stack,
-                taking->symbols, view, record);
+        if (rank->state != RANK_RUNNING || !record->count ||
+            (!taking->target->all_threads && record->flags & STACK_HELPER))
+            continue;
+        struct stack *stack =
+            &add_sighting(taking->snapshot, rank->rank, rank->pid, rank->host, record->tid)->stack;
+        add_mpi_call(stack, taking->symbols, view, record);
+        stack_add_record(stack, taking->symbols, view, record);
     }
     return 0;
 }

@@ -77,6 +77,13 @@ END
     assert_has "$OUT" 'rank 0 waits in MPI_Barrier at tail.c:2'
 }
 
+test_a_stored_version_1_run_still_gives_its_verdict_and_timeline() {
+    cp -r "$ROOT/tests/data/traced_hang_v1" run
+    run collect-job run
+    assert_matches "$OUT" 'straggler: rank 1 is outside MPI, in spin at hangs.c:18'
+    assert_json "$(merge-profiles --format chrome run)" '[.traceEvents[] | select(.name == "MPI_Waitall" and .pid == 1)] | length == 20'
+}
+
 test_one_straggler_among_thousands() {
     "$BUILD/tests/simulate_hang" out 5000
     run collect-job out

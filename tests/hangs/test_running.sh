@@ -137,6 +137,7 @@ test_the_watchdog_explains_hangs_across_nodes() {
     run srun --mpi=pmix -N 2 -n 4 profile-ranks --hang-timeout 1 "$SUITE/hangs" split
     run collect-job out
     assert_verdict hung 1,3 receive deadlock
+    # Under srun the other ranks, and with them rank 0's whole node, get through MPI_Finalize.
     run salloc -N 2 -n 4 profile-ranks --hang-timeout 1 "$SUITE/hangs" tag
     assert_verdict hung 3 receive 'sent tag 7'
 }

@@ -3,11 +3,10 @@
 
 HANGS=$ROOT/tests/hangs/programs/hangs.c
 
-# Optimised, but without merging the equal calls of different scenarios into one line. They are
-# called through a pointer, so a tail call at their end would leave no trace of them.
+# Optimised, but each scenario keeps its own calls and, though called by pointer, its own frame.
 build_hangs() {
-    mpicc -g -O2 -fno-tree-tail-merge -fno-crossjumping -fno-ipa-icf \
-        -fno-optimize-sibling-calls "$HANGS" -o "$SUITE/hangs"
+    mpicc -g -O2 -fno-tree-tail-merge -fno-crossjumping -fno-optimize-sibling-calls -fno-ipa-icf \
+        "$HANGS" -o "$SUITE/hangs"
 }
 
 # The number of the line that is marked "at: NAME".

@@ -89,8 +89,9 @@ test_a_rank_still_runs_if_its_debugger_cannot_start_it() {
 }
 
 test_the_environment_and_signals_are_as_without_gdb() {
+    # Only the low signals: glibc keeps 32 and 33 for itself, and a parallel make passes them on ignored.
     # shellcheck disable=SC2016 # expanded by the program
-    local script='echo "$SHELL ${LINES-none} $PYTHONHOME"; grep Sig[BI] /proc/self/status'
+    local script='echo "$SHELL ${LINES-none} $PYTHONHOME"; grep Sig[BI] /proc/self/status | cut -c1-7,18-'
     export PYTHONHOME=/nowhere
     assertEquals "$(SHELL=/bin/odd dash -c "$script")" \
         "$(SHELL=/bin/odd debug-ranks --no-collect --ranks 0 dash -c "$script")"

@@ -44,7 +44,7 @@ test_make_builds_with_pkg_config() {
     cp "$SUITE/zone.c" .
     # shellcheck disable=SC2016 # for make to expand
     printf '%s\n' 'CFLAGS += $(shell pkg-config --cflags rankwise)' 'LDLIBS += $(shell pkg-config --libs rankwise)' >Makefile
-    run make zone
+    run env -u MAKEFLAGS make zone
     assert_status 0
     ./zone && assert_zone_was_recorded
 }

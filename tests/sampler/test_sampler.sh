@@ -24,7 +24,9 @@ test_shares_are_within_3_points_and_add_up_to_the_wall_time() {
         [[ $(worst_error "$OUT" | jq '. < 3') != true ]] || break
     done
     assert_json "$(worst_error "$OUT")" '. < 3'
-    assert_json "$RANK" "$SECONDS_IN"'seconds_in("") / .wall | . > 0.95 and . < 1.01'
+    # A sample stands for a whole tick of the kernel, which is up to 10 ms.
+    # shellcheck disable=SC2016 # jq's variable
+    assert_json "$RANK" "$SECONDS_IN"'seconds_in("") as $sum | $sum > 0.95 * .wall and $sum < 1.01 * .wall + 0.01'
     assert_json "$RANK" '.sampling | .asked_hz == 1000 and .samples / .cpu > 50 and .dropped == 0'
     assert_json "$RANK" '.sampling | .rooted >= 0.99 * .samples'
     assert_json "$RANK" '.samples | max_by(.blocked).stack | test("^;_start;.*;main;asleep;usleep")'
