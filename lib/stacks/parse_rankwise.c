@@ -36,9 +36,9 @@ static void unescape(char *text, char line_break)
 static void parse_frame(struct trace *trace, char *line)
 {
     char *text = strchr(line, ' ');
-    if (!text++)
+    if (!text)
         return;
-    unescape(text, '\n');
+    unescape(++text, '\n');
     const char *plus = strrchr(text, '+');
     struct trace_frame *frame = trace_add_frame(trace, text, plus ? plus - text : 0);
     if (frame)

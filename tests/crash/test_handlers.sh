@@ -119,4 +119,12 @@ test_the_handler_calls_only_what_is_signal_safe() {
     assertEquals '' "$(nm -u saving.o | grep -E 'alloc|free|printf|pthread|\bdl|\bf(open|write|put)')"
 }
 
+test_a_loader_error_before_our_constructors_harms_nothing() {
+    cc -shared -fPIC "$ROOT/tests/crash/programs/early_dlerror.c" -o early.so -ldl
+    run valgrind -q --error-exitcode=9 --soname-synonyms=somalloc=nouserintercepts --trace-children=yes \
+        env LD_PRELOAD="$BUILD/lib/librankwise.so $PWD/early.so" true
+    assert_status 0
+    assert_has "$OUT" 'undefined symbol: no_such_function'
+}
+
 run_tests "$@"

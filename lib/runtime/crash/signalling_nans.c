@@ -30,6 +30,9 @@ static void *fill_from(void *memory, size_t offset)
 
 __attribute__((noinline)) static void *malloc_slowly(size_t size)
 {
+    /* Left for later, realloc's lookup could come inside dlerror, and free the message that it is
+     * formatting. There is no such message before the first malloc. */
+    (void)NEXT(realloc);
     return filling ? fill_from(NEXT(malloc)(size), 0) : NEXT(malloc)(size);
 }
 
