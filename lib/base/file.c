@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "base/words.h"
 
 #include "base/error.h"
 #include "base/memory.h"
@@ -6,8 +7,10 @@
 #include "format/clock.h"
 #include "format/folder.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <ftw.h>
 #include <iconv.h>
 #include <inttypes.h>
@@ -93,6 +96,22 @@ char *file_read_text(const char *path, size_t limit, struct error *err)
     if (text_starts_with(text, "\xef\xbb\xbf"))
         memmove(text, text + 3, size - 2);
     return text;
+}
+
+int file_list(struct words *names, const char *folder, const char *pattern)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, NULL, versionsort);
+    if (count < 0)
+        return -1;
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && fnmatch(pattern, name, 0) == 0)
+            words_add(names, "%s", name);
+        free(entries[i]);
+    }
+    free(entries);
+    return 0;
 }
 
 int file_make_folders(const char *path, struct error *err)

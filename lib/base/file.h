@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 struct error;
+struct words;
 
 /* The bytes of PATH with a NUL after them, for the caller to free; SIZE may be NULL.
  * NULL if it cannot be read or holds more than LIMIT bytes. */
@@ -14,6 +15,10 @@ char *file_read(const char *path, size_t limit, size_t *size, struct error *err)
 /* As file_read, for a file that a person saved: without its byte-order mark, UTF-16 turned into
  * UTF-8, and refused if it is not text. */
 char *file_read_text(const char *path, size_t limit, struct error *err);
+
+/* Add to NAMES those in FOLDER that match the shell's PATTERN, hidden ones too but not "." or "..".
+ * Numbers in them sort by value. Returns -1 with errno if FOLDER cannot be read. */
+int file_list(struct words *names, const char *folder, const char *pattern);
 
 /* Create a folder and its missing parents. */
 int file_make_folders(const char *path, struct error *err);

@@ -1,10 +1,11 @@
 #include "fields/series.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/sort.h"
+#include "base/words.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -48,16 +49,16 @@ static bool is_plotfile(const char *path)
 
 static void add_children(struct series *series, const char *folder)
 {
-    DIR *listing = opendir(folder);
-    for (struct dirent *entry; listing && (entry = readdir(listing));) {
-        char *path = xasprintf("%s/%s", folder, entry->d_name);
-        if (entry->d_name[0] != '.' && strncmp(entry->d_name, "chk", 3) != 0 && is_plotfile(path))
+    struct words names = {0};
+    file_list(&names, folder, "[!.]*");
+    for (size_t i = 0; i < names.count; i++) {
+        char *path = xasprintf("%s/%s", folder, names.items[i]);
+        if (strncmp(names.items[i], "chk", 3) != 0 && is_plotfile(path))
             *APPEND(series->paths, series->count) = path;
         else
             free(path);
     }
-    if (listing)
-        closedir(listing);
+    words_clear(&names);
 }
 
 static bool is_old(const char *path)

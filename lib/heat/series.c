@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/words.h"
 
-#include <dirent.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,17 +50,16 @@ static int64_t step_of(const struct series *series, const char *name, const char
 void series_find_latest(const struct series *series, const char *suffix, char path[PATH_MAX])
 {
     char *folder = folder_of(series);
-    DIR *listing = opendir(folder);
+    struct words names = {0};
+    file_list(&names, folder, "*");
     free(folder);
     *path = '\0';
-    if (!listing)
-        return;
     int64_t latest = -1;
-    for (const struct dirent *entry; (entry = readdir(listing));) {
-        int64_t step = step_of(series, entry->d_name, suffix);
+    for (size_t i = 0; i < names.count; i++) {
+        int64_t step = step_of(series, names.items[i], suffix);
         latest = step > latest ? step : latest;
     }
-    closedir(listing);
+    words_clear(&names);
     if (latest < 0)
         return;
     char *name = series_name(series, latest, suffix);

@@ -4,23 +4,23 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "format/run.h"
 #include "job/record.h"
 
-#include <dirent.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static int is_of_one_attempt(const struct dirent *entry)
+static bool is_of_one_attempt(const char *name)
 {
     static const char *const patterns[] = {
         "*.prof",      ".live",       ".crashed",        "Backtrace.*", "[0-9]*.*",
         "output.log*", "exit-status", "callgrind.out.*", "symbols.txt", "summary.json",
         "report.html", RECORD_CONFIG, RECORD_SCRIPT,     RECORD_BUILD};
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        if (fnmatch(patterns[i], entry->d_name, 0) == 0)
+        if (fnmatch(patterns[i], name, 0) == 0)
             return true;
     return false;
 }
@@ -37,10 +37,13 @@ static void remove_link(const struct run *run, const char *name)
 /* With no DESTINATION, only remove the links to them. */
 static int take_files(const struct run *run, const char *destination, struct error *err)
 {
-    struct dirent **entries = NULL;
     int result = 0;
-    for (int i = scandir(run->folder, &entries, is_of_one_attempt, NULL); i-- > 0;) {
-        const char *name = entries[i]->d_name;
+    struct words names = {0};
+    file_list(&names, run->folder, "*");
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (!is_of_one_attempt(name))
+            continue;
         char *from = xasprintf("%s/%s", run->folder, name);
         char *to = destination ? xasprintf("%s/%s", destination, name) : NULL;
         remove_link(run, name);
@@ -48,9 +51,8 @@ static int take_files(const struct run *run, const char *destination, struct err
             result = error_system(err, "moving %s", from);
         free(to);
         free(from);
-        free(entries[i]);
     }
-    free(entries);
+    words_clear(&names);
     return result;
 }
 

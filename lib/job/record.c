@@ -9,7 +9,6 @@
 #include "format/hash.h"
 #include "format/run.h"
 
-#include <dirent.h>
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -92,23 +91,23 @@ int record_write_status(const char *folder, const struct job_status *status, str
 
 char *record_find_run(const char *out, const char *name, const char *slurm_job)
 {
-    DIR *dir = opendir(out);
     char *found = NULL;
     int64_t newest = -1;
-    for (const struct dirent *entry; dir && (entry = readdir(dir));) {
-        char *folder = xasprintf("%s/%s", out, entry->d_name);
+    struct words names = {0};
+    file_list(&names, out, "*");
+    for (size_t i = 0; i < names.count; i++) {
+        char *folder = xasprintf("%s/%s", out, names.items[i]);
         struct job_status status;
-        if (run_name_is_valid(entry->d_name) && record_read_status(folder, &status) &&
+        if (run_name_is_valid(names.items[i]) && record_read_status(folder, &status) &&
             strcmp(status.name, name) == 0 && status.created_unix_ms > newest &&
             (!slurm_job || strcmp(status.slurm_job, slurm_job) == 0)) {
             free(found);
-            found = xstrdup(entry->d_name);
+            found = xstrdup(names.items[i]);
             newest = status.created_unix_ms;
         }
         free(folder);
     }
-    if (dir)
-        closedir(dir);
+    words_clear(&names);
     return found;
 }
 

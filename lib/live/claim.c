@@ -3,11 +3,12 @@
 #include "live/board.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "format/run.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -22,13 +23,11 @@ enum { KEY_SIZE = 24 };
 /* A program that saved its own profile made no claim. */
 static bool holds_profiles(const char *folder)
 {
-    DIR *dir = opendir(folder);
-    const struct dirent *entry = NULL;
-    while (dir && (entry = readdir(dir)) && !text_ends_with(entry->d_name, ".prof"))
-        continue;
-    if (dir)
-        closedir(dir);
-    return entry != NULL;
+    struct words names = {0};
+    file_list(&names, folder, "*.prof");
+    bool found = names.count > 0;
+    words_clear(&names);
+    return found;
 }
 
 static enum claim read_claim(int run, const char *key)

@@ -2,12 +2,13 @@
 #include "live/board.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "format/safe_text.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -50,15 +51,17 @@ static bool consider(struct search *search, const char *folder)
 
 static void search_in(struct search *search, const char *path)
 {
-    DIR *dir = !path || consider(search, path) ? NULL : opendir(path);
-    for (const struct dirent *entry; dir && (entry = readdir(dir));) {
-        char *folder = xasprintf("%s/%s", path, entry->d_name);
-        if (!strchr(entry->d_name, '.'))
+    if (!path || consider(search, path))
+        return;
+    struct words names = {0};
+    file_list(&names, path, "*");
+    for (size_t i = 0; i < names.count; i++) {
+        char *folder = xasprintf("%s/%s", path, names.items[i]);
+        if (!strchr(names.items[i], '.'))
             consider(search, folder);
         free(folder);
     }
-    if (dir)
-        closedir(dir);
+    words_clear(&names);
 }
 
 char *live_find_in(const char *path, struct error *err)

@@ -6,11 +6,11 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "format/clock.h"
 #include "format/folder.h"
 #include "format/hash.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -83,29 +83,22 @@ static struct beat_node *read_node(const char *path)
     return NULL;
 }
 
-static int is_heartbeat(const struct dirent *entry)
-{
-    return text_ends_with(entry->d_name, ".beat");
-}
-
 int heartbeats_read(struct heartbeats *beats, const char *folder, struct error *err)
 {
     heartbeats_clear(beats);
     char *board = xasprintf("%s/" BOARD_FOLDER, folder);
-    struct dirent **entries = NULL;
-    int count = scandir(board, &entries, is_heartbeat, versionsort);
-    int cause = count < 0 && errno != ENOTDIR ? errno : ENOENT;
-    for (int i = 0; i < count; i++) {
-        char *path = xasprintf("%s/%s", board, entries[i]->d_name);
+    struct words names = {0};
+    int cause = file_list(&names, board, "*.beat") < 0 && errno != ENOTDIR ? errno : ENOENT;
+    for (size_t i = 0; i < names.count; i++) {
+        char *path = xasprintf("%s/%s", board, names.items[i]);
         struct beat_node *node = read_node(path);
         if (node)
             *APPEND(beats->nodes, beats->count) = node;
         else
             beats->unreadable++;
         free(path);
-        free(entries[i]);
     }
-    free(entries);
+    words_clear(&names);
     free(board);
     if (beats->count)
         return 0;

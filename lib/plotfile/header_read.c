@@ -1,11 +1,12 @@
 /* header_read.c: a plotfile's folder: its Header, and what lies beside the levels. */
 #include "base/error.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "plotfile/scan.h"
 #include "plotfile/source.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -144,18 +145,16 @@ static bool is_mesh(const struct plotfile *file, const struct claim *claims, con
 
 static int read_neighbours(struct plotfile *file, const struct claim *claims, struct error *err)
 {
-    struct dirent **entries;
-    int count = scandir(file->path, &entries, NULL, versionsort), status = 0;
-    if (count < 0)
+    struct words names = {0};
+    if (file_list(&names, file->path, "*") < 0)
         return error_system(err, "%s", file->path);
-    for (int i = 0; i < count; i++) {
-        const char *name = entries[i]->d_name;
-        if (status >= 0 && !is_mesh(file, claims, name) &&
-            (status = source_read_species(file, name, err)) == 0)
+    int status = 0;
+    for (size_t i = 0; i < names.count && status >= 0; i++) {
+        const char *name = names.items[i];
+        if (!is_mesh(file, claims, name) && (status = source_read_species(file, name, err)) == 0)
             *APPEND(file->extras, file->extra_count) = xstrdup(name);
-        free(entries[i]);
     }
-    free(entries);
+    words_clear(&names);
     return status < 0 ? -1 : 0;
 }
 
