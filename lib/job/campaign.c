@@ -2,7 +2,6 @@
 
 #include "base/cli.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "base/json.h"
 #include "base/layout.h"
 #include "base/memory.h"

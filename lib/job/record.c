@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "base/words.h"
 #include "format/hash.h"
 #include "format/run.h"

@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/memory.h"
 #include "config/config.h"
 #include "job/check.h"
 #include "job/depend.h"

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/layout.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "config/config.h"
 #include "job/arrays.h"
 #include "job/job.h"

@@ -4,8 +4,6 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "base/words.h"
 #include "format/run.h"
 

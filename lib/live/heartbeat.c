@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "base/words.h"
 #include "format/clock.h"
 #include "format/folder.h"

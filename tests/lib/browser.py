@@ -1,5 +1,4 @@
 """Headless Chromium, driven through its debugging pipe, so that no port is opened."""
-import base64
 import json
 import os
 import shutil
@@ -86,7 +85,3 @@ class Browser:
         for kind in "mousePressed", "mouseReleased":
             self.mouse(kind, box["x"] + box["width"] / 2, box["y"] + box["height"] / 2,
                        button="left", clickCount=1)
-
-    def screenshot(self, path):
-        with open(path, "wb") as file:
-            file.write(base64.b64decode(self.call("Page.captureScreenshot")["data"]))
