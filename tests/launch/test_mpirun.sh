@@ -27,9 +27,10 @@ test_the_last_periodic_save_outlives_the_node() {
     start mpirun -n 2 profile-ranks act dawdle 0
     await_ranks 2
     wait_until 60 holds ranks 'all(.mpi)'
-    # Halted first, so that none of them can see another die.
+    # Halted first, so that none of them can see another die. Children go before their parents,
+    # since the kernel wakes a halted orphan.
     local pids
-    mapfile -t pids < <(family_of "$JOB")
+    mapfile -t pids < <(family_of "$JOB" | tac)
     kill -STOP "${pids[@]}"
     kill -KILL "${pids[@]}"
     finish
