@@ -85,7 +85,6 @@ static void note_complaint(struct job_log *log, char *line, const char *before, 
         file += strlen(" of file ");
         const char *unit = strstr(file, " (unit");
         set_text(&log->error_file, file, unit ? (size_t)(unit - file) : strlen(file));
-        log->error_line = (int)strtol(line + strlen("At line "), NULL, 10);
     }
     /* OpenFOAM's message is on the line after its heading. */
     size_t worth = strstr(before, "--> FOAM FATAL") ? COUNT_OF(complaints) : 0;

@@ -14,7 +14,6 @@ struct job_log {
     char *tail;       /* its last lines, without control characters */
     char *complaint;  /* the error message that a program most likely ended with */
     char *error_file; /* where Fortran's runtime says that it was */
-    int error_line;
     bool time_limit, cancelled, out_of_memory, node_failure;
 };
 
