@@ -1,32 +1,26 @@
 #!/usr/bin/env bash
 # The solver beside AMReX's HeatEquation tutorial, a blocked sweep, and the rate in cache.
-# AMREX_HEAT names the tutorial's program, built for 3D with MPI. It needs minutes for 300 steps of
-# 512^3, so that time is extrapolated from two short runs unless BENCH_FULL=1.
+# AMREX_HEAT names the tutorial's program, built for 3D with MPI. Its runs take two minutes or more.
 # shellcheck source=common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 STEPS=300
 BLOCKED=$BUILD/tests/bench/blocked_sweep
 
+# thrice COMMAND...: its median time. Memory that has lain unused can be slow to get, so one run
+# says little.
+thrice() {
+    median "$(seconds "$@")" "$(seconds "$@")" "$(seconds "$@")"
+}
+
 # ours RANKS KEY=VALUE...: seconds for the whole process.
 ours() {
-    seconds mpiexec -n "$1" solver "${@:2}"
+    thrice mpiexec -n "$1" solver "${@:2}"
 }
 
 # tutorial RANKS CELLS STEPS: the same, with the largest boxes, which suit it best.
 tutorial() {
     seconds mpiexec -n "$1" "$AMREX_HEAT" "n_cell=$2" "max_grid_size=$(($2 / $1))" "nsteps=$3" dt=1e-7
-}
-
-tutorial_for_all_steps() {
-    local few more
-    if [[ ${BENCH_FULL-} == 1 ]] || (($2 < 512)); then
-        tutorial "$1" "$2" $STEPS
-        return
-    fi
-    tutorial "$1" "$2" 0 >/dev/null # memory that has lain unused can be slow to get
-    few=$(tutorial "$1" "$2" 1) more=$(tutorial "$1" "$2" 17)
-    calc "$few + ($more - $few) / 16 * ($STEPS - 1)"
 }
 
 # rate CELLS STEPS SECONDS
@@ -59,18 +53,15 @@ efficiency() {
 
 declare -A wall our_rate their_rate
 cubes() {
-    local cells ranks other
+    local cells ranks
     for cells in 256 512; do
-        ours 1 n_cell=$cells nsteps=8 >/dev/null
         for ranks in 1 2; do
             wall[$cells,$ranks]=$(ours $ranks n_cell=$cells nsteps=$STEPS)
             our_rate[$cells,$ranks]=$(rate "$cells^3" $STEPS "${wall[$cells,$ranks]}")
             [[ -z ${AMREX_HEAT-} ]] || their_rate[$cells,$ranks]=$(
-                rate "$cells^3" $STEPS "$(tutorial_for_all_steps $ranks $cells)"
+                rate "$cells^3" $STEPS "$(tutorial $ranks $cells $STEPS)"
             )
-            other=tutorial
-            [[ ${BENCH_FULL-} == 1 || $cells == 256 ]] || other='tutorial, extrapolated,'
-            beside "$cells^3, $STEPS steps, mpiexec -n $ranks" "${our_rate[$cells,$ranks]}" "$other" \
+            beside "$cells^3, $STEPS steps, mpiexec -n $ranks" "${our_rate[$cells,$ranks]}" tutorial \
                 "${their_rate[$cells,$ranks]-}" 6
         done
     done
@@ -101,7 +92,7 @@ awkward_grids() {
 scaling() {
     efficiency "$1, two ranks" "$2" "$3"
     efficiency "$1, two threads" "$2" \
-        "$(OMP_NUM_THREADS=2 seconds mpiexec -n 1 --bind-to none solver "${@:4}")"
+        "$(OMP_NUM_THREADS=2 thrice mpiexec -n 1 --bind-to none solver "${@:4}")"
 }
 
 memory() {
