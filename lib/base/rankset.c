@@ -58,6 +58,12 @@ void rankset_add(struct rankset *set, int32_t rank)
     rankset_add_range(set, (struct rank_range){rank, rank});
 }
 
+void rankset_add_all(struct rankset *set, const struct rankset *more)
+{
+    for (size_t i = 0; i < more->range_count; i++)
+        rankset_add_range(set, more->ranges[i]);
+}
+
 bool rankset_has(const struct rankset *set, int32_t rank)
 {
     size_t at = find_range(set, rank);

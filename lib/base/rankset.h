@@ -21,6 +21,7 @@ void rankset_clear(struct rankset *set);
 /* Adding in ascending order takes constant time. */
 void rankset_add(struct rankset *set, int32_t rank);
 void rankset_add_range(struct rankset *set, struct rank_range range);
+void rankset_add_all(struct rankset *set, const struct rankset *more);
 
 bool rankset_has(const struct rankset *set, int32_t rank);
 int64_t rankset_size(const struct rankset *set);

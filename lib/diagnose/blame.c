@@ -18,12 +18,6 @@ static const int64_t echo_ns = 500000000;
 /* For how long a running job's ranks must have waited to count as stuck. */
 static const double stuck_s = 2;
 
-static void add_all(struct rankset *set, const struct rankset *more)
-{
-    for (size_t i = 0; i < more->range_count; i++)
-        rankset_add_range(set, more->ranges[i]);
-}
-
 static bool asks_to_stop(int signal)
 {
     return signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT ||
@@ -191,7 +185,7 @@ static void blame_waits(struct verdict *verdict, const struct evidence *evidence
     free(lead);
     if (outcome == OUTCOME_RUNNING && hang->seconds < stuck_s)
         return;
-    add_all(&verdict->at_fault, &hang->at_fault);
+    rankset_add_all(&verdict->at_fault, &hang->at_fault);
     verdict->first_rank = rankset_next(&verdict->at_fault, -1);
     verdict->where = hang->where;
 }
@@ -231,7 +225,7 @@ static void blame_vanished(struct verdict *verdict, const struct evidence *evide
                            const struct rankset *vanished)
 {
     const struct endings *endings = &evidence->endings;
-    add_all(&verdict->at_fault, vanished);
+    rankset_add_all(&verdict->at_fault, vanished);
     for (const struct ending *end = endings->items; end < endings->items + endings->count; end++)
         if (!rankset_has(vanished, end->rank) && !ending_is_clean(end))
             rankset_add(&verdict->ended_after, end->rank);

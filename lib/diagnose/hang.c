@@ -15,18 +15,12 @@ struct inquiry {
     FILE *sentence;
 };
 
-static void add_all(struct rankset *set, const struct rankset *more)
-{
-    for (size_t i = 0; i < more->range_count; i++)
-        rankset_add_range(set, more->ranges[i]);
-}
-
 /* Blame CULPRITS, and say what they and VICTIMS are doing. Clears both sets. */
 static bool blame(struct inquiry *inquiry, enum hang_kind kind, const char *heading,
                   struct rankset *culprits, struct rankset *victims)
 {
     inquiry->hang->kind = kind;
-    add_all(&inquiry->hang->at_fault, culprits);
+    rankset_add_all(&inquiry->hang->at_fault, culprits);
     fprintf(inquiry->sentence, "%s: ", heading);
     put_doings(inquiry->sentence, &inquiry->graph, culprits);
     if (victims->range_count) {
@@ -112,14 +106,14 @@ static bool judge_meeting(struct inquiry *inquiry, const struct step *meeting)
     if (attendance.side_count > 1) {
         const struct side *majority = find_majority(&attendance, inquiry->waits);
         for (size_t i = 0; i < attendance.side_count; i++)
-            add_all(&attendance.sides[i] == majority ? &victims : &culprits,
-                    &attendance.sides[i].ranks);
+            rankset_add_all(&attendance.sides[i] == majority ? &victims : &culprits,
+                            &attendance.sides[i].ranks);
     } else if (attendance.side_count && attendance.ahead.range_count && !attendance.anyone_coming &&
                mpi_call_info(meeting->call)->kind == KIND_COLLECTIVE) {
         /* All have been here and it has not ended, so those who left made some other call. */
         bool few_stayed = attendance.sides[0].votes < rankset_size(&attendance.ahead);
-        add_all(few_stayed ? &culprits : &victims, &attendance.sides[0].ranks);
-        add_all(few_stayed ? &victims : &culprits, &attendance.ahead);
+        rankset_add_all(few_stayed ? &culprits : &victims, &attendance.sides[0].ranks);
+        rankset_add_all(few_stayed ? &victims : &culprits, &attendance.ahead);
     }
     for (size_t i = 0; i < attendance.side_count; i++)
         rankset_clear(&attendance.sides[i].ranks);

@@ -90,6 +90,14 @@ test_one_straggler_among_thousands() {
     assert_has "$OUT" 'rank 17 is outside MPI, while 4999 ranks (0-16,18-4999) wait in MPI_Allreduce'
 }
 
+test_a_rank_held_at_a_breakpoint_is_no_hang() {
+    printf '%s\n' 'tbreak PMPI_Barrier' run 'shell sleep 3' continue >hold.gdb
+    run debug-ranks --ranks 1 -x hold.gdb -n 4 --hang-timeout 1 "$SUITE/hangs" none
+    assert_status 0
+    assert_has "$(<out/latest/1.gdb.log)" 'Temporary breakpoint 1'
+    assert_json "$(<out/latest/summary.json)" '.outcome == "ok" and .wall_s > 3'
+}
+
 test_healthy_look_alikes_finish() {
     local scenario
     for scenario in healthy-master healthy-compute; do
