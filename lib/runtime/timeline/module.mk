@@ -2,7 +2,7 @@
 # It then waits for a viewer on loopback, and leaves signals, sampling and the network alone.
 ifdef TRACY
 TRACY_OPTIONS := ENABLE ON_DEMAND ONLY_LOCALHOST NO_BROADCAST NO_CRASH_HANDLER NO_SAMPLING \
-                 NO_SYSTEM_TRACING NO_CALLSTACK NO_CODE_TRANSFER NO_FRAME_IMAGE \
+                 NO_SYSTEM_TRACING NO_CODE_TRANSFER NO_FRAME_IMAGE \
                  NO_INVARIANT_CHECK DELAYED_INIT MANUAL_LIFETIME
 
 $(BUILD)/lib/librankwise-tracy.so: $(TRACY)/public/TracyClient.cpp

@@ -77,6 +77,13 @@ __attribute__((noinline)) static void follow_end(struct tokens *tokens)
     errno = saved;
 }
 
+void timeline_end_followed(void)
+{
+    struct timeline_thread *thread = recorder_self ? recorder_self->timeline : NULL;
+    while (thread && thread->followed.depth)
+        follow_end(&thread->followed);
+}
+
 void timeline_zone(struct recorder_thread *self, const struct zone_record *zone, uint64_t now)
 {
     append(self, EVENT_ZONE, now, (uint64_t[]){zone->id}, 1);

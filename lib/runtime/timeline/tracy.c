@@ -8,6 +8,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,11 +50,24 @@ static void end(uint64_t token)
         zone_end((union tracy_zone){.token = token});
 }
 
+static void *shut_down_client(void *unused)
+{
+    shut_down();
+    return unused;
+}
+
+/* The client waits for the viewer's goodbye, which never comes while a zone is open on some thread,
+ * or if the viewer is stuck. */
 static void send_the_rest(void)
 {
+    enum { PATIENCE_S = 5 };
+    pthread_t closer;
+    if (recorder_segment)
+        timeline_end_followed();
     streaming = false;
-    if (recorder_segment) /* A forked child has none of Tracy's threads to wait for. */
-        shut_down();
+    /* A forked child has none of Tracy's threads to wait for. */
+    if (recorder_segment && pthread_create(&closer, NULL, shut_down_client, NULL) == 0)
+        pthread_timedjoin_np(closer, NULL, &(struct timespec){.tv_sec = time(NULL) + PATIENCE_S});
 }
 
 static void *load_client(void)
