@@ -9,7 +9,7 @@ enum stop_cause {
     STOP_TIME_LIMIT,
     STOP_WATCHDOG,
     STOP_OTHER_RANK, /* a supervisor ended it because another rank had failed */
- STOP_DEBUGGER, /* its debugger was told to kill it, or to quit */
+    STOP_DEBUGGER,   /* its debugger was told to kill it, or to quit */
 };
 
 /* The rank was told to stop, so its death after this moment is not its own fault. */
@@ -19,7 +19,8 @@ struct stop_record {
     int64_t unix_ns;
 };
 
-/* gdb stopped the rank at a fatal signal. The runtime sees that only once gdb has written its log. */
+/* gdb stopped the rank at a fatal signal. The runtime sees that only once gdb has written its log.
+ */
 struct trapped_record {
     int64_t unix_ns;
     int32_t signal;
@@ -33,7 +34,7 @@ struct memory_record {
 
 #define JOB_TABLES(X)                                                                              \
     X(stop, 10, 1)                                                                                 \
-    X(memory, 11, 64) \
- X(trapped, 12, 1)
+    X(memory, 11, 64)                                                                              \
+    X(trapped, 12, 1)
 
 #endif
