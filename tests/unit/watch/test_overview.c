@@ -39,7 +39,8 @@ static void ten_thousand_ranks_fit_one_screen_with_the_odd_ones_first(void **sta
     for (int i = 0; i < NODES; i++)
         nodes[i] = make_node(i);
     struct overview overview;
-    overview_build(&overview, &(struct heartbeats){nodes, NODES}, &(struct rankset){0});
+    overview_build(&overview, &(struct heartbeats){.nodes = nodes, .count = NODES},
+                   &(struct rankset){0});
     char *screen;
     size_t size, lines = 0;
     FILE *out = open_memstream(&screen, &size);
