@@ -74,6 +74,8 @@ cluster_queue_is_empty() {
 cluster_write_conf() {
     cat <<EOF
 ClusterName=test
+# Open MPI names its shared memory after the node and the job, so clusters must not share job ids.
+FirstJobId=$((100000 + $$ % 32768 * 1000))
 SlurmctldHost=$(hostname -s)(127.0.0.1)
 SlurmUser=$(id -un)
 SlurmdUser=$(id -un)
