@@ -1,5 +1,6 @@
-/* simulate_hang OUT RANKS: save a run in which one rank is outside MPI and the rest wait for it in
- * MPI_Allreduce, after a halo exchange with six neighbours. 128 ranks share a node. */
+/* simulate_hang OUT RANKS [SHAPE]: save a run that hung after a halo exchange with six neighbours.
+ * 128 ranks share a node. The shapes are listed below; the first is the default. */
+#include "base/memory.h"
 #include "format/mpi_calls.h"
 #include "format/segment.h"
 #include "format/stored.h"
@@ -7,11 +8,94 @@
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { PER_NODE = 128, STRAGGLER = 17, STEPS = 1000 };
+enum { PER_NODE = 128, STRAGGLER = 17, STEPS = 1000, WORLD = 1, SITE = 0x1000, PROGRESS = 7 };
 
-static void add_history(struct segment *segment, struct activity_record *activity, int rank,
-                        int ranks)
+static int rank, ranks;
+static struct segment *segment;
+
+static uint32_t add_comm(uint64_t identity, struct members_record members)
+{
+    struct members_record *run = SEGMENT_ADD(segment, members);
+    struct comm_record *comm = SEGMENT_ADD(segment, comm);
+    *run = members;
+    *comm = (struct comm_record){.identity = identity,
+                                 .members = {SEGMENT_ID(segment, members, run), 1},
+                                 .size = members.count,
+                                 .last_collective = {SITE, CALL_Allreduce, 0, 0, PEER_NONE, 0, STEPS}};
+    return SEGMENT_ID(segment, comm, comm);
+}
+
+static struct operation collective(uint16_t call, uint32_t comm, int root, int ahead)
+{
+    struct operation begun = {SITE, call, 0, comm, root, 0, STEPS + ahead};
+    return SEGMENT_RECORDS(segment, comm)[comm - 1].last_collective = begun;
+}
+
+static struct operation message(uint16_t call, int peer)
+{
+    return (struct operation){SITE, call, 0, WORLD, peer, 99, 0};
+}
+
+/* Each shape gives the call that `rank` is in. */
+
+static struct operation straggler(void)
+{
+    return collective(CALL_Allreduce, WORLD, PEER_NONE, 1);
+}
+
+static struct operation chain(void)
+{
+    return message(CALL_Recv, (rank + 1) % ranks);
+}
+
+static struct operation wildcards(void)
+{
+    return message(CALL_Recv, PEER_ANY);
+}
+
+/* Each shares a communicator with either neighbour, and waits on the one with the next. */
+static struct operation communicators(void)
+{
+    int before = (rank + ranks - 1) % ranks, after = (rank + 1) % ranks;
+    add_comm(2 + before, (struct members_record){before, rank - before, 2});
+    uint32_t next = add_comm(2 + rank, (struct members_record){rank, after - rank, 2});
+    return collective(CALL_Barrier, next, PEER_NONE, 1);
+}
+
+static struct operation roots(void)
+{
+    return collective(CALL_Reduce, WORLD, rank, 1);
+}
+
+/* The further from the straggler, the more steps a rank has got ahead. */
+static struct operation wavefront(void)
+{
+    return collective(CALL_Neighbor_alltoall, WORLD, PEER_NONE, abs(rank - STRAGGLER));
+}
+
+/* An exchange with all others, which only the straggler has not joined. */
+static struct operation requests(void)
+{
+    for (int peer = 0; peer < ranks; peer++) {
+        *SEGMENT_ADD(segment, request) = (struct request_record){message(CALL_Irecv, peer), 1, PROGRESS};
+        *SEGMENT_ADD(segment, request) = (struct request_record){message(CALL_Isend, peer), 1, PROGRESS};
+        *SEGMENT_ADD(segment, peer) = (struct peer_record){.rank = peer, .sends_begun = 1};
+    }
+    return message(CALL_Waitall, PEER_NONE);
+}
+
+static const struct shape {
+    const char *name;
+    struct operation (*call)(void);
+    bool has_straggler;
+} shapes[] = {{"straggler", straggler, true}, {"chain", chain, true},
+              {"cycle", chain, false},        {"wildcards", wildcards, true},
+              {"roots", roots, false},        {"communicators", communicators, false},
+              {"wavefront", wavefront, true}, {"requests", requests, true}};
+
+static void add_history(struct activity_record *activity)
 {
     static const int offsets[] = {1, -1, 50, -50, 2500, -2500};
     static const uint16_t calls[] = {CALL_Isend, CALL_Irecv, CALL_Waitall, CALL_Allreduce};
@@ -20,7 +104,7 @@ static void add_history(struct segment *segment, struct activity_record *activit
         *SEGMENT_ADD(segment, peer) =
             (struct peer_record){peer, 1, STEPS, 4096 * STEPS, STEPS, STEPS};
         activity->recent_sends[activity->sends++] =
-            (struct operation){0x1200, CALL_Isend, 0, 1, peer, i, STEPS};
+            (struct operation){0x1200, CALL_Isend, 0, WORLD, peer, i, STEPS};
     }
     for (int i = 0; i < 16; i++)
         *SEGMENT_ADD(segment, mpi) = (struct mpi_record){.site = 0x1100 + 16 * i,
@@ -31,11 +115,10 @@ static void add_history(struct segment *segment, struct activity_record *activit
                                                          .longest_ticks = 5000};
 }
 
-static struct segment *simulate(int rank, int ranks)
+static struct segment *simulate(const struct shape *shape)
 {
     const uint64_t second = 1000000000;
-    struct segment *segment = segment_create(NULL);
-    if (!segment)
+    if (!(segment = segment_create(NULL)))
         err(EXIT_FAILURE, "a segment");
     struct rank_record *record = &segment->rank;
     *record = (struct rank_record){.rank = rank,
@@ -49,36 +132,37 @@ static struct segment *simulate(int rank, int ranks)
     snprintf(record->host, sizeof record->host, "node%05d", rank / PER_NODE);
     *SEGMENT_ADD(segment, stop) = (struct stop_record){STOP_WATCHDOG, 15, record->start_unix_ns};
     SEGMENT_ADD(segment, thread)->tid = 1;
+    add_comm(WORLD, (struct members_record){0, 1, ranks});
 
-    struct operation sum = {
-        0x1000, CALL_Allreduce, 0, 1, PEER_NONE, 0, STEPS + (rank != STRAGGLER)};
+    bool straggles = shape->has_straggler && rank == STRAGGLER;
     struct activity_record *activity = SEGMENT_ADD(segment, activity);
-    *activity = (struct activity_record){.thread = 1, .entered = 300 * second};
-    if (rank != STRAGGLER)
-        activity->current = sum;
-    *SEGMENT_ADD(segment, members) = (struct members_record){0, 1, ranks};
-    *SEGMENT_ADD(segment, comm) = (struct comm_record){
-        .identity = 1, .members = {1, 1}, .size = ranks, .last_collective = sum};
+    *activity = (struct activity_record){.thread = 1, .entered = 300 * second, .progress = PROGRESS};
+    if (!straggles)
+        activity->current = shape->call();
     *SEGMENT_ADD(segment, stack) =
         (struct stack_record){.thread = 1,
                               .count = 3,
                               .flags = STACK_MAIN_THREAD,
-                              .frames = {rank == STRAGGLER ? 0x3000 : 0x1000, 0x2000, 0x2100}};
-    add_history(segment, activity, rank, ranks);
+                              .frames = {straggles ? 0x3000 : SITE, 0x2000, 0x2100}};
+    add_history(activity);
     return segment;
 }
 
 int main(int argc, char **argv)
 {
     struct run run;
-    if (argc != 3 || run_choose(&run, argv[1], NULL, NULL) < 0 || run_open(&run, NULL) < 0)
-        errx(EXIT_FAILURE, "usage: simulate_hang OUT RANKS");
-    int ranks = (int)strtol(argv[2], NULL, 10);
-    for (int first = 0; first < ranks; first += PER_NODE) {
+    const struct shape *shape = shapes, *end = shapes + COUNT_OF(shapes);
+    while (argc > 3 && shape < end && strcmp(shape->name, argv[3]) != 0)
+        shape++;
+    if (argc < 3 || shape == end || run_choose(&run, argv[1], NULL, NULL) < 0 ||
+        run_open(&run, NULL) < 0)
+        errx(EXIT_FAILURE, "usage: simulate_hang OUT RANKS [SHAPE]");
+    ranks = (int)strtol(argv[2], NULL, 10);
+    while (rank < ranks) {
         struct segment *node[PER_NODE];
         uint32_t count = 0;
-        for (int rank = first; rank < ranks && count < PER_NODE; rank++)
-            node[count++] = simulate(rank, ranks);
+        for (; rank < ranks && count < PER_NODE; rank++)
+            node[count++] = simulate(shape);
         if (stored_save(&run, node[0]->rank.host, node, count, SAVE_QUICKLY) < 0)
             err(EXIT_FAILURE, "%s", run.folder);
         while (count)
