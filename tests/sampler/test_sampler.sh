@@ -65,6 +65,15 @@ test_kernels_that_do_not_defer_timers() {
     assert_json "$RANK" "$SECONDS_IN"'seconds_in("main;hot") > 0.02'
 }
 
+test_a_container_launcher_can_enter_namespaces() {
+    run profile-ranks --no-collect unshare --map-root-user --mount id -u
+    assert_status 0
+    assertEquals '0 ' "$OUT $ERR"
+    run profile-ranks --no-collect unshare --map-root-user --pid --fork true
+    assert_status 0
+    assertEquals '' "$ERR"
+}
+
 test_descriptors_and_cancellation_are_the_programs_own() {
     sampled "$SUITE/stress" descriptors
     sampled "$SUITE/stress" cancel

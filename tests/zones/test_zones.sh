@@ -113,4 +113,13 @@ test_linked_and_preloaded_at_once_is_one_recorder() {
     done
 }
 
+test_only_a_library_of_the_program_links_us() {
+    cc -O2 -pthread -shared -fPIC -Dmain=library_main "$PROGRAMS/zones.c" -o libzones.so "${FLAGS[@]}"
+    cc -x c - -o app -L. -lzones -Wl,-rpath,"$PWD" <<<'int library_main(int, char **);
+        int main(int argc, char **argv) { return library_main(argc, argv); }'
+    run ./app exit
+    assert_status 3
+    assert_zone open '.calls == 1'
+}
+
 run_tests "$@"

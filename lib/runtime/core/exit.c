@@ -2,15 +2,15 @@
 #include "runtime/core/core.h"
 
 #include "format/launcher.h"
+#include "runtime/core/next.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-static void (*next_exit)(int status);
+DECLARE_NEXT(_exit)
+
 static bool launched;
 
 void core_prepare_saving(const struct placement *placement)
@@ -35,17 +35,14 @@ static void note_exit(int status, void *unused)
 /* Registered this early, the handler runs after the program's own, and after all destructors. */
 __attribute__((constructor)) static void watch_for_exit(void)
 {
-    next_exit = (void (*)(int))dlsym(RTLD_NEXT, "_exit");
     on_exit(note_exit, NULL);
 }
 
 RECORDER_EXPORT void _exit(int status)
 {
     note_exit(status, NULL);
-    if (next_exit)
-        next_exit(status);
-    for (;;)
-        syscall(SYS_exit_group, status);
+    NEXT(_exit)(status);
+    __builtin_unreachable();
 }
 
 RECORDER_EXPORT void _Exit(int status)

@@ -76,6 +76,11 @@ struct recorder_part {
 
 /* The rest is signal-safe and keeps errno. */
 
+static inline const char *recorder_text(uint32_t offset)
+{
+    return (const char *)SEGMENT_RECORDS(recorder_segment, text) + offset;
+}
+
 /* Zeroed memory that is never freed and costs nothing until touched, or NULL. */
 void *recorder_allocate(size_t size);
 

@@ -18,11 +18,6 @@ struct zone_thread {
     struct rankwise_scope scopes[DEEPEST];
 };
 
-static const char *text_at(uint32_t text)
-{
-    return (const char *)SEGMENT_RECORDS(recorder_segment, text) + text;
-}
-
 /* Fill an empty slot with NAME, unless another thread is first. Returns what it holds then. */
 static uint32_t fill_slot(uint32_t number, const char *name)
 {
@@ -49,7 +44,7 @@ uint32_t zone_name_number(const char *name)
     uint64_t hash = hash_text(0, name);
     for (uint32_t probe = 0; probe < PROBES; probe++) {
         uint32_t number = 1 + (uint32_t)((hash + probe) % (OTHERS - 1));
-        if (strcmp(text_at(fill_slot(number, name)), name) == 0)
+        if (strcmp(recorder_text(fill_slot(number, name)), name) == 0)
             return number;
     }
     fill_slot(OTHERS, "(other zones)");
@@ -111,9 +106,9 @@ RECORDER_EXPORT void rankwise_zones_visit(rankwise_zone_visitor *visit, void *co
     VIEW_EACH (&view, zone, zone) {
         if (!zone->calls)
             continue;
-        uint32_t number = zone_name_number(text_at(zone->name));
+        uint32_t number = zone_name_number(recorder_text(zone->name));
         struct zone_time time = view_zone_time(&view, zone);
-        totals[number].name = text_at(zone->name);
+        totals[number].name = recorder_text(zone->name);
         totals[number].calls += zone->calls;
         totals[number].inclusive_s += time.inclusive_s;
         totals[number].exclusive_s += time.exclusive_s;

@@ -1,5 +1,5 @@
 /* Every thread gets a stack for our handler, so that an overflow of its own can be reported. */
-#include "runtime/crash/next.h"
+#include "runtime/core/next.h"
 #include "runtime/sigsafe/handler.h"
 
 #include <sys/mman.h>

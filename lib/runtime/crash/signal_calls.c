@@ -1,6 +1,6 @@
 /* The program's calls about signals. Each is made for real, so that it checks and means just what
  * it would without us, and we then step back in front of the result. */
-#include "runtime/crash/next.h"
+#include "runtime/core/next.h"
 #include "runtime/sigsafe/dispositions.h"
 #include "runtime/sigsafe/stacks.h"
 

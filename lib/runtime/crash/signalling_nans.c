@@ -1,5 +1,5 @@
 /* Filling fresh heap memory with signalling NaNs. Otherwise each call is one jump to libc's. */
-#include "runtime/crash/next.h"
+#include "runtime/core/next.h"
 #include "runtime/crash/traps.h"
 
 #include <malloc.h>
@@ -38,7 +38,7 @@ __attribute__((noinline)) static void *malloc_slowly(size_t size)
 
 RECORDER_EXPORT void *malloc(size_t size)
 {
-    __typeof__(malloc) *next = (__typeof__(malloc) *)next_malloc;
+    __typeof__(malloc) *next = (__typeof__(malloc) *)next_malloc.address;
     return LIKELY(next && !filling) ? next(size) : malloc_slowly(size);
 }
 

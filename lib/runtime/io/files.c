@@ -54,10 +54,9 @@ static bool has_room(uint32_t kept)
 static uint16_t find_path(const char *path, bool may_add)
 {
     enum { KEPT_FOR_TWINS = 256 };
-    const char *texts = (const char *)SEGMENT_RECORDS(recorder_segment, text);
     uint64_t at = hash_text(0, path);
     for (uint16_t id; (id = __atomic_load_n(&slots[at % SLOTS], __ATOMIC_ACQUIRE)); at++)
-        if (strcmp(texts + record_of(id)->path, path) == 0)
+        if (strcmp(recorder_text(record_of(id)->path), path) == 0)
             return id;
     if (!may_add)
         return 0;

@@ -27,7 +27,7 @@ TEND(fdatasync, (int fd), (fd), TIMED(fd))
 #define REPLACE(name, parameters, arguments)                                                       \
     WRAP(int, name, LIST parameters)                                                               \
     {                                                                                              \
-        int result = NEXT(name) arguments;                                                         \
+        int result = WRAPPED(name) arguments;                                                      \
         files_forget(result);                                                                      \
         return result;                                                                             \
     }
@@ -82,7 +82,7 @@ MOVE(__pread64_chk, READ, (void *data, size_t size, off64_t at, size_t room),
     {                                                                                              \
         struct file_use use = file_use(block->aio_fildes);                                         \
         size_t bytes = block->aio_nbytes;                                                          \
-        int result = NEXT(name)(block);                                                            \
+        int result = WRAPPED(name)(block);                                                         \
         file_moved(use, how, result == 0 ? (int64_t)bytes : -1);                                   \
         return result;                                                                             \
     }
@@ -97,7 +97,7 @@ ASYNCHRONOUS(aio_write64, aiocb64, WRITE)
     WRAP(ssize_t, name, LIST parameters)                                                           \
     {                                                                                              \
         struct file_use source = file_use(from), target = TIMED(to);                               \
-        ssize_t result = NEXT(name) arguments;                                                     \
+        ssize_t result = WRAPPED(name) arguments;                                                  \
         file_moved(target, WRITE, result);                                                         \
         file_moved(source, READ, result);                                                          \
         return result;                                                                             \

@@ -64,8 +64,8 @@ TEND(fflush_unlocked, (FILE * stream), (stream), TIMED(stream))
         (line, room, n, stream), TIMED(stream), result ? strlen(line) : 0)                         \
     PUT(size_t, fwrite##lock, (const void *data, size_t size, size_t n, FILE *stream),             \
         (data, size, n, stream), writing(stream, (size * n)), (result * size))                     \
-    PUT(int, fputs##lock, (const char *text, FILE *stream), (text, stream), TIMED(stream),         \
-        result < 0 ? 0 : strlen(text))                                                             \
+    PUT(int, fputs##lock, (const char *text, FILE *stream), (text, stream),                        \
+        writing(stream, strlen(text)), result < 0 ? 0 : strlen(text))                              \
     GET_CHARACTER(fgetc##lock)                                                                     \
     GET_CHARACTER(getc##lock)                                                                      \
     PUT_CHARACTER(fputc##lock)                                                                     \
@@ -130,7 +130,7 @@ static int scan(int (*next)(FILE *, const char *, va_list), FILE *stream, const 
 #define SCAN(name, v_name)                                                                         \
     WRAP(int, v_name, FILE *stream, const char *format, va_list more)                              \
     {                                                                                              \
-        return scan(NEXT(v_name), stream, format, more);                                           \
+        return scan(WRAPPED(v_name), stream, format, more);                                        \
     }                                                                                              \
     VARIADIC(name, v_name, (FILE * stream), (stream))
 

@@ -1,31 +1,9 @@
-/* wrapper.h: the shapes of the I/O wrappers. Each passes on to the next library's function, so that
- * another preloaded tool still sees the call. */
+/* wrapper.h: the shapes of the I/O wrappers. */
 #ifndef RANKWISE_RUNTIME_IO_WRAPPER_H
 #define RANKWISE_RUNTIME_IO_WRAPPER_H
 
-#include "runtime/core/symbol.h"
+#include "runtime/core/next.h"
 #include "runtime/io/files.h"
-
-#pragma GCC visibility push(hidden)
-
-struct hidden_function {
-    const char *name;
-    void *address;
-};
-
-/* All are found on loading, as a signal handler must not enter the loader. This serves a call from
- * a constructor that ran before ours. */
-void *hidden_find(struct hidden_function *function);
-
-#define NEXT(name)                                                                                 \
-    ((__typeof__(our_##name) *)(LIKELY(next_##name.address) ? next_##name.address                  \
-                                                            : hidden_find(&next_##name)))
-
-/* Begins a wrapper that can call NEXT(name). */
-#define WRAP(type, name, ...)                                                                      \
-    static struct hidden_function next_##name                                                      \
-        __attribute__((used, section("hidden_functions"))) = {#name, NULL};                        \
-    SYMBOL(type, name, __VA_ARGS__)
 
 #define LIST(...) __VA_ARGS__
 
@@ -35,8 +13,8 @@ void *hidden_find(struct hidden_function *function);
     {                                                                                              \
         struct file_use use = begin;                                                               \
         if (!use.record)                                                                           \
-            return NEXT(name) arguments;                                                           \
-        type result = NEXT(name) arguments;                                                        \
+            return WRAPPED(name) arguments;                                                        \
+        type result = WRAPPED(name) arguments;                                                     \
         file_moved(use, how, bytes);                                                               \
         return result;                                                                             \
     }
@@ -45,7 +23,7 @@ void *hidden_find(struct hidden_function *function);
     WRAP(int, name, LIST parameters)                                                               \
     {                                                                                              \
         struct file_use use = begin;                                                               \
-        int result = NEXT(name) arguments;                                                         \
+        int result = WRAPPED(name) arguments;                                                      \
         file_tended(use);                                                                          \
         return result;                                                                             \
     }
@@ -54,11 +32,9 @@ void *hidden_find(struct hidden_function *function);
     WRAP(type, name, LIST parameters)                                                              \
     {                                                                                              \
         uint64_t began = clock_ticks();                                                            \
-        type result = NEXT(name) arguments;                                                        \
+        type result = WRAPPED(name) arguments;                                                     \
         files_opened(fd, path, began);                                                             \
         return result;                                                                             \
     }
-
-#pragma GCC visibility pop
 
 #endif

@@ -204,11 +204,10 @@ void comm_named(struct mpi_thread *c, const char *name)
 {
     /* A program that names a communicator in each step must not use up the text table. */
     static uint32_t texts[NAMES];
-    const char *text = (const char *)SEGMENT_RECORDS(recorder_segment, text);
     pthread_mutex_lock(&lock);
     uint32_t *kept = &texts[hash_text(0, name) % NAMES];
     if (!*kept && strlen(name) < MPI_MAX_OBJECT_NAME)
         *kept = segment_add_text(recorder_segment, name);
-    c->comm->record->name = strcmp(text + *kept, name) == 0 ? *kept : 0;
+    c->comm->record->name = strcmp(recorder_text(*kept), name) == 0 ? *kept : 0;
     pthread_mutex_unlock(&lock);
 }

@@ -48,8 +48,7 @@ static struct region_record *record_of(uint32_t id)
 
 static bool is_named(uint32_t id, const char *name)
 {
-    const char *texts = (const char *)SEGMENT_RECORDS(recorder_segment, text);
-    return strcmp(texts + regions[id].text, name) == 0;
+    return strcmp(recorder_text(regions[id].text), name) == 0;
 }
 
 /* 0 if there is no room. */

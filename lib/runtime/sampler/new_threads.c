@@ -1,5 +1,5 @@
 /* Seeing each thread start, so that it has a timer and an alternate stack from its first line. */
-#include "runtime/crash/next.h"
+#include "runtime/core/next.h"
 #include "runtime/crash/traps.h"
 
 #include <pthread.h>

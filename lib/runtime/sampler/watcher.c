@@ -6,6 +6,7 @@
 #include "runtime/sigsafe/handler.h"
 #include "runtime/sigsafe/sampling.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
@@ -18,6 +19,7 @@ enum watcher_duty watcher_duty;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_t watcher;
+static pid_t watcher_tid;
 static unsigned threads;
 static bool running, stopping;
 
@@ -29,7 +31,7 @@ static void leave_descriptors(void)
     if (syscall(CLOSE_RANGE, 0, UINT_MAX, AFTER_UNSHARING) == 0 || unshare(CLONE_FILES) < 0)
         return;
     char status[4096];
-    safe_read_proc((int32_t)syscall(SYS_gettid), "status", status, sizeof status);
+    safe_read_proc(watcher_tid, "status", status, sizeof status);
     const char *size = strstr(status, "FDSize:");
     for (int64_t fd = size ? safe_number(size + strlen("FDSize:")) : 1024; fd-- > 0;)
         syscall(SYS_close, fd);
@@ -85,6 +87,7 @@ static void *watch(void *unused)
     (void)unused;
     struct segment *segment = recorder_segment;
     recorder_inside++;
+    watcher_tid = (pid_t)syscall(SYS_gettid);
     prctl(PR_SET_NAME, "rankwise");
     if (watcher_duty != WATCH_REQUESTS)
         leave_descriptors();
@@ -107,15 +110,31 @@ static void *watch(void *unused)
     }
 }
 
+static void start(void)
+{
+    sigset_t mask;
+    signals_block(&mask); /* the program's signals are for its own threads */
+    stopping = false;
+    recorder_inside++;
+    running = pthread_create(&watcher, NULL, watch, NULL) == 0;
+    recorder_inside--;
+    signals_mask(SIG_SETMASK, &mask, NULL);
+}
+
+static void stop(void)
+{
+    __atomic_store_n(&stopping, true, __ATOMIC_RELEASE);
+    __atomic_fetch_add(&recorder_segment->stacks_asked, 1, __ATOMIC_RELEASE);
+    wake_all(&recorder_segment->stacks_asked);
+    pthread_join(watcher, NULL);
+    running = false;
+}
+
 void watcher_add_thread(void)
 {
     pthread_mutex_lock(&lock);
     if (threads++ == 0 && watcher_duty != WATCH_NOTHING) {
-        sigset_t mask;
-        signals_block(&mask); /* the program's signals are for its own threads */
-        stopping = false;
-        running = pthread_create(&watcher, NULL, watch, NULL) == 0;
-        signals_mask(SIG_SETMASK, &mask, NULL);
+        start();
         if (!running)
             recorder_warn("cannot start a thread, so blocked time and stacks go unseen", NULL);
     }
@@ -125,12 +144,42 @@ void watcher_add_thread(void)
 void watcher_remove_thread(void)
 {
     pthread_mutex_lock(&lock);
-    if (--threads == 0 && running) {
-        __atomic_store_n(&stopping, true, __ATOMIC_RELEASE);
-        __atomic_fetch_add(&recorder_segment->stacks_asked, 1, __ATOMIC_RELEASE);
-        wake_all(&recorder_segment->stacks_asked);
-        pthread_join(watcher, NULL);
-        running = false;
+    if (--threads == 0 && running)
+        stop();
+    pthread_mutex_unlock(&lock);
+}
+
+/* The kernel counts a thread for a moment after it has been joined. */
+static void await_removal(void)
+{
+    enum { LOOKS = 10000, PAUSE_US = 100 };
+    for (int look = 0; look < LOOKS && syscall(SYS_tgkill, getpid(), watcher_tid, 0) == 0; look++)
+        usleep(PAUSE_US);
+}
+
+bool watcher_pause(void)
+{
+    /* A child of clone or vfork has our variables, but not the thread. */
+    if (recorder_inside || !dispositions_are_ours())
+        return false;
+    int saved = errno;
+    pthread_mutex_lock(&lock);
+    bool paused = running && threads == 1;
+    if (paused) {
+        stop();
+        await_removal();
     }
     pthread_mutex_unlock(&lock);
+    errno = saved;
+    return paused;
+}
+
+/* No thread can start after unshare(CLONE_NEWPID), but such a process is about to fork anyway. */
+void watcher_resume(void)
+{
+    int saved = errno;
+    pthread_mutex_lock(&lock);
+    start();
+    pthread_mutex_unlock(&lock);
+    errno = saved;
 }

@@ -19,6 +19,10 @@ extern enum watcher_duty watcher_duty;
 void watcher_add_thread(void);
 void watcher_remove_thread(void);
 
+/* End it for now, if the process would otherwise have one thread. After true, call resume. */
+bool watcher_pause(void);
+void watcher_resume(void);
+
 #pragma GCC visibility pop
 
 #endif

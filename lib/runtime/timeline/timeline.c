@@ -54,11 +54,6 @@ static inline void append(struct recorder_thread *self, enum event_kind kind, ui
     __atomic_store_n(&record->used, (uint32_t)(next - record->bytes), __ATOMIC_RELEASE);
 }
 
-static const char *text_at(uint32_t text)
-{
-    return (const char *)SEGMENT_RECORDS(recorder_segment, text) + text;
-}
-
 __attribute__((noinline)) static void follow_begin(struct tokens *tokens, uint32_t key,
                                                    const char *name)
 {
@@ -88,7 +83,7 @@ void timeline_zone(struct recorder_thread *self, const struct zone_record *zone,
 {
     append(self, EVENT_ZONE, now, (uint64_t[]){zone->id}, 1);
     if (UNLIKELY(follower))
-        follow_begin(&self->timeline->followed, zone->id, text_at(zone->name));
+        follow_begin(&self->timeline->followed, zone->id, recorder_text(zone->name));
 }
 
 void timeline_call(struct recorder_thread *self, uint16_t call, uint64_t site, uint64_t now)
@@ -133,7 +128,7 @@ void timeline_region(struct recorder_thread *self, enum event_kind kind,
     if (!follower || !follower->takes_regions)
         return;
     if (entering)
-        follow_begin(&followed_regions, 0, text_at(region->name));
+        follow_begin(&followed_regions, 0, recorder_text(region->name));
     else
         follow_end(&followed_regions);
 }
