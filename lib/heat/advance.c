@@ -86,7 +86,7 @@ void field_advance(struct field *field, int64_t steps)
      */
     struct sweep sweep = {
         .kernel = field->kernel,
-        .stencil = problem_stencil(&field->problem),
+        .stencil = turn_stencil(field->turn, &field->problem),
         .direction = field->height >= depth ? 1 : -1,
     };
     int64_t count = (steps + depth - 1) / depth;

@@ -7,7 +7,7 @@
 struct array {
     struct plotfile_box box;
     double *values;      /* of the box's low corner */
-    ptrdiff_t stride[3]; /* the first is 1 */
+    ptrdiff_t stride[3]; /* the first is 1, unless the view is turned */
 };
 
 /* End the program, printing CELL and the array's box, unless CELL is inside. */
@@ -19,8 +19,8 @@ static inline double *array_at(const struct array *array, const int32_t cell[3])
     array_check(array, cell);
 #endif
     const int32_t *lo = array->box.lo;
-    return array->values + (cell[0] - lo[0]) + (cell[1] - lo[1]) * array->stride[1] +
-           (cell[2] - lo[2]) * array->stride[2];
+    return array->values + (cell[0] - lo[0]) * array->stride[0] +
+           (cell[1] - lo[1]) * array->stride[1] + (cell[2] - lo[2]) * array->stride[2];
 }
 
 /* The address of REGION's low corner, for a loop that stays within REGION. */

@@ -79,7 +79,7 @@ static int move_slabs(struct transfer *transfer, struct error *err)
 {
     const struct field *field = transfer->field;
     int outer = problem_outer_axis(&field->problem);
-    int64_t longest = partition_longest_share(&field->partition, outer);
+    int64_t longest = partition_longest_share(&field->partition, field->turn.to[outer]);
     for (int64_t done = 0; done < longest; done += transfer->planes) {
         struct plotfile_box box = field->owned;
         box.lo[outer] += (int32_t)done;
@@ -103,15 +103,16 @@ static int move_dataset(struct transfer *transfer, hid_t file, struct error *err
 {
     const struct partition *partition = &transfer->field->partition;
     int outer = problem_outer_axis(&transfer->field->problem);
+    const int *turned = transfer->field->turn.to;
     int64_t plane = 1;
     for (int axis = 0; axis < outer; axis++)
-        plane *= partition_longest_share(partition, axis);
+        plane *= partition_longest_share(partition, turned[axis]);
     transfer->planes = MAX(1, SLAB_CELLS / plane);
     transfer->buffer = xreallocarray(NULL, transfer->planes * plane, sizeof(double));
     transfer->dataset = H5Dopen2(file, CHECKPOINT_DATASET, H5P_DEFAULT);
     transfer->options = H5Pcreate(H5P_DATASET_XFER);
     /* Ranks that own whole planes have nothing to gain from pooling their writes. */
-    if (partition->ranks[outer] < partition_rank_count(partition))
+    if (partition->ranks[turned[outer]] < partition_rank_count(partition))
         H5Pset_dxpl_mpio(transfer->options, H5FD_MPIO_COLLECTIVE);
     int status = move_slabs(transfer, err);
     H5Pclose(transfer->options);

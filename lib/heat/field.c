@@ -20,17 +20,19 @@ void field_each_patch(const struct field *field, patch_task *task, const void *c
         task(field, index, context);
 }
 
-static int create_patches(struct field *field, struct error *err)
+static int create_patches(struct field *field, const struct problem *turned, struct error *err)
 {
     int rank = world_rank();
     field->patch_count = partition_patch_count(&field->partition, rank);
     field->patches = xcalloc(field->patch_count + 1, sizeof *field->patches);
-    if (field->patch_count)
-        field->owned = partition_rank_box(&field->partition, rank);
+    if (field->patch_count) {
+        struct plotfile_box share = partition_rank_box(&field->partition, rank);
+        field->owned = turn_box(turn_back(field->turn), &share);
+    }
     size_t cells = 0;
     for (int index = 0; index < field->patch_count; index++) {
         field->patches[index] =
-            patch_plan(&field->problem, &field->partition, (struct patch_id){rank, index});
+            patch_plan(turned, &field->partition, (struct patch_id){rank, index});
         cells += field->patches[index].storage_cells;
     }
     if (pages_map(&field->memory, cells, err) < 0)
@@ -66,9 +68,11 @@ struct field *field_create(const struct problem *problem, const struct field_opt
     struct field *field = xcalloc(1, sizeof *field);
     field->problem = *problem;
     field->kernel = kernel_find(options->kernel);
-    field->partition = partition_choose(problem, world_size(), world_threads());
+    field->turn = turn_choose(problem);
+    struct problem turned = turn_problem(field->turn, problem);
+    field->partition = partition_choose(&turned, world_size(), world_threads());
     field->overlap = should_overlap(field, options);
-    int status = field->kernel ? create_patches(field, err)
+    int status = field->kernel ? create_patches(field, &turned, err)
                                : error_set(err, "rank %d cannot run the %s kernel", world_rank(),
                                            options->kernel);
     if (world_agree(status, err) < 0) {
@@ -90,13 +94,23 @@ void field_destroy(struct field *field)
     free(field);
 }
 
+struct array field_patch_cells(const struct field *field, int index)
+{
+    const struct patch *patch = &field->patches[index];
+    struct array cells = patch->cells;
+    cells.box = patch->owned;
+    cells.values = array_region(&patch->cells, &patch->owned);
+    return turn_array(turn_back(field->turn), &cells);
+}
+
 static void transfer(const struct field *field, const struct array *array, bool into_field)
 {
+    struct array turned = turn_array(field->turn, array);
     for (int index = 0; index < field->patch_count; index++) {
         const struct patch *patch = &field->patches[index];
         struct plotfile_box shared;
-        if (box_intersect(&patch->owned, &array->box, &shared))
-            array_copy(into_field ? &patch->cells : array, into_field ? array : &patch->cells,
+        if (box_intersect(&patch->owned, &turned.box, &shared))
+            array_copy(into_field ? &patch->cells : &turned, into_field ? &turned : &patch->cells,
                        &shared);
     }
 }

@@ -4,6 +4,7 @@
 
 #include "heat/pages.h"
 #include "heat/patch.h"
+#include "heat/turn.h"
 
 struct field_options {
     char kernel[16]; /* empty for the fastest on each rank */
@@ -14,9 +15,10 @@ struct field_options {
 
 struct field {
     struct problem problem;
+    struct plotfile_box owned; /* by this rank, if it has patches */
+    struct turn turn;          /* from those two to the partition and the patches */
     struct partition partition;
     const struct kernel *kernel;
-    struct plotfile_box owned; /* by this rank, if it has patches */
     struct patch *patches;
     int patch_count;
     int height;   /* how many steps the cells lie above where they started */
@@ -36,6 +38,9 @@ void field_advance(struct field *field, int64_t steps);
 /* Call TASK for each patch, on the thread that always has it. */
 typedef void patch_task(const struct field *field, int index, const void *context);
 void field_each_patch(const struct field *field, patch_task *task, const void *context);
+
+/* The cells that patch INDEX owns, along the problem's own axes. */
+struct array field_patch_cells(const struct field *field, int index);
 
 /* Copy the cells of ARRAY that this rank owns out of the field, or into it. */
 void field_get(const struct field *field, const struct array *array);

@@ -12,9 +12,13 @@ enum { ROW_ALIGNMENT = 8 };
 /* Blocks run fastest with a multiple of this many planes. */
 enum { KERNEL_PLANES = 4, KERNEL_MOST_ROWS = 64 };
 
-/* new = centre * old + the sum over axes of weight * (both neighbours) */
+enum term { ALONG_ROW, ACROSS_ROWS, ACROSS_PLANES, TERMS };
+
+/* new = centre * old + the sum over terms of weight * (both neighbours). Rounding depends on the
+ * order of the terms, which is that of the problem's own axes however it is turned. */
 struct stencil {
-    double centre, along_row, across_rows, across_planes;
+    double centre, weights[TERMS];
+    enum term first, last;
 };
 
 /* The value past one end of a row is scale * row[cell] + offset. */
@@ -45,10 +49,14 @@ struct kernel_block {
 
 typedef void kernel_function(const struct kernel_rows *rows, const struct kernel_block *block);
 
+/* Set WIDTH cells from ROW on to SCALE * (the cell INWARD from each) + OFFSET. */
+typedef void kernel_fill(double *row, int64_t width, ptrdiff_t inward, double scale, double offset);
+
 struct kernel {
     const char *name;
     bool (*runs_here)(void);
     kernel_function *step;
+    kernel_fill *fill_ghosts;
 };
 
 /* The kernels that this processor runs, fastest first; NULL past the last. */

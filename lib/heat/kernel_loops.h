@@ -1,6 +1,6 @@
 /* kernel_loops.h: the loops of every kernel. The file that includes this first defines the type
  * `vector`, the attribute VECTOR_CODE, how many PLANES fit its registers, and splat, multiply_add,
- * shift_in_before and shift_in_after. It gets step_block. */
+ * shift_in_before and shift_in_after. It gets step_block and fill_ghosts. */
 #ifndef RANKWISE_HEAT_KERNEL_LOOPS_H
 #define RANKWISE_HEAT_KERNEL_LOOPS_H
 
@@ -16,12 +16,18 @@ typedef int64_t lane_mask __attribute__((vector_size(sizeof(vector))));
 
 /* A kernel_rows, as it is kept in registers. */
 struct loop {
-    vector centre, along_row, across_rows, across_planes;
+    vector centre, weights[TERMS];
     lane_mask last_lane;
     int64_t last; /* where a row's last vector begins */
     ptrdiff_t row_stride, plane_stride;
     const char *upcoming;
     ptrdiff_t upcoming_step;
+};
+
+/* What the loops are compiled for, each time as constants. */
+struct form {
+    bool flat; /* 2D */
+    enum term first, last;
 };
 
 /* Old values that a later segment of a row needs, and that will have been overwritten by then: the
@@ -52,7 +58,7 @@ INLINE_VECTOR_CODE vector choose(lane_mask mask, vector chosen, vector other)
 
 /* Update the vector at CELLS in each of PLANES planes. */
 INLINE_VECTOR_CODE void step_vectors(const struct loop *loop, double *cells, struct window *window,
-                                     int planes, bool flat, bool last)
+                                     int planes, struct form form, bool last)
 {
     vector below = load(cells - loop->plane_stride);
     UNROLLED
@@ -64,11 +70,15 @@ INLINE_VECTOR_CODE void step_vectors(const struct loop *loop, double *cells, str
         if (last)
             right = choose(loop->last_lane, after, right);
 
-        vector sum = multiply_add(left + right, loop->along_row, here * loop->centre);
-        if (!flat)
-            sum = multiply_add(load(cells - loop->row_stride) + load(cells + loop->row_stride),
-                               loop->across_rows, sum);
-        sum = multiply_add(below + above, loop->across_planes, sum);
+        vector pairs[TERMS] = {[ALONG_ROW] = left + right, [ACROSS_PLANES] = below + above};
+        if (!form.flat)
+            pairs[ACROSS_ROWS] = load(cells - loop->row_stride) + load(cells + loop->row_stride);
+        int second = ALONG_ROW + ACROSS_ROWS + ACROSS_PLANES - form.first - form.last;
+        vector sum =
+            multiply_add(pairs[form.first], loop->weights[form.first], here * loop->centre);
+        if (!form.flat)
+            sum = multiply_add(pairs[second], loop->weights[second], sum);
+        sum = multiply_add(pairs[form.last], loop->weights[form.last], sum);
         *(vector *)(cells - loop->row_stride - loop->plane_stride) = sum;
 
         window->before[p] = below = here;
@@ -79,7 +89,7 @@ INLINE_VECTOR_CODE void step_vectors(const struct loop *loop, double *cells, str
 /* Update the cells from BEGIN to END of one row in each of PLANES planes. */
 INLINE_VECTOR_CODE void step_segment(const struct kernel_rows *rows, struct loop *loop, double *row,
                                      int64_t begin, int64_t end, struct seam *seam, int planes,
-                                     bool flat)
+                                     struct form form)
 {
     struct window window;
     UNROLLED
@@ -99,7 +109,7 @@ INLINE_VECTOR_CODE void step_segment(const struct kernel_rows *rows, struct loop
         UNROLLED
         for (int p = 0; p < planes; p++)
             window.after[p] = load(cells + p * loop->plane_stride + LANES);
-        step_vectors(loop, cells, &window, planes, flat, false);
+        step_vectors(loop, cells, &window, planes, form, false);
     }
     if (end <= loop->last) {
         UNROLLED
@@ -110,32 +120,31 @@ INLINE_VECTOR_CODE void step_segment(const struct kernel_rows *rows, struct loop
     UNROLLED
     for (int p = 0; p < planes; p++)
         window.after[p] = splat(seam->past[p]);
-    step_vectors(loop, cells, &window, planes, flat, true);
+    step_vectors(loop, cells, &window, planes, form, true);
 }
 
 /* A row is read three times, and stays in the first-level cache meanwhile only if it is short. So
  * long rows are done a segment at a time. */
 INLINE_VECTOR_CODE void step_rows(const struct kernel_rows *rows, struct loop *loop, double *first,
-                                  int64_t count, int planes, bool flat)
+                                  int64_t count, int planes, struct form form)
 {
     struct seam seams[KERNEL_MOST_ROWS];
     for (int64_t begin = 0; begin < rows->width; begin += rows->segment)
         for (int64_t j = 0; j < count; j++)
             step_segment(rows, loop, first + j * loop->row_stride, begin, begin + rows->segment,
-                         &seams[j], planes, flat);
+                         &seams[j], planes, form);
 }
 
 INLINE_VECTOR_CODE void step_planes(const struct kernel_rows *rows,
-                                    const struct kernel_block *block, bool flat)
+                                    const struct kernel_block *block, struct form form)
 {
     int64_t rounds = (block->planes + PLANES - 1) / PLANES * block->rows;
+    const double *weights = rows->stencil.weights;
     struct loop loop = {
         .centre = splat(rows->stencil.centre),
-        .along_row = splat(rows->stencil.along_row),
-        .across_rows = splat(rows->stencil.across_rows),
-        .across_planes = splat(rows->stencil.across_planes),
+        .weights = {splat(weights[0]), splat(weights[1]), splat(weights[2])},
         .last = (rows->width - 1) / LANES * LANES,
-        .row_stride = flat ? 0 : rows->row_stride,
+        .row_stride = form.flat ? 0 : rows->row_stride,
         .plane_stride = rows->plane_stride,
         .upcoming = (const char *)block->upcoming,
     };
@@ -147,17 +156,40 @@ INLINE_VECTOR_CODE void step_planes(const struct kernel_rows *rows,
     double *first = block->first;
     int64_t left = block->planes;
     for (; left >= PLANES; left -= PLANES, first += PLANES * loop.plane_stride)
-        step_rows(rows, &loop, first, block->rows, PLANES, flat);
+        step_rows(rows, &loop, first, block->rows, PLANES, form);
     for (; left > 0; left--, first += loop.plane_stride)
-        step_rows(rows, &loop, first, block->rows, 1, flat);
+        step_rows(rows, &loop, first, block->rows, 1, form);
+}
+
+/* For the orders that have A at one end and B at the other. */
+INLINE_VECTOR_CODE void step_either_way(const struct kernel_rows *rows,
+                                        const struct kernel_block *block, bool flat, enum term a,
+                                        enum term b)
+{
+    if (rows->stencil.first == a)
+        step_planes(rows, block, (struct form){flat, a, b});
+    else
+        step_planes(rows, block, (struct form){flat, b, a});
 }
 
 VECTOR_CODE static void step_block(const struct kernel_rows *rows, const struct kernel_block *block)
 {
+    enum term first = rows->stencil.first, last = rows->stencil.last;
     if (rows->row_stride == 0)
-        step_planes(rows, block, true);
+        step_either_way(rows, block, true, ALONG_ROW, ACROSS_PLANES);
+    else if (first != ACROSS_ROWS && last != ACROSS_ROWS)
+        step_either_way(rows, block, false, ALONG_ROW, ACROSS_PLANES);
+    else if (first != ACROSS_PLANES && last != ACROSS_PLANES)
+        step_either_way(rows, block, false, ALONG_ROW, ACROSS_ROWS);
     else
-        step_planes(rows, block, false);
+        step_either_way(rows, block, false, ACROSS_ROWS, ACROSS_PLANES);
+}
+
+VECTOR_CODE static void fill_ghosts(double *row, int64_t width, ptrdiff_t inward, double scale,
+                                    double offset)
+{
+    for (int64_t i = 0; i < width; i += LANES)
+        *(vector *)(row + i) = splat(scale) * load(row + i + inward) + splat(offset);
 }
 
 #endif

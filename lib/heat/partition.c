@@ -7,6 +7,7 @@ enum {
     /* A tile holds whole rows for all the steps of a sweep, and must stay in cache. */
     LONGEST_ROW_2D = 2048,
     LONGEST_ROW_3D = 640,
+    LARGEST_WHOLE_PLANE = 9000,
     MOST_DEPTH_2D = 16,
     MOST_DEPTH_3D = 8,
     /* A core's share of the last cache holds about this many. */
@@ -22,9 +23,10 @@ static const double memory_pass_cost = 3, cached_pass_cost = 0.1;
  * short runs, and those along the outer axis travel during the sweep. */
 static const double halo_cost[3] = {32, 16, 14};
 
-static bool has_halos(int axis, int64_t pieces, bool periodic)
+static bool has_halos(const struct partition *partition, int axis, int64_t pieces)
 {
-    return pieces > 1 || (periodic && axis > 0);
+    bool wraps_itself = axis == 0 || (axis == 1 && partition->thin);
+    return pieces > 1 || (partition->periodic[axis] && !wraps_itself);
 }
 
 static int pieces_along(const struct partition *partition, int axis)
@@ -33,7 +35,8 @@ static int pieces_along(const struct partition *partition, int axis)
 }
 
 /* Cut LENGTH into at most MOST pieces, so that the largest with its halos is as small as can be. */
-static void choose_cuts(const int64_t length[3], const bool periodic[3], int most, int best[3])
+static void choose_cuts(const struct partition *partition, const int64_t length[3], int most,
+                        int best[3])
 {
     double least = INFINITY;
     int cuts[3];
@@ -44,7 +47,7 @@ static void choose_cuts(const int64_t length[3], const bool periodic[3], int mos
             for (int axis = 0; axis < 3; axis++) {
                 int64_t longest = howmany(length[axis], cuts[axis]);
                 cost *= (double)longest +
-                        (has_halos(axis, cuts[axis], periodic[axis]) ? halo_cost[axis] : 0);
+                        (has_halos(partition, axis, cuts[axis]) ? halo_cost[axis] : 0);
             }
             if (cost < least) {
                 least = cost;
@@ -60,7 +63,7 @@ static double step_cost(const struct partition *partition, int depth)
     double computed = 1, stored = 1;
     for (int axis = 0; axis < 3; axis++) {
         double length = (double)partition_shortest(partition, axis);
-        if (has_halos(axis, pieces_along(partition, axis), partition->periodic[axis])) {
+        if (has_halos(partition, axis, pieces_along(partition, axis))) {
             computed *= 1 + (depth - 1) / length;
             stored *= 1 + 2 * depth / length;
         }
@@ -76,7 +79,8 @@ static int choose_depth(const struct partition *partition, int outer_axis)
     /* Halos add at most half to any axis. */
     int64_t most = outer_axis == 2 ? MOST_DEPTH_3D : MOST_DEPTH_2D;
     for (int axis = pieces_along(partition, 0) > 1 ? 0 : 1; axis <= outer_axis; axis++)
-        most = MIN(most, partition_shortest(partition, axis) / 4);
+        if (axis != 1 || !partition_has_whole_planes(partition))
+            most = MIN(most, partition_shortest(partition, axis) / 4);
     int depth = 1;
     while (depth < most && step_cost(partition, depth + 1) < step_cost(partition, depth))
         depth++;
@@ -92,15 +96,18 @@ struct partition partition_choose(const struct problem *problem, int ranks, int 
         partition.periodic[axis] = problem->face[LOW][axis] == FACE_PERIODIC;
         length[axis] = box_length(&problem->domain, axis);
     }
-    choose_cuts(length, partition.periodic, ranks, partition.ranks);
+    partition.thin = problem->dim == 3 && length[1] <= KERNEL_MOST_ROWS;
+    choose_cuts(&partition, length, ranks, partition.ranks);
 
     for (int axis = 0; axis < 3; axis++)
         length[axis] /= partition.ranks[axis];
     int64_t worthwhile = MAX(1, length[0] * length[1] * length[2] / WAIT_CELLS);
-    choose_cuts(length, partition.periodic, (int)MIN(threads, worthwhile), partition.patches);
+    choose_cuts(&partition, length, (int)MIN(threads, worthwhile), partition.patches);
     partition.threads = partition_patch_count(&partition, 0);
 
     int64_t longest_row = problem->dim == 3 ? LONGEST_ROW_3D : LONGEST_ROW_2D;
+    if (partition_has_whole_planes(&partition))
+        longest_row = MIN(LONGEST_ROW_2D, LARGEST_WHOLE_PLANE / (length[1] + 2));
     int64_t row = length[0] / partition.patches[0];
     partition.patches[0] *= (int)howmany(row, longest_row);
     partition.depth = choose_depth(&partition, problem_outer_axis(problem));
@@ -151,6 +158,11 @@ int64_t partition_shortest(const struct partition *partition, int axis)
     return box_length(&partition->domain, axis) / pieces_along(partition, axis);
 }
 
+bool partition_has_whole_planes(const struct partition *partition)
+{
+    return partition->thin && pieces_along(partition, 1) == 1;
+}
+
 bool partition_neighbour(const struct partition *partition, struct patch_id id,
                          const int direction[3], struct patch_id *neighbour)
 {
@@ -161,7 +173,7 @@ bool partition_neighbour(const struct partition *partition, struct patch_id id,
         int count = ranks * patches;
         int place = id.rank / unit.rank % ranks * patches + id.index / unit.index % patches +
                     direction[axis];
-        bool wraps = partition->periodic[axis] && has_halos(axis, count, true);
+        bool wraps = partition->periodic[axis] && has_halos(partition, axis, count);
         if ((place < 0 || place == count) && !wraps)
             return false;
         place = (place + count) % count;

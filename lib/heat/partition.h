@@ -9,6 +9,7 @@
 struct partition {
     struct plotfile_box domain;
     bool periodic[3];
+    bool thin;      /* a 3D grid with so few rows that a tile can hold whole planes */
     int ranks[3];   /* along each axis; ranks past their product stay idle */
     int patches[3]; /* of one rank, along each axis */
     int threads;    /* of one rank; a divisor of its patch count */
@@ -32,8 +33,11 @@ struct plotfile_box partition_patch_box(const struct partition *partition, struc
 int64_t partition_longest_share(const struct partition *partition, int axis);
 int64_t partition_shortest(const struct partition *partition, int axis);
 
+/* Whether patches and their tiles hold whole planes, which then need no halos across the rows. */
+bool partition_has_whole_planes(const struct partition *partition);
+
 /* The patch that fills the halo of patch ID in DIRECTION, whose parts are -1, 0 or 1. False if
- * there is no halo there: at a wall, or where the kernel wraps a whole periodic row itself. */
+ * there is no halo there: at a wall, or where a sweep wraps whole rows or planes itself. */
 bool partition_neighbour(const struct partition *partition, struct patch_id id,
                          const int direction[3], struct patch_id *neighbour);
 

@@ -7,9 +7,12 @@ static const struct edge mirror = {.wall = true, .scale = 1, .offset = -0.0};
 
 static struct edge wall_edge(const struct problem *problem, int side, int axis)
 {
-    if (problem->face[side][axis] != FACE_FIXED)
-        return mirror;
-    return (struct edge){.wall = true, .scale = -1, .offset = 2 * problem->face_value[side][axis]};
+    if (problem->face[side][axis] == FACE_FIXED)
+        return (struct edge){
+            .wall = true, .scale = -1, .offset = 2 * problem->face_value[side][axis]};
+    struct edge edge = mirror;
+    edge.wraps = problem->face[side][axis] == FACE_PERIODIC;
+    return edge;
 }
 
 static void find_edges(struct patch *patch, const struct problem *problem,
@@ -26,13 +29,13 @@ static void find_edges(struct patch *patch, const struct problem *problem,
 }
 
 /* What lies past a halo never reaches the owned cells, so any finite value will do there. */
-static void find_row_ends(struct patch *patch, bool periodic)
+static void find_row_ends(struct patch *patch)
 {
     int64_t ends[2] = {0, box_length(&patch->cells.box, 0) - 1};
     for (int side = LOW; side <= HIGH; side++) {
         struct edge edge = patch->edges[side][0].wall ? patch->edges[side][0] : mirror;
         patch->row_ends[side] =
-            (struct row_end){ends[periodic ? !side : side], edge.scale, edge.offset};
+            (struct row_end){ends[edge.wraps ? !side : side], edge.scale, edge.offset};
     }
 }
 
@@ -49,21 +52,31 @@ static ptrdiff_t pad_plane(ptrdiff_t cells)
     return cells;
 }
 
+/* Rows and planes beside a wall need as much room as a halo, to slide into. Rows that all take each
+ * step together slide together, and need only their ghosts. */
+static int margin_of(const struct patch *patch, const struct partition *partition, int side,
+                     int axis)
+{
+    if (axis == 0 && patch->edges[side][0].wall)
+        return 0;
+    return axis == 1 && patch->whole_planes ? 1 : partition->depth;
+}
+
 struct patch patch_plan(const struct problem *problem, const struct partition *partition,
                         struct patch_id id)
 {
     struct patch patch = {.owned = partition_patch_box(partition, id),
-                          .outer_axis = problem_outer_axis(problem)};
+                          .outer_axis = problem_outer_axis(problem),
+                          .whole_planes = partition_has_whole_planes(partition)};
     find_edges(&patch, problem, partition, id);
 
-    /* Rows and planes beside a wall need as much room as a halo, to slide into. */
     struct plotfile_box *box = &patch.cells.box;
     *box = patch.owned;
     for (int axis = 0; axis <= patch.outer_axis; axis++) {
-        box->lo[axis] -= axis == 0 && patch.edges[LOW][0].wall ? 0 : partition->depth;
-        box->hi[axis] += axis == 0 && patch.edges[HIGH][0].wall ? 0 : partition->depth;
+        box->lo[axis] -= margin_of(&patch, partition, LOW, axis);
+        box->hi[axis] += margin_of(&patch, partition, HIGH, axis);
     }
-    find_row_ends(&patch, partition->periodic[0]);
+    find_row_ends(&patch);
 
     ptrdiff_t *stride = patch.cells.stride;
     stride[0] = 1;

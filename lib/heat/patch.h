@@ -5,9 +5,10 @@
 #include "heat/array.h"
 #include "heat/partition.h"
 
-/* Past a wall, a ghost cell is scale * (the cell inside) + offset. */
+/* A wall is any edge with no halo. Past it, a ghost cell is scale * (a cell inside) + offset. */
 struct edge {
     bool wall;
+    bool wraps; /* that cell is the one at the other end, and not the nearest */
     double scale, offset;
 };
 
@@ -17,6 +18,7 @@ struct patch {
     struct plotfile_box owned;
     struct array cells; /* where they are between sweeps */
     int outer_axis;
+    bool whole_planes;       /* as partition_has_whole_planes says */
     struct edge edges[2][3]; /* [side][axis] */
     struct row_end row_ends[2];
     ptrdiff_t slide; /* how far one step moves the field */

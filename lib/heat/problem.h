@@ -37,6 +37,8 @@ static inline int problem_outer_axis(const struct problem *problem)
 double problem_dx(const struct problem *problem, int axis);
 /* The largest dt at which no mode grows. */
 double problem_stable_dt(const struct problem *problem);
-struct stencil problem_stencil(const struct problem *problem);
+/* What each neighbour along AXIS gives a cell in one step. It is a multiple of 2^-54, so that all
+ * weights sum to exactly 1 and no heat is lost to their rounding. */
+double problem_weight(const struct problem *problem, int axis);
 
 #endif

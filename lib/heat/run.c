@@ -60,11 +60,12 @@ static void introduce(const struct run *run)
               partition->threads, omp_get_num_procs(), omp_get_num_procs() == 1 ? "" : "s");
     if (idle)
         say(run, "The grid is cut best with %d of the %d ranks idle\n", idle, world_size());
+    const int *to = run->field->turn.to;
     if (run->settings->verbosity > 1)
         say(run, "Ranks %d x %d x %d, each with %d x %d x %d patches; %d steps a sweep%s\n",
-            partition->ranks[0], partition->ranks[1], partition->ranks[2], partition->patches[0],
-            partition->patches[1], partition->patches[2], partition->depth,
-            run->field->overlap ? ", overlapped" : "");
+            partition->ranks[to[0]], partition->ranks[to[1]], partition->ranks[to[2]],
+            partition->patches[to[0]], partition->patches[to[1]], partition->patches[to[2]],
+            partition->depth, run->field->overlap ? ", overlapped" : "");
     if (run->settings->initial.source != FROM_SHAPE)
         say(run, "Starting from %s at step %" PRId64 "\n", run->settings->initial.path,
             run->now.step);
@@ -164,6 +165,14 @@ static int make_folders(const struct settings *settings, struct error *err)
     return 0;
 }
 
+static void remove_abandoned(const struct settings *settings)
+{
+    if (world_rank() != 0)
+        return;
+    series_remove_abandoned(&settings->plots);
+    series_remove_abandoned(&settings->checkpoints);
+}
+
 static int prepare(struct run *run, struct error *err)
 {
     const struct settings *settings = run->settings;
@@ -188,9 +197,12 @@ enum run_outcome run_solver(const struct settings *settings, struct error *err)
         .saved_step = -1,
         .talks = world_rank() == 0 && settings->verbosity > 0,
     };
+    remove_abandoned(settings);
     enum run_outcome outcome = prepare(&run, err) < 0 ? RUN_FAILED : evolve(&run, err);
     if (outcome != RUN_FAILED)
         conclude(&run, outcome);
+    /* A requeued run begins too soon after the kill to tell. */
+    remove_abandoned(settings);
     field_destroy(run.field);
     return outcome;
 }

@@ -6,12 +6,15 @@
 #include "base/text.h"
 #include "base/words.h"
 
+#include <ctype.h>
+#include <ftw.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { LEAST_DIGITS = 5 };
+enum { LEAST_DIGITS = 5, ABANDONED_AFTER_S = 3600 };
 
 bool series_is_due(const struct series *series, int64_t step)
 {
@@ -75,4 +78,29 @@ int series_make_folder(const struct series *series, struct error *err)
         status = error_system(err, "writing in %s", folder);
     free(folder);
     return status;
+}
+
+static int is_recent(const char *path, const struct stat *info, int type, struct FTW *place)
+{
+    (void)path, (void)place;
+    return type == FTW_NS || info->st_mtime > time(NULL) - ABANDONED_AFTER_S;
+}
+
+void series_remove_abandoned(const struct series *series)
+{
+    char *folder = folder_of(series);
+    const char *stem = basename(series->prefix);
+    struct words names = {0};
+    file_list(&names, folder, ".*[0-9][0-9][0-9][0-9][0-9].*-*.part");
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i] + 1;
+        char *path = xasprintf("%s/.%s", folder, name);
+        struct error ignored;
+        if (text_starts_with(name, stem) && isdigit((unsigned char)name[strlen(stem)]) &&
+            nftw(path, is_recent, 4, FTW_PHYS) == 0)
+            file_remove_tree(path, &ignored);
+        free(path);
+    }
+    words_clear(&names);
+    free(folder);
 }

@@ -25,4 +25,8 @@ void series_find_latest(const struct series *series, const char *suffix, char pa
 /* Create the folder that the files go in, and check that it can be written. */
 int series_make_folder(const struct series *series, struct error *err);
 
+/* Remove the hidden halves of the series' files that killed runs left. Another run may be writing
+ * there, on any node, so only those that have not changed for an hour go. */
+void series_remove_abandoned(const struct series *series);
+
 #endif

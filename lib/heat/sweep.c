@@ -7,6 +7,8 @@
 /* Sizes that keep a few rows in the first cache, a tile in the second, and the edges that the tiles
  * of a slab leave for their neighbours in the last. */
 enum { SEGMENT_CELLS = 272, TILE_PLANE_CELLS = 6144, SLAB_PLANES = 72 };
+/* A smaller tile would take longer to set up than to update. */
+enum { LEAST_TILE_CELLS = 3072 };
 
 /* Rows or planes, counted in the sweep's direction from the first owned one. END is outside. */
 struct span {
@@ -55,33 +57,31 @@ static bool find_block(const struct pass *pass, const struct tile *tile, int ste
            (outer == 1 || clip(pass, 1, tile->rows, step, block));
 }
 
-static void fill_ghosts(const struct array *cells, struct plotfile_box ghosts, ptrdiff_t inward,
-                        const struct edge *edge)
+static void fill_ghosts(const struct kernel *kernel, const struct array *cells,
+                        struct plotfile_box ghosts, ptrdiff_t inward, const struct edge *edge)
 {
     double *first = array_region(cells, &ghosts);
-    double scale = edge->scale, offset = edge->offset;
     for (int64_t k = 0; k < box_length(&ghosts, 2); k++)
-        for (int64_t j = 0; j < box_length(&ghosts, 1); j++) {
-            double *row = first + j * cells->stride[1] + k * cells->stride[2];
-#pragma omp simd
-            for (int64_t i = 0; i < cells->stride[1]; i++)
-                row[i] = scale * row[i + inward] + offset;
-        }
+        kernel->fill_ghosts(first + k * cells->stride[2], box_length(&ghosts, 1) * cells->stride[1],
+                            inward, edge->scale, edge->offset);
 }
 
 /* Fill the ghost rows that BLOCK is about to read. The kernel sees to the ends of rows. */
-static void fill_walls(const struct patch *patch, const struct array *cells,
+static void fill_walls(const struct pass *pass, const struct array *cells,
                        const struct plotfile_box *block)
 {
+    const struct patch *patch = pass->patch;
     for (int axis = 1; axis <= patch->outer_axis; axis++) {
+        const struct edge *low = &patch->edges[LOW][axis], *high = &patch->edges[HIGH][axis];
+        ptrdiff_t inward = (low->wraps ? box_length(&patch->owned, axis) : 1) * cells->stride[axis];
         struct plotfile_box ghosts = *block;
-        if (patch->edges[LOW][axis].wall && block->lo[axis] == patch->owned.lo[axis]) {
+        if (low->wall && block->lo[axis] == patch->owned.lo[axis]) {
             ghosts.lo[axis] = ghosts.hi[axis] = block->lo[axis] - 1;
-            fill_ghosts(cells, ghosts, cells->stride[axis], &patch->edges[LOW][axis]);
+            fill_ghosts(pass->sweep->kernel, cells, ghosts, inward, low);
         }
-        if (patch->edges[HIGH][axis].wall && block->hi[axis] == patch->owned.hi[axis]) {
+        if (high->wall && block->hi[axis] == patch->owned.hi[axis]) {
             ghosts.lo[axis] = ghosts.hi[axis] = block->hi[axis] + 1;
-            fill_ghosts(cells, ghosts, -cells->stride[axis], &patch->edges[HIGH][axis]);
+            fill_ghosts(pass->sweep->kernel, cells, ghosts, -inward, high);
         }
     }
 }
@@ -109,7 +109,7 @@ static struct kernel_block prepare_block(const struct pass *pass, int step,
     const struct patch *patch = pass->patch;
     int direction = pass->sweep->direction;
     struct array cells = patch_cells_after(patch, direction * (step - 1));
-    fill_walls(patch, &cells, block);
+    fill_walls(pass, &cells, block);
 #ifdef HEAT_BOUND_CHECK
     struct plotfile_box read = box_grow(block, (int32_t[]){0, 1, patch->outer_axis == 2});
     array_region(&cells, &read);
@@ -161,13 +161,13 @@ int64_t sweep_end(const struct sweep *sweep, const struct patch *patch)
 }
 
 /* Tiles go along the outer axis to the end of the slab, and then on to the next rows. */
-static struct tile next_tile(struct tile tile, struct span slab)
+static struct tile next_tile(struct tile tile, struct span slab, int64_t planes)
 {
     if (tile.planes.end == slab.end) {
         tile.rows = (struct span){tile.rows.end, 2 * tile.rows.end - tile.rows.begin};
         tile.planes.end = slab.begin;
     }
-    tile.planes = (struct span){tile.planes.end, MIN(tile.planes.end + KERNEL_PLANES, slab.end)};
+    tile.planes = (struct span){tile.planes.end, MIN(tile.planes.end + planes, slab.end)};
     return tile;
 }
 
@@ -178,12 +178,15 @@ int64_t sweep_on(const struct sweep *sweep, const struct patch *patch, int64_t f
     int64_t slabs = howmany(to - from, SLAB_PLANES);
     struct span slab = {from, MIN(to, from + roundup((to - from) / slabs, KERNEL_PLANES))};
 
-    int64_t rows = MIN(MAX(1, TILE_PLANE_CELLS / patch->cells.stride[1]), KERNEL_MOST_ROWS);
     int64_t begin = sweep_start(sweep);
     int64_t end = patch->outer_axis == 2 ? box_length(&patch->owned, 1) + sweep->steps : begin + 1;
-    struct tile tile = {{begin, begin + rows}, {from, MIN(from + KERNEL_PLANES, slab.end)}};
+    int64_t rows = MIN(MAX(1, TILE_PLANE_CELLS / patch->cells.stride[1]), KERNEL_MOST_ROWS);
+    rows = patch->whole_planes ? end - begin : rows;
+    int64_t planes =
+        roundup(howmany(LEAST_TILE_CELLS, patch->cells.stride[patch->outer_axis]), KERNEL_PLANES);
+    struct tile tile = {{begin, begin + rows}, {from, MIN(from + planes, slab.end)}};
     while (tile.rows.begin < end) {
-        struct tile next = next_tile(tile, slab);
+        struct tile next = next_tile(tile, slab, planes);
         sweep_tile(&pass, &tile, &next);
         tile = next;
     }

@@ -7,10 +7,17 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 STEPS=300
 BLOCKED=$BUILD/tests/bench/blocked_sweep
 
-# thrice COMMAND...: its median time. Memory that has lain unused can be slow to get, so one run
-# says little.
+# thrice COMMAND...: its median time, with that run's output left in `output`. Memory that has lain
+# unused can be slow to get, so one run says little.
 thrice() {
-    median "$(seconds "$@")" "$(seconds "$@")" "$(seconds "$@")"
+    local times=() middle
+    for _ in 1 2 3; do
+        times+=("$(seconds "$@")")
+        mv output "output-${times[-1]}"
+    done
+    middle=$(median "${times[@]}")
+    mv "output-$middle" output
+    echo "$middle"
 }
 
 # ours RANKS KEY=VALUE...: seconds for the whole process.
@@ -88,11 +95,22 @@ awkward_grids() {
         "tutorial at 256^3" "${their_rate[256,1]-}" 3
 }
 
+thin_grids() {
+    local cells
+    for cells in '1024 1024 4' '1024 1024 16' '4 1024 1024' '65536 8 8' '16 262144'; do
+        ours 1 "n_cell=$cells" nsteps=$STEPS >/dev/null
+        beside "${cells// / x }, the stepping alone" "$(stepping_rate)" "tutorial at 256^3" \
+            "${their_rate[256,1]-}" 3
+    done
+}
+
 # scaling WHAT SECONDS-ON-ONE SECONDS-ON-TWO-RANKS KEY=VALUE...
 scaling() {
     efficiency "$1, two ranks" "$2" "$3"
     efficiency "$1, two threads" "$2" \
         "$(OMP_NUM_THREADS=2 thrice mpiexec -n 1 --bind-to none solver "${@:4}")"
+    bench_row "  of that, the first touch of memory" \
+        "$(awk '/^initial field/ { print $(NF - 1); exit }' output) s" ""
 }
 
 memory() {
@@ -106,6 +124,7 @@ bench_title "Heat solver, whole process"
 cubes
 baselines
 awkward_grids
+thin_grids
 long=(n_cell=256 nsteps=1500)
 scaling "256^3, 1500 steps" "$(ours 1 "${long[@]}")" "$(ours 2 "${long[@]}")" "${long[@]}"
 scaling "512^3, $STEPS steps" "${wall[512,1]}" "${wall[512,2]}" n_cell=512 nsteps=$STEPS

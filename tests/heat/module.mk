@@ -1,6 +1,6 @@
 # The parts of the solver that need no MPI.
 HEAT_SERIAL := $(wildcard $(addprefix lib/heat/,array.c boxes.c checkpoint_none.c kernel*.c \
-                   partition.c patch.c problem.c series.c settings*.c sweep.c))
+                   partition.c patch.c problem.c series.c settings*.c sweep.c turn.c))
 HEAT_SERIAL_OBJECTS := $(call objects,sanitized,$(HEAT_SERIAL))
 HEAT_UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/heat/test_*.c))
 

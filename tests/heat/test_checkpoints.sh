@@ -88,6 +88,15 @@ test_a_kill_in_mid_write_harms_nothing() {
     assertEquals "$(ls before)" "$(ls -d chk* plt*)"
     assert_same_bits before/plt00000 plt00000
     assert_same_bits before/chk00001.h5 chk00001.h5
+
+    touch .other00001.1-2.part .pltz00000.notes
+    find . -exec touch -d '2 hours ago' {} +
+    touch .plt*.part/Level_0/Cell_D_00000
+    solve 1 nsteps=0
+    assert_matches "$(echo .[a-z]*)" '^.other00001.1-2.part .plt00000.[^ ]*.part .pltz00000.notes$'
+    touch -d '2 hours ago' .plt*.part/Level_0/*
+    solve 1 nsteps=0
+    assertEquals ".other00001.1-2.part .pltz00000.notes" "$(echo .[a-z]*)"
 }
 
 test_a_full_disk_leaves_only_whole_files() {

@@ -58,6 +58,20 @@ test_long_rows_give_the_same_bits() {
     same_everywhere '3 1 overlap=1,4 2 overlap=0' n_cell='2100 1900'
 }
 
+# A thin grid lies turned in memory, which its files must not show.
+test_thin_grids_give_the_same_bits_from_any_start() {
+    local cells problem
+    for cells in '700 150 3' '3 90 400' '3000 5 4' '3 5000'; do
+        problem=("n_cell=$cells" bc_lo='periodic fixed periodic' bc_hi='periodic insulated periodic')
+        same_everywhere '3 2 chk_int=20' "${problem[@]}"
+        problem+=(nsteps=37 plot_int=37 plot_nfiles=1 max_grid_size=24)
+        solve 2 "${problem[@]}" restart=chk00020.h5 plot_file=restarted
+        assert_same_bits one00037 restarted00037
+        solve 1 "${problem[@]}" init_file=one00000 plot_file=read
+        assert_same_bits one00037 read00037
+    done
+}
+
 test_more_ranks_than_cells() {
     same_everywhere '5 2 overlap=1' n_cell='2 1 2'
     assert_has "$OUT" idle

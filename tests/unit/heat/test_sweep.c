@@ -1,7 +1,9 @@
-/* Sweeps of one patch against the plainest possible loop, bit for bit, with every kernel. */
+/* Sweeps of one patch against the plainest possible loop, bit for bit, with every kernel
+ * and in every turn. */
 #include "../unit.h"
 
 #include "heat/sweep.h"
+#include "heat/turn.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -27,13 +29,13 @@ static double value_at(const struct problem *problem, const double *values, cons
 
 static void step_plainly(const struct problem *problem, double *values)
 {
-    struct stencil stencil = problem_stencil(problem);
-    double weights[3] = {stencil.along_row, stencil.across_rows, stencil.across_rows};
-    weights[problem_outer_axis(problem)] = stencil.across_planes;
+    double weights[3] = {problem_weight(problem, 0), problem_weight(problem, 1),
+                         problem_weight(problem, 2)};
+    double centre = 1 - 2 * (weights[0] + weights[1] + weights[2]);
     int64_t count = box_cells(&problem->domain);
     double *next = malloc(count * sizeof *next);
     for (int64_t offset = 0; offset < count; offset++) {
-        next[offset] = stencil.centre * values[offset];
+        next[offset] = centre * values[offset];
         for (int axis = 0; axis < (problem->dim == 3 ? 3 : 2); axis++) {
             int32_t cell[3];
             box_cell_at(&problem->domain, offset, cell);
@@ -55,7 +57,7 @@ static struct problem random_problem(uint64_t *seed, int depth)
     for (int axis = 0; axis < 3; axis++) {
         bool used = axis < problem.dim, periodic = used && random_below(seed, 2);
         uint32_t longest = axis != long_axis ? 7 : axis == 0 ? 600 : 150;
-        int least = periodic && axis > 0 ? depth : 1;
+        int least = periodic ? depth : 1;
         problem.domain.hi[axis] = used ? least - 1 + (int32_t)random_below(seed, longest) : 0;
         problem.corner[HIGH][axis] = (double)box_length(&problem.domain, axis) * (1 + 0.1 * axis);
         for (int side = LOW; side <= HIGH; side++) {
@@ -66,6 +68,17 @@ static struct problem random_problem(uint64_t *seed, int depth)
     }
     problem.dt = 0.9 * problem_stable_dt(&problem);
     return problem;
+}
+
+static struct turn random_turn(uint64_t *seed, int dim)
+{
+    struct turn turn = {{0, 1, 2}};
+    for (int axis = 1; axis < dim; axis++) {
+        uint32_t other = random_below(seed, axis + 1);
+        turn.to[axis] = turn.to[other];
+        turn.to[other] = axis;
+    }
+    return turn;
 }
 
 static void fill_periodic_halos(const struct problem *problem, const struct patch *patch)
@@ -87,10 +100,13 @@ static void check_problem(const struct kernel *kernel, uint64_t *seed)
 {
     int depth = 1 + (int)random_below(seed, 9);
     struct problem problem = random_problem(seed, depth);
-    struct partition partition = partition_choose(&problem, 1, 1);
+    struct turn turn = random_turn(seed, problem.dim);
+    struct problem turned = turn_problem(turn, &problem);
+    struct partition partition = partition_choose(&turned, 1, 1);
+    partition.thin &= random_below(seed, 2);
     partition.patches[0] = 1;
     partition.depth = depth;
-    struct patch patch = patch_plan(&problem, &partition, (struct patch_id){0});
+    struct patch patch = patch_plan(&turned, &partition, (struct patch_id){0});
     size_t bytes = patch.storage_cells * sizeof(double);
     patch_place(&patch, memset(aligned_alloc(64, bytes), 0, bytes));
 
@@ -99,11 +115,12 @@ static void check_problem(const struct kernel *kernel, uint64_t *seed)
     for (size_t i = 0; i < count; i++)
         expected[i] = random_below(seed, 1000000) / 3e5;
     struct array plain = array_dense(&problem.domain, expected);
-    array_copy(&patch.cells, &plain, &problem.domain);
+    plain = turn_array(turn, &plain);
+    array_copy(&patch.cells, &plain, &turned.domain);
 
-    struct sweep sweep = {kernel, problem_stencil(&problem), depth, -1};
+    struct sweep sweep = {kernel, turn_stencil(turn, &problem), depth, -1};
     for (; sweep.direction <= 1; sweep.direction += 2) {
-        fill_periodic_halos(&problem, &patch);
+        fill_periodic_halos(&turned, &patch);
         int64_t end = sweep_end(&sweep, &patch);
         for (int64_t front = sweep_start(&sweep); front < end;)
             front = sweep_on(&sweep, &patch, front, end);
@@ -113,7 +130,7 @@ static void check_problem(const struct kernel *kernel, uint64_t *seed)
         sweep.steps = 1 + (int)random_below(seed, depth);
     }
     plain.values = found;
-    array_copy(&plain, &patch.cells, &problem.domain);
+    array_copy(&plain, &patch.cells, &turned.domain);
     if (memcmp(found, expected, count * sizeof(double)) != 0)
         fail_msg("%s differs up to cell %s at depth %d", kernel->name,
                  cell_text(problem.domain.hi, 3).text, depth);
