@@ -10,12 +10,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -64,28 +64,77 @@ char *process_find(const char *name)
     }
 }
 
-pid_t process_start(char *const *argv, int out, int err)
+bool process_can_find(const char *name)
 {
+    char *path = process_find(name);
+    free(path);
+    return path != NULL;
+}
+
+int process_open_sink(void)
+{
+    return memfd_create("rankwise", MFD_CLOEXEC);
+}
+
+char *process_close_sink(int sink)
+{
+    off_t size = lseek(sink, 0, SEEK_END);
+    char *text = xcalloc(size > 0 ? size + 1 : 1, 1);
+    if (size > 0 && pread(sink, text, size, 0) < 0)
+        *text = '\0';
+    if (sink >= 0)
+        close(sink);
+    return text;
+}
+
+static int read_from(const char *text)
+{
+    int fd = memfd_create("rankwise", 0);
+    if (fd < 0 || pwrite(fd, text, strlen(text), 0) < 0)
+        return -1;
+    return fd == STDIN_FILENO || (dup2(fd, STDIN_FILENO) >= 0 && close(fd) == 0) ? 0 : -1;
+}
+
+static _Noreturn void become(const char *path, char *const *argv, const struct process_setup *setup)
+{
+    enum { EXIT_NOT_RUNNABLE = 126 };
     sigset_t none;
-    posix_spawnattr_t attributes;
     sigemptyset(&none);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    for (int number = 1; setup->defaulted && number < NSIG; number++)
+        if (sigismember(setup->defaulted, number) > 0)
+            signal(number, SIG_DFL);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (setup->place == PROCESS_OWN_GROUP)
+        setpgid(0, 0);
+    else if (setup->place == PROCESS_OWN_SESSION)
+        setsid();
+    if (setup->out > 0)
+        dup2(setup->out, STDOUT_FILENO);
+    if (setup->err > 0)
+        dup2(setup->err, STDERR_FILENO);
+    sigprocmask(SIG_SETMASK, setup->blocked ? setup->blocked : &none, NULL);
+    if (!setup->input || read_from(setup->input) == 0)
+        execvp(path, argv);
+    dprintf(STDERR_FILENO, "%s: %s\n", path, strerror(errno));
+    _exit(EXIT_NOT_RUNNABLE);
+}
 
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    if (out >= 0)
-        posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
-    if (err >= 0)
-        posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
-
-    pid_t pid;
-    int cause = posix_spawnp(&pid, argv[0], &actions, &attributes, argv, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    errno = cause;
-    return cause ? -1 : pid;
+pid_t process_start(char *const *argv, const struct process_setup *setup)
+{
+    char *path = process_find(argv[0]);
+    if (!path) {
+        errno = ENOENT;
+        return -1;
+    }
+    /* Were it ignored, the child's status would be thrown away. */
+    struct sigaction action;
+    if (sigaction(SIGCHLD, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+        signal(SIGCHLD, SIG_DFL);
+    pid_t pid = fork();
+    if (pid == 0)
+        become(path, argv, setup ? setup : &(struct process_setup){0});
+    free(path);
+    return pid;
 }
 
 int process_shell_status(int wait_status)
@@ -99,6 +148,12 @@ int process_wait(pid_t pid)
     if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
         return EXIT_FAILURE;
     return process_shell_status(status);
+}
+
+int process_run(char *const *argv)
+{
+    pid_t pid = process_start(argv, NULL);
+    return pid < 0 ? -1 : process_wait(pid);
 }
 
 static bool copy_to_end(int fd, FILE *out, double patience_s)
@@ -117,26 +172,46 @@ static bool copy_to_end(int fd, FILE *out, double patience_s)
     }
 }
 
+/* As process_capture. Unless SETUP sends its stderr elsewhere, TEXT gets that too. */
+static int capture(char *const *argv, struct process_setup setup, double patience_s, char **text)
+{
+    int ends[2] = {-1, -1};
+    size_t size;
+    FILE *out = open_memstream(text, &size);
+    if (!out)
+        abort();
+    pid_t pid = -1;
+    if (setup.err >= 0 && pipe2(ends, O_CLOEXEC) == 0) {
+        setup.out = ends[1];
+        setup.err = setup.err ? setup.err : ends[1];
+        pid = process_start(argv, &setup);
+    }
+    int cause = pid < 0 ? errno : ETIMEDOUT;
+    close(ends[1]);
+    bool whole = pid > 0 && copy_to_end(ends[0], out, patience_s);
+    close(ends[0]);
+    fclose(out);
+    if (pid > 0 && !whole)
+        kill(pid, SIGKILL);
+    int status = pid > 0 ? process_wait(pid) : -1;
+    errno = cause;
+    return whole ? status : -1;
+}
+
+int process_capture(char *const *argv, const char *input, double patience_s,
+                    struct printed *printed)
+{
+    struct process_setup setup = {.input = input, .err = process_open_sink()};
+    int status = capture(argv, setup, patience_s, &printed->out), cause = errno;
+    printed->err = process_close_sink(setup.err);
+    errno = cause;
+    return status;
+}
+
 char *process_output(char *const *argv, double patience_s)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return NULL;
-    pid_t pid = process_start(argv, ends[1], ends[1]);
-    close(ends[1]);
-
-    char *text = NULL;
-    size_t size;
-    FILE *out = pid < 0 ? NULL : open_memstream(&text, &size);
-    bool whole = out && copy_to_end(ends[0], out, patience_s);
-    close(ends[0]);
-    if (out)
-        fclose(out);
-    if (pid >= 0 && !whole)
-        kill(pid, SIGKILL);
-    if (pid >= 0)
-        process_wait(pid);
-    if (whole)
+    char *text;
+    if (capture(argv, (struct process_setup){0}, patience_s, &text) >= 0)
         return text;
     free(text);
     return NULL;

@@ -2,6 +2,7 @@
 #ifndef RANKWISE_BASE_PROCESS_H
 #define RANKWISE_BASE_PROCESS_H
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
@@ -18,18 +19,45 @@ void command_add_all(struct command *command, char *const *words);
 
 /* The file that a shell would run for NAME, for the caller to free. NULL if there is none. */
 char *process_find(const char *name);
+bool process_can_find(const char *name);
 
-/* Start ARGV, found through PATH, with no signal blocked. OUT and ERR replace its stdout and stderr
- * unless they are -1. Returns -1 with errno on failure. */
-pid_t process_start(char *const *argv, int out, int err);
+enum process_place { PROCESS_WITH_US, PROCESS_OWN_GROUP, PROCESS_OWN_SESSION };
+
+/* How a child is to differ from us. Each part that is zeroed means no change. */
+struct process_setup {
+    const char *input; /* all that its stdin holds */
+    int out, err;      /* if above 0, these take the place of its stdout and stderr */
+    enum process_place place;
+    const sigset_t *blocked;   /* if NULL, no signal is */
+    const sigset_t *defaulted; /* get their default action, even if we ignore them */
+};
+
+/* Start ARGV, found through PATH. It gets SIGTERM if the calling thread ends first. SETUP may be
+ * NULL. Returns -1 with errno on failure. */
+pid_t process_start(char *const *argv, const struct process_setup *setup);
 
 /* Wait for PID, and give its status as a shell would: 128 plus the signal, if one ended it. */
 int process_wait(pid_t pid);
 int process_shell_status(int wait_status);
 
-/* All that ARGV prints, on stdout and stderr, whatever its status. The caller frees it.
- * NULL if it cannot be started, or takes longer than PATIENCE_S and is killed. */
+/* Start ARGV and wait for it. Returns its status, or -1 with errno. */
+int process_run(char *const *argv);
+
+/* What a program printed, for the caller to free. Neither is NULL. */
+struct printed {
+    char *out, *err;
+};
+
+/* Run ARGV with INPUT to read. Returns its status; or -1 with errno if it cannot be started, or
+ * takes longer than PATIENCE_S and is killed. */
+int process_capture(char *const *argv, const char *input, double patience_s,
+                    struct printed *printed);
+/* The same for its stdout and stderr in one, whatever its status. NULL in place of -1. */
 char *process_output(char *const *argv, double patience_s);
+
+/* A file in memory for a child to write to, which unlike a pipe never makes it wait; or -1. */
+int process_open_sink(void);
+char *process_close_sink(int sink); /* gives its text, for the caller to free */
 
 /* All of /proc/PID/NAME with a NUL after it, for the caller to free; or NULL. */
 char *process_read(pid_t pid, const char *name, size_t *size);

@@ -145,13 +145,6 @@ static int read_control(struct debugger_plan *plan, struct error *err)
     return result;
 }
 
-static int require(const char *command, struct error *err)
-{
-    char *path = process_find(command);
-    free(path);
-    return path ? 0 : error_set(err, "%s: not found; install it, or load its module", command);
-}
-
 int debugger_prepare(struct debugger_plan *plan, bool trusting, struct error *err)
 {
     static const char *const commands[] = {
@@ -164,7 +157,7 @@ int debugger_prepare(struct debugger_plan *plan, bool trusting, struct error *er
         return -1;
     if (trusting)
         return 0;
-    if (require(plan->command, err) < 0)
-        return -1;
+    if (!process_can_find(plan->command))
+        return error_set(err, "%s: not found; install it, or load its module", plan->command);
     return control_check(&plan->control, plan->command, plan->control_path, err);
 }

@@ -257,10 +257,7 @@ void campaign_collect(const struct sweep *sweep)
     struct error err;
     char *path = layout_find("bin/collect-job", &err);
     fflush(stdout);
-    pid_t pid = path ? process_start((char *[]){path, sweep->folder, NULL}, -1, -1) : -1;
-    if (pid < 0)
+    if (!path || process_run((char *[]){path, sweep->folder, NULL}) < 0)
         warnx("collect-job did not start; the cases are in %s", sweep->folder);
-    else
-        process_wait(pid);
     free(path);
 }

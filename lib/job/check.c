@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "base/layout.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "config/config.h"
-#include "job/child.h"
 #include "job/job.h"
 #include "job/launch_function.h"
 #include "job/launch_options.h"
@@ -31,19 +31,34 @@ static bool is_new(char *key)
     return new;
 }
 
+/* Returns the status, or -1. If it is not 0, ERR has the complaint. */
+static int run_bash(char *option, const char *script, struct error *err)
+{
+    enum { PATIENCE_S = 600 };
+    struct printed printed;
+    int status = process_capture((char *[]){"bash", option, NULL}, script, PATIENCE_S, &printed);
+    if (status < 0)
+        error_system(err, "bash");
+    else if (*printed.err)
+        error_set(err, "%s", text_trim(printed.err));
+    else
+        error_set(err, "bash ended with status %d", status);
+    free(printed.out);
+    free(printed.err);
+    return status;
+}
+
 static int check_setup(const struct job *job, struct error *err)
 {
     /* A sweep's values cannot change the syntax, so one case speaks for all. */
     if (!job->setup.count || !is_new(xstrdup("setup")))
         return 0;
-    char *lines = words_join(&job->setup, "\n"), *output, *complaint;
+    char *lines = words_join(&job->setup, "\n");
     char *script = xasprintf("setup() { :; %s\n}\n", lines);
-    int status = child_capture((char *[]){"bash", "-n", NULL}, script, &output, &complaint, err);
-    complaint[strcspn(complaint, "\n")] = '\0';
+    int status = run_bash("-n", script, err);
     if (status > 0)
-        config_error(config_find(job->config, "setup"), err, "%s", complaint);
-    free(complaint);
-    free(output);
+        config_error(config_find(job->config, "setup"), err, "%.*s", (int)strcspn(err->text, "\n"),
+                     err->text);
     free(script);
     free(lines);
     return status ? -1 : 0;
@@ -98,7 +113,7 @@ static int check_directory(const struct job *job, struct error *err)
 static int try_as_job(const struct job *job, const char *command, const struct words *arguments,
                       struct error *err)
 {
-    char *library = layout_find("lib/rankwise/job.sh", err), *script, *output, *complaint;
+    char *library = layout_find("lib/rankwise/job.sh", err), *script;
     size_t size;
     FILE *out = library ? open_memstream(&script, &size) : NULL;
     if (!out)
@@ -116,14 +131,10 @@ static int try_as_job(const struct job *job, const char *command, const struct w
     quote_words(out, arguments);
     fprintf(out, " || exit %d\n} </dev/null\n", COMMAND_FAILED);
     fclose(out);
-    int status = child_capture((char *[]){"bash", NULL}, script, &output, &complaint, err);
-    if (status > 0)
-        error_set(err, "%s", text_trim(complaint));
+    int status = run_bash(NULL, script, err);
     const struct config *modules = config_find(job->config, "modules");
     if (status > 0 && status != COMMAND_FAILED)
         status = config_error(modules ? modules : job->config, err, "%s", err->text);
-    free(complaint);
-    free(output);
     free(script);
     free(library);
     return status;

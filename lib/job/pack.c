@@ -4,13 +4,12 @@
 #include "base/file.h"
 #include "base/layout.h"
 #include "base/memory.h"
-#include "base/process.h"
 #include "base/text.h"
 #include "config/config.h"
 #include "job/campaign.h"
-#include "job/child.h"
 #include "job/job.h"
 #include "job/script.h"
+#include "job/signals.h"
 #include "job/slurm.h"
 #include "job/sweep.h"
 #include "launch/launcher.h"
@@ -94,15 +93,12 @@ static int run_parallel(struct pack *pack, struct error *err)
                 " ");
     words_add(&command, "--jobs=%zu", pack->at_once);
     words_add(&command, "exec \"$RANKWISE_STEP\" work \"$RANKWISE_PACK\" {}");
-    char *input = words_join(&indices, ""), *complaint;
-    struct child_plan plan = {.argv = command.items,
-                              .input = input,
-                              .log = -1,
-                              .complaint = &complaint,
-                              .detached = true,
-                              .on_signal = on_signal,
-                              .context = pack};
-    int status = child_run(&plan, err);
+    char *input = words_join(&indices, "");
+    /* In a session of its own, it is out of reach of the terminal's Ctrl-C. */
+    struct process_setup setup = {
+        .input = input, .err = process_open_sink(), .place = PROCESS_OWN_SESSION};
+    int status = job_signals_run(command.items, setup, on_signal, pack, err);
+    char *complaint = process_close_sink(setup.err);
     /* After a signal it only reports that the workers stopped, as they were told to. */
     if (!pack->signal)
         fputs(complaint, stderr);
@@ -163,11 +159,9 @@ int pack_run(const struct campaign *campaign, size_t at_once, struct error *err)
 {
     struct pack pack = {.campaign = campaign, .at_once = at_once};
     struct error ignored;
-    char *parallel = process_find("parallel");
-    free(parallel);
-    if (!parallel)
+    if (!process_can_find("parallel"))
         return error_set(err, "running a sweep here takes GNU parallel, which is not on PATH");
-    child_hold_signals();
+    job_signals_hold();
     share_machine(at_once);
     int result = campaign_prepare(campaign, slurm_own_restarts() > 0, err);
     if (result == 0 && campaign->remain.range_count)

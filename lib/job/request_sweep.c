@@ -60,9 +60,7 @@ static int64_t array_limit(const struct plan *plan)
 static int survey(struct plan *plan, struct error *err)
 {
     const struct request *request = plan->request;
-    char *squeue = process_find("squeue");
-    free(squeue);
-    if (request->mode != DRY_RUN && squeue &&
+    if (request->mode != DRY_RUN && process_can_find("squeue") &&
         !(plan->queued = slurm_queued_cases(plan->sweep->config, plan->sweep->folder, true, err)))
         return -1;
     plan->arrays.limit = array_limit(plan);

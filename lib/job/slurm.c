@@ -2,12 +2,13 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "config/config.h"
-#include "job/child.h"
 #include "job/record.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -50,20 +51,23 @@ static void join_lines(char *text)
 /* Its output, for the caller to free, or NULL with its complaint in ERR. Clears COMMAND. */
 static char *ask(struct words *command, const char *input, struct error *err)
 {
-    char *output, *complaint;
-    int status = child_capture(command->items, input, &output, &complaint, err);
-    if (status < 0)
-        error_set(err, "%s; without Slurm, use --local or --dry-run", err->text);
-    join_lines(complaint);
-    if (status > 0)
-        error_set(err, "%s", *complaint ? text_trim(complaint) : "Slurm refused, with no reason");
-    if (status != 0) {
-        free(output);
-        output = NULL;
-    }
-    free(complaint);
+    enum { PATIENCE_S = 3600 }; /* sbatch tries again for long while the controller is busy. */
+    struct printed printed;
+    int status = process_capture(command->items, input ? input : "", PATIENCE_S, &printed);
+    join_lines(printed.err);
+    if (status < 0 && errno == ENOENT)
+        error_set(err, "%s is not on PATH; without Slurm, use --local or --dry-run",
+                  command->items[0]);
+    else if (status < 0)
+        error_system(err, "%s", command->items[0]);
+    else if (status > 0)
+        error_set(err, "%s",
+                  *printed.err ? text_trim(printed.err) : "Slurm refused, with no reason");
+    if (status != 0)
+        free(printed.out);
+    free(printed.err);
     words_clear(command);
-    return output;
+    return status == 0 ? printed.out : NULL;
 }
 
 /* The option at position SKIP is left out. */

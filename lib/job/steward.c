@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "format/clock.h"
 #include "job/attempt.h"
-#include "job/child.h"
 #include "job/job.h"
 #include "job/script.h"
+#include "job/signals.h"
 #include "job/slurm.h"
 #include "job/slurm_options.h"
 
@@ -156,12 +156,13 @@ static int run_script(struct steward *steward, struct error *err)
     setenv("RANKWISE_RUN_DIR", run->folder, true);
     setenv("RANKWISE_ATTEMPT", attempt, true);
     setenv("RANKWISE_KEPT", "1", true);
-    struct child_plan plan = {.argv = (char *[]){"bash", script, NULL},
-                              .input = steward->assignment->stop_file ? "" : NULL,
-                              .log = steward->log,
-                              .on_signal = on_signal,
-                              .context = steward};
-    int status = child_run(&plan, err);
+    /* Only the terminal's own group may read from it. */
+    struct process_setup setup = {.input = steward->assignment->stop_file ? "" : NULL,
+                                  .out = steward->log,
+                                  .err = steward->log,
+                                  .place =
+                                      isatty(STDIN_FILENO) ? PROCESS_WITH_US : PROCESS_OWN_SESSION};
+    int status = job_signals_run((char *[]){"bash", script, NULL}, setup, on_signal, steward, err);
     unsetenv("RANKWISE_KEPT");
     free(attempt);
     free(script);
@@ -194,7 +195,7 @@ static int make_attempt(struct steward *steward, struct error *err)
     int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
     steward->warned = false;
     save_status(steward, JOB_RUNNING, 0);
-    if (on_signal(child_take_signal(), steward) && (steward->ending || steward->warned)) {
+    if (on_signal(job_signals_take(), steward) && (steward->ending || steward->warned)) {
         if (!steward->ending)
             save_status(steward, JOB_UNFINISHED, EX_TEMPFAIL);
         return 0;
@@ -252,7 +253,7 @@ int steward_run(const struct job *job, struct assignment *assignment, struct job
                 struct error *err)
 {
     struct steward steward = {.job = job, .assignment = assignment, .status = status};
-    child_hold_signals();
+    job_signals_hold();
     if (run_open(&assignment->run, NULL) < 0)
         return error_system(err, "creating %s", assignment->run.folder);
     if (open_log(&steward, err) < 0)

@@ -19,7 +19,7 @@ static int show_in_panes(const char *folder, const struct rankset *chosen, struc
     int result = panes_open(&panes, folder, &ranks, err);
     if (result == 0) {
         char **viewer = panes_viewer(&panes);
-        process_wait(process_start(viewer, -1, -1));
+        process_run(viewer);
         free(viewer);
     }
     panes_close(&panes);

@@ -11,19 +11,16 @@
 #include "supervisor/supervisor.h"
 
 #include <err.h>
-#include <fcntl.h>
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 struct driver {
     struct drive *drive;
-    bool own_group;
     pid_t launcher;
     int stop_signal;
     double insist_at;
@@ -33,25 +30,17 @@ struct driver {
 
 static void start_launcher(struct driver *driver, struct relay *relay, const sigset_t *mask)
 {
-    char **command = driver->drive->command;
-    if ((driver->launcher = fork()) < 0)
-        err(EXIT_FAILURE, "cannot start %s", command[0]);
-    if (driver->launcher > 0) {
-        relay_close_writers(relay);
-        return;
-    }
-    if (driver->own_group)
-        setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    if (driver->drive->viewer)
-        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    for (int i = 0; i < RELAY_STREAMS; i++)
-        if (relay->writers[i] >= 0)
-            dup2(relay->writers[i], STDOUT_FILENO + i);
-    sigprocmask(SIG_SETMASK, mask, NULL);
-    execvp(command[0], command);
-    warn("%s", command[0]);
-    _exit(127);
+    const struct drive *drive = driver->drive;
+    /* In its own group the launcher is spared signals to ours, but cannot read a terminal. */
+    bool apart = !drive->bare && (drive->viewer || !isatty(STDIN_FILENO));
+    struct process_setup setup = {.input = drive->viewer ? "" : NULL,
+                                  .out = relay->writers[0],
+                                  .err = relay->writers[1],
+                                  .place = apart ? PROCESS_OWN_GROUP : PROCESS_WITH_US,
+                                  .blocked = mask};
+    if ((driver->launcher = process_start(drive->command, &setup)) < 0)
+        err(EXIT_FAILURE, "cannot start %s", drive->command[0]);
+    relay_close_writers(relay);
 }
 
 /* srun answers SIGTERM with a SIGKILL to every rank, so the ranks are stopped through their
@@ -173,17 +162,14 @@ int driver_run(struct drive *drive)
 {
     const char *name = basename(drive->command[0]);
     bool is_mpirun = text_starts_with(name, "mpirun") || text_starts_with(name, "mpiexec");
-    /* In its own group the launcher is spared signals to ours, but cannot read a terminal. */
-    struct driver driver = {.drive = drive,
-                            .own_group = !drive->bare && (drive->viewer || !isatty(STDIN_FILENO)),
-                            .insist_at = INFINITY,
-                            .look_at = is_mpirun ? pace_now() : INFINITY};
+    struct driver driver = {
+        .drive = drive, .insist_at = INFINITY, .look_at = is_mpirun ? pace_now() : INFINITY};
     sigset_t mask;
     int signals = signals_take_over(&mask);
     struct relay relay;
     relay_open(&relay, drive->bare && !drive->viewer ? NULL : drive->folder);
     start_launcher(&driver, &relay, &mask);
-    if (drive->viewer && (drive->viewer_pid = process_start(drive->viewer, -1, -1)) < 0)
+    if (drive->viewer && (drive->viewer_pid = process_start(drive->viewer, NULL)) < 0)
         drive->viewer_pid = 0;
     int status = follow_launcher(&driver, signals, &relay);
     relay_close(&relay);

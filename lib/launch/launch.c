@@ -118,7 +118,6 @@ static int run_as_rank(const struct launch *launch, struct placement placement)
                               .debugger =
                                   plan && rankset_has(&plan->ranks, placement.rank) ? plan : NULL,
                               .attended = plan && debugger_is_attended(plan),
-
                               .core_files = launch->core_files,
                               .split_output = launch->split_output,
                               .ending = launch->keep_going    ? END_NEVER
@@ -135,9 +134,7 @@ static int run_as_rank(const struct launch *launch, struct placement placement)
 /* Say so once, before the queue or the launcher, and not once a rank. */
 static int check_program(const char *name)
 {
-    char *path = process_find(name);
-    free(path);
-    if (path)
+    if (process_can_find(name))
         return 0;
     bool here = access(name, F_OK) == 0;
     if (here && strchr(name, '/')) {
@@ -168,11 +165,8 @@ static void collect(const char *folder, int status)
     char option[32];
     snprintf(option, sizeof option, "--status=%d", status);
     char *path = layout_find("bin/collect-job", &err);
-    pid_t pid = path ? process_start((char *[]){path, option, (char *)folder, NULL}, -1, -1) : -1;
-    if (pid < 0)
+    if (!path || process_run((char *[]){path, option, (char *)folder, NULL}) < 0)
         warnx("collect-job did not start; the run is in %s", folder);
-    else
-        process_wait(pid);
     free(path);
 }
 

@@ -75,23 +75,17 @@ static void set_open_mpi_defaults(const struct command *command)
     }
 }
 
-static bool exists(const char *name)
-{
-    char *path = process_find(name);
-    free(path);
-    return path != NULL;
-}
-
 static const char *choose_launcher(enum mpi_family family)
 {
-    if (launcher_allocated_tasks() >= 0 && exists("srun"))
+    if (launcher_allocated_tasks() >= 0 && process_can_find("srun"))
         return "srun";
-    const char *usual = !exists("mpirun") && exists("mpiexec") ? "mpiexec" : "mpirun";
+    const char *usual =
+        !process_can_find("mpirun") && process_can_find("mpiexec") ? "mpiexec" : "mpirun";
     /* Debian has both families side by side. The wrong one would start ranks that are each alone.
      */
     const char *own = family == MPI_MPICH ? "mpirun.mpich" : "mpirun.openmpi";
     enum mpi_family found = family_of_launcher(usual);
-    return family && found && found != family && exists(own) ? own : usual;
+    return family && found && found != family && process_can_find(own) ? own : usual;
 }
 
 int launcher_command(struct command *command, const struct launch *launch, int32_t ranks,
@@ -102,7 +96,7 @@ int launcher_command(struct command *command, const struct launch *launch, int32
         if (*word)
             command_add(command, word, NULL);
     const char *name = command->words[0];
-    if (!exists(name))
+    if (!process_can_find(name))
         return error_set(err, "%s: no such launcher; load your MPI's module, or give --launcher",
                          name);
     command_add_all(command, launch->launcher_arguments.words);

@@ -13,9 +13,9 @@
 #include "base/text.h"
 #include "config/config.h"
 #include "job/campaign.h"
-#include "job/child.h"
 #include "job/job.h"
 #include "job/pack.h"
+#include "job/signals.h"
 #include "job/slurm.h"
 #include "job/steward.h"
 #include "job/sweep.h"
@@ -132,7 +132,7 @@ int main(int argc, char **argv)
                  {"build", 1, build}};
     struct error err;
     program_invocation_short_name = "run-job";
-    child_hold_signals();
+    job_signals_hold();
     for (size_t i = 0; i < COUNT_OF(steps); i++)
         if (argc >= 2 + steps[i].least_arguments && strcmp(argv[1], steps[i].name) == 0) {
             int status = steps[i].function(argv + 2, &err);
