@@ -69,7 +69,9 @@ struct members_record {
 };
 
 /* A request that no wait or test has returned yet. MPI may have completed it all the same, as it
- * does the early ones of an MPI_Waitall. Records are reused; a free or inactive one has no call. */
+ * does the early ones of an MPI_Waitall. Records are reused; a free or inactive one has no call.
+ * A window's lock is here too while it is held: its tag is 1 if it is exclusive, and its peer is
+ * PEER_ANY for MPI_Win_lock_all. */
 struct request_record {
     struct operation started; /* of a persistent one, the call that made it */
     /* That thread is waiting for it or polling it if `awaited_at` is the low half of its

@@ -109,6 +109,32 @@ static void set_call(struct beat_rank *beat, enum beat_state state, const struct
     beat->call_s = (float)seconds;
 }
 
+static bool is_in_mpi(const struct view *view, uint32_t thread)
+{
+    VIEW_EACH (view, activity, activity)
+        if (activity->thread == thread)
+            return activity->current.call || has_just_polled(view, activity);
+    return false;
+}
+
+static bool has_computing_thread(const struct view *view)
+{
+    VIEW_EACH (view, stack, stack)
+        if (stack->count && !(stack->flags & (STACK_BLOCKED | STACK_HELPER)) &&
+            !is_in_mpi(view, stack->thread))
+            return true;
+    return false;
+}
+
+/* Some programs keep a thread listening for messages while the others compute. OpenMP's idle
+ * threads can spin too, so the main thread is taken for one only if it listens to everybody. */
+static bool may_be_listening(const struct view *view, const struct activity_record *activity)
+{
+    const struct thread_record *thread = VIEW_GET(view, thread, activity->thread);
+    const struct operation *call = activity->polled.call ? &activity->polled : &activity->current;
+    return (thread && thread->tid != view->rank.pid) || call->peer == PEER_ANY;
+}
+
 /* The thread that has waited longest speaks for the rank, and the busiest gives its time in MPI. */
 static void read_mpi(struct pulse *pulse, const struct view *view)
 {
@@ -119,12 +145,15 @@ static void read_mpi(struct pulse *pulse, const struct view *view)
     beat->call = beat->progress = 0;
     beat->call_s = 0;
     beat->peer = PEER_NONE;
+    bool computes = has_computing_thread(view);
     VIEW_EACH (view, activity, live) {
         const struct activity_record activity = *live;
         double inside_s = activity.current.call ? view_seconds_since(view, activity.entered) : 0;
-        if (activity.current.call)
+        bool listens = computes && may_be_listening(view, &activity);
+        if (activity.current.call && !listens)
             set_call(beat, BEAT_IN_MPI, &activity.current, inside_s);
-        if (only_polls(pulse, view, &activity) && activity.polled_at > activity.polling_since)
+        if (!listens && only_polls(pulse, view, &activity) &&
+            activity.polled_at > activity.polling_since)
             set_call(beat, BEAT_POLLING, &activity.polled,
                      view_seconds(view, activity.polled_at - activity.polling_since));
         mpi_s = MAX(mpi_s, view_seconds(view, activity.ticks) + inside_s);

@@ -5,7 +5,7 @@ $(LAUNCH_TESTS)/peek: $(BUILD)/obj/tools/tests/launch/programs/peek.o $(TOOLS)
 
 $(LAUNCH_TESTS)/act $(LAUNCH_TESTS)/stall: $(LAUNCH_TESTS)/%: tests/launch/programs/%.c
 	$(call say,MPICC)
-	$(Q)$(MPICC) -g -O0 $< -o $@
+	$(Q)$(MPICC) -g -O0 -pthread $< -o $@
 
 TEST_TARGETS += $(LAUNCH_TESTS)/peek $(LAUNCH_TESTS)/act $(LAUNCH_TESTS)/stall
 BENCH_TARGETS += $(LAUNCH_TESTS)/peek $(LAUNCH_TESTS)/act $(LAUNCH_TESTS)/stall

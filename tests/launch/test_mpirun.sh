@@ -75,8 +75,8 @@ test_a_second_launch_under_the_same_name_is_kept_apart() {
 test_the_watchdog_leaves_healthy_jobs_alone() {
     local kind
     local -A jobs
-    for kind in workers compute probing writer; do
-        timeout 120 mpirun -n 3 profile-ranks --hang-timeout 1.5 stall $kind 3.5 >$kind.log 2>&1 &
+    for kind in workers:3 compute:3 probing:3 writer:3 listener:1; do
+        timeout 120 mpirun -n "${kind#*:}" profile-ranks --hang-timeout 1.5 stall "${kind%:*}" 3.5 >$kind.log 2>&1 &
         jobs[$kind]=$!
     done
     for kind in "${!jobs[@]}"; do

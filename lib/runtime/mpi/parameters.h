@@ -24,7 +24,7 @@ typedef int *arg_flag, *arg_index, *arg_indices, *arg_outcount, *arg_codes;
 typedef const int *arg_dims, *arg_periods, *arg_degrees, *arg_edges, *arg_sources, *arg_weights,
     *arg_outweights;
 typedef const char *arg_name;
-typedef char **arg_argv;
+typedef char **arg_argv, **arg_names, ***arg_argvs;
 typedef MPI_Aint arg_extent, arg_place;
 typedef const MPI_Aint *arg_soffsets, *arg_roffsets;
 typedef MPI_Count arg_length;
@@ -34,8 +34,9 @@ typedef MPI_Datatype arg_type, arg_sendtype, arg_recvtype, arg_targettype, *arg_
 typedef const MPI_Datatype *arg_sendtypes, *arg_recvtypes;
 typedef MPI_Errhandler arg_errhandler, *arg_handler_out;
 typedef MPI_File arg_file, *arg_newfile, *arg_oldfile;
-typedef MPI_Group arg_group;
+typedef MPI_Group arg_group, arg_othergroup;
 typedef MPI_Info arg_info;
+typedef const MPI_Info *arg_infos;
 typedef MPI_Message *arg_message;
 typedef MPI_Op arg_op;
 typedef MPI_Request arg_pending, *arg_request, *arg_requests;

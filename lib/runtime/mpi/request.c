@@ -268,3 +268,29 @@ void request_freed(struct mpi_thread *c)
             release(c->claim.ids[i]);
     unlock();
 }
+
+/* Small and odd, as no handle of MPI's is. */
+static MPI_Request lock_handle(int32_t peer)
+{
+    return (MPI_Request)(uintptr_t)(2 * (peer - PEER_UNKNOWN) + 1);
+}
+
+void request_locked(struct mpi_thread *c, int assertions)
+{
+    int32_t peer = c->in.activity->current.peer;
+    if (peer != PEER_NONE && !(assertions & MPI_MODE_NOCHECK))
+        add(c, lock_handle(peer), false);
+}
+
+void request_unlocked(struct mpi_thread *c)
+{
+    const struct operation *current = &c->in.activity->current;
+    MPI_Request handle = lock_handle(current->peer);
+    lock();
+    uint32_t id = *bucket_of(handle);
+    while (id && (requests[id].handle != handle || operation_of(id)->comm != current->comm))
+        id = requests[id].next;
+    if (id)
+        release(id);
+    unlock();
+}

@@ -30,6 +30,10 @@ void request_started(struct mpi_thread *c);
 /* Forget those that MPI has set to null. It serves a wait or test that failed, too. */
 void request_freed(struct mpi_thread *c);
 
+/* A lock on a window counts as a request for as long as it is held. */
+void request_locked(struct mpi_thread *c, int assertions);
+void request_unlocked(struct mpi_thread *c);
+
 #pragma GCC visibility pop
 
 #endif

@@ -95,6 +95,35 @@ static bool was_raised_again(int signal)
            sigismember(&pending, signal);
 }
 
+enum { FAR_ENOUGH = 4096 };
+
+struct damage_check {
+    unsigned frames;
+    bool in_module; /* the innermost is */
+};
+
+static bool note_first_frame(const struct frame *frame, void *context)
+{
+    struct damage_check *check = context;
+    if (check->frames++ == 0)
+        check->in_module = frame->module;
+    return check->frames < FAR_ENOUGH;
+}
+
+/* A handler that calls backtrace() faults on such a stack, and the kernel then ends the process
+ * unseen. Generated code cannot be unwound either, but its programs recover from faults all day. */
+static bool has_smashed_stack(const struct cause *cause)
+{
+    enum { MOST_CHECKS = 8 }; /* a program that faults more often than this means to */
+    static uint64_t checks;
+    struct damage_check check = {0};
+    if (cause->kind != CAUSE_SIGNAL || cause->info.si_code <= 0 ||
+        __atomic_fetch_add(&checks, 1, __ATOMIC_RELAXED) >= MOST_CHECKS)
+        return false;
+    return !cause_unwind(cause, note_first_frame, &check) && check.frames < FAR_ENOUGH &&
+           (check.in_module || cause->registers.pc == (uintptr_t)cause->info.si_addr);
+}
+
 static void pass_on(const struct sigaction *theirs, const struct cause *cause, siginfo_t *info,
                     ucontext_t *context, int *errno_seen)
 {
@@ -109,6 +138,8 @@ static void pass_on(const struct sigaction *theirs, const struct cause *cause, s
         state->entered_ns = clock_ns(CLOCK_MONOTONIC);
         state->handled = *cause;
         __atomic_store_n(&state->canary, (const uint32_t *)here, __ATOMIC_RELEASE);
+        if (has_smashed_stack(cause))
+            report_write(cause);
     }
     call_theirs(theirs, info, context, errno_seen);
     if (outermost)

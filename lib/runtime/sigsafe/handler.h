@@ -1,7 +1,8 @@
 /* handler.h: the one handler that stands in for the program's. Signal-safe.
  *
- * A program with its own handler may recover, so nothing is written when the signal arrives. The
- * cause is kept while that handler runs, and is written if the process ends or sticks in it. */
+ * A program with its own handler may recover, so as a rule nothing is written when the signal
+ * arrives. The cause is kept while that handler runs, and is written if the process ends or sticks
+ * in it. */
 #ifndef RANKWISE_RUNTIME_SIGSAFE_HANDLER_H
 #define RANKWISE_RUNTIME_SIGSAFE_HANDLER_H
 

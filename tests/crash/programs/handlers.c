@@ -1,6 +1,6 @@
 /* Built as a library, and preloaded: installs the sort of handler that HANDLER names. Constructors
  * of later preloads run first, so its place in LD_PRELOAD puts it before or after the runtime. */
-#include <setjmp.h>
+#include <execinfo.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +21,8 @@ static void handle(int number)
         void *volatile block = malloc(10000); /* NOLINT(bugprone-signal-handler) */
         free(block);                          /* NOLINT(bugprone-signal-handler) */
     }
+    if (strcmp(habit, "trace") == 0)
+        backtrace((void *[64]){0}, 64); /* NOLINT(bugprone-signal-handler) */
     if (strcmp(habit, "once") != 0)
         signal(number, SIG_DFL);
     if (strcmp(habit, "raise") == 0)

@@ -1,6 +1,7 @@
 /* Jobs that look stuck for a while: two that are, and healthy look-alikes.
  *   stall KIND SECONDS */
 #include <mpi.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,12 +63,29 @@ static void write_slowly(void)
     fclose(file);
 }
 
+static void *listen_to_self(void *unused)
+{
+    MPI_Recv(NULL, 0, MPI_INT, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return unused;
+}
+
+static void compute_beside_listener(void)
+{
+    pthread_t listener;
+    pthread_create(&listener, NULL, listen_to_self, NULL);
+    while (seconds_on(CLOCK_MONOTONIC) < end)
+        continue;
+    MPI_Send(NULL, 0, MPI_INT, rank, 0, MPI_COMM_WORLD);
+    pthread_join(listener, NULL);
+}
+
 int main(int argc, char **argv)
 {
-    MPI_Init(&argc, &argv);
+    const char *kind = argv[1];
+    int level = strcmp(kind, "listener") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+    MPI_Init_thread(&argc, &argv, level, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Barrier(MPI_COMM_WORLD);
-    const char *kind = argv[1];
     end = seconds_on(CLOCK_MONOTONIC) + strtod(argv[2], NULL);
 
     if (strcmp(kind, "deadlock") == 0)
@@ -76,6 +94,8 @@ int main(int argc, char **argv)
         workers_talk();
     else if (strcmp(kind, "probing") == 0)
         compute_and_probe();
+    else if (strcmp(kind, "listener") == 0)
+        compute_beside_listener();
     else if (strcmp(kind, "writer") == 0 && rank == 1)
         write_slowly();
     else if (strcmp(kind, "compute") == 0 || (strcmp(kind, "straggler") == 0 && rank == 1))
