@@ -1,5 +1,7 @@
-$(BUILD)/tests/profile/replicate_ranks: $(BUILD)/obj/tools/tests/profile/replicate_ranks.o $(TOOLS)
+RUN_MAKERS := $(addprefix $(BUILD)/tests/profile/,replicate_ranks unlike_ranks)
+
+$(RUN_MAKERS): $(BUILD)/%: $(BUILD)/obj/tools/%.o $(TOOLS)
 	$(call link,$(CC),$(TOOL_LIBS))
 
-TEST_TARGETS += $(BUILD)/tests/profile/replicate_ranks
-BENCH_TARGETS += $(BUILD)/tests/profile/replicate_ranks
+TEST_TARGETS += $(RUN_MAKERS)
+BENCH_TARGETS += $(RUN_MAKERS)
