@@ -84,6 +84,19 @@ static char *hang_advice(const struct hang *hang)
     case HANG_TAG:
         return xstrdup("give the send and the receive the same tag, or receive with MPI_ANY_TAG; "
                        "a tag made from a direction or a rank must be the sender's on both sides");
+    case HANG_COMMUNICATOR:
+        return xstrdup("give the send and the receive the same communicator: a copy made by "
+                       "MPI_Comm_dup or MPI_Cart_create is another one");
+    case HANG_UNMATCHED:
+        return xstrdup("the awaited rank went on to the collective without making the matching "
+                       "call: check the peer, the tag and the number of messages on both sides, "
+                       "and that none is meant to be matched only after the collective");
+    case HANG_LOCK:
+        return xstrdup("call MPI_Win_unlock before waiting for ranks that need the same lock: look "
+                       "for a branch or an early return that passes it by");
+    case HANG_INSIDE:
+        return xstrdup("check that all ranks give the call matching counts, datatypes and tags. If "
+                       "they do, it may only be slow, or held up by the network or a file system");
     case HANG_DESERTED:
         return xstrdup("the awaited rank makes no more calls: check that each send has its "
                        "receive, that no rank leaves a loop early, and that no node was lost");
@@ -99,7 +112,8 @@ static void advise_on_hang(struct verdict *verdict, const struct evidence *evide
         verdict_add_finding(verdict, "log",
                             xasprintf("the log says \"%s\"", evidence->log.complaint));
     /* The brief waits of a job that is running put nobody at fault. */
-    char *advice = verdict->at_fault.range_count ? hang_advice(&verdict->hang) : NULL;
+    bool is_lasting = verdict->at_fault.range_count || verdict->outcome != OUTCOME_RUNNING;
+    char *advice = is_lasting ? hang_advice(&verdict->hang) : NULL;
     if (advice)
         verdict_add_finding(verdict, "next_step", advice);
 }

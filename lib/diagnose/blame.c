@@ -179,7 +179,7 @@ static void blame_waits(struct verdict *verdict, const struct evidence *evidence
         return;
     hang_diagnose(hang, evidence->waits);
     if (outcome == OUTCOME_RUNNING && hang->seconds >= stuck_s && hang->kind != HANG_NONE &&
-        hang->kind != HANG_STRAGGLER)
+        hang->kind != HANG_STRAGGLER && hang->kind != HANG_INSIDE)
         verdict->outcome = OUTCOME_HUNG;
     verdict->text = xasprintf("%s: %s", lead, hang->text);
     free(lead);

@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "diagnose/threads.h"
 #include "format/mpi_calls.h"
-#include "format/view.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -37,22 +37,6 @@ bool ending_returned(const struct ending *ending)
     return false;
 }
 
-static int interest_of(const struct stack_record *stack)
-{
-    if (!stack->count || stack->flags & STACK_HELPER)
-        return 0;
-    return stack->flags & STACK_EXITED ? 3 : stack->flags & STACK_MAIN_THREAD ? 2 : 1;
-}
-
-static const struct stack_record *choose_stack(const struct view *view)
-{
-    const struct stack_record *best = NULL;
-    VIEW_EACH (view, stack, stack)
-        if (interest_of(stack) > (best ? interest_of(best) : 0))
-            best = stack;
-    return best;
-}
-
 static char *open_zones(const struct view *view, uint32_t thread)
 {
     enum { MOST_ZONES = 32 };
@@ -77,15 +61,12 @@ static bool has_frame(const struct stack_record *record, uint64_t code)
 
 static void add_place(struct endings *endings, struct ending *ending, const struct view *view)
 {
-    const struct stack_record *record = choose_stack(view);
+    const struct stack_record *record = thread_telling_stack(endings->symbols, view);
     uint32_t thread = record ? record->thread : 1;
     struct stack stack = {0};
     ending->zones = open_zones(view, thread);
     ending->stack_is_exit = record && record->flags & STACK_EXITED;
-    const struct operation *call = NULL;
-    VIEW_EACH (view, activity, activity)
-        if (activity->thread == thread && activity->current.call)
-            call = &activity->current;
+    const struct operation *call = thread_call(view, thread);
     ending->call = call ? call->call : 0;
 
     /* A sample from before the call in progress began is no longer where the rank is. */

@@ -3,7 +3,6 @@
 #include "diagnose/hang_text.h"
 
 #include "base/memory.h"
-#include "format/mpi_calls.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -32,112 +31,35 @@ static bool blame(struct inquiry *inquiry, enum hang_kind kind, const char *head
     return true;
 }
 
-/* Those who made one call at a meeting. */
-struct side {
-    uint16_t call;
-    int32_t root;
-    struct rankset ranks;
-    int64_t votes;
-};
-
-struct attendance {
-    struct side *sides;
-    size_t side_count;
-    struct rankset ahead; /* they have begun later collectives */
-    bool anyone_coming;   /* a member is behind, or still at work */
-};
-
-static void take_attendance(struct attendance *attendance, const struct waits *waits,
-                            const struct step *meeting)
+static bool find_mismatched_collectives(struct inquiry *inquiry)
 {
-    for (struct member_cursor member = {.comm = meeting->comm}; member_next(waits, &member);) {
-        const struct step *step = waits_standing(waits, member.rank, meeting->comm);
-        enum posture posture = waits->ranks[member.rank].posture;
-        attendance->anyone_coming |= posture == POSTURE_AT_WORK || posture == POSTURE_OUTSIDE;
-        if (!step || step->sequence < meeting->sequence) {
-            attendance->anyone_coming = true;
-        } else if (step->sequence > meeting->sequence) {
-            rankset_add(&attendance->ahead, member.rank);
-        } else {
-            /* The two groups of an intercommunicator name the root differently. */
-            bool rooted = mpi_call_info(step->call)->traits & IS_ROOTED && step->peer >= 0 &&
-                          meeting->peer >= 0;
-            int32_t root = rooted ? step->peer : PEER_NONE;
-            size_t i = 0;
-            while (i < attendance->side_count &&
-                   (attendance->sides[i].call != step->call ||
-                    (rooted && attendance->sides[i].root != PEER_NONE &&
-                     attendance->sides[i].root != root)))
-                i++;
-            if (i == attendance->side_count)
-                *APPEND(attendance->sides, attendance->side_count) =
-                    (struct side){.call = step->call, .root = root};
-            rankset_add(&attendance->sides[i].ranks, member.rank);
-            attendance->sides[i].votes++;
-        }
-    }
-}
-
-/* The side that most members took, or NULL for a draw. One that has gone ahead counts for any sort
- * of call that it has made. MPI_Finalize loses a draw: it is where a rank that skips ends up. */
-static const struct side *find_majority(struct attendance *attendance, const struct waits *waits)
-{
-    const struct side *best = NULL;
-    int64_t most = 0;
-    for (struct side *side = attendance->sides; side < attendance->sides + attendance->side_count;
-         side++) {
-        for (int32_t rank = -1;
-             side->call != CALL_Finalize && (rank = rankset_next(&attendance->ahead, rank)) >= 0;)
-            side->votes += waits->ranks[rank].collectives_done >> side->call % 64 & 1;
-        int64_t score = 2 * side->votes + (side->call != CALL_Finalize);
-        if (score >= most)
-            best = score > most ? side : NULL;
-        most = score > most ? score : most;
-    }
-    return best;
-}
-
-static bool judge_meeting(struct inquiry *inquiry, const struct step *meeting)
-{
-    static const char heading[] = "collectives do not match";
-    struct attendance attendance = {0};
     struct rankset culprits = {0}, victims = {0};
-    take_attendance(&attendance, inquiry->waits, meeting);
-    if (attendance.side_count > 1) {
-        const struct side *majority = find_majority(&attendance, inquiry->waits);
-        for (size_t i = 0; i < attendance.side_count; i++)
-            rankset_add_all(&attendance.sides[i] == majority ? &victims : &culprits,
-                            &attendance.sides[i].ranks);
-    } else if (attendance.side_count && attendance.ahead.range_count && !attendance.anyone_coming &&
-               mpi_call_info(meeting->call)->kind == KIND_COLLECTIVE) {
-        /* All have been here and it has not ended, so those who left made some other call. */
-        bool few_stayed = attendance.sides[0].votes < rankset_size(&attendance.ahead);
-        rankset_add_all(few_stayed ? &culprits : &victims, &attendance.sides[0].ranks);
-        rankset_add_all(few_stayed ? &victims : &culprits, &attendance.ahead);
-    }
-    for (size_t i = 0; i < attendance.side_count; i++)
-        rankset_clear(&attendance.sides[i].ranks);
-    free(attendance.sides);
-    rankset_clear(&attendance.ahead);
-    return culprits.range_count && blame(inquiry, HANG_COLLECTIVE, heading, &culprits, &victims);
+    for (const struct communicator *comm = inquiry->waits->comms; comm; comm = comm->hh.next)
+        if (comm->earliest)
+            meeting_judge(inquiry->waits, comm->earliest, &culprits, &victims);
+    return culprits.range_count &&
+           blame(inquiry, HANG_COLLECTIVE, "collectives do not match", &culprits, &victims);
 }
 
-static bool find_mismatched_collective(struct inquiry *inquiry)
+static void tell_stray_message(struct inquiry *inquiry, int32_t rank, int32_t sender,
+                               const struct step *send)
 {
-    for (const struct communicator *comm = inquiry->waits->comms; comm; comm = comm->hh.next) {
-        const struct step *earliest = NULL;
-        for (const struct meeting *meeting = comm->meetings; meeting; meeting = meeting->next)
-            if (!earliest || meeting->step->sequence < earliest->sequence)
-                earliest = meeting->step;
-        if (earliest && judge_meeting(inquiry, earliest))
-            return true;
-    }
-    return false;
+    FILE *out = inquiry->sentence;
+    const struct step *receive = inquiry->graph.nodes[rank].lacks;
+    bool by_tag = send->comm == receive->comm;
+    inquiry->hang->kind = by_tag ? HANG_TAG : HANG_COMMUNICATOR;
+    fprintf(out, "a %s does not match: ", by_tag ? "tag" : "communicator");
+    put_doings(out, &inquiry->graph, &(struct rankset){&(struct rank_range){rank, rank}, 1});
+    if (by_tag)
+        fprintf(out, " for tag %d, but rank %d sent tag %d", receive->tag, sender, send->tag);
+    else
+        fprintf(out, ", but rank %d sent that tag on another communicator", sender);
+    put_where(out, send->where);
 }
 
-/* The receivers among SUSPECTS that have a message with another tag are at fault, and so are its
+/* The receivers among SUSPECTS that have a message that nearly fits are at fault, and so are its
  * senders if they are held in that send. */
-static bool find_wrong_tag(struct inquiry *inquiry, const struct rankset *suspects)
+static bool find_stray_message(struct inquiry *inquiry, const struct rankset *suspects)
 {
     /* Each wildcard costs a look at every rank, and a few make the case. */
     int wildcards_left = 16;
@@ -149,21 +71,44 @@ static bool find_wrong_tag(struct inquiry *inquiry, const struct rankset *suspec
         const struct step *send = waits_stray_message(inquiry->waits, rank, receive, &sender);
         if (!send)
             continue;
-        if (!at_fault->range_count) {
-            fputs("a tag does not match: ", inquiry->sentence);
-            put_doings(inquiry->sentence, &inquiry->graph,
-                       &(struct rankset){&(struct rank_range){rank, rank}, 1});
-            fprintf(inquiry->sentence, " for tag %d, but rank %d sent tag %d", receive->tag, sender,
-                    send->tag);
-            put_where(inquiry->sentence, send->where);
-            inquiry->hang->kind = HANG_TAG;
-        }
+        if (!at_fault->range_count)
+            tell_stray_message(inquiry, rank, sender, send);
         const struct step *held = inquiry->graph.nodes[sender].lacks;
         rankset_add(at_fault, rank);
         if (held && step_sends(held) && held->peer == rank)
             rankset_add(at_fault, sender);
     }
     return at_fault->range_count;
+}
+
+/* Where a cycle passes through a lock, its holder is at fault, unless it too waits for one. */
+static bool find_kept_lock(struct inquiry *inquiry, const struct rankset *cycle)
+{
+    struct rankset holders = {0}, waiting = {0};
+    for (int32_t rank = 0; rank < inquiry->waits->rank_count; rank++) {
+        const struct lock *lock = graph_lock_awaited(&inquiry->graph, rank);
+        if (lock && rankset_has(cycle, lock->holder) &&
+            !graph_lock_awaited(&inquiry->graph, lock->holder)) {
+            rankset_add(&holders, lock->holder);
+            rankset_add(&waiting, rank);
+        }
+    }
+    return holders.range_count &&
+           blame(inquiry, HANG_LOCK, "a lock is not released", &holders, &waiting);
+}
+
+static bool blame_unmatched(struct inquiry *inquiry, struct rankset *absent,
+                            struct rankset *present)
+{
+    int32_t rank = absent->ranges[0].first, sender;
+    blame(inquiry, HANG_UNMATCHED, "deadlock over an unmatched call", absent, present);
+    const struct step *send =
+        waits_message_from_another(inquiry->waits, rank, inquiry->graph.nodes[rank].lacks, &sender);
+    if (send) {
+        fprintf(inquiry->sentence, "; rank %d has not received what rank %d sent it", rank, sender);
+        put_where(inquiry->sentence, send->where);
+    }
+    return true;
 }
 
 /* Where a cycle passes through a collective, the smaller of those in it and those not is at fault.
@@ -173,7 +118,7 @@ static bool find_skipped_collective(struct inquiry *inquiry)
     const struct graph *graph = &inquiry->graph;
     const struct node *fullest = NULL;
     for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
-        if (node->knotted && node->meeting &&
+        if (node->knotted && node->is_meeting &&
             (!fullest || node->reverse_edges.count > fullest->reverse_edges.count))
             fullest = node;
     if (!fullest || fullest->reverse_edges.count <= fullest->edges.count)
@@ -185,6 +130,8 @@ static bool find_skipped_collective(struct inquiry *inquiry)
         if (graph->nodes[*rank].knotted)
             rankset_add(&absent, (int32_t)*rank);
     }
+    if (!step_is_collective(graph->nodes[absent.ranges[0].first].lacks))
+        return blame_unmatched(inquiry, &absent, &present);
     return blame(inquiry, HANG_COLLECTIVE, "deadlock over a skipped collective", &absent, &present);
 }
 
@@ -196,7 +143,8 @@ static bool find_deadlock(struct inquiry *inquiry)
     for (int32_t rank = 0; rank < inquiry->waits->rank_count; rank++)
         if (inquiry->graph.nodes[rank].knotted)
             rankset_add(&cycle, rank);
-    if (!find_wrong_tag(inquiry, &cycle) && !find_skipped_collective(inquiry))
+    if (!find_stray_message(inquiry, &cycle) && !find_kept_lock(inquiry, &cycle) &&
+        !find_skipped_collective(inquiry))
         blame(inquiry, HANG_DEADLOCK, "deadlock", &cycle, &(struct rankset){0});
     rankset_clear(&cycle);
     return true;
@@ -242,11 +190,6 @@ static bool is_stuck(const struct waiter *waiter)
     return waiter->posture == POSTURE_STUCK;
 }
 
-static bool is_held(const struct waiter *waiter)
-{
-    return is_stuck(waiter) || waiter->posture == POSTURE_FINALIZING;
-}
-
 static bool is_outside(const struct waiter *waiter)
 {
     return waiter->posture == POSTURE_OUTSIDE;
@@ -258,7 +201,7 @@ static bool find_desertion(struct inquiry *inquiry)
     if (!find_awaited(&inquiry->graph, waiter_has_left, is_stuck, &gone, &waiting))
         return false;
     bool unrecorded = inquiry->waits->ranks[gone.ranges[0].first].posture == POSTURE_UNKNOWN;
-    if (find_wrong_tag(inquiry, &waiting)) {
+    if (find_stray_message(inquiry, &waiting)) {
         rankset_clear(&gone);
         rankset_clear(&waiting);
         return true;
@@ -273,20 +216,37 @@ static bool find_straggler(struct inquiry *inquiry)
 {
     struct rankset outside = {0}, waiting = {0};
     graph_release(&inquiry->graph, false);
-    return find_awaited(&inquiry->graph, is_outside, is_held, &outside, &waiting) &&
+    return find_awaited(&inquiry->graph, is_outside, waiter_is_held, &outside, &waiting) &&
            blame(inquiry, HANG_STRAGGLER, "straggler", &outside, &waiting);
 }
 
-static void describe_work(struct inquiry *inquiry)
+/* No rank is stuck for want of another's call. One that is stuck by itself is at fault if others
+ * wait for it. */
+static void describe_rest(struct inquiry *inquiry)
 {
-    struct rankset stuck = {0};
-    for (int32_t rank = 0; rank < inquiry->waits->rank_count; rank++)
-        if (is_stuck(&inquiry->waits->ranks[rank]))
-            rankset_add(&stuck, rank);
-    fputs(stuck.range_count ? "no rank holds up another, but " : "no rank is stuck in MPI",
+    const struct graph *graph = &inquiry->graph;
+    struct rankset alone = {0}, together = {0};
+    bool all_came = false;
+    for (int32_t rank = 0; rank < inquiry->waits->rank_count; rank++) {
+        const struct node *node = &graph->nodes[rank];
+        if (!is_stuck(&inquiry->waits->ranks[rank]))
+            continue;
+        bool is_alone = !node->edges.count && node->reverse_edges.count;
+        rankset_add(is_alone ? &alone : &together, rank);
+        EACH_EDGE (graph, rank, target)
+            all_came |= graph->nodes[*target].is_meeting && !graph->nodes[*target].edges.count;
+    }
+    if (alone.range_count) {
+        blame(inquiry, HANG_INSIDE, "a call has not returned", &alone, &together);
+        return;
+    }
+    inquiry->hang->kind = all_came ? HANG_INSIDE : HANG_NONE;
+    fputs(all_came               ? "a collective has not ended, though all its members began it: "
+          : together.range_count ? "no rank holds up another, but "
+                                 : "no rank is stuck in MPI",
           inquiry->sentence);
-    put_doings(inquiry->sentence, &inquiry->graph, &stuck);
-    rankset_clear(&stuck);
+    put_doings(inquiry->sentence, graph, &together);
+    rankset_clear(&together);
 }
 
 void hang_diagnose(struct hang *hang, struct waits *waits)
@@ -297,15 +257,15 @@ void hang_diagnose(struct hang *hang, struct waits *waits)
         .hang = hang, .waits = waits, .sentence = open_memstream(&hang->text, &length)};
     graph_build(&inquiry.graph, waits);
     graph_release(&inquiry.graph, true);
-    if (!find_mismatched_collective(&inquiry) && !find_deadlock(&inquiry) &&
+    if (!find_mismatched_collectives(&inquiry) && !find_deadlock(&inquiry) &&
         !find_desertion(&inquiry) && !find_straggler(&inquiry))
-        describe_work(&inquiry);
+        describe_rest(&inquiry);
     fclose(inquiry.sentence);
 
     if (hang->at_fault.range_count)
         hang->where = waits->ranks[hang->at_fault.ranges[0].first].where;
     for (int32_t rank = 0; rank < waits->rank_count; rank++)
-        if (is_held(&waits->ranks[rank]))
+        if (waiter_is_held(&waits->ranks[rank]))
             hang->seconds =
                 fmin(hang->seconds ? hang->seconds : INFINITY, waits->ranks[rank].seconds);
     hang_make_groups(hang, &inquiry.graph);

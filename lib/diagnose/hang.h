@@ -11,12 +11,16 @@ struct symbols;
 struct view;
 
 enum hang_kind {
-    HANG_NONE,       /* nobody is stuck in MPI: the job was at work */
-    HANG_DEADLOCK,   /* a cycle */
-    HANG_STRAGGLER,  /* they wait for a rank that is outside MPI */
-    HANG_COLLECTIVE, /* a collective that some rank skipped, or called differently */
-    HANG_TAG,        /* a message is there, with another tag */
-    HANG_DESERTED,   /* they wait for a rank that has finished, died or left no record */
+    HANG_NONE,         /* nobody is stuck in MPI: the job was at work */
+    HANG_DEADLOCK,     /* a cycle */
+    HANG_STRAGGLER,    /* they wait for a rank that is outside MPI */
+    HANG_COLLECTIVE,   /* a collective that some rank skipped, or called differently */
+    HANG_UNMATCHED,    /* a few wait for a message from those who have gone on to a collective */
+    HANG_TAG,          /* a message is there, with another tag */
+    HANG_COMMUNICATOR, /* or on another communicator */
+    HANG_LOCK,         /* a window's lock is held by a rank that waits for those who want it */
+    HANG_INSIDE,       /* a call does not return, though it lacks no other rank */
+    HANG_DESERTED,     /* they wait for a rank that has finished, died or left no record */
 };
 
 /* Ranks that do the same thing at the same place: a node of the wait-for graph. */
@@ -47,6 +51,7 @@ struct waits *waits_create(struct symbols *symbols);
 void waits_add(struct waits *waits, const struct view *view);
 void waits_destroy(struct waits *waits); /* accepts NULL */
 
+/* Once, after the last waits_add. */
 void hang_diagnose(struct hang *hang, struct waits *waits);
 void hang_clear(struct hang *hang);
 

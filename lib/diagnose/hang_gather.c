@@ -1,19 +1,17 @@
-/* From a rank's records to its posture and what it waits for. */
+/* From a rank's records to what it waits for, and what it has sent. */
 #include "diagnose/hang_waits.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "base/table.h"
+#include "diagnose/threads.h"
 #include "format/mpi_calls.h"
-#include "format/view.h"
-#include "stacks/stacks.h"
-
-#include <math.h>
-#include <stdlib.h>
 
 struct waits *waits_create(struct symbols *symbols)
 {
     struct waits *waits = xcalloc(1, sizeof *waits);
     waits->symbols = symbols;
+    (void)APPEND(waits->steps, waits->step_count); /* so that an empty span has an address */
     return waits;
 }
 
@@ -28,6 +26,7 @@ void waits_destroy(struct waits *waits)
     if (!waits)
         return;
     TABLE_CLEAR(waits->comms, free_communicator);
+    TABLE_CLEAR(waits->locks, free);
     free(waits->ranks);
     free(waits->steps);
     free(waits->traffic);
@@ -94,38 +93,6 @@ static const struct frame *line_of_finalize(struct waits *waits, const struct vi
     return NULL;
 }
 
-/* A stack holds copies of its frames, and the result has to outlast it. */
-static const struct frame *where_on_stack(struct waits *waits, const struct view *view,
-                                          const struct stack_record *record)
-{
-    struct stack stack = {0};
-    const struct frame **originals = NULL;
-    size_t count = 0;
-    for (uint32_t i = 0; i < record->count && i < STACK_FRAMES; i++) {
-        const struct place *place = symbols_in_view(waits->symbols, view, record->frames[i]);
-        stack_add_place(&stack, place);
-        for (size_t k = 0; k < place->count; k++)
-            *APPEND(originals, count) = &place->frames[k];
-    }
-    const struct frame *copy = stack_where(&stack), *where = NULL;
-    for (size_t i = 0; i < count; i++)
-        if (copy == &stack.frames[i].frame)
-            where = originals[i];
-    free(originals);
-    stack_clear(&stack);
-    return where;
-}
-
-static const struct frame *where_is_thread(struct waits *waits, const struct view *view,
-                                           uint32_t thread)
-{
-    VIEW_EACH (view, stack, record) {
-        if (record->thread == thread)
-            return where_on_stack(waits, view, record);
-    }
-    return NULL;
-}
-
 static struct step *add_step(struct waits *waits, const struct view *view, struct span *span,
                              const struct operation *operation)
 {
@@ -140,81 +107,23 @@ static struct step *add_step(struct waits *waits, const struct view *view, struc
     return step;
 }
 
-/* Any snapshot of a healthy job finds ranks waiting. A wait means something only if it is long
- * beside the run, and beside every earlier wait at SITE, or if the watchdog has found it so. */
-static double patience_s(const struct view *view, uint64_t site)
+/* The call in progress was posted after any request. */
+static int compare_pending(const void *left, const void *right)
 {
-    const double least_s = 0.2, most_s = 60, share_of_run = 0.02;
-    const struct stop_record *stop = VIEW_GET(view, stop, 1);
-    if (stop && stop->cause == STOP_WATCHDOG)
-        return least_s / 4;
-    double seconds = fmax(least_s, fmin(most_s, share_of_run * view_wall_seconds(view)));
-    VIEW_EACH (view, mpi, earlier) {
-        if (site && earlier->site == site)
-            seconds = fmax(seconds, 2 * view_seconds(view, earlier->longest_ticks));
-    }
-    return seconds;
-}
-
-struct thread_state {
-    enum posture posture;
-    const struct operation *operation; /* that it is in, or polls with; or NULL */
-    double seconds;
-};
-
-static struct thread_state judge_thread(const struct view *view,
-                                        const struct activity_record *activity)
-{
-    struct thread_state state = {.seconds = view_seconds_since(view, activity->entered)};
-    double polled_for_s = view_seconds_since(view, activity->polling_since);
-    bool in_poll = mpi_call_info(activity->current.call)->traits & IS_POLL;
-    /* A loop that sleeps between its polls is mostly outside MPI, but never for long. */
-    bool between_polls =
-        !activity->current.call && view_seconds_since(view, activity->polled_at) < polled_for_s / 2;
-    if (activity->polled.call && (in_poll || between_polls)) {
-        state.operation = &activity->polled;
-        state.seconds = polled_for_s;
-    } else if (activity->current.call) {
-        state.operation = &activity->current;
-    }
-    if (state.operation && state.operation->call == CALL_Finalize)
-        state.posture = POSTURE_FINALIZING;
-    else if (state.seconds < patience_s(view, state.operation ? state.operation->site : 0))
-        state.posture = POSTURE_AT_WORK;
-    else
-        state.posture = state.operation ? POSTURE_STUCK : POSTURE_OUTSIDE;
-    return state;
-}
-
-/* One thread speaks for the rank: one at work, or else one that waits. */
-static const struct activity_record *choose_thread(const struct view *view,
-                                                   struct thread_state *chosen)
-{
-    static const int weights[] = {[POSTURE_OUTSIDE] = 1,
-                                  [POSTURE_STUCK] = 2,
-                                  [POSTURE_FINALIZING] = 3,
-                                  [POSTURE_AT_WORK] = 4};
-    const struct activity_record *speaker = NULL;
-    *chosen = (struct thread_state){POSTURE_OUTSIDE, NULL, view_wall_seconds(view)};
-    VIEW_EACH (view, activity, activity) {
-        struct thread_state state = judge_thread(view, activity);
-        if (activity->thread && (!speaker || weights[state.posture] > weights[chosen->posture])) {
-            speaker = activity;
-            *chosen = state;
-        }
-    }
-    return speaker;
+    const struct step *a = left, *b = right;
+    return a->peer != b->peer ? SMALLER_FIRST(a->peer, b->peer) : a->is_call - b->is_call;
 }
 
 static void add_pending(struct waits *waits, const struct view *view, struct waiter *waiter,
-                        const struct activity_record *speaker, const struct operation *operation)
+                        const struct stance *stance)
 {
-    if (operation) {
-        struct step *step = add_step(waits, view, &waiter->pending, operation);
+    const struct activity_record *speaker = stance->activity;
+    if (stance->operation) {
+        struct step *step = add_step(waits, view, &waiter->pending, stance->operation);
         step->where = waiter->where;
-        step->awaited = true;
+        step->awaited = step->is_call = true;
     }
-    if (mpi_call_info(waiter->call)->kind == KIND_SENDRECV) {
+    if (stance->operation && mpi_call_info(waiter->call)->kind == KIND_SENDRECV) {
         struct step *half = add_step(waits, view, &waiter->pending,
                                      &speaker->recent_sends[(speaker->sends - 1) % RECENT_SENDS]);
         half->call = CALL_Send;
@@ -226,9 +135,10 @@ static void add_pending(struct waits *waits, const struct view *view, struct wai
             continue;
         struct step *step = add_step(waits, view, &waiter->pending, &request->started);
         step->where = line_of_call(waits, view, &request->started);
-        step->awaited = operation && request->awaited_by == speaker->thread &&
+        step->awaited = stance->operation && request->awaited_by == speaker->thread &&
                         request->awaited_at == (uint32_t)speaker->progress;
     }
+    SORT(waits->steps + waiter->pending.first, waiter->pending.count, compare_pending);
 }
 
 static void add_history(struct waits *waits, const struct view *view, struct waiter *waiter)
@@ -275,6 +185,17 @@ static void add_traffic(struct waits *waits, const struct view *view, struct wai
     waiter->traffic = (struct span){(uint32_t)first, (uint32_t)kept};
 }
 
+static const struct stack_record *stack_of(struct waits *waits, const struct view *view,
+                                           const struct stance *stance)
+{
+    if (!stance->operation)
+        return thread_telling_stack(waits->symbols, view);
+    VIEW_EACH (view, stack, record)
+        if (record->thread == stance->activity->thread)
+            return record;
+    return NULL;
+}
+
 void waits_add(struct waits *waits, const struct view *view)
 {
     if (view->rank.ranks > waits->rank_count) {
@@ -285,27 +206,27 @@ void waits_add(struct waits *waits, const struct view *view)
     struct waiter *waiter = &waits->ranks[view->rank.rank];
     if (!(view->rank.flags & RANK_RECORDED))
         return;
-    struct thread_state state;
-    const struct activity_record *speaker = choose_thread(view, &state);
-    waiter->in_world = speaker || view->rank.flags & RANK_MPI_STARTED;
+    struct stance stance = stance_of_rank(waits->symbols, view);
+    waiter->in_world = stance.activity || view->rank.flags & RANK_MPI_STARTED;
     add_history(waits, view, waiter);
     add_traffic(waits, view, waiter);
-    if (view->rank.state == RANK_EXITED && !state.operation && !VIEW_COUNT(view, stop)) {
+    if (view->rank.state == RANK_EXITED && !stance.operation && !VIEW_COUNT(view, stop)) {
         waiter->posture = POSTURE_EXITED;
         waiter->where = line_of_finalize(waits, view);
         return;
     }
 
-    waiter->posture = state.posture;
-    waiter->seconds = state.seconds;
-    if (state.operation) {
-        uint32_t traits = mpi_call_info(state.operation->call)->traits;
-        waiter->call = state.operation->call;
+    waiter->posture = stance.posture;
+    waiter->seconds = stance.seconds;
+    if (stance.operation) {
+        uint32_t traits = mpi_call_info(stance.operation->call)->traits;
+        waiter->call = stance.operation->call;
         waiter->polling = traits & IS_POLL;
         waiter->one_is_enough = traits & IS_ANY;
-        waiter->where = line_of_call(waits, view, state.operation);
+        waiter->where = line_of_call(waits, view, stance.operation);
     }
     if (!waiter->where)
-        waiter->where = where_is_thread(waits, view, state.operation ? speaker->thread : 1);
-    add_pending(waits, view, waiter, speaker, state.operation);
+        waiter->where = thread_where(waits->symbols, view, stack_of(waits, view, &stance));
+    add_pending(waits, view, waiter, &stance);
+    waits_note_locks(waits, view->rank.rank);
 }

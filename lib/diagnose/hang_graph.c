@@ -4,11 +4,17 @@
 #include "format/mpi_calls.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 bool waiter_has_left(const struct waiter *waiter)
 {
     return waiter->posture == POSTURE_FINALIZING || waiter->posture == POSTURE_EXITED ||
            waiter->posture == POSTURE_UNKNOWN;
+}
+
+bool waiter_is_held(const struct waiter *waiter)
+{
+    return waiter->posture == POSTURE_STUCK || waiter->posture == POSTURE_FINALIZING;
 }
 
 const struct step *waits_standing(const struct waits *waits, int32_t rank,
@@ -21,10 +27,11 @@ const struct step *waits_standing(const struct waits *waits, int32_t rank,
     return NULL;
 }
 
-static bool has_reached(const struct waits *waits, int32_t rank, const struct step *collective)
+static bool has_reached(const struct waits *waits, int32_t rank, const struct communicator *comm,
+                        uint64_t sequence)
 {
-    const struct step *standing = waits_standing(waits, rank, collective->comm);
-    return standing && standing->sequence >= collective->sequence;
+    const struct step *standing = waits_standing(waits, rank, comm);
+    return standing && standing->sequence >= sequence;
 }
 
 /* A node's edges must be added together. */
@@ -53,26 +60,28 @@ static size_t node_for_init(struct graph *graph)
     return graph->init_node;
 }
 
+/* Ranks can be spread over as many collectives as there are ranks. Those far ahead are taken to
+ * wait for the hindmost alone, which keeps the edges few. */
 static size_t node_for_meeting(struct graph *graph, const struct step *step)
 {
-    for (struct meeting *meeting = step->comm->meetings; meeting; meeting = meeting->next)
-        if (meeting->step->sequence == step->sequence)
-            return meeting->node;
-    struct meeting *meeting = xcalloc(1, sizeof *meeting);
-    *meeting = (struct meeting){step, add_node(graph), step->comm->meetings};
-    graph->nodes[meeting->node].meeting = step->comm->meetings = meeting;
+    uint64_t earliest = step->comm->earliest->sequence;
+    uint64_t lead = MIN(step->sequence - earliest, MOST_MEETINGS - 1);
+    if (step->comm->meetings[lead])
+        return step->comm->meetings[lead];
+    size_t node = step->comm->meetings[lead] = (uint32_t)add_node(graph);
+    graph->nodes[node].is_meeting = true;
 
     /* Without the root, nobody else's absence is known to matter. */
     const struct waits *waits = graph->waits;
     bool rooted = mpi_call_info(step->call)->traits & IS_ROOTED && step->peer >= 0 &&
                   step->peer < waits->rank_count;
-    if (rooted && !has_reached(waits, step->peer, step))
-        add_edge(graph, meeting->node, step->peer);
+    if (rooted && !has_reached(waits, step->peer, step->comm, earliest + lead))
+        add_edge(graph, node, step->peer);
     else
         for (struct member_cursor member = {.comm = step->comm}; member_next(waits, &member);)
-            if (!has_reached(waits, member.rank, step))
-                add_edge(graph, meeting->node, member.rank);
-    return meeting->node;
+            if (!has_reached(waits, member.rank, step->comm, earliest + lead))
+                add_edge(graph, node, member.rank);
+    return node;
 }
 
 /* Members that have left count only if they are all there is, beside the one that waits. */
@@ -80,7 +89,7 @@ static size_t node_for_wildcard(struct graph *graph, struct communicator *comm)
 {
     if (comm->anyone)
         return comm->anyone;
-    comm->anyone = add_node(graph);
+    comm->anyone = (uint32_t)add_node(graph);
     graph->nodes[comm->anyone].one_is_enough = true;
     int64_t staying = 0;
     for (struct member_cursor member = {.comm = comm}; member_next(graph->waits, &member);)
@@ -91,32 +100,48 @@ static size_t node_for_wildcard(struct graph *graph, struct communicator *comm)
     return comm->anyone;
 }
 
-/* -1 if it is not known who could provide it. */
-static int64_t node_for(struct graph *graph, const struct step *step)
+/* -1 if it is not known who could provide RANK's STEP. */
+static int64_t node_for(struct graph *graph, int32_t rank, const struct step *step)
 {
+    const struct waits *waits = graph->waits;
     if (step->call == CALL_Init || step->call == CALL_Init_thread)
         return (int64_t)node_for_init(graph);
     if (step_is_collective(step))
         return step->comm ? (int64_t)node_for_meeting(graph, step) : -1;
-    if (step->peer == PEER_ANY && step->comm)
+    const struct lock *lock = waits_lock_in_the_way(waits, rank, step);
+    if (lock)
+        return lock->holder;
+    /* The group of MPI_Win_start or MPI_Comm_create_group is not recorded, so it could be anyone.
+     */
+    if ((step->peer == PEER_ANY || step->peer == PEER_NONE) && step->comm)
         return (int64_t)node_for_wildcard(graph, step->comm);
-    return step->peer >= 0 && step->peer < graph->waits->rank_count ? step->peer : -1;
+    if (step->peer < 0 || step->peer >= waits->rank_count)
+        return -1;
+    /* A window's owner need only be inside MPI, in whatever call. */
+    bool is_served = step_is_one_sided(step) && waits->ranks[step->peer].posture != POSTURE_OUTSIDE;
+    return is_served ? -1 : step->peer;
 }
 
-static void add_rank_edges(struct graph *graph, int32_t rank)
+static void add_rank_edges(struct graph *graph, int32_t rank, const struct step **lacking,
+                           int64_t *targets)
 {
-    size_t count;
-    const struct step **lacking = waits_lacking(graph->waits, rank, &count);
-    int64_t *targets = xcalloc(count, sizeof *targets);
+    size_t count = waits_lacking(graph->waits, rank, lacking);
     for (size_t i = 0; i < count; i++)
-        targets[i] = node_for(graph, lacking[i]);
+        targets[i] = node_for(graph, rank, lacking[i]);
     for (size_t i = 0; i < count; i++)
         if (targets[i] >= 0)
             add_edge(graph, rank, targets[i]);
     graph->nodes[rank].lacks = count ? lacking[0] : NULL;
     graph->nodes[rank].one_is_enough = graph->waits->ranks[rank].one_is_enough;
-    free(targets);
-    free(lacking);
+}
+
+static void note_earliest_collectives(const struct waits *waits, const struct waiter *waiter)
+{
+    EACH_STEP (waits, waiter->pending, step) {
+        struct communicator *comm = step->awaited && step_is_collective(step) ? step->comm : NULL;
+        if (comm && (!comm->earliest || step->sequence < comm->earliest->sequence))
+            comm->earliest = step;
+    }
 }
 
 static void add_reverse_edges(struct graph *graph)
@@ -139,26 +164,34 @@ static void add_reverse_edges(struct graph *graph)
 void graph_build(struct graph *graph, struct waits *waits)
 {
     *graph = (struct graph){.waits = waits, .edges = xcalloc(1, sizeof *graph->edges)};
-    for (int32_t rank = 0; rank < waits->rank_count; rank++)
+    size_t most_pending = 0;
+    for (int32_t rank = 0; rank < waits->rank_count; rank++) {
         add_node(graph);
+        most_pending = MAX(most_pending, waits->ranks[rank].pending.count);
+        if (waiter_is_held(&waits->ranks[rank]))
+            note_earliest_collectives(waits, &waits->ranks[rank]);
+    }
+    const struct step **lacking = xcalloc(most_pending, sizeof *lacking);
+    int64_t *targets = xcalloc(most_pending, sizeof *targets);
     for (int32_t rank = 0; rank < waits->rank_count; rank++)
-        if (waits->ranks[rank].posture == POSTURE_STUCK ||
-            waits->ranks[rank].posture == POSTURE_FINALIZING)
-            add_rank_edges(graph, rank);
+        if (waiter_is_held(&waits->ranks[rank]))
+            add_rank_edges(graph, rank, lacking, targets);
+    free(targets);
+    free(lacking);
     add_reverse_edges(graph);
 }
 
 void graph_clear(struct graph *graph)
 {
-    for (size_t node = 0; node < graph->node_count; node++)
-        free(graph->nodes[node].meeting);
-    for (struct communicator *comm = graph->waits->comms; comm; comm = comm->hh.next) {
-        comm->meetings = NULL;
-        comm->anyone = 0;
-    }
     free(graph->nodes);
     free(graph->edges);
     free(graph->reverse_edges);
+}
+
+const struct lock *graph_lock_awaited(const struct graph *graph, int32_t rank)
+{
+    const struct step *lacks = graph->nodes[rank].lacks;
+    return lacks ? waits_lock_in_the_way(graph->waits, rank, lacks) : NULL;
 }
 
 static bool has_left(const struct graph *graph, size_t node)

@@ -7,17 +7,10 @@
 
 #include "diagnose/hang_waits.h"
 
-/* One collective on one communicator, that some rank is stuck in. */
-struct meeting {
-    const struct step *step; /* of the first such rank */
-    size_t node;
-    struct meeting *next; /* on the same communicator */
-};
-
 struct node {
     struct span edges, reverse_edges;
     const struct step *lacks; /* of a rank, the first thing that it lacks; or NULL */
-    struct meeting *meeting;  /* that this node stands for, or NULL */
+    bool is_meeting;          /* it stands for a collective */
     bool one_is_enough;
     bool free;    /* as of the last graph_release */
     bool knotted; /* after graph_find_knots */
@@ -36,6 +29,7 @@ struct graph {
                         *target##_end = target + (graph)->nodes[from].edges.count;                 \
          target < target##_end; target++)
 
+/* WAITS serves one graph only. */
 void graph_build(struct graph *graph, struct waits *waits);
 void graph_clear(struct graph *graph);
 
@@ -47,11 +41,21 @@ void graph_release(struct graph *graph, bool trust_outside);
  * nodes that merely queue behind one are left unmarked. Returns whether there is any. */
 bool graph_find_knots(struct graph *graph);
 
+/* The lock that RANK waits for, or NULL. */
+const struct lock *graph_lock_awaited(const struct graph *graph, int32_t rank);
+
+/* If the members of MEETING's communicator did not all make the same call there, add the fewer of
+ * them to CULPRITS and the rest to VICTIMS. */
+void meeting_judge(const struct waits *waits, const struct step *meeting, struct rankset *culprits,
+                   struct rankset *victims);
+
 /* RANK's latest collective on COMM, or NULL. */
 const struct step *waits_standing(const struct waits *waits, int32_t rank,
                                   const struct communicator *comm);
 
 /* Will it never communicate again, as far as is known? */
 bool waiter_has_left(const struct waiter *waiter);
+/* Is it stuck, or in MPI_Finalize? */
+bool waiter_is_held(const struct waiter *waiter);
 
 #endif

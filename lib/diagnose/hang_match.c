@@ -1,7 +1,7 @@
 /* Matching one rank's sends to another's receives. */
 #include "diagnose/hang_waits.h"
 
-#include "base/memory.h"
+#include "base/sort.h"
 #include "format/mpi_calls.h"
 
 #include <stdlib.h>
@@ -23,6 +23,29 @@ bool step_is_collective(const struct step *step)
            step->call == CALL_Init_thread;
 }
 
+bool step_is_one_sided(const struct step *step)
+{
+    enum mpi_kind kind = mpi_call_info(step->call)->kind;
+    return (kind == KIND_WINDOW || kind == KIND_ONE_SIDED) && step->comm &&
+           !step_is_collective(step);
+}
+
+struct span waits_pending_with(const struct waits *waits, int32_t rank, int32_t peer)
+{
+    struct span all = waits->ranks[rank].pending, found = {all.first, 0};
+    uint32_t end = all.first + all.count;
+    for (uint32_t high = end; found.first < high;) {
+        uint32_t middle = found.first + (high - found.first) / 2;
+        if (waits->steps[middle].peer < peer)
+            found.first = middle + 1;
+        else
+            high = middle;
+    }
+    while (found.first + found.count < end && waits->steps[found.first + found.count].peer == peer)
+        found.count++;
+    return found;
+}
+
 static bool is_rank(const struct waits *waits, int32_t peer)
 {
     return peer >= 0 && peer < waits->rank_count;
@@ -30,8 +53,7 @@ static bool is_rank(const struct waits *waits, int32_t peer)
 
 int traffic_compare(const void *a, const void *b)
 {
-    int32_t left = ((const struct traffic *)a)->peer, right = ((const struct traffic *)b)->peer;
-    return (left > right) - (left < right);
+    return SMALLER_FIRST(((const struct traffic *)a)->peer, ((const struct traffic *)b)->peer);
 }
 
 static struct traffic traffic_with(const struct waits *waits, int32_t rank, int32_t peer)
@@ -64,17 +86,19 @@ static bool fits(const struct step *send, int32_t from, const struct step *recei
 /* What is known of the messages under way from FROM to TO, beside RECEIVE. */
 struct inbox {
     int32_t fitting, unseen;
-    const struct step
-        *stray; /* on the same communicator, with another tag, and awaited by nobody */
+    const struct step *fit; /* one of the fitting ones */
+    /* These are awaited by nobody, and fit but for one thing. */
+    const struct step *other_tag, *other_comm;
 };
 
 static bool is_expected(const struct waits *waits, const struct step *send, int32_t from,
                         int32_t to)
 {
-    EACH_STEP (waits, waits->ranks[to].pending, receive) {
-        if (step_receives(receive) && fits(send, from, receive, to))
-            return true;
-    }
+    for (int wild = 0; wild < 2; wild++)
+        EACH_STEP (waits, waits_pending_with(waits, to, wild ? PEER_ANY : from), receive) {
+            if (step_receives(receive) && fits(send, from, receive, to))
+                return true;
+        }
     return false;
 }
 
@@ -82,10 +106,16 @@ static void look_at(const struct waits *waits, struct inbox *inbox, const struct
                     int32_t from, const struct step *receive, int32_t to)
 {
     inbox->unseen--;
-    if (fits(send, from, receive, to))
+    if (fits(send, from, receive, to)) {
         inbox->fitting++;
-    else if (!inbox->stray && send->comm == receive->comm && !is_expected(waits, send, from, to))
-        inbox->stray = send;
+        inbox->fit = send;
+    } else if (is_expected(waits, send, from, to)) {
+        return;
+    } else if (send->comm == receive->comm && !inbox->other_tag) {
+        inbox->other_tag = send;
+    } else if (send->comm != receive->comm && send->tag == receive->tag) {
+        inbox->other_comm = send;
+    }
 }
 
 static struct inbox read_inbox(const struct waits *waits, int32_t from, const struct step *receive,
@@ -99,10 +129,18 @@ static struct inbox read_inbox(const struct waits *waits, int32_t from, const st
             look_at(waits, &inbox, send, from, receive, to);
     }
     /* A blocking send is among those only once it has returned. */
-    if (mpi_call_info(sender->call)->kind == KIND_SEND &&
-        waits->steps[sender->pending.first].peer == to)
-        look_at(waits, &inbox, &waits->steps[sender->pending.first], from, receive, to);
+    EACH_STEP (waits, waits_pending_with(waits, from, to), send) {
+        if (send->is_call && step_sends(send))
+            look_at(waits, &inbox, send, from, receive, to);
+    }
     return inbox;
+}
+
+static const struct step *stray_from(const struct waits *waits, int32_t from,
+                                     const struct step *receive, int32_t to)
+{
+    struct inbox inbox = read_inbox(waits, from, receive, to);
+    return inbox.other_tag ? inbox.other_tag : inbox.other_comm;
 }
 
 const struct step *waits_stray_message(const struct waits *waits, int32_t rank,
@@ -111,12 +149,26 @@ const struct step *waits_stray_message(const struct waits *waits, int32_t rank,
     if (!step_receives(receive) || receive->tag == TAG_ANY)
         return NULL;
     if (is_rank(waits, receive->peer))
-        return read_inbox(waits, *sender = receive->peer, receive, rank).stray;
+        return stray_from(waits, *sender = receive->peer, receive, rank);
     const struct step *stray = NULL;
     struct member_cursor member = {.comm = receive->peer == PEER_ANY ? receive->comm : NULL};
     while (member.comm && !stray && member_next(waits, &member))
-        stray = read_inbox(waits, *sender = member.rank, receive, rank).stray;
+        stray = stray_from(waits, *sender = member.rank, receive, rank);
     return stray;
+}
+
+const struct step *waits_message_from_another(const struct waits *waits, int32_t rank,
+                                              const struct step *receive, int32_t *sender)
+{
+    struct step from_anyone = *receive;
+    from_anyone.peer = PEER_ANY;
+    struct member_cursor member = {.comm = step_receives(receive) ? receive->comm : NULL};
+    while (member.comm && member_next(waits, &member)) {
+        const struct step *send = read_inbox(waits, *sender = member.rank, &from_anyone, rank).fit;
+        if (send && !is_expected(waits, send, member.rank, rank))
+            return send;
+    }
+    return NULL;
 }
 
 /* RANK's receives take the messages in the order that they were posted. */
@@ -126,10 +178,12 @@ static bool has_its_message(const struct waits *waits, int32_t rank, const struc
         return false;
     struct inbox inbox = read_inbox(waits, receive->peer, receive, rank);
     int32_t available = inbox.fitting + (inbox.unseen > 0 ? inbox.unseen : 0);
-    for (const struct step *earlier = waits->steps + waits->ranks[rank].pending.first;
-         earlier < receive && available > 0; earlier++)
-        available -= step_receives(earlier) && earlier->peer == receive->peer &&
-                     earlier->comm == receive->comm && earlier->tag == receive->tag;
+    EACH_STEP (waits, waits_pending_with(waits, rank, receive->peer), earlier) {
+        if (earlier == receive || available <= 0)
+            break;
+        available -= step_receives(earlier) && earlier->comm == receive->comm &&
+                     earlier->tag == receive->tag;
+    }
     return available > 0;
 }
 
@@ -139,12 +193,13 @@ static bool is_in_transfer(const struct waits *waits, int32_t rank, const struct
     if (!is_rank(waits, step->peer) ||
         mpi_call_info(waits->ranks[step->peer].call)->kind == KIND_UNKNOWN)
         return false;
-    EACH_STEP (waits, waits->ranks[step->peer].pending, other) {
-        if (other->awaited &&
-            (step_sends(step) ? step_receives(other) && fits(step, rank, other, step->peer)
-                              : step_sends(other) && fits(other, step->peer, step, rank)))
-            return true;
-    }
+    for (int wild = 0; wild < 2; wild++)
+        EACH_STEP (waits, waits_pending_with(waits, step->peer, wild ? PEER_ANY : rank), other) {
+            if (other->awaited &&
+                (step_sends(step) ? step_receives(other) && fits(step, rank, other, step->peer)
+                                  : step_sends(other) && fits(other, step->peer, step, rank)))
+                return true;
+        }
     return false;
 }
 
@@ -155,7 +210,7 @@ static enum doubt weigh(const struct waits *waits, int32_t rank, const struct st
 {
     if (!step->awaited)
         return NOT_LACKING;
-    if (step_is_collective(step))
+    if (step_is_collective(step) || step_is_one_sided(step) || step->call == CALL_Comm_create_group)
         return SURELY_LACKING;
     if (step->peer == PEER_NONE || !(step_sends(step) || step_receives(step)))
         return NOT_LACKING;
@@ -170,22 +225,21 @@ static enum doubt weigh(const struct waits *waits, int32_t rank, const struct st
                : SURELY_LACKING;
 }
 
-const struct step **waits_lacking(const struct waits *waits, int32_t rank, size_t *count)
+size_t waits_lacking(const struct waits *waits, int32_t rank, const struct step **lacking)
 {
     const struct waiter *waiter = &waits->ranks[rank];
-    const struct step **lacking = xcalloc(waiter->pending.count, sizeof *lacking);
     enum doubt least = SEEMS_DONE; /* The rank is stuck, so something is lacking. */
-    *count = 0;
+    size_t count = 0;
     EACH_STEP (waits, waiter->pending, step) {
         enum doubt doubt = weigh(waits, rank, step);
         if (waiter->one_is_enough && doubt != NOT_LACKING)
             doubt = SURELY_LACKING;
         if (doubt < least) {
             least = doubt;
-            *count = 0;
+            count = 0;
         }
         if (doubt == least)
-            lacking[(*count)++] = step;
+            lacking[count++] = step;
     }
-    return lacking;
+    return count;
 }

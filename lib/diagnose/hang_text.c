@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "base/sort.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "format/hash.h"
@@ -64,6 +65,8 @@ static void put_peer(FILE *out, const struct step *step)
         fprintf(out, " %s %d", step_sends(step) ? "to" : "from", step->peer);
     else if (step->peer >= 0 && mpi_call_info(step->call)->traits & IS_ROOTED)
         fprintf(out, " with root %d", step->peer);
+    else if (step->peer >= 0 && step_is_one_sided(step))
+        fprintf(out, " on %d", step->peer);
 }
 
 static void put_doing(FILE *out, const struct graph *graph, const struct party *party)
@@ -129,6 +132,11 @@ static void put_party(FILE *out, const struct graph *graph, const struct party *
     } else {
         put_where(out, waiter->where);
     }
+    const struct lock *lock = party->same_peer ? graph_lock_awaited(graph, party->first) : NULL;
+    if (lock) {
+        fprintf(out, " for the lock that rank %d took", lock->holder);
+        put_where(out, lock->where);
+    }
 }
 
 void put_doings(FILE *out, const struct graph *graph, const struct rankset *ranks)
@@ -143,7 +151,7 @@ void put_doings(FILE *out, const struct graph *graph, const struct rankset *rank
         unnamed -= rankset_size(&party->ranks);
     }
     if (unnamed)
-        fprintf(out, "; and %lld more", (long long)unnamed);
+        fprintf(out, "; and %lld more rank%s", (long long)unnamed, unnamed > 1 ? "s" : "");
     TABLE_CLEAR(parties, free_party);
 }
 
@@ -158,6 +166,7 @@ static void find_awaited(struct hang_group *group, const struct graph *graph, si
 {
     int32_t *found = NULL;
     size_t count = 0;
+    bool is_one = rankset_size(&group->ranks) == 1;
     for (int32_t rank = -1; (rank = rankset_next(&group->ranks, rank)) >= 0;) {
         group->seconds = fmax(group->seconds, graph->waits->ranks[rank].seconds);
         EACH_EDGE (graph, rank, target) {
@@ -168,13 +177,12 @@ static void find_awaited(struct hang_group *group, const struct graph *graph, si
                 *APPEND(found, count) = (int32_t)*target;
             else
                 EACH_EDGE (graph, *target, behind) {
-                    if (*behind != (uint32_t)rank || rankset_size(&group->ranks) > 1)
+                    if (*behind != (uint32_t)rank || !is_one)
                         *APPEND(found, count) = (int32_t)*behind;
                 }
         }
     }
-    if (found)
-        qsort(found, count, sizeof *found, compare_ranks);
+    SORT(found, count, compare_ranks);
     for (size_t i = 0; i < count; i++)
         rankset_add(&group->waits_for, found[i]);
     free(found);

@@ -16,12 +16,25 @@ enum posture {
     POSTURE_EXITED,
 };
 
+/* What the thread that speaks for a rank is doing: one that is at work, or else one that waits. */
+struct stance {
+    enum posture posture;
+    const struct activity_record *activity; /* NULL if no thread has used MPI */
+    const struct operation *operation;      /* that it is in, or polls with; or NULL */
+    double seconds;
+};
+struct stance stance_of_rank(struct symbols *symbols, const struct view *view);
+
+enum { MOST_MEETINGS = 8 };
+
 struct communicator {
     uint64_t identity;
     struct members_record *members; /* of both groups */
     size_t member_count;
-    size_t anyone; /* its node in the graph for a wildcard, or 0 */
-    struct meeting *meetings;
+    /* The rest belongs to the graph. Its nodes are 0 until they are needed. */
+    const struct step *earliest;      /* of the collectives that a rank is held in, or NULL */
+    uint32_t meetings[MOST_MEETINGS]; /* the nodes of that one and the next */
+    uint32_t anyone;                  /* the node of a wildcard */
     UT_hash_handle hh;
 };
 
@@ -33,6 +46,15 @@ struct step {
     int32_t peer, tag;
     uint16_t call;
     bool awaited; /* the rank cannot go on without it, unless it is done already */
+    bool is_call; /* it is the call in progress, and no request */
+};
+
+/* A lock on a one-sided window that is held. */
+struct lock {
+    uint64_t key;
+    int32_t holder;
+    const struct frame *where; /* it was taken, or NULL */
+    UT_hash_handle hh;
 };
 
 /* Point-to-point messages exchanged with one peer. */
@@ -54,7 +76,7 @@ struct waiter {
     const struct frame *where;
     double seconds;
     uint64_t collectives_done; /* a bit for each sort, by call id modulo 64 */
-    struct span pending;       /* steps: its call and its open requests */
+    struct span pending;       /* steps: its call, open requests and locks, by peer */
     struct span sent;          /* steps: its latest sends */
     struct span standing;      /* steps: its latest collective on each communicator */
     struct span traffic;       /* by peer, each once */
@@ -65,14 +87,22 @@ struct waits {
     struct waiter *ranks;
     int32_t rank_count;
     struct communicator *comms;
+    struct lock *locks;
     struct step *steps;
     struct traffic *traffic;
     size_t step_count, traffic_count;
 };
 
-#define EACH_STEP(waits, span, item)                                                               \
-    for (const struct step *item = (span).count ? (waits)->steps + (span).first : NULL;            \
-         item && item < (waits)->steps + (span).first + (span).count; item++)
+#define EACH_STEP(waits, steps_, item)                                                             \
+    for (const struct step *item##_end, *item = waits_span(waits, steps_, &item##_end);            \
+         item < item##_end; item++)
+
+static inline const struct step *waits_span(const struct waits *waits, struct span span,
+                                            const struct step **end)
+{
+    *end = waits->steps + span.first + span.count;
+    return waits->steps + span.first;
+}
 
 /* Start from {.comm = comm}; false after the last member that is a rank of WAITS. */
 struct member_cursor {
@@ -87,13 +117,28 @@ int traffic_compare(const void *a, const void *b); /* by peer */
 bool step_sends(const struct step *step);
 bool step_receives(const struct step *step);
 bool step_is_collective(const struct step *step);
+bool step_is_one_sided(const struct step *step); /* on a known window, and not collective */
 
-/* The awaited steps that RANK still lacks, as far as can be told, for the caller to free. MPI may
- * have completed some of an MPI_Waitall's requests without the rank having been told. */
-const struct step **waits_lacking(const struct waits *waits, int32_t rank, size_t *count);
+/* Those of RANK's pending steps that have that PEER. */
+struct span waits_pending_with(const struct waits *waits, int32_t rank, int32_t peer);
 
-/* A message that *SENDER has sent to RANK, which fits RECEIVE but for its tag. Or NULL. */
+/* Fill LACKING, which has room for all of RANK's pending steps, with the awaited ones that it still
+ * lacks as far as can be told, and return how many. MPI may have completed some of an MPI_Waitall's
+ * requests without the rank having been told. */
+size_t waits_lacking(const struct waits *waits, int32_t rank, const struct step **lacking);
+
+/* A message that *SENDER has sent to RANK, which fits RECEIVE but for its tag or but for its
+ * communicator. Or NULL. */
 const struct step *waits_stray_message(const struct waits *waits, int32_t rank,
                                        const struct step *receive, int32_t *sender);
+/* The same for one that fits but for its source. */
+const struct step *waits_message_from_another(const struct waits *waits, int32_t rank,
+                                              const struct step *receive, int32_t *sender);
+
+/* Once RANK's pending steps are in. */
+void waits_note_locks(struct waits *waits, int32_t rank);
+/* Another rank's lock that keeps RANK's STEP from ending, or NULL. */
+const struct lock *waits_lock_in_the_way(const struct waits *waits, int32_t rank,
+                                         const struct step *step);
 
 #endif

@@ -55,7 +55,7 @@ const struct frame *stack_where(const struct stack *stack)
     const struct frame *first = NULL;
     for (size_t i = 0; i < stack->count; i++) {
         const struct frame *frame = &stack->frames[i].frame;
-        if (frame->own && (frame->line || !frame_is_installed(frame)))
+        if (frame_is_telling(frame))
             return frame;
         if (frame->own && !first)
             first = frame;

@@ -116,3 +116,16 @@ bool frame_is_installed(const struct frame *frame)
                                          "*/spack/*", "*/envs/*", "*/site-packages/*"};
     return MATCHES(frame->module, places);
 }
+
+bool frame_is_telling(const struct frame *frame)
+{
+    return frame->own && (frame->line || !frame_is_installed(frame));
+}
+
+bool frame_awaits_threads(const struct frame *frame)
+{
+    static const char *const waits[] = {"*pthread_*join*", "*pthread_cond_*wait*",
+                                        "*pthread_barrier_wait*", "std::*futex*"};
+    static const char *const openmp[] = {"*/libgomp*", "*/libomp*", "*/libiomp*"};
+    return MATCHES(frame->function, waits) || MATCHES(frame->module, openmp);
+}

@@ -10,7 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PER_NODE = 128, STRAGGLER = 17, STEPS = 1000, WORLD = 1, SITE = 0x1000, PROGRESS = 7 };
+enum { PER_NODE = 128, STRAGGLER = 17, STEPS = 1000, WORLD = 1, PROGRESS = 7 };
+#define SITE code_make(1, 0x1000)
 
 static int rank, ranks;
 static struct segment *segment;
@@ -20,10 +21,11 @@ static uint32_t add_comm(uint64_t identity, struct members_record members)
     struct members_record *run = SEGMENT_ADD(segment, members);
     struct comm_record *comm = SEGMENT_ADD(segment, comm);
     *run = members;
-    *comm = (struct comm_record){.identity = identity,
-                                 .members = {SEGMENT_ID(segment, members, run), 1},
-                                 .size = members.count,
-                                 .last_collective = {SITE, CALL_Allreduce, 0, 0, PEER_NONE, 0, STEPS}};
+    *comm =
+        (struct comm_record){.identity = identity,
+                             .members = {SEGMENT_ID(segment, members, run), 1},
+                             .size = members.count,
+                             .last_collective = {SITE, CALL_Allreduce, 0, 0, PEER_NONE, 0, STEPS}};
     return SEGMENT_ID(segment, comm, comm);
 }
 
@@ -79,8 +81,10 @@ static struct operation wavefront(void)
 static struct operation requests(void)
 {
     for (int peer = 0; peer < ranks; peer++) {
-        *SEGMENT_ADD(segment, request) = (struct request_record){message(CALL_Irecv, peer), 1, PROGRESS};
-        *SEGMENT_ADD(segment, request) = (struct request_record){message(CALL_Isend, peer), 1, PROGRESS};
+        *SEGMENT_ADD(segment, request) =
+            (struct request_record){message(CALL_Irecv, peer), 1, PROGRESS};
+        *SEGMENT_ADD(segment, request) =
+            (struct request_record){message(CALL_Isend, peer), 1, PROGRESS};
         *SEGMENT_ADD(segment, peer) = (struct peer_record){.rank = peer, .sends_begun = 1};
     }
     return message(CALL_Waitall, PEER_NONE);
@@ -104,10 +108,10 @@ static void add_history(struct activity_record *activity)
         *SEGMENT_ADD(segment, peer) =
             (struct peer_record){peer, 1, STEPS, 4096 * STEPS, STEPS, STEPS};
         activity->recent_sends[activity->sends++] =
-            (struct operation){0x1200, CALL_Isend, 0, WORLD, peer, i, STEPS};
+            (struct operation){SITE + 0x200, CALL_Isend, 0, WORLD, peer, i, STEPS};
     }
     for (int i = 0; i < 16; i++)
-        *SEGMENT_ADD(segment, mpi) = (struct mpi_record){.site = 0x1100 + 16 * i,
+        *SEGMENT_ADD(segment, mpi) = (struct mpi_record){.site = SITE + 0x100 + 16 * i,
                                                          .call = calls[i % 4],
                                                          .thread = 1,
                                                          .calls = STEPS,
@@ -132,18 +136,21 @@ static struct segment *simulate(const struct shape *shape)
     snprintf(record->host, sizeof record->host, "node%05d", rank / PER_NODE);
     *SEGMENT_ADD(segment, stop) = (struct stop_record){STOP_WATCHDOG, 15, record->start_unix_ns};
     SEGMENT_ADD(segment, thread)->tid = 1;
+    *SEGMENT_ADD(segment, module) = (struct module_record){
+        segment_add_text(segment, "/nowhere/app"), 20, "any twenty bytes do."};
     add_comm(WORLD, (struct members_record){0, 1, ranks});
 
     bool straggles = shape->has_straggler && rank == STRAGGLER;
     struct activity_record *activity = SEGMENT_ADD(segment, activity);
-    *activity = (struct activity_record){.thread = 1, .entered = 300 * second, .progress = PROGRESS};
+    *activity =
+        (struct activity_record){.thread = 1, .entered = 300 * second, .progress = PROGRESS};
     if (!straggles)
         activity->current = shape->call();
     *SEGMENT_ADD(segment, stack) =
         (struct stack_record){.thread = 1,
                               .count = 3,
                               .flags = STACK_MAIN_THREAD,
-                              .frames = {straggles ? 0x3000 : SITE, 0x2000, 0x2100}};
+                              .frames = {SITE + straggles, SITE + 0x1000, SITE + 0x1100}};
     add_history(activity);
     return segment;
 }
