@@ -198,9 +198,10 @@ static void blame_stop(struct verdict *verdict, const struct evidence *evidence,
         blame_waits(verdict, evidence, OUTCOME_HUNG, xstrdup("the job hung, and was ended"));
     else if (stop.cause == STOP_TIME_LIMIT || stop.signal == SIGXCPU || log->time_limit)
         blame_waits(verdict, evidence, OUTCOME_TIMEOUT, xstrdup("the job reached its time limit"));
-    else if (log->cancelled || log->node_failure)
-        blame_waits(verdict, evidence, OUTCOME_KILLED,
-                    xstrdup(log->cancelled ? "the job was cancelled" : "a node of the job failed"));
+    else if (log->cancelled)
+        blame_waits(verdict, evidence, OUTCOME_KILLED, xasprintf("the job was %s", log->cancelled));
+    else if (log->node_failure)
+        blame_waits(verdict, evidence, OUTCOME_KILLED, xstrdup("a node of the job failed"));
     else if (stop.signal == SIGINT)
         blame_waits(verdict, evidence, OUTCOME_KILLED, xstrdup("the job was interrupted (SIGINT)"));
     else

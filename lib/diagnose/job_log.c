@@ -18,8 +18,11 @@ static const struct {
     const char *word, *pattern;
 } complaints[] = {
     {"STOP ", "STOP *"},
+    {"terminate", "terminate called without an active exception"},
     {"ERROR", "ERROR[: ]*"},
     {"rror: ", "[A-Z]*Error: *"},
+    {"Exception: ", "Exception: *"},
+    {"pure virtual", "pure virtual method called"},
     {"rror: ", "Operating system error: *"},
     {"rror", "Error allocating *"},
     {"rror: ", "Fortran runtime error: *"},
@@ -50,6 +53,7 @@ static char *read_end(const char *path)
     for (char *c = text; (c = memchr(c, '\0', text + got - c));)
         *c = ' ';
     log_drop_colours(text);
+    log_plain_spaces(text);
     for (char *c = text; *c; c++)
         if ((unsigned char)*c < ' ' && *c != '\n' && *c != '\t')
             *c = ' ';
@@ -64,36 +68,64 @@ static void note_slurm(struct job_log *log, const char *line)
     if (strstr(line, " CANCELLED AT ")) {
         log->time_limit = strstr(line, "DUE TO TIME LIMIT");
         log->node_failure = strstr(line, "DUE TO NODE FAILURE");
-        log->cancelled = !log->time_limit && !log->node_failure && strstr(line, "*** JOB ");
+        log->cancelled = log->time_limit || log->node_failure || !strstr(line, "*** JOB ") ? NULL
+                         : strstr(line, "DUE TO PREEMPTION")  ? "preempted"
+                         : strstr(line, "DUE TO JOB REQUEUE") ? "requeued"
+                                                              : "cancelled";
     }
     log->out_of_memory |= strstr(line, "oom-kill") || strstr(line, "oom_kill") ||
                           strstr(line, ": Out Of Memory") || strstr(line, "Exceeded job memory");
 }
 
-static void set_text(char **field, const char *text, size_t length)
+static void clear_place(struct stated_place *place)
 {
-    free(*field);
-    *field = xstrndup(text, length);
+    free(place->function);
+    free(place->file);
+    *place = (struct stated_place){0};
 }
 
-/* *BEST is how much the complaint so far says. Of equals the last wins, being nearest the end. */
-static void note_complaint(struct job_log *log, char *line, const char *before, size_t *best)
+/* 'At line 8 of file heat.f90 (unit = 10, ...)', or '  File "run.py", line 4, in load'. */
+static void note_place(struct stated_place *place, const char *line)
+{
+    struct stated_place found = {0};
+    char number[10] = "";
+    if (text_starts_with(line, "At line "))
+        sscanf(line, "At line %9[0-9] of file %m[^(]", number, &found.file);
+    else if (text_starts_with(line, "  File \"") && !strstr(line, "/lib/python"))
+        sscanf(line, " File \"%m[^\"]\", line %9[0-9], in %ms", &found.file, number,
+               &found.function);
+    found.line = (int)strtol(number, NULL, 10);
+    if (found.file && found.line) {
+        clear_place(place);
+        text_trim(found.file);
+        *place = found;
+    } else {
+        clear_place(&found);
+    }
+}
+
+struct reading {
+    size_t worth;              /* how much the complaint so far says */
+    struct stated_place place; /* since the last complaint */
+};
+
+/* Of equal complaints the last wins, being nearest the end. */
+static void note_complaint(struct job_log *log, char *line, const char *before,
+                           struct reading *reading)
 {
     log_take_label(&line);
-    const char *file = text_starts_with(line, "At line ") ? strstr(line, " of file ") : NULL;
-    if (file) {
-        file += strlen(" of file ");
-        const char *unit = strstr(file, " (unit");
-        set_text(&log->error_file, file, unit ? (size_t)(unit - file) : strlen(file));
-    }
+    note_place(&reading->place, line);
     /* OpenFOAM's message is on the line after its heading. */
     size_t worth = strstr(before, "--> FOAM FATAL") ? COUNT_OF(complaints) : 0;
     for (size_t i = 0; i < COUNT_OF(complaints) && !worth; i++)
         if (strstr(line, complaints[i].word) && fnmatch(complaints[i].pattern, line, 0) == 0)
             worth = i + 1;
-    if (worth && worth >= *best && *line) {
-        *best = worth;
-        set_text(&log->complaint, line, LONGEST_COMPLAINT);
+    if (worth && worth >= reading->worth && *line) {
+        free(log->complaint);
+        clear_place(&log->place);
+        log->complaint = xstrndup(line, LONGEST_COMPLAINT);
+        log->place = reading->place;
+        *reading = (struct reading){.worth = worth};
     }
 }
 
@@ -147,12 +179,14 @@ bool job_log_read(struct job_log *log, const char *path)
     char *text = read_end(path);
     if (!text)
         return false;
-    size_t count = 0, best = 0;
+    size_t count = 0;
+    struct reading reading = {0};
     char **lines = split_lines(text, &count);
     for (size_t i = 0; i < count; i++) {
         note_slurm(log, lines[i]);
-        note_complaint(log, lines[i], i ? lines[i - 1] : "", &best);
+        note_complaint(log, lines[i], i ? lines[i - 1] : "", &reading);
     }
+    clear_place(&reading.place);
     free(log->tail);
     log->tail = join_last(lines, count);
     free(lines);
@@ -164,6 +198,6 @@ void job_log_clear(struct job_log *log)
 {
     free(log->tail);
     free(log->complaint);
-    free(log->error_file);
+    clear_place(&log->place);
     *log = (struct job_log){0};
 }

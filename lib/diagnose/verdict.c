@@ -1,6 +1,7 @@
 #include "diagnose/evidence.h"
 
 #include "base/memory.h"
+#include "format/mpi_calls.h"
 #include "profile/profile.h"
 
 #include <stdlib.h>
@@ -92,6 +93,33 @@ static void collect_stacks(struct verdict *verdict, const struct evidence *evide
             add_stack_of(verdict, evidence, &evidence->endings.items[i]);
 }
 
+/* Python's own frames, and a program built without -g, have no lines, but the error that ended the
+ * rank may name one. An exception makes mpi4py finalize, and the other ranks then hang. */
+static void borrow_stated_place(struct verdict *verdict, const struct evidence *evidence)
+{
+    const struct stated_place *place = &evidence->log.place;
+    const struct ending *first = endings_find(&evidence->endings, verdict->first_rank);
+    if (!place->file || !first || (verdict->where && verdict->where->line))
+        return;
+    enum fault fault = fault_of(first);
+    bool has_aborted = ending_has_crashed(first) && first->backtrace->kind == CRASH_MPI_ABORT;
+    bool has_left = !fault && (first->call == CALL_Finalize || first->flags & RANK_MPI_FINISHED);
+    if (fault != FAULT_EXIT && !has_aborted && !has_left)
+        return;
+    const char *function = place->function  ? place->function
+                           : verdict->where ? verdict->where->function
+                                            : NULL;
+    verdict->stated = symbols_frame(verdict->symbols, function, place->file, place->line, NULL);
+    verdict->stated.own = true;
+    verdict->where = &verdict->stated;
+    char *old = verdict->text;
+    const char *name = basename(place->file), *complaint = evidence->log.complaint;
+    verdict->text =
+        has_left ? xasprintf("%s; the log says \"%s\" at %s:%d", old, complaint, name, place->line)
+                 : xasprintf("%s; the log names %s:%d", old, name, place->line);
+    free(old);
+}
+
 static void add_profile_findings(struct verdict *verdict)
 {
     size_t about_failure = verdict->finding_count;
@@ -117,6 +145,7 @@ struct verdict *verdict_make(const char *folder, struct symbols *symbols, int la
     blame(verdict, &evidence);
     if (verdict->outcome != OUTCOME_OK)
         collect_stacks(verdict, &evidence);
+    borrow_stated_place(verdict, &evidence);
     add_memcheck_errors(verdict, &evidence);
     stack_groups_sort(&verdict->stacks);
     add_values(verdict, &evidence);

@@ -45,6 +45,7 @@ struct verdict {
     int32_t first_rank;      /* or -1 */
     struct rankset failed_later;
     const struct frame *where;  /* or NULL; frame_print_source gives its lines */
+    struct frame stated;        /* what `where` points to if it comes from the log */
     struct rankset ended_after; /* merely stopped or killed once the fault had happened */
 
     struct stack_groups stacks;  /* those at fault first */

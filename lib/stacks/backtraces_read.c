@@ -55,6 +55,16 @@ static void parse_line(struct trace_reader *reader, char *line)
         parse_death_notice(reader, line);
 }
 
+static void clean_line(const struct trace_reader *reader, char *line)
+{
+    log_drop_colours(line);
+    /* In our own file, as it was written, such a space is part of a path or a message. */
+    if (!trace_open(reader, TRACE_RANKWISE) || !strchr(line, ' '))
+        log_plain_spaces(line);
+    for (char *end = line + strlen(line); end > line && strchr("\r\t ", end[-1]);)
+        *--end = '\0';
+}
+
 /* Parse the whole lines among SIZE bytes, or with IS_LAST all of them. Returns how many bytes. */
 static size_t parse_lines(struct trace_reader *reader, char *text, size_t size, bool is_last)
 {
@@ -66,10 +76,8 @@ static size_t parse_lines(struct trace_reader *reader, char *text, size_t size, 
         if (!stop && !is_last)
             break;
         char *next = stop ? stop + 1 : end;
-        for (stop = stop ? stop : end; stop > line && strchr("\r\t ", stop[-1]);)
-            stop--;
-        *stop = '\0';
-        log_drop_colours(line);
+        *(stop ? stop : end) = '\0';
+        clean_line(reader, line);
         /* A progress display ends its lines with a bare CR. */
         for (char *piece; (piece = strsep(&line, "\r"));)
             parse_line(reader, piece);

@@ -41,3 +41,17 @@ void log_drop_colours(char *text)
     }
     *out = '\0';
 }
+
+void log_plain_spaces(char *text)
+{
+    static const char no_break[] = "\xc2\xa0";
+    char *out = strstr(text, no_break);
+    if (!out)
+        return;
+    for (const char *in = out; *in; in++) {
+        bool is_space = text_starts_with(in, no_break);
+        *out++ = is_space ? ' ' : *in;
+        in += is_space;
+    }
+    *out = '\0';
+}

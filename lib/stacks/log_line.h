@@ -10,5 +10,7 @@ int32_t log_take_label(char **line);
 
 /* Take a terminal's colour codes out of TEXT, in place. */
 void log_drop_colours(char *text);
+/* Turn the no-break spaces that mail and web pages put in TEXT into blanks, in place. */
+void log_plain_spaces(char *text);
 
 #endif

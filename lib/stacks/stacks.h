@@ -74,7 +74,6 @@ enum stack_detail {
     STACK_FULL,  /* every frame, with its signature and address */
 };
 
-void stack_print(FILE *out, const struct stack *stack, enum stack_detail detail);
 /* " in update_halo at halo.c:88", to go on a sentence; nothing for an empty stack. */
 void stack_print_where(FILE *out, const struct stack *stack);
 /* "ranks 0-3: HEADING", the zones, and the stack. */

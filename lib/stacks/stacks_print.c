@@ -81,7 +81,7 @@ static size_t count_without_start(const struct stack *stack)
     return end ? end : stack->count;
 }
 
-void stack_print(FILE *out, const struct stack *stack, enum stack_detail detail)
+static void stack_print(FILE *out, const struct stack *stack, enum stack_detail detail)
 {
     size_t end = detail == STACK_FULL ? stack->count : count_without_start(stack);
     uint64_t number = 0;

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, MOST_HANDLER_FRAMES = 2 };
+enum { PAGE = 4096, MOST_HANDLER_FRAMES = 2, LARGEST_PROGRAM = 1 << 30 };
 
 /* A relative path is from where the job ran, which is most likely where its trace lies. */
 static char *locate(const char *trace_path, const char *module)
@@ -137,6 +137,22 @@ static bool find_load_address(const struct trace *trace, uint64_t entry, uint64_
     return false;
 }
 
+/* The trace begins in gfortran's runtime, whose frames have no names and lie with the other
+ * libraries. Under Rankwise our handler is among them, with names if it was built with -g. */
+static size_t count_gfortran_handlers(const struct trace *trace, const uint64_t *load)
+{
+    size_t count = 0;
+    for (; count + 1 < trace->frame_count; count++) {
+        const struct trace_frame *frame = &trace->frames[count];
+        bool is_ours = frame->resolved && strstr(frame->resolved, "lib/runtime/");
+        bool is_library = frame->address >> 30 == trace->frames[0].address >> 30 &&
+                          !(load && frame->address - *load < LARGEST_PROGRAM);
+        if (!is_ours && (frame->symbol || !is_library))
+            break;
+    }
+    return count;
+}
+
 static void resolve_gfortran(const struct trace_reader *reader, struct trace *trace,
                              struct stack *stack)
 {
@@ -149,14 +165,12 @@ static void resolve_gfortran(const struct trace_reader *reader, struct trace *tr
         if (!find_load_address(trace, symbols_address_of(all->symbols, program, NULL), &load))
             program = NULL;
     }
-    for (size_t i = 0; i < trace->frame_count; i++) {
+    for (size_t i = count_gfortran_handlers(trace, program ? &load : NULL); i < trace->frame_count;
+         i++) {
         struct trace_frame *raw = &trace->frames[i];
         int line = raw->resolved ? split_location(raw->resolved) : 0;
-        bool in_program = program && raw->address - load < 1U << 30;
-        /* The runtime's own frames come first, and have no names. */
-        if (raw->address == UINT64_MAX ||
-            (!stack->count && !raw->symbol && !in_program && i + 1 < trace->frame_count &&
-             raw->address >> 30 == trace->frames[0].address >> 30))
+        bool in_program = program && raw->address - load < LARGEST_PROGRAM;
+        if (raw->address == UINT64_MAX)
             continue;
         struct frame frame =
             symbols_frame(all->symbols, raw->symbol, line ? raw->resolved : NULL, line, NULL);

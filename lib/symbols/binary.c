@@ -1,14 +1,10 @@
-/* Finding the very file that ran, reading it, and saying so when that cannot be done. */
+/* Finding the very file that ran, and reading it. */
 #include "symbols/cache.h"
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "symbols/dwarf_index.h"
 #include "symbols/elf_file.h"
-
-#include <stdio.h>
-
-enum { MOST_NAMED = 4 };
 
 int symbols_offer(struct symbols *symbols, const char *path, struct error *err)
 {
@@ -121,59 +117,4 @@ uint64_t symbols_address_of(struct symbols *symbols, struct binary *binary, cons
     if (!binary_open(symbols, binary))
         return 0;
     return name ? elf_file_address_of(binary->file, name) : elf_file_entry(binary->file);
-}
-
-/* The files' names go between the two. */
-static const char *const trouble_texts[TROUBLE_COUNT][2] = {
-    [TROUBLE_REBUILT] = {"rebuilt since this run, and so not read: ",
-                         " (for lines, name a copy of the build that ran with --exe)"},
-    [TROUBLE_NEWER] = {"changed or rebuilt since this run, and so not read: ",
-                       " (if it is the build that ran, use parse-backtrace --force)"},
-    [TROUBLE_MISSING] = {"not found: ", " (for lines, name a copy with --exe)"},
-    [TROUBLE_SPLIT_FILE] = {"built with -gsplit-dwarf, and missing a .dwo file: ",
-                            " (for lines, put those back where it was built)"},
-    [TROUBLE_NO_LINES] = {"stripped, or built without -g: ",
-                          " (for lines, build with -g, which costs no speed, or name an unstripped "
-                          "copy with --exe)"},
-};
-
-static bool lacks_lines(const struct binary *binary)
-{
-    for (const struct known_place *known = binary->places; known; known = known->hh.next)
-        if (!known->provisional && known->frames[0].own && !known->frames[0].line)
-            return true;
-    return false;
-}
-
-static char *remark_on_trouble(const struct symbols *symbols, enum trouble trouble)
-{
-    char *names = NULL;
-    size_t size, count = 0;
-    FILE *out = open_memstream(&names, &size);
-    for (const struct binary *binary = symbols->binaries; binary; binary = binary->hh.next)
-        if (binary->trouble == trouble && !binary->is_system && lacks_lines(binary) &&
-            count++ < MOST_NAMED)
-            fprintf(out, "%s%s", count > 1 ? ", " : "", binary->path);
-    if (count > MOST_NAMED)
-        fprintf(out, " and %zu more", count - MOST_NAMED);
-    fclose(out);
-    const char *const *texts = trouble_texts[trouble];
-    char *remark = count ? xasprintf("%s%s%s", texts[0], names, texts[1]) : NULL;
-    free(names);
-    return remark;
-}
-
-const char *symbols_remark(struct symbols *symbols, size_t index)
-{
-    for (enum trouble trouble = TROUBLE_NONE + 1; trouble < TROUBLE_COUNT; trouble++) {
-        char *remark = remark_on_trouble(symbols, trouble);
-        if (remark && index-- == 0)
-            return cache_owned(symbols, remark);
-        free(remark);
-    }
-    for (const struct source *source = symbols->sources; source; source = source->hh.next)
-        if (source->is_missed && index-- == 0)
-            return cache_owned(
-                symbols, xasprintf("edited since it was built, so not shown: %s", source->path));
-    return NULL;
 }

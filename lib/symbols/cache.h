@@ -8,7 +8,7 @@
 
 enum { DEEPEST_INLINING = 128 };
 
-/* Why a binary gave no lines. */
+/* Why a binary gave no lines, or what is in doubt about a source file. */
 enum trouble {
     TROUBLE_NONE,
     TROUBLE_REBUILT,
@@ -16,6 +16,8 @@ enum trouble {
     TROUBLE_MISSING,
     TROUBLE_SPLIT_FILE,
     TROUBLE_NO_LINES,
+    TROUBLE_EDITED,
+    TROUBLE_TOUCHED,
     TROUBLE_COUNT
 };
 
@@ -73,8 +75,9 @@ struct binary {
 struct source {
     UT_hash_handle hh;
     const char *path;
-    bool is_read, is_edited;
-    bool is_missed; /* its text was asked for, and withheld */
+    bool is_read;
+    enum trouble trouble;
+    bool is_wanted; /* the line of a frame was asked for */
     char *text;
     const char **lines; /* of the file as it is now */
     size_t line_count;

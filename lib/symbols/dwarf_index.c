@@ -156,7 +156,7 @@ static char *qualified_name(struct unit *unit, Dwarf_Die die, const char *name, 
     return whole;
 }
 
-static bool is_fortran(struct unit *unit)
+bool dwarf_is_fortran(struct unit *unit)
 {
     int language = dwarf_srclang(&unit->body);
     return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
@@ -179,11 +179,11 @@ static char *function_name(struct unit *unit, Dwarf_Die *die)
         return xstrdup(symbol);
     if (!name)
         return NULL;
-    return is_fortran(unit) || strchr(name, '.') ? xstrdup(name)
-                                                 : qualified_name(unit, *die, name, 0);
+    return dwarf_is_fortran(unit) || strchr(name, '.') ? xstrdup(name)
+                                                       : qualified_name(unit, *die, name, 0);
 }
 
-static char *whole_path(struct unit *unit, const char *file)
+char *dwarf_whole_path(struct unit *unit, const char *file)
 {
     Dwarf_Attribute found;
     const char *folder = dwarf_formstring(dwarf_attr(&unit->head, DW_AT_comp_dir, &found));
@@ -200,7 +200,7 @@ static void set_call_site(struct source_frame *frame, struct unit *unit, Dwarf_D
     if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &found), &file) == 0 &&
         dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &found), &line) == 0 &&
         dwarf_getsrcfiles(&unit->head, &files, NULL) == 0) {
-        frame->file = whole_path(unit, dwarf_filesrc(files, file, NULL, NULL));
+        frame->file = dwarf_whole_path(unit, dwarf_filesrc(files, file, NULL, NULL));
         frame->line = frame->file ? (int)line : 0;
     }
 }
@@ -209,7 +209,7 @@ static void set_line(struct source_frame *frame, struct unit *unit, uint64_t add
 {
     Dwarf_Line *row = dwarf_getsrc_die(&unit->head, address);
     if (row && dwarf_lineno(row, &frame->line) == 0)
-        frame->file = whole_path(unit, dwarf_linesrc(row, NULL, NULL));
+        frame->file = dwarf_whole_path(unit, dwarf_linesrc(row, NULL, NULL));
 }
 
 /* The call inlined directly into OUTER that covers ADDRESS. */

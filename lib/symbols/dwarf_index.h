@@ -42,6 +42,15 @@ struct dwarf_calls dwarf_index_call_at(struct dwarf_index *index, uint64_t addre
 /* The tail calls of the function that covers ADDRESS. */
 struct dwarf_calls dwarf_index_tail_calls(struct dwarf_index *index, uint64_t address);
 
+struct source_text {
+    const char *path;
+    const char **lines;
+    size_t count;
+};
+
+/* TEXT has code wherever the unit that covers ADDRESS says that it has. */
+bool dwarf_index_fits(struct dwarf_index *index, uint64_t address, const struct source_text *text);
+
 /* An address fell in a unit whose .dwo file is missing, so that no line could be trusted. */
 bool dwarf_index_lacks_split_file(const struct dwarf_index *index);
 

@@ -38,5 +38,8 @@ Dwarf_Die *dwarf_index_function(struct dwarf_index *index, uint64_t address, str
 Dwarf_Die dwarf_declaration_of(Dwarf_Die die);
 /* A function's name for the linker, or NULL if that is its name in the source. */
 const char *dwarf_linkage_name(Dwarf_Die *die);
+bool dwarf_is_fortran(struct unit *unit);
+/* FILE, as UNIT names it, from the root if that can be. For the caller to free; NULL for NULL. */
+char *dwarf_whole_path(struct unit *unit, const char *file);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/text.h"
 
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
@@ -26,6 +25,7 @@ struct elf_file {
     Dwfl *session;
     Dwfl_Module *module;
     struct symbol *functions; /* by address; NULL until needed */
+    struct symbol *by_name;   /* the same, likewise */
     size_t function_count;
     Elf_Data *unwinding;
     uint64_t unwinding_address;
@@ -134,6 +134,7 @@ void elf_file_close(struct elf_file *file)
         return;
     dwfl_end(file->session);
     free(file->functions);
+    free(file->by_name);
     free(file->build_id);
     free(file->path);
     free(file);
@@ -245,21 +246,43 @@ uint64_t elf_file_start_of(struct elf_file *file, uint64_t address)
     return low ? file->unwinding_address + pairs[2 * (low - 1)] : 0;
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const struct symbol *)a)->name, ((const struct symbol *)b)->name);
+}
+
+/* The first function whose name begins with the first LENGTH bytes of PREFIX, or NULL. */
+static const struct symbol *find_name(const struct elf_file *file, const char *prefix,
+                                      size_t length)
+{
+    size_t low = 0, high = file->function_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (strncmp(file->by_name[middle].name, prefix, length) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    bool found = low < file->function_count && !strncmp(file->by_name[low].name, prefix, length);
+    return found ? &file->by_name[low] : NULL;
+}
+
 uint64_t elf_file_address_of(struct elf_file *file, const char *name)
 {
     load_functions(file);
-    size_t length = strlen(name);
-    uint64_t older_version = 0;
-    for (size_t i = 0; i < file->function_count; i++) {
-        const char *other = file->functions[i].name;
-        if (strncmp(other, name, length) != 0)
-            continue;
-        if (!other[length] || text_starts_with(other + length, "@@"))
-            return file->functions[i].address;
-        if (other[length] == '@')
-            older_version = file->functions[i].address;
+    size_t count = file->function_count, length = strlen(name);
+    if (!file->by_name) {
+        file->by_name = xcalloc(count, sizeof *file->by_name);
+        memcpy(file->by_name, file->functions, count * sizeof *file->by_name);
+        qsort(file->by_name, count, sizeof *file->by_name, compare_names);
     }
-    return older_version;
+    const struct symbol *found = find_name(file, name, length + 1);
+    /* Of its versions the default, "memcpy@@GLIBC_2.14", sorts before "memcpy@GLIBC_2.2.5". */
+    char *versioned = found ? NULL : xasprintf("%s@", name);
+    if (versioned)
+        found = find_name(file, versioned, length + 1);
+    free(versioned);
+    return found ? found->address : 0;
 }
 
 Dwarf *elf_file_dwarf(struct elf_file *file, uint64_t *bias)

@@ -1,10 +1,11 @@
-/* Source text, shown only while it is still what was compiled. */
+/* Source text, shown only while its lines are where they were when it was compiled. */
 #include "symbols/cache.h"
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "symbols/dwarf_index.h"
 #include "symbols/elf_file.h"
 
 #include <sys/stat.h>
@@ -42,35 +43,47 @@ void sources_clear(struct symbols *symbols)
     TABLE_CLEAR(symbols->sources, free);
 }
 
-/* The latest that FRAME's code can have been compiled, or 0 if that is unknown. */
-static int64_t built_unix_ns(struct symbols *symbols, const struct frame *frame)
+static struct binary *binary_of(struct symbols *symbols, const struct frame *frame)
 {
-    for (struct binary *binary = symbols->binaries; binary; binary = binary->hh.next) {
-        if (!frame->module || binary->path != frame->module)
-            continue;
-        int64_t ran = binary->ran_unix_ns;
-        if (!binary_open(symbols, binary))
-            return ran;
-        int64_t written = elf_file_written_unix_ns(binary->file);
-        return ran && ran < written ? ran : written;
-    }
-    return 0;
+    struct binary *binary = frame->module ? symbols->binaries : NULL;
+    while (binary && binary->path != frame->module)
+        binary = binary->hh.next;
+    return binary;
 }
 
-static void read_source(struct source *source, int64_t built_ns)
+/* The latest that BINARY can have been compiled, or 0 if that is unknown. */
+static int64_t built_unix_ns(struct symbols *symbols, struct binary *binary)
+{
+    int64_t ran = binary->ran_unix_ns;
+    if (!binary_open(symbols, binary))
+        return ran;
+    int64_t written = elf_file_written_unix_ns(binary->file);
+    return ran && ran < written ? ran : written;
+}
+
+static void read_source(struct symbols *symbols, struct source *source, const struct frame *frame)
 {
     struct stat info;
     struct error ignored;
+    struct binary *binary = binary_of(symbols, frame);
+    int64_t built_ns = binary ? built_unix_ns(symbols, binary) : 0;
     source->is_read = true;
-    if (!built_ns || stat(source->path, &info) < 0 || !S_ISREG(info.st_mode))
-        return;
-    source->is_edited = (int64_t)info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec > built_ns;
-    if (source->is_edited ||
+    if (!built_ns || stat(source->path, &info) < 0 || !S_ISREG(info.st_mode) ||
         !(source->text = file_read_text(source->path, LARGEST_SOURCE, &ignored)))
         return;
     char *cursor = source->text;
     for (char *line; (line = text_next_line(&cursor));)
         *APPEND(source->lines, source->line_count) = line;
+
+    if ((int64_t)info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec <= built_ns)
+        return;
+    /* A checkout or a copy makes a file newer too. */
+    const struct source_text text = {source->path, source->lines, source->line_count};
+    bool fits = binary->file && binary_has_lines(binary) &&
+                dwarf_index_fits(binary->index, frame->address - binary->dwarf_bias, &text);
+    source->trouble = fits ? TROUBLE_TOUCHED : TROUBLE_EDITED;
+    if (!fits)
+        source->line_count = 0;
 }
 
 const char *symbols_source(struct symbols *symbols, const struct frame *frame, int offset)
@@ -85,7 +98,7 @@ const char *symbols_source(struct symbols *symbols, const struct frame *frame, i
     if (kept)
         return kept->text;
     if (!source->is_read)
-        read_source(source, built_unix_ns(symbols, frame));
-    source->is_missed |= source->is_edited && offset == 0;
+        read_source(symbols, source, frame);
+    source->is_wanted |= offset == 0;
     return (size_t)number <= source->line_count ? source->lines[number - 1] : NULL;
 }

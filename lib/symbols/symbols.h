@@ -82,7 +82,7 @@ struct frame symbols_frame(struct symbols *symbols, const char *symbol, const ch
 
 enum { SOURCE_CONTEXT = 3 }; /* lines on each side, which is what is stored */
 
-/* The text of FRAME's line plus OFFSET. NULL if there is none, or the file was edited since. */
+/* The text of FRAME's line plus OFFSET. NULL if there is none, or an edit has moved the lines. */
 const char *symbols_source(struct symbols *symbols, const struct frame *frame, int offset);
 
 /* Sentences on why lines are missing from the user's code that was looked up (rebuilt, stripped,
