@@ -6,7 +6,7 @@
 
 #include "base/table.h"
 
-enum { DEEPEST_INLINING = 128 };
+enum { DEEPEST_INLINING = 128, RECENT_BINARIES = 256 };
 
 /* Why a binary gave no lines, or what is in doubt about a source file. */
 enum trouble {
@@ -90,7 +90,15 @@ struct source_line {
     const char *text;
 };
 
+/* Every rank names the same few binaries, for each of its addresses. */
+struct recent_binary {
+    uint8_t build_id[32];
+    size_t size;
+    struct binary *binary;
+};
+
 struct symbols {
+    struct recent_binary recent[RECENT_BINARIES];
     struct string *strings;
     struct binary *binaries, *nowhere;
     struct source *sources;

@@ -1,6 +1,7 @@
 #include "symbols/cache.h"
 
 #include "base/memory.h"
+#include "format/hash.h"
 #include "format/view.h"
 #include "symbols/elf_file.h"
 #include "symbols/names.h"
@@ -28,6 +29,11 @@ const char *cache_string(struct symbols *symbols, const char *text)
     return string->text;
 }
 
+static unsigned hash_address(uint64_t address)
+{
+    return (unsigned)hash_number(0, address);
+}
+
 struct known_place *cache_place(struct binary *binary, uint64_t address, const struct frame *frames,
                                 size_t count)
 {
@@ -43,7 +49,8 @@ struct known_place *cache_place(struct binary *binary, uint64_t address, const s
         frame->inlined = i + 1 < count;
         frame->own = !binary->is_system && origin_is_own(frame);
     }
-    HASH_REPLACE(hh, binary->places, address, sizeof address, known, replaced);
+    HASH_REPLACE_BYHASHVALUE(hh, binary->places, address, sizeof address, hash_address(address),
+                             known, replaced);
     free(replaced);
     return known;
 }
@@ -133,7 +140,8 @@ const struct place *symbols_at(struct symbols *symbols, struct binary *binary, u
 {
     binary = binary ? binary : symbols->nowhere;
     struct known_place *known;
-    HASH_FIND(hh, binary->places, &address, sizeof address, known);
+    HASH_FIND_BYHASHVALUE(hh, binary->places, &address, sizeof address, hash_address(address),
+                          known);
     if (known && known->provisional)
         improve(symbols, binary, &known);
     if (known)
@@ -145,17 +153,28 @@ const struct place *symbols_at(struct symbols *symbols, struct binary *binary, u
     return &cache_place(binary, address, frames, count)->place;
 }
 
+static struct binary *binary_in_view(struct symbols *symbols, const struct view *view,
+                                     const struct module_record *module)
+{
+    size_t size = MIN(module->build_id_size, sizeof module->build_id);
+    struct recent_binary *recent = &symbols->recent[module->build_id[0] % RECENT_BINARIES];
+    if (size && size == recent->size && !memcmp(recent->build_id, module->build_id, size))
+        return recent->binary;
+    const char *path = view_text(view, module->path);
+    if (!*path)
+        return NULL;
+    char build_id[2 * sizeof module->build_id + 1];
+    build_id_to_hex(build_id, module->build_id, size);
+    recent->size = size;
+    memcpy(recent->build_id, module->build_id, size);
+    return recent->binary = symbols_binary(symbols, path, build_id, view->rank.start_unix_ns);
+}
+
 const struct place *symbols_in_view(struct symbols *symbols, const struct view *view, uint64_t code)
 {
     const struct module_record *module = VIEW_GET(view, module, code_module(code));
-    const char *path = module ? view_text(view, module->path) : "";
-    if (!*path)
-        return symbols_at(symbols, NULL, code_offset(code));
-    char build_id[2 * sizeof module->build_id + 1];
-    build_id_to_hex(build_id, module->build_id,
-                    MIN(module->build_id_size, sizeof module->build_id));
-    struct binary *binary = symbols_binary(symbols, path, build_id, view->rank.start_unix_ns);
-    return symbols_at(symbols, binary, code_offset(code));
+    return symbols_at(symbols, module ? binary_in_view(symbols, view, module) : NULL,
+                      code_offset(code));
 }
 
 const char *cache_owned(struct symbols *symbols, char *text)

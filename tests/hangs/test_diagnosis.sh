@@ -42,7 +42,7 @@ test_a_collective_skipped_by_a_rank_that_is_gone() {
     OMPI_MCA_async_mpi_finalize=1 hangs skipped 1 finalize 'rank 1 has exited after MPI_Finalize at'
 }
 test_a_reduction_skipped() { hangs skipped-reduce 2 finalize 'MPI_Reduce'; }
-test_a_collective_skipped_for_a_receive() { hangs skipped-for-receive 2 receive 'skipped collective'; }
+test_a_collective_skipped_for_a_receive() { hangs skipped-for-receive 2 receive 'an unmatched call: rank 2 waits in MPI_Recv from 0' 'matching call'; }
 test_a_collective_too_many() { hangs extra 2 extra 'rank 2 waits in MPI_Barrier'; }
 test_a_copy_of_a_communicator_is_another() { hangs other-communicator 1 sum 'MPI_Allreduce'; }
 test_a_nonblocking_collective_skipped() { hangs nonblocking 0 finalize 'MPI_Wait for MPI_Ibarrier'; }
@@ -84,10 +84,20 @@ test_a_stored_version_1_run_still_gives_its_verdict_and_timeline() {
     assert_json "$(merge-profiles --format chrome run)" '[.traceEvents[] | select(.name == "MPI_Waitall" and .pid == 1)] | length == 20'
 }
 
-test_one_straggler_among_thousands() {
-    "$BUILD/tests/simulate_hang" out 5000
-    run collect-job out
-    assert_has "$OUT" 'rank 17 is outside MPI, while 4999 ranks (0-16,18-4999) wait in MPI_Allreduce'
+# simulated SHAPE RANKS FILTER REGEX: the FILTER is given the ranks at fault.
+simulated() {
+    "$BUILD/tests/simulate_hang" "$1" "$2" "$1"
+    collect-job --quiet "$1"
+    assert_json "$(jq -c .ranks_at_fault "$1/latest/summary.json")" "$3"
+    assert_matches "$(jq -r .text "$1/latest/summary.json")" "$4"
+}
+
+test_hangs_of_many_ranks() {
+    simulated straggler 5000 '. == [17]' 'rank 17 is outside MPI.* 4999 ranks \(0-16,18-4999\) wait in MPI_Allreduce'
+    simulated wavefront 300 '. == [17]' straggler
+    simulated requests 100 '. == [17]' 'MPI_Waitall for MPI_Irecv from 17'
+    simulated communicators 300 'length == 300' deadlock
+    simulated roots 300 'length == 300' 'collectives do not match'
 }
 
 test_a_rank_held_at_a_breakpoint_is_no_hang() {
