@@ -43,15 +43,16 @@ struct config *config_create_scalar(const char *text, const char *file, int line
 
 struct config *config_copy(const struct config *node)
 {
-    struct config *copy = config_create(node->kind, node->file, node->line);
-    copy->text = node->text ? xstrdup(node->text) : NULL;
-    copy->absent = node->absent;
+    struct config *copy = xcalloc(1, sizeof *copy);
+    *copy = (struct config){.kind = node->kind,
+                            .text = node->text ? xstrdup(node->text) : NULL,
+                            .absent = node->absent,
+                            .file = node->file,
+                            .line = node->line};
     for (size_t i = 0; i < node->count; i++) {
         const struct config *child = node->children[i];
-        if (node->kind == CONFIG_MAP)
-            config_put(copy, child->key, config_copy(child));
-        else
-            config_append(copy, config_copy(child));
+        config_append(copy, config_copy(child));
+        copy->children[i]->key = child->key ? xstrdup(child->key) : NULL;
     }
     return copy;
 }
@@ -98,6 +99,22 @@ void config_replace(struct config *node, struct config *value)
         node->children[i]->parent = node;
 }
 
+static void add_to_index(struct config *map, const struct config *child)
+{
+    if (!tsearch(child, &map->index, compare_keys))
+        abort();
+}
+
+/* A sweep copies its config for each case, and looks into few of the maps. So a map is indexed only
+ * once it is searched, and only if it is large. */
+static void index_if_large(struct config *map)
+{
+    enum { LARGE = 16 };
+    if (!map->index && map->count > LARGE)
+        for (size_t i = 0; i < map->count; i++)
+            add_to_index(map, map->children[i]);
+}
+
 void config_put(struct config *map, const char *key, struct config *value)
 {
     struct config *old = config_child(map, key);
@@ -107,8 +124,8 @@ void config_put(struct config *map, const char *key, struct config *value)
     }
     value->key = xstrdup(key);
     config_append(map, value);
-    if (!tsearch(value, &map->index, compare_keys))
-        abort();
+    if (map->index)
+        add_to_index(map, value);
 }
 
 void config_remove(struct config *map, const char *key)
@@ -125,6 +142,10 @@ struct config *config_child(const struct config *map, const char *key)
 {
     if (!map || map->kind != CONFIG_MAP)
         return NULL;
+    index_if_large((struct config *)map);
+    for (size_t i = 0; !map->index && i < map->count; i++)
+        if (strcmp(map->children[i]->key, key) == 0)
+            return map->children[i];
     struct config wanted = {.key = (char *)key};
     struct config **found = tfind(&wanted, &map->index, compare_keys);
     return found ? *found : NULL;
@@ -143,8 +164,11 @@ struct config *config_find(const struct config *map, const char *path)
     if (!map || map->kind != CONFIG_MAP)
         return NULL;
     struct config *found = config_child(map, path);
-    for (const char *dot = strchr(path, '.'); dot && !found; dot = strchr(dot + 1, '.'))
+    const char *dot = strchr(path, '.');
+    for (int dots = 0; dot && !found && dots < CONFIG_MOST_DEPTH; dots++) {
         found = config_find(child_before(map, path, dot), dot + 1);
+        dot = strchr(dot + 1, '.');
+    }
     return found && !found->absent ? found : NULL;
 }
 

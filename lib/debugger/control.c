@@ -10,9 +10,10 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <wordexp.h>
 
-enum { MOST_COMMANDS = 500, DEEPEST = 64, LONGEST_LINE = 4096 };
+enum { MOST_COMMANDS = 1000, DEEPEST = 64, LONGEST_LINE = 4096 };
 
 /* Known without the tenth of a second that it takes to ask gdb. */
 static const char *const common_words[] = {
@@ -115,7 +116,9 @@ static int follow_blocks(struct parser *parser, const char *word, const char *re
         IS_ONE_OF(word, "if", "while", "commands", "command", "comm", "define")) {
         if (parser->depth++ == 0)
             parser->block_line = parser->line;
-        return parser->depth > DEEPEST ? error_set(err, "blocks are nested too deeply") : 0;
+        if (parser->depth > DEEPEST)
+            return error_set(err, "blocks are nested more than %d deep", DEEPEST);
+        return 0;
     }
     if (IS_ONE_OF(word, "end", "else") && !parser->depth)
         return error_set(err, "'%s' is outside any block", word);
@@ -213,7 +216,7 @@ int control_parse(struct control *control, char *text, const char *name, struct 
     int result = 0, lines_read = 0;
     for (char *line; !parser.quit && (line = next_logical_line(&text, &lines_read));) {
         result = parse_line(&parser, line, err);
-        if (result == 0 && control->command_count + control->doubt_count > 2 * MOST_COMMANDS)
+        if (result == 0 && MAX(control->command_count, control->doubt_count) > MOST_COMMANDS)
             result = error_set(err, "more than %d commands; put them in a 'define'", MOST_COMMANDS);
         if (result < 0)
             break;

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* The array that gets one more task. */
 static struct job_array *array_for(struct job_arrays *arrays, const struct words *options)
 {
     char *key = words_join(options, "\n");
@@ -16,13 +17,14 @@ static struct job_array *array_for(struct job_arrays *arrays, const struct words
         arrays->open = config_create(CONFIG_MAP, "", 0);
     const struct config *open = config_child(arrays->open, key);
     struct job_array *array = open ? &arrays->items[strtoul(open->text, NULL, 10)] : NULL;
-    if (!array || rankset_size(&array->cases) >= arrays->limit) {
+    if (!array || array->tasks >= arrays->limit) {
         char *position = xasprintf("%zu", arrays->count);
         config_put(arrays->open, key, config_create_scalar(position, "", 0));
         free(position);
         array = APPEND(arrays->items, arrays->count);
         words_add_all(&array->options, options);
     }
+    array->tasks++;
     free(key);
     return array;
 }
@@ -43,7 +45,7 @@ void arrays_close(struct job_arrays *arrays, const struct sweep *sweep)
 {
     arrays->chained = sweep->at_once > 0;
     for (struct job_array *array = arrays->items; array < arrays->items + arrays->count; array++) {
-        int64_t last = rankset_size(&array->cases) - 1;
+        int64_t last = array->tasks - 1;
         if (sweep->at_once)
             words_add(&array->options, "--array=0-%" PRId64 "%%%" PRId64, last, sweep->at_once);
         else

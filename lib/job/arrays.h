@@ -14,6 +14,7 @@ struct sweep;
 struct job_array {
     struct words options;
     struct rankset cases; /* task N runs the Nth */
+    int64_t tasks;
 };
 
 /* Start from a zeroed struct, with the limit set. */

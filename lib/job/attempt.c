@@ -25,13 +25,41 @@ static bool is_of_one_attempt(const char *name)
     return false;
 }
 
-/* OUT/RUN.NODE.prof would be left pointing at nothing. */
-static void remove_link(const struct run *run, const char *name)
+static char *link_beside_sweep(const struct run *run, const char *profile)
 {
-    char *link = xasprintf("%s.%s", run->folder, name), target;
-    if (text_ends_with(name, ".prof") && readlink(link, &target, 1) > 0)
-        unlink(link);
-    free(link);
+    int sweep = (int)(strlen(run->folder) - strlen(run->name) - 1);
+    return xasprintf("%.*s.%s.%s", sweep, run->folder, run->name, profile);
+}
+
+void attempt_link_profiles(const struct run *run)
+{
+    char *sweep = xstrndup(run->folder, strlen(run->folder) - strlen(run->name) - 1);
+    char *whole = xasprintf("%s.prof", sweep);
+    struct words names = {0};
+    if (access(whole, F_OK) < 0)
+        file_list(&names, run->folder, "*.prof");
+    for (size_t i = 0; i < names.count; i++) {
+        char *link = link_beside_sweep(run, names.items[i]);
+        char *target = xasprintf("%s/%s/%s", basename(sweep), run->name, names.items[i]);
+        (void)!symlink(target, link);
+        free(target);
+        free(link);
+    }
+    words_clear(&names);
+    free(whole);
+    free(sweep);
+}
+
+/* They would be left pointing at nothing. */
+static void remove_links(const struct run *run, const char *profile)
+{
+    char *links[] = {xasprintf("%s.%s", run->folder, profile), link_beside_sweep(run, profile)};
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        char target;
+        if (readlink(links[i], &target, 1) > 0)
+            unlink(links[i]);
+        free(links[i]);
+    }
 }
 
 /* With no DESTINATION, only remove the links to them. */
@@ -46,7 +74,8 @@ static int take_files(const struct run *run, const char *destination, struct err
             continue;
         char *from = xasprintf("%s/%s", run->folder, name);
         char *to = destination ? xasprintf("%s/%s", destination, name) : NULL;
-        remove_link(run, name);
+        if (text_ends_with(name, ".prof"))
+            remove_links(run, name);
         if (to && access(to, F_OK) != 0 && rename(from, to) < 0)
             result = error_system(err, "moving %s", from);
         free(to);

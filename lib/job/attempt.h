@@ -1,4 +1,4 @@
-/* attempt.h: keeping what an earlier attempt left, when a job runs again. */
+/* attempt.h: what one attempt leaves in a run's folder, which is kept when the job runs again. */
 #ifndef RANKWISE_JOB_ATTEMPT_H
 #define RANKWISE_JOB_ATTEMPT_H
 
@@ -11,5 +11,9 @@ int attempt_set_aside(const struct run *run, int number, struct error *err);
 
 /* Move the whole of a case's folder into earlier/, beside it. */
 int attempt_retire(const struct run *run, struct error *err);
+
+/* Link a case's profiles beside its sweep too, as OUT/SWEEP.CASE.NODE.prof, unless the one link
+ * OUT/SWEEP.prof stands for them all. */
+void attempt_link_profiles(const struct run *run);
 
 #endif

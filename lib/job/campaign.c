@@ -7,11 +7,11 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "config/config.h"
-#include "job/case_folder.h"
+#include "format/run.h"
+#include "job/case.h"
+#include "job/case_inputs.h"
 #include "job/job.h"
 #include "job/placeholder.h"
-#include "job/slurm.h"
-#include "job/steward.h"
 #include "job/sweep.h"
 
 #include <err.h>
@@ -48,6 +48,24 @@ static json_t *describe_case(const struct job *job, const char *name)
                      "threads", (json_int_t)job->threads, "values", texts);
 }
 
+static bool is_finished(struct campaign *campaign, const struct job *job, const char *name,
+                        enum job_state state)
+{
+    if (campaign->resuming)
+        return state == JOB_OK || state == JOB_FAILED;
+    if (state != JOB_OK || campaign->force)
+        return false;
+    char *folder = xasprintf("%s/%s", campaign->sweep->folder, name);
+    char *changed = case_inputs_find_change(job, folder);
+    free(folder);
+    if (!changed)
+        return true;
+    free(campaign->changed);
+    campaign->changed = changed;
+    campaign->outdated++;
+    return false;
+}
+
 static int survey_case(struct campaign *campaign, const struct survey *survey,
                        const struct job *job, struct config *seen, struct error *err)
 {
@@ -65,8 +83,7 @@ static int survey_case(struct campaign *campaign, const struct survey *survey,
 
     struct job_status status;
     read_status(campaign->sweep, name, &status);
-    if ((status.state == JOB_OK && !survey->force) ||
-        (status.state == JOB_FAILED && survey->resuming)) {
+    if (is_finished(campaign, job, name, status.state)) {
         campaign->finished++;
         return 0;
     }
@@ -88,7 +105,10 @@ static int survey_case(struct campaign *campaign, const struct survey *survey,
 int campaign_survey(struct campaign *campaign, const struct sweep *sweep,
                     const struct survey *survey, struct error *err)
 {
-    *campaign = (struct campaign){.sweep = sweep, .cases = json_array()};
+    *campaign = (struct campaign){.sweep = sweep,
+                                  .cases = json_array(),
+                                  .force = survey->force && !survey->resuming,
+                                  .resuming = survey->resuming};
     struct config *seen = config_create(CONFIG_MAP, "", 0);
     int result = 0;
     for (size_t i = 0; i < sweep->count && result == 0; i++) {
@@ -105,6 +125,7 @@ void campaign_clear(struct campaign *campaign)
 {
     words_clear(&campaign->names);
     json_decref(campaign->cases);
+    free(campaign->changed);
     rankset_clear(&campaign->remain);
 }
 
@@ -121,51 +142,62 @@ static json_t *describe_sweep(const struct campaign *campaign)
                      sweep->weak ? "weak" : "strong", "layout", layout, "cases", campaign->cases);
 }
 
+/* A link for each profile would make out/ slow to list, and its glob too long for a command. */
+static void link_if_large(const struct sweep *sweep)
+{
+    enum { MOST_LINKED_CASES = 1000 };
+    char *link = xasprintf("%s.prof", sweep->folder);
+    if (sweep->count > MOST_LINKED_CASES)
+        (void)!symlink(basename(sweep->folder), link);
+    free(link);
+}
+
 static int write_list(const struct campaign *campaign, struct error *err)
 {
     const struct sweep *sweep = campaign->sweep;
     const char *name = basename(sweep->folder);
     char *out = xstrndup(sweep->folder, name - sweep->folder);
     struct run run;
-    int result = 0;
-    if (run_choose(&run, out, name, NULL) < 0 || run_open(&run, NULL) < 0)
-        result = error_system(err, "creating %s", sweep->folder);
+    bool opened = run_choose(&run, out, name, NULL) == 0 && run_open(&run, NULL) == 0;
     free(out);
-    return result < 0 ? -1 : record_write_sweep(sweep->folder, describe_sweep(campaign), err);
+    if (!opened)
+        return error_system(err, "creating %s", sweep->folder);
+    link_if_large(sweep);
+    return record_write_sweep(sweep->folder, describe_sweep(campaign), err);
 }
 
-int campaign_prepare(const struct campaign *campaign, bool resuming, struct error *err)
+int campaign_prepare(const struct campaign *campaign, struct error *err)
 {
     const struct sweep *sweep = campaign->sweep;
-    char *pending = NULL;
+    struct preparation preparation = {sweep->folder, campaign->force, campaign->resuming, NULL};
     int result = write_list(campaign, err);
     for (int32_t i = -1; result == 0 && (i = rankset_next(&campaign->remain, i)) >= 0;) {
         struct job *job = sweep_case(sweep, i, err);
-        struct run run;
-        if (!job || case_folder_name_run(sweep->folder, campaign->names.items[i], &run, err) < 0 ||
-            case_folder_prepare(job, &run, resuming, &pending, err) < 0)
-            result = -1;
+        result = job ? case_prepare(job, campaign->names.items[i], &preparation, err) : -1;
         job_destroy(job);
         cli_progress("preparing cases", i, sweep->count);
     }
     cli_progress("preparing cases", sweep->count, sweep->count);
-    if (pending)
-        unlink(pending);
-    free(pending);
+    if (preparation.pending)
+        unlink(preparation.pending);
+    free(preparation.pending);
     return result;
 }
 
 /* A script from --dry-run may be submitted with nothing prepared. */
-static int list_cases_if_new(const struct sweep *sweep, const struct run *run, struct error *err)
+static int list_cases_if_new(const struct sweep *sweep, const char *name, struct error *err)
 {
-    if (access(run->folder, F_OK) == 0)
+    char *folder = xasprintf("%s/%s", sweep->folder, name);
+    bool prepared = access(folder, F_OK) == 0;
+    free(folder);
+    if (prepared)
         return 0;
     struct error ignored;
     json_t *listed = record_read_sweep(sweep->folder, &ignored), *entry;
     bool found = false;
     size_t i;
     json_array_foreach (json_object_get(listed, "cases"), i, entry)
-        found |= strcmp(json_string_value(json_object_get(entry, "folder")), run->name) == 0;
+        found |= strcmp(json_string_value(json_object_get(entry, "folder")), name) == 0;
     json_decref(listed);
     if (found)
         return 0;
@@ -177,41 +209,21 @@ static int list_cases_if_new(const struct sweep *sweep, const struct run *run, s
     return result;
 }
 
-static int keep_case(const struct sweep *sweep, const struct job *job,
-                     struct assignment *assignment, struct job_status *status, struct error *err)
+/* This spares most tasks reading the list of all cases. */
+static bool last_case_is_over(const struct sweep *sweep)
 {
-    if (list_cases_if_new(sweep, &assignment->run, err) < 0)
-        return -1;
-    int claim = record_claim(sweep->folder, assignment->run.name), result = 0;
-    record_read_status(assignment->run.folder, status);
-    bool over = status->state == JOB_OK || (status->state == JOB_FAILED && assignment->stop_file);
-    if (claim >= 0 && !over) {
-        result = case_folder_prepare(job, &assignment->run, slurm_own_restarts() > 0, NULL, err);
-        if (result == 0)
-            result = steward_run(job, assignment, status, err);
-    }
-    if (claim >= 0)
-        close(claim);
-    return result;
-}
-
-char *campaign_run_case(const struct sweep *sweep, size_t index, const char *stop_file,
-                        struct job_status *status, struct error *err)
-{
-    struct assignment assignment = {
-        .is_batch_job = !stop_file, .logged = true, .stop_file = stop_file};
-    struct job *job = sweep_case(sweep, index, err);
+    struct error ignored;
+    struct job *job = sweep_case(sweep, sweep->count - 1, &ignored);
     char *name = job ? sweep_case_name(job) : NULL;
-    if (name && (case_folder_name_run(sweep->folder, name, &assignment.run, err) < 0 ||
-                 keep_case(sweep, job, &assignment, status, err) < 0)) {
-        free(name);
-        name = NULL;
-    }
+    struct job_status status = {0};
+    if (name)
+        read_status(sweep, name, &status);
+    free(name);
     job_destroy(job);
-    return name;
+    return status.state > JOB_RUNNING;
 }
 
-bool campaign_is_over(const struct sweep *sweep)
+static bool all_cases_are_over(const struct sweep *sweep)
 {
     struct error ignored;
     json_t *listed = record_read_sweep(sweep->folder, &ignored);
@@ -223,6 +235,24 @@ bool campaign_is_over(const struct sweep *sweep)
                     &status);
     json_decref(listed);
     return status.state > JOB_RUNNING;
+}
+
+int campaign_run_task(const struct sweep *sweep, size_t index, struct error *err)
+{
+    struct job *job = sweep_case(sweep, index, err);
+    char *name = job ? sweep_case_name(job) : NULL;
+    struct job_status status;
+    int result = -1;
+    if (name && list_cases_if_new(sweep, name, err) == 0 &&
+        case_run(job, sweep->folder, name, NULL, &status, err) == 0) {
+        result = status.exit_status;
+        warnx("%s/%s: %s", sweep->folder, name, JOB_STATE_NAMES[status.state]);
+        if (status.state != JOB_UNFINISHED && last_case_is_over(sweep) && all_cases_are_over(sweep))
+            campaign_collect(sweep);
+    }
+    free(name);
+    job_destroy(job);
+    return result;
 }
 
 void campaign_give_up(const struct campaign *campaign)

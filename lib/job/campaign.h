@@ -16,6 +16,9 @@ struct campaign {
     json_t *cases;         /* as in sweep.json */
     struct rankset remain; /* the indices of the cases to run */
     size_t finished, under_way;
+    size_t outdated;      /* of those to run, how many had finished before an input changed */
+    char *changed;        /* one such input */
+    bool force, resuming; /* as in the survey */
     int64_t most_ranks, most_cpus_per_rank; /* of those to run */
     size_t widest;                          /* the case with the most CPUs a rank */
 };
@@ -35,15 +38,11 @@ int campaign_survey(struct campaign *campaign, const struct sweep *sweep,
 void campaign_clear(struct campaign *campaign);
 
 /* Write sweep.json, and give each case that remains a folder in which it is pending. */
-int campaign_prepare(const struct campaign *campaign, bool resuming, struct error *err);
+int campaign_prepare(const struct campaign *campaign, struct error *err);
 
-/* Run case INDEX unless it is over or under way. With no STOP_FILE it is a task of an array.
- * Gives its folder's name, for the caller to free, or NULL on failure. */
-char *campaign_run_case(const struct sweep *sweep, size_t index, const char *stop_file,
-                        struct job_status *status, struct error *err);
-
-/* True if no case in sweep.json is pending or running. */
-bool campaign_is_over(const struct sweep *sweep);
+/* As a task of an array, run case INDEX, and collect the sweep if that was the last. Returns its
+ * exit status, or -1. */
+int campaign_run_task(const struct sweep *sweep, size_t index, struct error *err);
 
 /* Record as killed the cases that say that they run, when nothing is left to run them. */
 void campaign_give_up(const struct campaign *campaign);

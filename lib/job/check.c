@@ -11,6 +11,7 @@
 #include "job/launch_options.h"
 #include "job/quote.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -157,36 +158,50 @@ static int refuse_program(const struct job *job, struct error *err)
 /* The program may come from `setup`, from a staged folder, or from a job that runs first. */
 static bool may_appear_later(const struct job *job)
 {
+    const char *program = job->command.items[0];
     return job->setup.count || job->after.count ||
-           (job->stage.count && text_starts_with(job->command.items[0], "./"));
+           (job->stage.count && *program != '/' && strchr(program, '/'));
 }
 
-static char *lookup_key(const struct job *job)
+/* PROGRAM is NULL where only the modules are to be tried. */
+static char *lookup_key(const struct job *job, const char *program)
 {
     const struct config *path = config_find(job->config, "env.PATH");
     char *modules = words_join(&job->modules, " ");
-    char *key =
-        xasprintf("program %s\n%s\n%s\n%s", job->command.items[0], modules,
-                  path && path->text ? path->text : "", job->directory ? job->directory : "");
+    char *key = xasprintf("program %s\n%s\n%s", program ? program : "", modules,
+                          path && path->text ? path->text : "");
     free(modules);
     return key;
 }
 
+static bool is_at_its_path(const struct job *job, const char *program)
+{
+    char *relative = xasprintf("%s/%s", job->directory ? job->directory : ".", program);
+    char *path = job_path(job, *program == '/' ? program : relative);
+    bool there = process_can_find(path);
+    free(path);
+    free(relative);
+    return there;
+}
+
+/* A shell is started only for what needs one, since each case may have a program of its own. */
 static int check_program(const struct job *job, struct error *err)
 {
-    if (!is_new(lookup_key(job)))
-        return 0;
-    int status = try_as_job(job, "type -P --", &(struct words){job->command.items, 1}, err);
-    if (status == COMMAND_FAILED)
+    char *program = job->command.items[0];
+    bool has_path = strchr(program, '/');
+    int status = 0;
+    if (is_new(lookup_key(job, has_path ? NULL : program)))
+        status = try_as_job(job, has_path ? ":" : "type -P --", &(struct words){&program, 1}, err);
+    if (status == COMMAND_FAILED || (status == 0 && has_path && !is_at_its_path(job, program)))
         return may_appear_later(job) ? 0 : refuse_program(job, err);
     return status;
 }
 
 static int check_launch_options(const struct job *job, struct error *err)
 {
-    enum { PLAIN_WORDS = 3 }; /* profile-ranks -n RANKS */
-    bool plain = job->launch.count == PLAIN_WORDS && !config_find(job->config, "debug");
-    if (plain || !is_new(words_join(&job->launch, "\n")))
+    bool plain = job->launch.count == 1 && !config_find(job->config, "debug");
+    bool too_few = job->ranks < launch_least_ranks(job->config);
+    if (plain || !(too_few || is_new(words_join(&job->launch, "\n"))))
         return 0;
     char *part = xasprintf("bin/%s", job->launch.items[0]), *path = layout_find(part, err);
     free(part);
@@ -195,6 +210,7 @@ static int check_launch_options(const struct job *job, struct error *err)
     struct words command = {0};
     words_add(&command, "%s", path);
     words_add(&command, "--check");
+    words_add(&command, "--np=%" PRId64, job->ranks);
     words_add_all(&command, &(struct words){job->launch.items + 1, job->launch.count - 1});
     int status = try_as_job(job, "", &command, err);
     words_clear(&command);

@@ -143,6 +143,7 @@ static int read_job(struct job *job, struct error *err)
         config_text(config_find(config, "out"), &job->out, err) < 0 ||
         config_text(config_find(config, "submitted_from"), &job->submitted_from, err) < 0 ||
         config_text(config_find(config, "directory"), &job->directory, err) < 0 ||
+        config_boolean(config_find(config, "keep_finished"), &job->keep_finished, err) < 0 ||
         read_words(config_find(config, "command"), &job->command, err) < 0 ||
         read_words(config_find(config, "modules"), &job->modules, err) < 0 ||
         read_words(config_find(config, "setup"), &job->setup, err) < 0 ||
@@ -194,6 +195,12 @@ char *job_path(const struct job *job, const char *path)
     if (*path == '/')
         return xstrdup(path);
     return xasprintf("%s/%s", job->submitted_from, path + (text_starts_with(path, "./") ? 2 : 0));
+}
+
+const char *job_path_in_word(const char *word)
+{
+    const char *value = strchr(word, '=') ? strchr(word, '=') + 1 : word;
+    return value + (text_starts_with(value, "./") ? 2 : 0);
 }
 
 char *job_safe_text(const char *text, size_t most)

@@ -16,13 +16,14 @@ struct job {
     struct words command;
     struct words env; /* NAME=VALUE */
     struct words modules, setup, stage, after;
-    struct words launch; /* profile-ranks or debug-ranks, and its options */
+    struct words launch; /* profile-ranks or debug-ranks, and its options other than -n */
     int64_t ranks, threads, cpus_per_rank;
     int signal; /* sent before the time limit, or 0 */
     int64_t signal_before_s;
     int64_t requeue;             /* times, at most */
     bool unfinished_status[256]; /* the exit statuses that mean "run me again" */
     bool is_case;
+    bool keep_finished; /* even when its inputs have changed */
 };
 
 /* Takes ownership of CONFIG, which came from job_load or sweep_case, even on failure. */
@@ -39,6 +40,8 @@ bool job_can_continue(const struct job *job);
 
 /* PATH as seen from where the job was submitted. The caller frees it. */
 char *job_path(const struct job *job, const char *path);
+/* The part of a command's WORD that could be a path: all, or what follows an =, less any "./". */
+const char *job_path_in_word(const char *word);
 
 /* Up to MOST characters of TEXT, with _ for each that a run's name cannot hold. Caller frees. */
 char *job_safe_text(const char *text, size_t most);

@@ -3,10 +3,12 @@
 #include "base/layout.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "config/config.h"
 #include "job/job.h"
 #include "job/placeholder.h"
 #include "job/quote.h"
 #include "job/record.h"
+#include "launch/launcher.h"
 
 #include <glob.h>
 #include <inttypes.h>
@@ -83,11 +85,10 @@ void launch_function_find_staged(const struct job *job, const char *entry, struc
 static void carry_over(const struct job *job, const char *word, struct words *command,
                        struct words *links)
 {
-    const char *value = strchr(word, '=') ? strchr(word, '=') + 1 : word;
-    const char *name = value + (text_starts_with(value, "./") ? 2 : 0);
+    const char *name = job_path_in_word(word);
     char *first = xstrndup(name, strcspn(name, "/")), *path = job_path(job, first);
     if (text_starts_with(name, "../"))
-        words_add(command, "%.*s%s/%s", (int)(value - word), word, job->submitted_from, name);
+        words_add(command, "%.*s%s/%s", (int)(name - word), word, job->submitted_from, name);
     else
         words_add(command, "%s", word);
     if (first[strspn(first, ".")] && access(path, F_OK) == 0)
@@ -126,6 +127,14 @@ static void put_values(FILE *out, char *const *words, size_t count)
     }
 }
 
+/* mpirun costs several times what all else does for a case. Without -n, it is left to start only
+ * a program that links MPI. A case's script is written where it runs. */
+static bool runs_alone(const struct job *job)
+{
+    return job->is_case && job->ranks == 1 && !config_find(job->config, "ranks") &&
+           launcher_allocated_tasks() < 0;
+}
+
 int launch_function_write(FILE *out, const struct job *job, struct error *err)
 {
     char *part = xasprintf("bin/%s", job->launch.items[0]), *launcher = layout_find(part, err);
@@ -150,6 +159,8 @@ int launch_function_write(FILE *out, const struct job *job, struct error *err)
         put_line_of_one(out, "job_record_build", command.items[0]);
     fputs("    exec ", out);
     quote_word(out, launcher);
+    if (!runs_alone(job))
+        fprintf(out, " -n %" PRId64, job->ranks);
     put_values(out, job->launch.items + 1, job->launch.count - 1);
     fputs(" -- \\\n       ", out);
     put_values(out, command.items, command.count);

@@ -11,7 +11,6 @@
 #include "launch/launch.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -113,8 +112,6 @@ int launch_read_options(struct job *job, struct error *err)
     if (profile && profile->kind != CONFIG_MAP && config_boolean(profile, &profiled, err) < 0)
         return -1;
     words_add(&job->launch, config_find(job->config, "debug") ? "debug-ranks" : "profile-ranks");
-    words_add(&job->launch, "-n");
-    words_add(&job->launch, "%" PRId64, job->ranks);
     if (!profiled)
         words_add(&job->launch, "--no-profile");
     if (launcher && add_values(job, launcher, err) < 0)

@@ -25,7 +25,7 @@ static const struct words *known_keys(void)
         words_split(&keys,
                     "name command ranks threads modules env.* setup stage directory launcher out "
                     "after signal signal_before requeue unfinished_status sweep pack at_once "
-                    "array_limit scaling solver.* case.* submitted_from",
+                    "array_limit scaling keep_finished solver.* case.* submitted_from",
                     " ");
         slurm_add_keys(&keys);
         launch_add_keys(&keys);

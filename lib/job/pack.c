@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "config/config.h"
 #include "job/campaign.h"
+#include "job/case.h"
 #include "job/job.h"
-#include "job/script.h"
 #include "job/signals.h"
 #include "job/slurm.h"
 #include "job/sweep.h"
@@ -19,17 +19,21 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sysexits.h>
 #include <unistd.h>
 
 /* parallel passes no signal on as it is, so the workers watch this file for its number. */
 static const char STOP_FILE[] = "stop";
+/* Each case's folder and config, each with a NUL after it. A worker reads only its own. */
+static const char LIST_FILE[] = "cases";
 
 struct pack {
     const struct campaign *campaign;
     size_t at_once;
     char *control;
+    struct words places; /* in that list, a line each */
     int signal;
 };
 
@@ -85,15 +89,13 @@ static void share_machine(size_t at_once)
 
 static int run_parallel(struct pack *pack, struct error *err)
 {
-    struct words indices = {0}, command = {0};
-    for (int32_t i = -1; (i = rankset_next(&pack->campaign->remain, i)) >= 0;)
-        words_add(&indices, "%d\n", i);
+    struct words command = {0};
     /* After SIGTERM it would give the cases a third of a second to save their profiles. */
     words_split(&command, "parallel --plain --ungroup --halt=soon,fail=1 --term-seq=TERM,60000",
                 " ");
     words_add(&command, "--jobs=%zu", pack->at_once);
     words_add(&command, "exec \"$RANKWISE_STEP\" work \"$RANKWISE_PACK\" {}");
-    char *input = words_join(&indices, "");
+    char *input = words_join(&pack->places, "");
     /* In a session of its own, it is out of reach of the terminal's Ctrl-C. */
     struct process_setup setup = {
         .input = input, .err = process_open_sink(), .place = PROCESS_OWN_SESSION};
@@ -105,30 +107,53 @@ static int run_parallel(struct pack *pack, struct error *err)
     free(complaint);
     free(input);
     words_clear(&command);
-    words_clear(&indices);
     return status < 0 ? -1 : 0;
+}
+
+static int list_case(struct pack *pack, FILE *list, int32_t index, struct error *err)
+{
+    const struct campaign *campaign = pack->campaign;
+    struct job *job = sweep_case(campaign->sweep, index, err);
+    words_add(&pack->places, "%lld\n", (long long)ftello(list));
+    fprintf(list, "%s/%s%c", campaign->sweep->folder, campaign->names.items[index], 0);
+    int result = job ? config_write_yaml(list, job->config, err) : -1;
+    putc(0, list);
+    job_destroy(job);
+    return result;
+}
+
+static int write_list(struct pack *pack, struct error *err)
+{
+    struct output list;
+    char *path = xasprintf("%s/%s", pack->control, LIST_FILE);
+    int result = output_open(&list, path, err);
+    for (int32_t i = -1; result == 0 && (i = rankset_next(&pack->campaign->remain, i)) >= 0;)
+        result = list_case(pack, list.stream, i, err);
+    if (result == 0)
+        result = output_commit(&list, err);
+    output_discard(&list);
+    free(path);
+    return result;
 }
 
 static int open_control(struct pack *pack, struct error *err)
 {
     const char *folder = getenv("TMPDIR");
     char *step = layout_find("libexec/rankwise/job-step", err);
-    char *config = step ? script_config_text(pack->campaign->sweep->config, err) : NULL;
-    char *control = xasprintf("%s/rankwise-pack.XXXXXX", folder && *folder ? folder : "/tmp");
-    int result = -1;
-    if (config && mkdtemp(control)) {
-        pack->control = xstrdup(control);
-        setenv("RANKWISE_STEP", step, true);
-        setenv("RANKWISE_PACK", control, true);
-        setenv("PARALLEL_SHELL", "/bin/sh", true);
-        result = record_write_file(control, RECORD_CONFIG, config, err);
-    } else if (config) {
-        error_system(err, "creating %s", control);
-    }
-    free(control);
-    free(config);
+    if (!step)
+        return -1;
+    setenv("RANKWISE_STEP", step, true);
     free(step);
-    return result;
+    char *control = xasprintf("%s/rankwise-pack.XXXXXX", folder && *folder ? folder : "/tmp");
+    if (!mkdtemp(control)) {
+        error_system(err, "creating %s", control);
+        free(control);
+        return -1;
+    }
+    pack->control = control;
+    setenv("RANKWISE_PACK", control, true);
+    setenv("PARALLEL_SHELL", "/bin/sh", true);
+    return write_list(pack, err);
 }
 
 static int64_t requeues_allowed(const struct campaign *campaign)
@@ -163,12 +188,13 @@ int pack_run(const struct campaign *campaign, size_t at_once, struct error *err)
         return error_set(err, "running a sweep here takes GNU parallel, which is not on PATH");
     job_signals_hold();
     share_machine(at_once);
-    int result = campaign_prepare(campaign, slurm_own_restarts() > 0, err);
+    int result = campaign_prepare(campaign, err);
     if (result == 0 && campaign->remain.range_count)
         result = open_control(&pack, err) < 0 ? -1 : run_parallel(&pack, err);
     if (pack.control)
         file_remove_tree(pack.control, &ignored);
     free(pack.control);
+    words_clear(&pack.places);
     return result < 0 ? -1 : conclude(&pack, err);
 }
 
@@ -181,31 +207,54 @@ static void print_ending(const char *name, const struct job_status *status)
 }
 
 /* mpiruns that start and end together remove their common session folder from under each other. */
-static void give_own_session_folder(const char *control, size_t index)
+static void give_own_session_folder(const char *control, off_t place)
 {
-    char *folder = xasprintf("%s/%zu", control, index);
+    char *folder = xasprintf("%s/%lld", control, (long long)place);
     if (launcher_allocated_tasks() < 0)
         setenv("OMPI_MCA_orte_tmpdir_base", folder, false);
     free(folder);
 }
 
-int pack_work(const char *control, size_t index, struct error *err)
+/* Gives its FOLDER too, for the caller to free even on failure. */
+static struct job *read_case(const char *control, off_t place, char **folder, struct error *err)
 {
-    char *path = xasprintf("%s/%s", control, RECORD_CONFIG);
-    char *stop = xasprintf("%s/%s", control, STOP_FILE), *name = NULL;
-    struct sweep *sweep = sweep_create(config_read_yaml(path, err), err);
+    char *path = xasprintf("%s/%s", control, LIST_FILE), *text = NULL;
+    size_t folder_size = 0, text_size = 0;
+    struct job *job = NULL;
+    FILE *list = fopen(path, "re");
+    if (list && fseeko(list, place, SEEK_SET) == 0 && getdelim(folder, &folder_size, 0, list) > 0 &&
+        getdelim(&text, &text_size, 0, list) > 0)
+        job = job_create(config_parse_yaml(text, *folder, err), err);
+    else
+        error_system(err, "%s", path);
+    if (list)
+        fclose(list);
+    free(text);
+    free(path);
+    return job;
+}
+
+static int work_on(const struct job *job, char *folder, const char *stop, struct error *err)
+{
     struct job_status status;
-    int result = access(stop, F_OK) == 0 ? 1 : -1;
-    give_own_session_folder(control, index);
+    char *name = basename(folder);
+    name[-1] = '\0';
+    if (case_run(job, folder, name, stop, &status, err) < 0)
+        return -1;
+    print_ending(name, &status);
+    return 0;
+}
+
+int pack_work(const char *control, off_t place, struct error *err)
+{
+    char *stop = xasprintf("%s/%s", control, STOP_FILE), *folder = NULL;
+    struct job *job = read_case(control, place, &folder, err);
+    give_own_session_folder(control, place);
     unsetenv("RANKWISE_STEP");
     unsetenv("RANKWISE_PACK");
-    if (result < 0 && sweep && (name = campaign_run_case(sweep, index, stop, &status, err))) {
-        print_ending(name, &status);
-        result = 0;
-    }
-    sweep_destroy(sweep);
-    free(name);
+    int result = access(stop, F_OK) == 0 ? 1 : job ? work_on(job, folder, stop, err) : -1;
+    job_destroy(job);
+    free(folder);
     free(stop);
-    free(path);
     return result;
 }

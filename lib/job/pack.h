@@ -2,8 +2,7 @@
 #ifndef RANKWISE_JOB_PACK_H
 #define RANKWISE_JOB_PACK_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include <sys/types.h>
 
 struct campaign;
 struct error;
@@ -14,8 +13,9 @@ size_t pack_room(const struct campaign *campaign);
 /* Prepare the remaining cases, run them, and collect. Returns the exit status, or -1. */
 int pack_run(const struct campaign *campaign, size_t at_once, struct error *err);
 
-/* What parallel starts for each case. CONTROL is a folder that pack_run made. The result is 0
- * however the case ended, 1 if no more are to start, or -1. */
-int pack_work(const char *control, size_t index, struct error *err);
+/* What parallel starts for each case. CONTROL is a folder that pack_run made, and PLACE is where
+ * its list has the case. The result is 0 however the case ended, 1 if no more are to start, or -1.
+ */
+int pack_work(const char *control, off_t place, struct error *err);
 
 #endif

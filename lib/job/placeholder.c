@@ -1,6 +1,7 @@
 #include "job/placeholder.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "base/words.h"
 #include "config/config.h"
 
@@ -67,16 +68,42 @@ static bool is_under(const struct config *node, const char *key)
     return node->key && strcmp(node->key, key) == 0;
 }
 
-static int fill_text(struct config *node, const struct config *values, struct error *err)
+struct filling {
+    const struct config *values;
+    size_t added; /* bytes */
+};
+
+static size_t weight_of(const struct config *value)
+{
+    size_t bytes = CONFIG_MOST_BYTES / CONFIG_MOST_NODES + (value->text ? strlen(value->text) : 0);
+    for (size_t i = 0; i < value->count; i++)
+        bytes += weight_of(value->children[i]);
+    return bytes;
+}
+
+/* A long value in many places would otherwise fill the memory. */
+static int charge(struct filling *filling, const struct config *node, const struct config *value,
+                  struct error *err)
+{
+    if ((filling->added += weight_of(value)) <= CONFIG_MOST_BYTES)
+        return 0;
+    return config_error(node, err, "the placeholders add more than the limit of %s",
+                        text_bytes(CONFIG_MOST_BYTES).text);
+}
+
+static int fill_text(struct config *node, struct filling *filling, struct error *err)
 {
     struct words pieces = {0};
     const char *done = node->text;
     size_t length;
     int result = 0;
-    for (const char *at = done; (at = placeholder_next(node->text, at, &length)); at += length) {
-        const struct config *value = value_of(values, at, length);
+    for (const char *at = done; result == 0 && (at = placeholder_next(node->text, at, &length));
+         at += length) {
+        const struct config *value = value_of(filling->values, at, length);
         if (!value)
             continue;
+        if ((result = charge(filling, node, value, err)) < 0)
+            break;
         char *text = placeholder_text(value, " ");
         /* No one way of quoting is right for every place in a line of shell. */
         if (is_under(node, "setup") && text[strspn(text, NAME_CHARACTERS "+=,/:@% ")])
@@ -97,19 +124,26 @@ static int fill_text(struct config *node, const struct config *values, struct er
     return result;
 }
 
-int placeholders_fill(struct config *config, const struct config *values, struct error *err)
+static int fill(struct config *node, struct filling *filling, struct error *err)
 {
-    const struct config *whole = is_under(config, "setup") ? NULL : whole_value(config, values);
-    if (whole) {
-        config_replace(config, config_copy(whole));
+    const struct config *whole = whole_value(node, filling->values);
+    if (whole && !is_under(node, "setup")) {
+        if (charge(filling, node, whole, err) < 0)
+            return -1;
+        config_replace(node, config_copy(whole));
         return 0;
     }
-    if (config->kind == CONFIG_SCALAR)
-        return fill_text(config, values, err);
-    for (size_t i = 0; i < config->count; i++)
-        if (placeholders_fill(config->children[i], values, err) < 0)
+    if (node->kind == CONFIG_SCALAR)
+        return fill_text(node, filling, err);
+    for (size_t i = 0; i < node->count; i++)
+        if (fill(node->children[i], filling, err) < 0)
             return -1;
     return 0;
+}
+
+int placeholders_fill(struct config *config, const struct config *values, struct error *err)
+{
+    return fill(config, &(struct filling){.values = values}, err);
 }
 
 void placeholders_collect(const struct config *config, struct config *names)

@@ -7,6 +7,7 @@
 #include "base/words.h"
 #include "format/hash.h"
 #include "format/run.h"
+#include "symbols/elf_file.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -22,7 +23,7 @@ static const char SUBMISSIONS[] = "slurm-jobs.txt";
 const char *const JOB_STATE_NAMES[] = {"pending", "running", "unfinished", "ok",
                                        "failed",  "killed",  NULL};
 
-static char *read_file(const char *folder, const char *name, struct error *err)
+char *record_read_file(const char *folder, const char *name, struct error *err)
 {
     char *path = xasprintf("%s/%s", folder, name);
     char *text = file_read(path, LARGEST_RECORD, NULL, err);
@@ -46,7 +47,7 @@ int record_write_file(const char *folder, const char *name, const char *text, st
 bool record_read_status(const char *folder, struct job_status *status)
 {
     struct error ignored;
-    char *text = read_file(folder, RECORD_STATUS, &ignored);
+    char *text = record_read_file(folder, RECORD_STATUS, &ignored);
     json_t *root = text ? json_loads(text, 0, NULL) : NULL;
     const char *name = "", *state = "", *slurm_job = "";
     json_int_t created = 0;
@@ -110,17 +111,16 @@ char *record_find_run(const char *out, const char *name, const char *slurm_job)
     return found;
 }
 
-/* In hex, or "none". The caller frees it. */
-static char *build_id_of(const char *program)
+char *record_build_id(const char *program)
 {
     int fd = open(program, O_RDONLY | O_CLOEXEC);
     elf_version(EV_CURRENT);
-    Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
     const void *bytes = NULL;
     ssize_t size = elf_kind(elf) == ELF_K_ELF ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
-    char *id = size > 0 ? xcalloc(2 * size + 1, 1) : xstrdup("none");
-    for (ssize_t i = 0; i < size; i++)
-        snprintf(id + 2 * i, 3, "%02x", ((const unsigned char *)bytes)[i]);
+    char *id = size > 0 ? xcalloc(2 * size + 1, 1) : NULL;
+    if (id)
+        build_id_to_hex(id, bytes, size);
     elf_end(elf);
     if (fd >= 0)
         close(fd);
@@ -129,8 +129,8 @@ static char *build_id_of(const char *program)
 
 int record_write_build(const char *folder, const char *program, struct error *err)
 {
-    char *id = build_id_of(program), *path = realpath(program, NULL);
-    char *line = xasprintf("%s  %s\n", id, path ? path : program);
+    char *id = record_build_id(program), *path = realpath(program, NULL);
+    char *line = xasprintf("%s  %s\n", id ? id : "none", path ? path : program);
     int result = record_write_file(folder, RECORD_BUILD, line, err);
     free(line);
     free(path);
@@ -141,7 +141,7 @@ int record_write_build(const char *folder, const char *program, struct error *er
 char *record_read_build(const char *folder)
 {
     struct error ignored;
-    char *text = read_file(folder, RECORD_BUILD, &ignored);
+    char *text = record_read_file(folder, RECORD_BUILD, &ignored);
     if (text)
         text[strcspn(text, " \n")] = '\0';
     return text;
@@ -162,7 +162,7 @@ int record_add_submissions(const char *folder, const struct words *lines, struct
 void record_read_submissions(const char *folder, struct words *lines)
 {
     struct error ignored;
-    char *text = read_file(folder, SUBMISSIONS, &ignored);
+    char *text = record_read_file(folder, SUBMISSIONS, &ignored);
     words_split(lines, text ? text : "", "\n");
     free(text);
 }
@@ -179,7 +179,7 @@ static bool lists_cases(const json_t *cases)
 
 json_t *record_read_sweep(const char *folder, struct error *err)
 {
-    char *text = read_file(folder, RECORD_SWEEP, err);
+    char *text = record_read_file(folder, RECORD_SWEEP, err);
     if (!text)
         return NULL;
     json_error_t problem;

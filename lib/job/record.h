@@ -15,6 +15,7 @@ struct words;
 #define RECORD_LOG "job.log"
 #define RECORD_STATUS "status.json"
 #define RECORD_BUILD "build-id"
+#define RECORD_INPUTS "inputs.txt"
 #define RECORD_WORK "work"
 /* In the folder of a sweep. */
 #define RECORD_SWEEP "sweep.json"
@@ -40,6 +41,7 @@ char *record_status_text(const struct job_status *status); /* the file's bytes; 
 /* The newest run in OUT of the job NAME, and of SLURM_JOB unless that is NULL. Caller frees. */
 char *record_find_run(const char *out, const char *name, const char *slurm_job);
 
+char *record_build_id(const char *program); /* in hex, or NULL; caller frees */
 int record_write_build(const char *folder, const char *program, struct error *err);
 char *record_read_build(const char *folder); /* the id, or NULL; caller frees */
 
@@ -56,6 +58,7 @@ int record_write_sweep(const char *folder, json_t *sweep, struct error *err);
  * the file system has no locks, the claim always succeeds. */
 int record_claim(const char *out, const char *name);
 
+char *record_read_file(const char *folder, const char *name, struct error *err); /* caller frees */
 /* Write FOLDER/NAME whole, or leave it as it was. */
 int record_write_file(const char *folder, const char *name, const char *text, struct error *err);
 

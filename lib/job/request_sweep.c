@@ -69,13 +69,17 @@ static int survey(struct plan *plan, struct error *err)
                             .resuming = request->mode == LOCAL && slurm_own_restarts() > 0,
                             .visit = visit_case,
                             .context = plan};
-    survey.force &= !survey.resuming;
     return campaign_survey(&plan->campaign, plan->sweep, &survey, err);
 }
 
 static void describe_survey(const struct plan *plan)
 {
     const struct campaign *campaign = &plan->campaign;
+    if (campaign->outdated)
+        warnx("%s has changed, so %zu finished case%s again (keep_finished=true prevents that); "
+              "the old results go to %s/earlier",
+              campaign->changed, campaign->outdated, campaign->outdated == 1 ? " runs" : "s run",
+              plan->sweep->folder);
     if (campaign->finished || campaign->under_way)
         warnx("%s: of %zu cases, %zu are finished, %zu under way and %lld to run%s",
               plan->sweep->folder, plan->sweep->count, campaign->finished, campaign->under_way,
@@ -116,8 +120,7 @@ static int plan_allocation(struct plan *plan, const struct job *widest, struct e
         tasks = per_node ? MAX(ranks, nodes * per_node) : ranks * (wanted ? wanted : nodes);
     plan->at_once = wanted ? MIN(wanted, tasks / ranks) : tasks / ranks;
     struct job_array *all = APPEND(plan->arrays.items, plan->arrays.count);
-    for (int32_t i = -1; (i = rankset_next(&plan->campaign.remain, i)) >= 0;)
-        rankset_add(&all->cases, i);
+    rankset_add_all(&all->cases, &plan->campaign.remain);
     struct allocation allocation = {.tasks = tasks, .packed = true, .fewer_nodes = true};
     return slurm_add_options(widest, allocation, &all->options, err);
 }
@@ -204,7 +207,7 @@ static int submit_array(struct plan *plan, struct job_array *array, const char *
 static int submit(struct plan *plan, const char *script, struct error *err)
 {
     if ((!plan->request->unchecked && test_arrays(plan, err) < 0) ||
-        campaign_prepare(&plan->campaign, false, err) < 0)
+        campaign_prepare(&plan->campaign, err) < 0)
         return -1;
     char *logs = xasprintf("%s/slurm", plan->sweep->folder);
     int result = file_make_folders(logs, err);
@@ -259,7 +262,7 @@ static int carry_out(struct plan *plan, struct error *err)
     if (campaign->remain.range_count)
         result = send_to_slurm(plan, err);
     else if (request->mode == SUBMIT)
-        result = campaign_prepare(campaign, false, err);
+        result = campaign_prepare(campaign, err);
     return result == 0 && request->mode == SUBMIT && request->wait ? wait_for_all(plan, err)
                                                                    : result;
 }

@@ -6,11 +6,13 @@
 #include "base/text.h"
 #include "format/clock.h"
 #include "job/attempt.h"
+#include "job/case_inputs.h"
 #include "job/job.h"
 #include "job/script.h"
 #include "job/signals.h"
 #include "job/slurm.h"
 #include "job/slurm_options.h"
+#include "launch/launcher.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -140,6 +142,8 @@ static int on_signal(int signal, void *context)
     } else if (signal) {
         /* Written now, since SIGKILL may follow before the program has ended. */
         steward->ending = signal;
+        if (steward->log >= 0)
+            launcher_copy_cancel_notice(steward->log);
         save_status(steward, JOB_KILLED, 128 + signal);
     }
     return signal;
@@ -170,8 +174,18 @@ static int run_script(struct steward *steward, struct error *err)
     return status;
 }
 
+static void record_case(const struct steward *steward, int status)
+{
+    struct error err;
+    attempt_link_profiles(&steward->assignment->run);
+    if (status == 0 && case_inputs_record(steward->job, &steward->assignment->run, &err) < 0)
+        remark(steward, "%s", err.text);
+}
+
 static void conclude(const struct steward *steward, int status)
 {
+    if (steward->assignment->is_case)
+        record_case(steward, status);
     if (steward->warned && status == 128 + steward->job->signal)
         remark(steward, "the warning signal ended the program, which has no handler for it");
     /* Status 0 can mean "unfinished" only from a program that was told to stop. */
@@ -235,7 +249,7 @@ static int open_log(struct steward *steward, struct error *err)
     char *path = xasprintf("%s/%s", assignment->run.folder, RECORD_LOG);
     int result = 0;
     steward->log = -1;
-    if (assignment->logged) {
+    if (assignment->is_case) {
         steward->log = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
         result = steward->log < 0 ? error_system(err, "writing %s", path) : 0;
     } else if (assignment->is_batch_job) {

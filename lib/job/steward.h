@@ -13,7 +13,7 @@ struct assignment {
     struct run run;
     const char *script;    /* its text, or NULL to have one written */
     bool is_batch_job;     /* the Slurm job that we are in is this job and nothing else */
-    bool logged;           /* its output goes to job.log, and not to ours */
+    bool is_case;          /* of a sweep; its output then goes to job.log, and not to ours */
     const char *stop_file; /* for a packed case: the signal's number appears here */
 };
 

@@ -18,7 +18,8 @@
 /* These belong to the sweep as a whole. */
 static const char *const SWEEP_KEYS[] = {"sweep",       "pack",    "at_once",
                                          "array_limit", "scaling", NULL};
-static const char *const FIXED_KEYS[] = {"name", "out", "after", "submitted_from", NULL};
+static const char *const FIXED_KEYS[] = {"name",           "out",           "after",
+                                         "submitted_from", "keep_finished", NULL};
 /* These say when and where a case runs, not what it computes. Ranks and threads count by value. */
 static const char *const UNHASHED_KEYS[] = {
     "slurm", "signal", "signal_before", "requeue", "ranks", "threads", NULL};

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "launch/launcher.h"
 #include "launch/relay.h"
 #include "live/board.h"
 #include "live/pace.h"
@@ -172,6 +173,9 @@ int driver_run(struct drive *drive)
     if (drive->viewer && (drive->viewer_pid = process_start(drive->viewer, NULL)) < 0)
         drive->viewer_pid = 0;
     int status = follow_launcher(&driver, signals, &relay);
+    relay_pump(&relay);
+    if (status || driver.stop_signal)
+        launcher_copy_cancel_notice(relay.log);
     relay_close(&relay);
     /* A launcher that crashes leaves its ranks running. */
     struct error ignored;

@@ -6,8 +6,11 @@
 #include "format/safe_text.h"
 #include "launch/family.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 
 enum { SLURM_PATIENCE_S = 20 };
 
@@ -15,6 +18,33 @@ int32_t launcher_allocated_tasks(void)
 {
     int64_t tasks = safe_number(getenv("SLURM_NTASKS"));
     return !getenv("SLURM_JOB_ID") ? -1 : tasks > 0 ? (int32_t)tasks : 0;
+}
+
+static bool copy_notice_from(const char *path, const char *job, int log)
+{
+    enum { END_BYTES = 1 << 16 };
+    struct stat info;
+    FILE *file = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "re") : NULL;
+    if (!file)
+        return false;
+    char line[512], *start = xasprintf("*** JOB %s ON ", job);
+    bool found = false;
+    fseeko(file, MAX(0, info.st_size - END_BYTES), SEEK_SET);
+    /* A line with a cause, such as a requeue, may be from an earlier attempt. */
+    while (!found && fgets(line, sizeof line, file))
+        found = strstr(line, start) && strstr(line, " CANCELLED AT ") && !strstr(line, " DUE TO ");
+    if (found)
+        dprintf(log, "%s", line);
+    free(start);
+    fclose(file);
+    return found;
+}
+
+void launcher_copy_cancel_notice(int log)
+{
+    const char *job = getenv("SLURM_JOB_ID");
+    if (job && !copy_notice_from("/proc/self/fd/2", job, log))
+        copy_notice_from("/proc/self/fd/1", job, log);
 }
 
 static bool has_option(const struct command *command, const char *part)

@@ -1,4 +1,4 @@
-/* launcher.h: the command line of srun or mpirun. */
+/* launcher.h: the command line of srun or mpirun, and the Slurm job that they run in. */
 #ifndef RANKWISE_LAUNCH_LAUNCHER_H
 #define RANKWISE_LAUNCH_LAUNCHER_H
 
@@ -11,5 +11,9 @@ int launcher_command(struct command *command, const struct launch *launch, int32
 
 /* The tasks of the Slurm allocation that this is in: 0 if it does not say, -1 outside one. */
 int32_t launcher_allocated_tasks(void);
+
+/* Slurm says that a job was cancelled only in the batch script's log. If that is our stdout or
+ * stderr, and says so, add the line to LOG, where the verdict will look. */
+void launcher_copy_cancel_notice(int log);
 
 #endif

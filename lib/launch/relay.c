@@ -106,7 +106,6 @@ void relay_pump(struct relay *relay)
 
 void relay_close(struct relay *relay)
 {
-    relay_pump(relay);
     for (int i = 0; i < RELAY_STREAMS; i++)
         close_if_open(&relay->inputs[i]);
     close_if_open(&relay->log);

@@ -164,6 +164,48 @@ test_large_sweep_is_split_into_arrays() {
     assertTrue 'the script stays short' "(( ${#OUT} < 4000 ))"
 }
 
+# assert_past_limit PART <CONFIG: refused quickly, and in little memory.
+assert_past_limit() {
+    cat >job.yaml
+    run bash -c 'ulimit -v 600000 -t 10 && exec run-job --dry-run job.yaml'
+    assert_status 1
+    assert_has "$ERR" "$1"
+}
+
+# repeat COUNT TEXT
+repeat() {
+    yes "$2" | head -n "$1" | tr -d '\n'
+}
+
+test_input_past_each_limit() {
+    local level
+    assert_past_limit 'larger than the limit of 16' < <(repeat 17000 "$(repeat 1000 '#')")
+    assert_past_limit 'job.yaml:1: nested more than 64 deep' < <(repeat 1000000 '[')
+    assert_past_limit 'more than 1000000 values' < <(
+        echo 'a0: &a0 x'
+        for level in {1..12}; do echo "a$level: &a$level [$(repeat 10 "*a$((level - 1)), ")]"; done
+    )
+    assert_past_limit 'job.yaml:1: command: the placeholders add more than the limit' \
+        < <(echo "command: [env, '$(repeat 100000 '{a}')']" && echo "sweep: {a: $(repeat 100000 x)}")
+    assert_past_limit 'job.yaml:1: command: the placeholders add more than the limit' \
+        < <(echo "command: [env, $(repeat 9999 '{a}, ')]" && echo "sweep: {a: [[$(repeat 9999 x,)]]}")
+    assert_past_limit 'limit of 100000 cases' \
+        < <(printf 'command: [env]\nsweep:\n' && printf '  a%d: [1, 2]\n' {1..100})
+
+    repeat 300 "$(repeat 1000 '#')" >large.gdb
+    yes where | head -n 1001 >many.gdb
+    yes 'if 1' | head -n 65 >deep.gdb
+    repeat 4097 x >long.gdb
+    while read -r level; do
+        assert_past_limit "$level" <<<"{command: [env], debug: {ranks: 0, control: ${level%%:*}}}"
+    done <<'END'
+large.gdb: larger than the limit of 256 KiB
+many.gdb:1001: more than 1000 commands
+deep.gdb:65: blocks are nested more than 64 deep
+long.gdb:1: the line is longer than 4096
+END
+}
+
 test_misuse() {
     run run-job
     assert_status 2

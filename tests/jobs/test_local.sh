@@ -96,6 +96,8 @@ END
 
     run merge-profiles out
     assert_matches "$ERR" '2 runs found; using the newest, x=1_1'
+    run merge-profiles out/*.prof
+    assert_matches "$ERR" '2 runs found; using the newest, x=1_1'
 
     touch fixed && : >ran
     run run-job --local job.yaml 'sweep.x=[1.1, 1.10, 2]' slurm.time=5
@@ -110,6 +112,81 @@ END
     assertEquals 'another config is another case' 1.1 "$(<ran)"
     run run-job --local --force job.yaml sweep.x=2
     assertEquals $'1.1\n2' "$(<ran)"
+    assertEquals 'no link is left dangling' '' "$(find out -name "*.prof" -xtype l)"
+}
+
+# assert_redone COUNT WHY [ARGUMENT]...: so many cases run, each adding a line to ran.
+assert_redone() {
+    : >ran
+    run run-job --local job.yaml "${@:3}"
+    assert_status 0
+    assertEquals "$2: $ERR" "$1" "$(wc -l <ran)"
+}
+
+test_sweep_redoes_the_cases_whose_inputs_changed() {
+    mkdir mesh && echo old | tee in1 in2 >mesh/points
+    program app <<<'cat "$1" mesh/points >result; echo >>"$2"'
+    printf 'name: s\ncommand: [./app, "in{i}", ran]\nstage: [mesh]\nsweep: {i: [1, 2]}\n' >job.yaml
+    assert_redone 2 'at first'
+    touch app in1 mesh/points mesh/.points.swp
+    assert_redone 0 'the same contents, and an output that the command names'
+    echo new >in2
+    assert_redone 1 'an input of one case'
+    assert_has "$ERR" "/in2 has changed, so 1 finished case runs again"
+    assertEquals $'old\nold\nnew\nold' "$(cat out/s/{earlier/i=2-*.1,i=2-*}/work/result)"
+    echo more >mesh/faces
+    assert_redone 0 'on request' keep_finished=true
+    assert_redone 2 'a staged folder'
+    echo '# edited' >>app
+    assert_redone 2 'the program'
+}
+
+# The script hides the program, and the program's input is named nowhere.
+test_sweep_notices_what_the_ranks_ran_and_read() {
+    build() {
+        mpicc -x c -DVERSION="$1" -o bin/app - <<'END'
+#include <mpi.h>
+#include <stdio.h>
+int main(void) { MPI_Init(0, 0); getc(fopen("table", "r")); puts(VERSION); return MPI_Finalize(); }
+END
+    }
+    mkdir bin && build '"1"' && echo a >table
+    program wrapper <<<'echo >>ran; bin/app; [[ ! -e edit ]] || echo c >table'
+    printf 'name: s\ncommand: [./wrapper]\ndirectory: .\nsweep: {ranks: 1}\n' >job.yaml
+    assert_redone 1 'at first'
+    build '"1"'
+    assert_redone 0 'the same build again'
+    build '"2"'
+    assert_redone 1 'a new build'
+    echo b >table && touch edit
+    assert_redone 1 'a file that it read'
+    rm edit
+    assert_redone 1 'a file that changed while it ran'
+}
+
+test_stored_lists_of_inputs() {
+    program app <<<'echo >>"$1"'
+    printf 'name: s\ncommand: [./app, ran]\nsweep: {threads: 1}\n' >job.yaml
+    assert_redone 1 'at first'
+    local case=(out/s/threads=*/)
+    printf 'n_cell = 8\n' >input
+    sed "s|/home/user|$PWD|" "$ROOT/tests/data/inputs-1.txt" >"${case[0]}/inputs.txt"
+    assert_redone 0 'as listed'
+    echo >>input
+    assert_redone 1 'not as listed'
+    rm "${case[0]}/inputs.txt" && echo "0123  $ROOT/bin/solver" >"${case[0]}/build-id"
+    assert_redone 1 'with only a build-id'
+}
+
+test_two_sweeps_in_one_folder_share_the_cases() {
+    program app <<<'echo "$1" >>"$2"'
+    printf 'name: s\ncommand: [./app, "{i}", ran]\nsweep: {i: {to: 6}}\n' >job.yaml
+    : >ran
+    run-job --local job.yaml &>first.log &
+    run run-job --local job.yaml
+    wait $!
+    assertEquals '1 2 3 4 5 6' "$(sort ran | xargs)"
+    assertFalse '[ -e out/s/earlier ]'
 }
 
 test_interrupted_sweep_stops_its_cases_and_can_go_on() {

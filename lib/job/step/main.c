@@ -3,7 +3,7 @@
  *     job-step run SCRIPT [RUN]    keep a job; its config is on descriptor 3
  *     job-step task CASES N        run the Nth of a sweep's CASES; likewise
  *     job-step pack AT_ONCE        run a sweep's remaining cases here; likewise
- *     job-step work CONTROL INDEX  run one of those
+ *     job-step work CONTROL PLACE  run one of those
  *     job-step build PROGRAM       record its build-id in this run's folder
  */
 #include "base/cli.h"
@@ -79,18 +79,11 @@ static int task(char **arguments, struct error *err)
 {
     struct sweep *sweep = sweep_create(read_config(err), err);
     int32_t index = nth_case(arguments[0], arguments[1]);
-    struct job_status status;
-    char *name = NULL;
+    int result = -1;
     if (sweep && (index < 0 || (size_t)index >= sweep->count))
         error_set(err, "the sweep has no case for task %s", arguments[1]);
     else if (sweep)
-        name = campaign_run_case(sweep, index, NULL, &status, err);
-    if (name)
-        warnx("%s/%s: %s", sweep->folder, name, JOB_STATE_NAMES[status.state]);
-    if (name && status.state != JOB_UNFINISHED && campaign_is_over(sweep))
-        campaign_collect(sweep);
-    int result = name ? status.exit_status : -1;
-    free(name);
+        result = campaign_run_task(sweep, index, err);
     sweep_destroy(sweep);
     return result;
 }
@@ -110,7 +103,7 @@ static int pack(char **arguments, struct error *err)
 
 static int work(char **arguments, struct error *err)
 {
-    return pack_work(arguments[0], strtoul(arguments[1], NULL, 10), err);
+    return pack_work(arguments[0], strtoll(arguments[1], NULL, 10), err);
 }
 
 static int build(char **arguments, struct error *err)
