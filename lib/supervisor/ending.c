@@ -3,6 +3,7 @@
 
 #include "base/process.h"
 #include "format/clock.h"
+#include "format/mpi_calls.h"
 #include "format/view.h"
 #include "live/pace.h"
 
@@ -115,14 +116,17 @@ void rank_note_end(struct rank *rank)
     judge(rank, PHASE_ENDED);
 }
 
-static bool waits_in_mpi(const struct segment *segment)
+/* A rank outside MPI may be about to print why the job fails. Open MPI 4.1's mpirun can deadlock if
+ * ranks in MPI_Finalize die at the same moment as the ones that they wait for. */
+static double grace_for(const struct segment *segment)
 {
+    const double FINALIZING_S = 0.1, WAITING_S = 0.3, COMPUTING_S = 0.7;
     struct view view;
     view_segment(&view, segment);
     VIEW_EACH (&view, activity, activity)
         if (activity->current.call || activity->polled.call)
-            return true;
-    return false;
+            return activity->current.call == CALL_Finalize ? FINALIZING_S : WAITING_S;
+    return COMPUTING_S;
 }
 
 void rank_begin_ending(struct rank *rank, int signal, int status)
@@ -130,8 +134,7 @@ void rank_begin_ending(struct rank *rank, int signal, int status)
     double patience_s =
         rank->how->debugger && !rank->how->attended ? 10 : 1.5; /* for it to die of the signal */
     bool failed_first = rank->news.phase != PHASE_RUNNING;
-    /* A rank outside MPI may be about to print why the job fails. */
-    double grace_s = !status ? 0 : !failed_first && waits_in_mpi(segment_of(rank)) ? 0.1 : 0.7;
+    double grace_s = status ? grace_for(segment_of(rank)) : 0;
     rank->end_signal = signal;
     rank->end_status = failed_first && rank->news.status ? 0 : status;
     if (!failed_first && (status || !rank->news.stop_signal))
