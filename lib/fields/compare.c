@@ -2,7 +2,7 @@
 #include "fields/compare.h"
 
 #include "base/memory.h"
-#include "fields/probe.h"
+#include "plotfile/decimal.h"
 #include "plotfile/narrow.h"
 
 #include <stdarg.h>
@@ -82,8 +82,9 @@ static void compare_geometry(struct comparison *comparison)
             comparison_fault(comparison, "the cell sizes along %s differ", mesh_axis_name(a, axis));
     }
     if (pair_distance(a->time, b->time) > 0)
-        *APPEND(comparison->remarks, comparison->remark_count) = xasprintf(
-            "the time is %s in A and %s in B", exact_text(a->time).text, exact_text(b->time).text);
+        *APPEND(comparison->remarks, comparison->remark_count) =
+            xasprintf("the time is %s in A and %s in B", decimal_exact(a->time).text,
+                      decimal_exact(b->time).text);
 }
 
 static bool level_is_comparable(struct comparison *comparison, int level)

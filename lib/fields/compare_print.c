@@ -2,8 +2,8 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "fields/compare.h"
-#include "fields/probe.h"
 #include "fields/survey.h"
+#include "plotfile/decimal.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -88,7 +88,7 @@ static void print_worst(FILE *out, const struct comparison *comparison,
                                              worst->id, worst->cpu)
                                  : survey_place(comparison->a, worst->level, worst->cell);
     fprintf(out, "Worst: %s %s %s: %s in A, %s in B.\n", worst->name, worst->species ? "of" : "on",
-            place, exact_text(worst->a).text, exact_text(worst->b).text);
+            place, decimal_exact(worst->a).text, decimal_exact(worst->b).text);
     free(place);
 }
 

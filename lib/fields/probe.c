@@ -6,20 +6,10 @@
 #include "base/text.h"
 #include "fields/survey.h"
 #include "plotfile/cursor.h"
+#include "plotfile/decimal.h"
 #include "plotfile/index.h"
 
 #include <stdlib.h>
-
-struct exact exact_text(double value)
-{
-    struct exact result = {"nan"};
-    for (int digits = 15; digits <= 17 && !isnan(value); digits++) {
-        snprintf(result.text, sizeof result.text, "%.*g", digits, value);
-        if (strtod(result.text, NULL) == value)
-            break;
-    }
-    return result;
-}
 
 bool probe_parse_point(struct point *point, const char *text)
 {
@@ -154,7 +144,7 @@ int probe_print_cell(FILE *out, const struct plotfile *file, const struct cell_n
         fprintf(out, "%s: %s\n", file->path, place);
         for (int variable = 0; variable < mesh->variable_count; variable++)
             fprintf(out, "  %s = %s\n", mesh->variables[variable],
-                    exact_text(values[variable]).text);
+                    decimal_exact(values[variable]).text);
         free(place);
     }
     free(values);
@@ -179,14 +169,20 @@ static int print_stretch(FILE *out, const struct line *line, int level, size_t b
         if (cursor_copy(line->cursor, level, box, variable, part, part,
                         line->values + variable * STRETCH_CELLS, 1, 1, err) < 0)
             return -1;
+    char level_text[16];
+    snprintf(level_text, sizeof level_text, "%d", level);
     for (int64_t i = 0; i < box_cells(part); i++) {
         int32_t cell[3];
         box_cell_at(part, i, cell);
-        for (int axis = 0; axis < mesh->dim; axis++)
-            fprintf(out, "%s,", exact_text(mesh_position(mesh, level, axis, cell[axis])).text);
-        fprintf(out, "%d", level);
-        for (int variable = 0; variable < mesh->variable_count; variable++)
-            fprintf(out, ",%s", exact_text(line->values[variable * STRETCH_CELLS + i]).text);
+        for (int axis = 0; axis < mesh->dim; axis++) {
+            fputs(decimal_exact(mesh_position(mesh, level, axis, cell[axis])).text, out);
+            putc(',', out);
+        }
+        fputs(level_text, out);
+        for (int variable = 0; variable < mesh->variable_count; variable++) {
+            putc(',', out);
+            fputs(decimal_exact(line->values[variable * STRETCH_CELLS + i]).text, out);
+        }
         putc('\n', out);
     }
     return 0;

@@ -32,10 +32,4 @@ int probe_print_cell(FILE *out, const struct plotfile *file, const struct cell_n
 int probe_print_line(FILE *out, const struct plotfile *file, const char *axis,
                      const struct point *point, struct error *err);
 
-/* The fewest digits that read back as VALUE. Valid to the end of the statement. */
-struct exact {
-    char text[32];
-};
-struct exact exact_text(double value);
-
 #endif

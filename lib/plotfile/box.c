@@ -1,12 +1,6 @@
 #include "plotfile/box.h"
 
-#include <stdio.h>
-
-bool box_contains(const struct plotfile_box *outer, const struct plotfile_box *inner)
-{
-    struct plotfile_box shared;
-    return box_intersect(outer, inner, &shared) && box_equal(&shared, inner);
-}
+#include <stdlib.h>
 
 void box_cell_at(const struct plotfile_box *box, int64_t offset, int32_t cell[3])
 {
@@ -81,22 +75,33 @@ struct plotfile_box box_piece(const struct plotfile_box *box, int64_t piece)
     return part;
 }
 
+/* Writing a small box takes three of these texts, and printf would cost more than its values. */
+static char *put_cell(char *at, const int32_t cell[3], int dim)
+{
+    for (int axis = 0; axis < dim && axis < 3; axis++) {
+        char digits[12], *end = digits + sizeof digits, *first = end;
+        for (int64_t rest = llabs(cell[axis]); rest || first == end; rest /= 10)
+            *--first = (char)('0' + rest % 10);
+        if (cell[axis] < 0)
+            *--first = '-';
+        *at++ = axis ? ',' : '(';
+        at = mempcpy(at, first, end - first);
+    }
+    return stpcpy(at, ")");
+}
+
 struct box_text cell_text(const int32_t cell[3], int dim)
 {
     struct box_text result;
-    if (dim == 1)
-        snprintf(result.text, sizeof result.text, "(%d)", cell[0]);
-    else if (dim == 2)
-        snprintf(result.text, sizeof result.text, "(%d,%d)", cell[0], cell[1]);
-    else
-        snprintf(result.text, sizeof result.text, "(%d,%d,%d)", cell[0], cell[1], cell[2]);
+    put_cell(result.text, cell, dim);
     return result;
 }
 
 struct box_text box_text(const struct plotfile_box *box, const int32_t nodal[3], int dim)
 {
     struct box_text result;
-    snprintf(result.text, sizeof result.text, "(%.40s %.40s %.40s)", cell_text(box->lo, dim).text,
-             cell_text(box->hi, dim).text, cell_text(nodal, dim).text);
+    char *at = put_cell(stpcpy(result.text, "("), box->lo, dim);
+    at = put_cell(stpcpy(at, " "), box->hi, dim);
+    stpcpy(put_cell(stpcpy(at, " "), nodal, dim), ")");
     return result;
 }

@@ -43,6 +43,16 @@ static inline bool box_intersect(const struct plotfile_box *a, const struct plot
     return any;
 }
 
+/* False if INNER is empty. */
+static inline bool box_contains(const struct plotfile_box *outer, const struct plotfile_box *inner)
+{
+    bool inside = true;
+    for (int axis = 0; axis < 3; axis++)
+        inside &= (outer->lo[axis] <= inner->lo[axis]) & (inner->lo[axis] <= inner->hi[axis]) &
+                  (inner->hi[axis] <= outer->hi[axis]);
+    return inside;
+}
+
 /* Where cell (I,J,K) comes in BOX, with I fastest. */
 static inline int64_t box_offset(const struct plotfile_box *box, int64_t i, int64_t j, int64_t k)
 {
@@ -55,7 +65,6 @@ static inline int32_t floor_divide(int64_t value, int64_t divisor)
     return (int32_t)(value >= 0 ? value / divisor : -((-value + divisor - 1) / divisor));
 }
 
-bool box_contains(const struct plotfile_box *outer, const struct plotfile_box *inner);
 /* The inverse of box_offset. */
 void box_cell_at(const struct plotfile_box *box, int64_t offset, int32_t cell[3]);
 struct plotfile_box box_grow(const struct plotfile_box *box, const int32_t by[3]);

@@ -48,8 +48,8 @@ int32_t mesh_index(const struct plotfile_mesh *mesh, int level, int axis, double
     double cells = (position - mesh->prob_lo[axis]) / grid->dx[axis];
     double last = (double)(box_length(&grid->domain, axis) - 1 + grid->nodal[axis]);
     /* A position on a face belongs to the cell above it, whichever way it was rounded. */
-    cells = floor(cells + (grid->nodal[axis] ? 0.5 : 1e-7));
-    return grid->domain.lo[axis] + (int32_t)fmin(fmax(cells, 0), last);
+    cells += grid->nodal[axis] ? 0.5 : 1e-7;
+    return grid->domain.lo[axis] + (int32_t)(cells > last ? last : cells > 0 ? cells : 0);
 }
 
 struct plotfile_box mesh_extent(const struct plotfile_mesh *mesh)
