@@ -88,6 +88,9 @@ for name, particles in ("ones", dust), ("mixed_ones", mixed):
     write(name, [8, 8], lambda *_: 1)
     write_dust(name, [(1, *rest) for _, *rest in particles])
 compare("ones", "mixed_ones")
+write("late", [8, 8], lambda *_: 1)
+write_dust("late", [(1, 0, 0, 2.5), *dust[1:-2], dust[-1], dust[-2]])
+assert_close(compare("a", "late", status=1)["norms"][-1], {"variable": "mass", "mean": 0.5 / 20000})
 END
 }
 
