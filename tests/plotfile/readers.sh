@@ -18,6 +18,14 @@ test_pyamrex() {
     done
 }
 
+test_what_amrex_writes_and_amrex_on_our_particles() {
+    local dim
+    for dim in 1 2 3; do
+        run "${PYAMREX_PYTHON:-$PYTHON}" -m by_pyamrex "$dim"
+        assert_status 0
+    done
+}
+
 test_yt_on_every_sample() {
     EVERY_SAMPLE=1 run "$PYTHON" -m with_yt
     assert_status 0
