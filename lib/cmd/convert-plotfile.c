@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "convert/convert.h"
-#include "convert/interrupt.h"
+#include "fields/interrupt.h"
 #include "fields/options.h"
 #include "plotfile/parallel.h"
 
@@ -108,15 +108,15 @@ int main(int argc, char **argv)
     parallel_report_to(cli_progress);
 
     struct error err;
-    struct remarks remarks = {0};
+    struct words remarks = {0};
     const char *output = request.paths[request.path_count - 1];
     struct series series = options_series(request.paths, request.path_count - 1);
     int status = series.is_series
                      ? convert_series(&series, output, &request.options, &remarks, &err)
                      : convert_one(series.paths[0], output, &request.options, &remarks, &err);
     for (size_t i = 0; i < remarks.count && (status == 0 || series.is_series); i++)
-        warnx("%s", remarks.texts[i]);
-    remarks_free(&remarks);
+        warnx("%s", remarks.items[i]);
+    words_clear(&remarks);
     series_free(&series);
     return cli_finish(status < 0 ? cli_fail(&err) : EXIT_SUCCESS);
 }

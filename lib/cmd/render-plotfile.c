@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "fields/interrupt.h"
 #include "fields/options.h"
 #include "plotfile/parallel.h"
 #include "render/render.h"
@@ -163,6 +164,7 @@ int main(int argc, char **argv)
     static struct request request;
     request.options = RENDER_DEFAULTS;
     cli_parse(&argp, argc, argv, 0, &request);
+    interrupt_watch();
     parallel_report_to(cli_progress);
 
     struct error err;

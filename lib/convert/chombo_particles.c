@@ -102,10 +102,7 @@ static void describe_level(struct particle_table *table, const struct hdf5 *h5, 
         }
     /* Despite its name, this is the count for each box. */
     h5->table(group, "particles:offsets", HDF5_INT64, (int64_t)box_count, 0, counts);
-    struct hdf5_layout layout;
-    if (h5->describe(h5->reserve(group, "particles:data", HDF5_FLOAT64, rows * table->width, 0, 0),
-                     &layout))
-        table->offsets[level] = layout.offset;
+    table->offsets[level] = h5->reserve(group, "particles:data", HDF5_FLOAT64, rows * table->width);
     free(counts);
 }
 

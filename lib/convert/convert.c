@@ -1,11 +1,11 @@
+/* convert.c: one plotfile: its format, its output's name, and the remarks. */
 #include "base/aside.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "convert/interrupt.h"
 #include "convert/target.h"
-#include "plotfile/parallel.h"
+#include "fields/interrupt.h"
 
 #include <float.h>
 #include <pthread.h>
@@ -27,35 +27,31 @@ static const struct format {
     [CONVERT_PLOTFILE] = {{"", ".plt"}, conversion_write_plotfile},
 };
 
-/* Where the extension starts, or the end. "run_0.5" and "plt00010.old.1" have none. */
-static const char *suffix_of(const char *path)
+const char *convert_suffix_of(const char *path)
 {
     const char *name = basename(path), *dot = strrchr(name, '.');
     bool is_one = dot && dot > name && dot[1] > '9' && strlen(dot) <= strlen(".vtkhdf");
     return is_one ? dot : name + strlen(name);
 }
 
+const char *convert_usual_suffix(enum convert_format format)
+{
+    return formats[format].suffixes[0];
+}
+
 int convert_format_of(const char *path)
 {
     for (size_t format = 0; format < COUNT_OF(formats); format++)
         for (const char *const *suffix = formats[format].suffixes; *suffix; suffix++)
-            if (strcasecmp(suffix_of(path), *suffix) == 0)
+            if (strcasecmp(convert_suffix_of(path), *suffix) == 0)
                 return (int)format;
     return -1;
-}
-
-void remarks_free(struct remarks *remarks)
-{
-    while (remarks->count)
-        free(remarks->texts[--remarks->count]);
-    free(remarks->texts);
-    remarks->texts = NULL;
 }
 
 void conversion_remark(struct conversion *conversion, const char *format, ...)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    struct remarks *remarks = conversion->remarks;
+    struct words *remarks = conversion->remarks;
     char text[1024];
     va_list args;
     va_start(args, format);
@@ -64,10 +60,10 @@ void conversion_remark(struct conversion *conversion, const char *format, ...)
 
     pthread_mutex_lock(&lock);
     size_t i = 0;
-    while (i < remarks->count && strcmp(remarks->texts[i], text) != 0)
+    while (i < remarks->count && strcmp(remarks->items[i], text) != 0)
         i++;
     if (i == remarks->count)
-        *APPEND(remarks->texts, remarks->count) = xstrdup(text);
+        words_add(remarks, "%s", text);
     pthread_mutex_unlock(&lock);
 }
 
@@ -108,24 +104,14 @@ static int write_file(struct conversion *conversion, struct error *err)
 {
     const struct plotfile *file = conversion->file;
     struct output output;
-    if (output_open(&output, conversion->output, err) < 0)
+    if (interrupt_open_output(&output, conversion->output, err) < 0)
         return -1;
     conversion->draft = output.temporary;
-    for (size_t i = 0; i < file->extra_count; i++)
-        conversion_drop_extra(conversion, file->extras[i]);
-    interrupt_add_draft(conversion->draft);
+    for (size_t i = 0; i < file->extras.count; i++)
+        conversion_drop_extra(conversion, file->extras.items[i]);
     int status = formats[conversion->options->format].write(conversion, err);
-    interrupt_forget_draft(conversion->draft);
-    if (status == 0 && file_set_aside(conversion->output, err) == 0)
-        return output_commit(&output, err);
-    output_discard(&output);
-    return -1;
-}
-
-static bool is_folder(const char *path)
-{
-    struct stat info;
-    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+    return interrupt_end_output(&output, status ? status : file_set_aside(conversion->output, err),
+                                err);
 }
 
 /* Only what could be an earlier result is set aside: never a folder of other things. */
@@ -154,13 +140,15 @@ static void remark_on_source(struct conversion *conversion)
         if (ghost[0] || ghost[1] || ghost[2])
             conversion_remark(conversion, "ghost cells are left out");
     }
+    for (size_t i = 0; i < file->unread.count; i++)
+        conversion_remark(conversion, "%s, so they are left out", file->unread.items[i]);
     if (source_is_bare(file) && conversion->options->format != CONVERT_NPY)
         conversion_remark(conversion, "a bare MultiFab or FAB has no geometry; it gets time 0 and "
                                       "cells of size 1");
 }
 
 int convert_one(const char *input, const char *output, const struct convert_options *options,
-                struct remarks *remarks, struct error *err)
+                struct words *remarks, struct error *err)
 {
     struct conversion conversion = {.options = options, .output = output, .remarks = remarks};
     if (!(conversion.file = source_open_part(input, &options->selection, err)))
@@ -176,98 +164,5 @@ int convert_one(const char *input, const char *output, const struct convert_opti
     if (conversion.overflowed)
         conversion_remark(&conversion, "%s: values too large for float32 became Inf", output);
     plotfile_close(conversion.file);
-    return status;
-}
-
-struct batch {
-    const struct series *series;
-    const struct convert_options *options;
-    struct remarks *remarks;
-    char **outputs;
-    char **failures;
-};
-
-/* A run that crashed leaves its last plotfile cut short, and the others are still wanted. */
-static int convert_member(void *context, int worker, int64_t i, struct error *err)
-{
-    (void)worker;
-    struct batch *batch = context;
-    if (convert_one(batch->series->paths[i], batch->outputs[i], batch->options, batch->remarks,
-                    err) < 0)
-        batch->failures[i] = xstrdup(err->text);
-    return 0;
-}
-
-static int name_outputs(struct batch *batch, const char *prefix, const char *suffix,
-                        struct error *err)
-{
-    const struct series *series = batch->series;
-    for (size_t i = 0; i < series->count; i++) {
-        const char *name = basename(series->paths[i]);
-        const char *end = is_folder(series->paths[i]) ? name + strlen(name) : suffix_of(name);
-        batch->outputs[i] = xasprintf("%s%.*s%s", prefix, (int)(end - name), name, suffix);
-        for (size_t earlier = 0; earlier < i; earlier++)
-            if (strcmp(batch->outputs[earlier], batch->outputs[i]) == 0)
-                return error_set(err, "%s and %s would both become %s", series->paths[earlier],
-                                 series->paths[i], batch->outputs[i]);
-    }
-    return 0;
-}
-
-static int write_list(const struct batch *batch, const char *path, struct error *err)
-{
-    struct output list;
-    if (output_open(&list, path, err) < 0)
-        return -1;
-    for (size_t i = 0; i < batch->series->count; i++)
-        if (!batch->failures[i])
-            fprintf(list.stream, "%s%s\n", basename(batch->outputs[i]),
-                    batch->options->format == CONVERT_PLOTFILE ? "/Header" : "");
-    return output_commit(&list, err);
-}
-
-static int convert_all(struct batch *batch, const char *list, struct error *err)
-{
-    enum { FILES_AT_ONCE = 8 };
-    size_t count = batch->series->count, failed = 0;
-    parallel_for((int64_t)count, FILES_AT_ONCE, convert_member, batch, err);
-    for (size_t i = 0; i < count; i++)
-        if (batch->failures[i]) {
-            *APPEND(batch->remarks->texts, batch->remarks->count) = batch->failures[i];
-            failed++;
-        }
-    if (failed < count && batch->options->format != CONVERT_NPY && write_list(batch, list, err) < 0)
-        return -1;
-    return failed ? error_set(err, "%zu of the %zu could not be converted", failed, count) : 0;
-}
-
-int convert_series(const struct series *series, const char *output,
-                   const struct convert_options *options, struct remarks *remarks,
-                   struct error *err)
-{
-    const char *suffix = suffix_of(output);
-    bool in_folder = !*suffix || is_folder(output);
-    int stem = in_folder ? (int)strlen(output) : (int)(suffix - output);
-    char *prefix = xasprintf("%.*s%s", stem, output, in_folder ? "/" : "_");
-    char *list = xasprintf("%.*s%s.visit", stem, output, in_folder ? "/series" : "");
-    char *header = xasprintf("%s/Header", output);
-    struct batch batch = {series, options, remarks, xcalloc(series->count, sizeof(char *)),
-                          xcalloc(series->count, sizeof(char *))};
-
-    int status = name_outputs(&batch, prefix,
-                              in_folder ? formats[options->format].suffixes[0] : suffix, err);
-    if (status == 0 && access(header, F_OK) == 0)
-        status = error_set(err, "%s is a plotfile; the last argument names the output", output);
-    if (status == 0 && in_folder)
-        status = file_make_folders(output, err);
-    if (status == 0)
-        status = convert_all(&batch, list, err);
-    for (size_t i = 0; i < series->count; i++)
-        free(batch.outputs[i]);
-    free(batch.outputs);
-    free(batch.failures);
-    free(header);
-    free(list);
-    free(prefix);
     return status;
 }

@@ -16,24 +16,17 @@ struct convert_options {
     bool portable;   /* change indices, names and particle ids to what ParaView and yt can read */
 };
 
-/* What the target could not hold, each said once. */
-struct remarks {
-    char **texts;
-    size_t count;
-};
-void remarks_free(struct remarks *remarks);
-
 /* The format that PATH's extension means, or -1. With no extension, it is a plotfile. */
 int convert_format_of(const char *path);
 
-/* An OUTPUT that exists is renamed OUTPUT.old.NUMBER, once the new one is whole. */
+/* An OUTPUT that exists is renamed OUTPUT.old.NUMBER, once the new one is whole. REMARKS gets what
+ * the format could not hold, each said once. */
 int convert_one(const char *input, const char *output, const struct convert_options *options,
-                struct remarks *remarks, struct error *err);
+                struct words *remarks, struct error *err);
 
 /* Each plotfile goes into the folder OUTPUT under its own name, with the list FOLDER/series.visit.
  * If OUTPUT is NAME.EXTENSION, they become NAME_PLOTFILE.EXTENSION, and the list NAME.visit. */
 int convert_series(const struct series *series, const char *output,
-                   const struct convert_options *options, struct remarks *remarks,
-                   struct error *err);
+                   const struct convert_options *options, struct words *remarks, struct error *err);
 
 #endif

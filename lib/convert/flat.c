@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-enum { CHUNK_VALUES = 1 << 16, TASK_BYTES = 4 << 20 };
+enum { CHUNK_VALUES = 1 << 16, SMALLEST_CHUNK = 1 << 13, TASK_BYTES = 4 << 20 };
 
 /* A small box keeps its variables together, so datasets of one level are filled side by side. */
 enum { MOST_LANES = 10, MOST_WORKERS_WITH_LANES = 8 };
@@ -37,15 +37,19 @@ struct flat flat_reserve(const struct conversion *conversion, const struct hdf5 
     int compression = conversion->options->compression;
     struct flat flat = {
         .level = level, .first_variable = first_variable, .variable_count = variable_count};
-    flat.count = level_cells(&conversion->file->mesh.levels[level]) * variable_count;
-    flat.chunk = !compression ? 0 : flat.count < CHUNK_VALUES ? flat.count : CHUNK_VALUES;
-    hdf5_id dataset = h5->reserve(group, name, conversion->float32 ? HDF5_FLOAT32 : HDF5_FLOAT64,
-                                  flat.count, flat.chunk, compression);
-    struct hdf5_layout layout;
-    if (flat.chunk)
-        flat.dataset = h5->retain(dataset);
-    else if (h5->describe(dataset, &layout))
-        flat.offset = layout.offset;
+    const struct plotfile_level *grid = &conversion->file->mesh.levels[level];
+    flat.count = level_cells(grid) * variable_count;
+    enum hdf5_type type = conversion->float32 ? HDF5_FLOAT32 : HDF5_FLOAT64;
+    if (!compression || !flat.count) {
+        flat.offset = h5->reserve(group, name, type, flat.count);
+        return flat;
+    }
+    /* Whoever wants one box must inflate its chunk, so a chunk is not much more than a box. */
+    flat.chunk = CHUNK_VALUES;
+    while (flat.chunk > SMALLEST_CHUNK && flat.chunk / 2 >= flat.count / (int64_t)grid->box_count)
+        flat.chunk /= 2;
+    flat.chunk = flat.count < flat.chunk ? flat.count : flat.chunk;
+    flat.dataset = h5->reserve_chunks(group, name, type, flat.count, flat.chunk, compression);
     return flat;
 }
 

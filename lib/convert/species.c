@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "convert/bins.h"
+#include "plotfile/draft.h"
 #include "plotfile/sink.h"
 
 #include <inttypes.h>
@@ -11,6 +12,7 @@
 
 /* Each level has one data file. */
 struct writing {
+    const struct plotfile_draft *draft;
     const struct plotfile_mesh *mesh;
     const struct plotfile_species *about;
     struct bins bins;
@@ -83,11 +85,11 @@ static int start_level(struct writing *writing, int level, struct error *err)
                                               (writing->integer_bytes + writing->real_bytes);
 
     struct output output;
-    char *folder = xasprintf("%s/Level_%d", writing->folder, level),
-         *path = xasprintf("%s/Particle_H", folder);
-    bool failed = file_make_folders(folder, err) < 0 || output_open(&output, path, err) < 0;
+    char *folder = xasprintf("%s/Level_%d", writing->folder, level);
+    bool failed = file_make_folders(folder, err) < 0 ||
+                  draft_open_output(writing->draft, &output, err, "%s/Level_%d/Particle_H",
+                                    writing->about->name, level) < 0;
     free(folder);
-    free(path);
     if (failed)
         return -1;
     fprintf(output.stream, "(%zu 0\n", grid->box_count);
@@ -111,10 +113,7 @@ static int write_header(const struct writing *writing, struct error *err)
     const struct bins *bins = &writing->bins;
     char *const *names = writing->about->columns + PLOTFILE_POSITION_COLUMN + mesh->dim;
     struct output output;
-    char *path = xasprintf("%s/Header", writing->folder);
-    int status = output_open(&output, path, err);
-    free(path);
-    if (status < 0)
+    if (draft_open_output(writing->draft, &output, err, "%s/Header", writing->about->name) < 0)
         return -1;
 
     FILE *out = output.stream;
@@ -147,14 +146,15 @@ static void choose_encoding(struct writing *writing, struct conversion *conversi
                           fits ? "; --portable makes them 32-bit" : "");
 }
 
-int conversion_write_species(struct conversion *conversion, int species, const char *folder,
-                             struct error *err)
+int conversion_write_species(struct conversion *conversion, int species,
+                             const struct plotfile_draft *draft, struct error *err)
 {
     const struct species *source = &conversion->file->species[species];
     struct writing writing = {
+        .draft = draft,
         .mesh = &conversion->file->mesh,
         .about = &source->about,
-        .folder = xasprintf("%s/%s", folder, source->about.name),
+        .folder = xasprintf("%s/%s", draft->folder, source->about.name),
         .row = xcalloc(2 + source->about.int_count, sizeof(int32_t)),
     };
     int status = bins_count(&writing.bins, conversion, species, err);

@@ -4,7 +4,7 @@
 
 #include "convert/target.h"
 
-int conversion_write_species(struct conversion *conversion, int species, const char *folder,
-                             struct error *err);
+int conversion_write_species(struct conversion *conversion, int species,
+                             const struct plotfile_draft *draft, struct error *err);
 
 #endif

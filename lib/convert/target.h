@@ -15,8 +15,12 @@ struct conversion {
     const char *draft;  /* where a format that is one file is built; it exists, and is empty */
     bool float32;
     atomic_bool overflowed; /* a finite value was too large for float32 */
-    struct remarks *remarks;
+    struct words *remarks;
 };
+
+/* Where PATH's extension starts, or its end. "run_0.5" and "plt00010.old.1" have none. */
+const char *convert_suffix_of(const char *path);
+const char *convert_usual_suffix(enum convert_format format);
 
 void conversion_remark(struct conversion *conversion, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -3,37 +3,38 @@
 #include "base/memory.h"
 #include "convert/target.h"
 
+#include <jansson.h>
 #include <stdlib.h>
 
-static bool is_taken(char *const *names, int count, const char *name)
-{
-    for (int i = 0; i < count; i++)
-        if (strcmp(names[i], name) == 0)
-            return true;
-    return !*name || strcmp(name, ".") == 0;
-}
-
-/* A variable is a dataset, whose name must be its own and have no slash. */
-static char **dataset_names(struct conversion *conversion)
+/* A variable is a dataset, whose name must be its own and have no slash. A name that is fit belongs
+ * to the first variable that has it. */
+static struct words dataset_names(struct conversion *conversion)
 {
     const struct plotfile_mesh *mesh = &conversion->file->mesh;
-    char **names = xcalloc(mesh->variable_count, sizeof *names);
+    struct words names = {0};
+    json_t *owners = json_object();
+    for (int variable = mesh->variable_count - 1; variable >= 0; variable--)
+        json_object_set_new_nocheck(owners, mesh->variables[variable], json_integer(variable));
+    json_object_set_new(owners, "", json_integer(-1));
+    json_object_set_new(owners, ".", json_integer(-1));
     for (int variable = 0; variable < mesh->variable_count; variable++) {
         char *name = xstrdup(mesh->variables[variable]);
         for (char *slash; (slash = strchr(name, '/'));)
             *slash = '_';
-        while (is_taken(names, variable, name) ||
-               (strcmp(name, mesh->variables[variable]) != 0 &&
-                is_taken(mesh->variables, mesh->variable_count, name))) {
+        for (json_t *owner;
+             (owner = json_object_get(owners, name)) && json_integer_value(owner) != variable;) {
             char *longer = xasprintf("%s_%d", name, variable);
             free(name);
             name = longer;
         }
+        json_object_set_new_nocheck(owners, name, json_integer(variable));
         if (strcmp(name, mesh->variables[variable]) != 0)
             conversion_remark(conversion, "in VTKHDF, '%s' becomes '%s'", mesh->variables[variable],
                               name);
-        names[variable] = name;
+        words_add(&names, "%s", name);
+        free(name);
     }
+    json_decref(owners);
     return names;
 }
 
@@ -100,20 +101,18 @@ int conversion_write_vtkhdf(struct conversion *conversion, struct error *err)
     h5->put(top, "Time", HDF5_FLOAT64, &mesh->time, 0);
     h5->put(top, "Step", HDF5_INT64, &mesh->levels[0].step, 0);
 
-    char **names = dataset_names(conversion);
+    struct words names = dataset_names(conversion);
     struct flat *flats = NULL;
     size_t count = 0;
     for (int level = 0; level < mesh->level_count; level++) {
         hdf5_id group = put_level(h5, top, mesh, level);
         for (int variable = 0; variable < mesh->variable_count; variable++)
             *APPEND(flats, count) =
-                flat_reserve(conversion, h5, group, names[variable], level, variable, 1);
+                flat_reserve(conversion, h5, group, names.items[variable], level, variable, 1);
     }
     int status =
         flat_finish(conversion, root, flats, count, hdf5_leave(conversion->output, err), err);
-    for (int variable = 0; variable < mesh->variable_count; variable++)
-        free(names[variable]);
-    free(names);
+    words_clear(&names);
     free(flats);
     return status;
 }

@@ -132,6 +132,11 @@ static char **species_names(const struct plotfile *file)
 
 static int compare_particles(struct comparison *comparison, struct error *err)
 {
+    for (int side = 0; side < 2; side++) {
+        const struct words *unread = &(side ? comparison->b : comparison->a)->unread;
+        for (size_t i = 0; i < unread->count; i++)
+            comparison_fault(comparison, "in %c, %s", side ? 'B' : 'A', unread->items[i]);
+    }
     char **a = species_names(comparison->a), **b = species_names(comparison->b);
     int count, status = 0;
     struct match *species =

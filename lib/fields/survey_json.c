@@ -125,6 +125,7 @@ json_t *survey_json(const struct survey *survey, bool list_boxes)
         json_add_named(particles, file->species[species].about.name, species_json(survey, species));
     json_object_set_new(object, "levels", levels);
     json_object_set_new(object, "particles", particles);
+    json_object_set_new(object, "notes", json_texts(file->unread.items, file->unread.count));
     if (survey->levels[0])
         add_findings(object, survey);
     return object;

@@ -195,4 +195,6 @@ void survey_print(FILE *out, const struct survey *survey, bool list_boxes)
     print_variables(out, survey);
     for (int species = 0; species < file->species_count; species++)
         print_species(out, survey, species);
+    for (size_t i = 0; i < file->unread.count; i++)
+        fprintf(out, "\nNote: %s.\n", file->unread.items[i]);
 }

@@ -5,7 +5,7 @@
 
 #include "image/canvas.h"
 
-#include <stdio.h>
+#include <stddef.h>
 
 struct error;
 
@@ -13,13 +13,14 @@ struct error;
 void *encode_png(const struct canvas *canvas, const struct palette *palette, size_t *size,
                  struct error *err);
 
-struct animation;
+/* A frame's place in an animation that plays for ever. All frames have one size. */
+struct cue {
+    bool first, last;
+    double frames_a_second;
+};
 
-/* It plays for ever. Errors in writing show on OUT. */
-struct animation *animation_open(FILE *out, const struct palette *palette, double frames_a_second,
-                                 struct error *err);
-/* Each frame has the size of the first. */
-int animation_add(struct animation *animation, const struct canvas *frame, struct error *err);
-void animation_close(struct animation *animation); /* accepts NULL */
+/* As encode_png. The frames' bytes, one after another, are a GIF. */
+void *encode_gif_frame(const struct canvas *canvas, const struct palette *palette, struct cue cue,
+                       size_t *size, struct error *err);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "plotfile/h5.h"
 #include "plotfile/index.h"
+#include "plotfile/inflate.h"
 #include "plotfile/record.h"
 
 #include <errno.h>
@@ -26,6 +26,7 @@ struct cursor {
     struct {
         int file, fd;
     } open[OPEN_FILES];
+    struct inflater inflater;
 
     char *window;
     int window_file;
@@ -57,6 +58,7 @@ void cursor_close(struct cursor *cursor)
     for (int i = 0; i < OPEN_FILES; i++)
         if (cursor->open[i].fd >= 0)
             close(cursor->open[i].fd);
+    inflater_free(&cursor->inflater);
     free(cursor->window);
     free(cursor->values);
     free(cursor->decoded);
@@ -79,7 +81,7 @@ static int fill_window(struct cursor *cursor, int file, int64_t offset, int64_t 
 {
     const struct data_file *data = &cursor->file->files[file];
     if (data->dataset > 0)
-        return hdf5_read_bytes(data->path, data->dataset, offset, size, cursor->window, err);
+        return inflater_read(&cursor->inflater, data, offset, size, cursor->window, err);
     int fd = descriptor(cursor, file);
     for (int64_t done = 0; done < size;) {
         ssize_t got =

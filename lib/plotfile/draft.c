@@ -7,6 +7,8 @@
 #include "base/memory.h"
 #include "plotfile/box.h"
 
+#include <limits.h>
+#include <stdarg.h>
 #include <stdlib.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "values are written as they lie");
@@ -19,8 +21,9 @@ int draft_record_line(const struct plotfile_draft *draft, int level, size_t box,
     const char *descriptor = draft->storage.float32
                                  ? "((8, (32 8 23 0 1 9 0 127)),(4, (4 3 2 1)))"
                                  : "((8, (64 11 52 0 1 12 0 1023)),(8, (8 7 6 5 4 3 2 1)))";
-    return snprintf(line, RECORD_LINE_BYTES, "FAB %s%s %d\n", descriptor,
-                    box_text(&grid->boxes[box], grid->nodal, mesh->dim).text, mesh->variable_count);
+    char *at = stpcpy(stpcpy(line, "FAB "), descriptor);
+    at = stpcpy(at, box_text(&grid->boxes[box], grid->nodal, mesh->dim).text);
+    return (int)(stpcpy(at, draft->line_end) - line);
 }
 
 static struct record *lay_out(const struct plotfile_draft *draft, int level)
@@ -59,6 +62,7 @@ struct plotfile_draft *plotfile_draft_join(const char *folder, const struct plot
         return NULL;
     struct plotfile_draft *draft = xcalloc(1, sizeof *draft);
     *draft = (struct plotfile_draft){.mesh = mesh, .storage = storage, .folder = xstrdup(folder)};
+    snprintf(draft->line_end, sizeof draft->line_end, " %d\n", mesh->variable_count);
     draft->records = xcalloc(mesh->level_count, sizeof *draft->records);
     for (int level = 0; level < mesh->level_count; level++)
         draft->records[level] = lay_out(draft, level);
@@ -103,8 +107,21 @@ const char *plotfile_draft_folder(const struct plotfile_draft *draft)
     return draft->folder;
 }
 
-int plotfile_draft_commit(struct plotfile_draft *draft, const struct plotfile_range *ranges,
-                          struct error *err)
+int draft_open_output(const struct plotfile_draft *draft, struct output *output, struct error *err,
+                      const char *format, ...)
+{
+    char name[PATH_MAX];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(name, sizeof name, format, args);
+    va_end(args);
+    char *path = xasprintf("%s/%s", draft->folder, name);
+    int status = output_open(output, path, err);
+    free(path);
+    return status;
+}
+
+int draft_commit(struct plotfile_draft *draft, FILE *ranges, struct error *err)
 {
     if (!draft->path)
         return error_set(err, "%s: only its creator commits a draft, and once", draft->folder);
@@ -117,6 +134,20 @@ int plotfile_draft_commit(struct plotfile_draft *draft, const struct plotfile_ra
     free(draft->path);
     draft->path = NULL;
     return 0;
+}
+
+int plotfile_draft_commit(struct plotfile_draft *draft, const struct plotfile_range *ranges,
+                          struct error *err)
+{
+    size_t count = 0;
+    for (int level = 0; level < draft->mesh->level_count; level++)
+        count += draft->mesh->levels[level].box_count * draft->mesh->variable_count;
+    FILE *stream = fmemopen((void *)ranges, count * sizeof *ranges, "r");
+    if (!stream)
+        return error_system(err, "writing %s", draft->folder);
+    int status = draft_commit(draft, stream, err);
+    fclose(stream);
+    return status;
 }
 
 void plotfile_draft_close(struct plotfile_draft *draft)

@@ -1,8 +1,12 @@
-/* draft.h: a plotfile being written, as draft.c, writer.c and header_write.c share it. */
+/* draft.h: a plotfile being written, from the inside. */
 #ifndef RANKWISE_PLOTFILE_DRAFT_H
 #define RANKWISE_PLOTFILE_DRAFT_H
 
 #include "rankwise_plotfile.h"
+
+#include <stdio.h>
+
+struct output;
 
 /* One box's record: a line of text, then its values. */
 struct record {
@@ -16,6 +20,7 @@ struct plotfile_draft {
     char *folder;
     char *path;              /* the final name; NULL once committed, and in those that joined */
     struct record **records; /* by level and box */
+    char line_end[16];       /* of every record's line */
 };
 
 enum { RECORD_LINE_BYTES = 256 };
@@ -27,7 +32,12 @@ int draft_record_line(const struct plotfile_draft *draft, int level, size_t box,
 /* A plotfile of particles alone has boxes but no variables, so nobody writes to its records. */
 int draft_write_empty_records(const struct plotfile_draft *draft, struct error *err);
 
-int draft_write_headers(const struct plotfile_draft *draft, const struct plotfile_range *ranges,
-                        struct error *err);
+/* output_open for a file of the draft. */
+int draft_open_output(const struct plotfile_draft *draft, struct output *output, struct error *err,
+                      const char *format, ...) __attribute__((format(printf, 4, 5)));
+
+/* As plotfile_draft_commit, for ranges that may be too many to hold in memory. */
+int draft_commit(struct plotfile_draft *draft, FILE *ranges, struct error *err);
+int draft_write_headers(const struct plotfile_draft *draft, FILE *ranges, struct error *err);
 
 #endif

@@ -49,6 +49,13 @@ static hid_t must(hid_t result)
     return result;
 }
 
+/* HDF5 slows down with each attribute that is open, and an open dataset takes 10 KiB. */
+static void close_down_to(size_t count)
+{
+    while (session.opened_count > count)
+        must(H5(Idec_ref)(session.opened[--session.opened_count]));
+}
+
 static void set_dim(int dim)
 {
     session.dim = dim;
@@ -108,10 +115,10 @@ static hid_t access_without_locks(void)
 
 static hdf5_id open_file(const char *path)
 {
-    /* Threads read a chunk in several parts, and it should be inflated once. */
+    /* For filters that only HDF5 can undo: a chunk is read in several parts. */
     enum { CACHE_SLOTS = 521, CACHE_BYTES = 8 << 20 };
     hid_t access = access_without_locks();
-    H5(Pset_cache)(access, 0, CACHE_SLOTS, CACHE_BYTES, 1);
+    H5(Pset_cache)(access, 0, CACHE_SLOTS, CACHE_BYTES, 0);
     return opened(H5(Fopen)(path, H5F_ACC_RDONLY, access));
 }
 
@@ -128,13 +135,16 @@ static hid_t attribute(hid_t object, const char *name, int count)
 
 static bool get(hdf5_id object, const char *name, enum hdf5_type type, void *values, int count)
 {
-    return H5(Aread)(attribute(object, name, count), type_of(type, false), values) >= 0;
+    size_t before = session.opened_count;
+    bool read = H5(Aread)(attribute(object, name, count), type_of(type, false), values) >= 0;
+    close_down_to(before);
+    return read;
 }
 
-static char *get_text(hdf5_id object, const char *name)
+static char *read_text(hid_t found)
 {
     enum { LONGEST = 1 << 16 };
-    hid_t found = attribute(object, name, 1), type = opened(H5(Aget_type)(found));
+    hid_t type = opened(H5(Aget_type)(found));
     if (H5(Tget_class)(type) != H5T_STRING || H5(Tget_size)(type) > LONGEST)
         return NULL;
     char *text = NULL;
@@ -147,15 +157,41 @@ static char *get_text(hdf5_id object, const char *name)
     return NULL;
 }
 
+static char *get_text(hdf5_id object, const char *name)
+{
+    size_t before = session.opened_count;
+    char *text = read_text(attribute(object, name, 1));
+    close_down_to(before);
+    return text;
+}
+
+static H5Z_filter_t filter_of(hid_t plan, int number)
+{
+    return H5(Pget_filter2)(plan, number, NULL, NULL, NULL, 0, NULL, NULL);
+}
+
+static void find_packing(hid_t dataset, struct packing *packing)
+{
+    hid_t plan = opened(H5(Dget_create_plist)(dataset));
+    int filters = H5(Pget_nfilters)(plan);
+    hsize_t chunk;
+    packing->shuffled = filters == 2 && filter_of(plan, 0) == H5Z_FILTER_SHUFFLE;
+    if (filters == 1 + packing->shuffled && filter_of(plan, filters - 1) == H5Z_FILTER_DEFLATE &&
+        H5(Pget_chunk)(plan, 1, &chunk) == 1 && chunk <= UINT32_MAX)
+        packing->chunk = (int64_t)chunk;
+}
+
 static bool describe(hdf5_id dataset, struct hdf5_layout *layout)
 {
     hid_t type = opened(H5(Dget_type)(dataset)), space = opened(H5(Dget_space)(dataset));
     if (type < 0 || H5(Sget_simple_extent_ndims)(space) != 1)
         return false;
-    layout->count = H5(Sget_simple_extent_npoints)(space);
-    layout->width = H5(Tget_size)(type) == 4 ? 4 : 8;
-    bool plain = H5(Tequal)(type, type_of(layout->width == 4 ? HDF5_FLOAT32 : HDF5_FLOAT64, 0)) > 0;
-    layout->offset = plain ? (int64_t)H5(Dget_offset)(dataset) : -1;
+    int width = H5(Tget_size)(type) == 4 ? 4 : 8;
+    *layout = (struct hdf5_layout){H5(Sget_simple_extent_npoints)(space), {.width = width}, -1};
+    if (H5(Tequal)(type, type_of(width == 4 ? HDF5_FLOAT32 : HDF5_FLOAT64, false)) > 0) {
+        layout->offset = (int64_t)H5(Dget_offset)(dataset);
+        find_packing(dataset, &layout->packing);
+    }
     return layout->count >= 0 && layout->count < INT64_C(1) << 56;
 }
 
@@ -172,7 +208,10 @@ static bool read_part(hdf5_id dataset, enum hdf5_type type, int64_t first, int64
 
 static hdf5_id create_file(const char *path)
 {
-    return must(opened(H5(Fcreate)(path, H5F_ACC_TRUNC, H5P_DEFAULT, access_without_locks())));
+    /* Since 1.8, attributes are indexed, and there is one for each variable. */
+    hid_t access = access_without_locks();
+    H5(Pset_libver_bounds)(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
+    return must(opened(H5(Fcreate)(path, H5F_ACC_TRUNC, H5P_DEFAULT, access)));
 }
 
 static hdf5_id group(hdf5_id parent, const char *name)
@@ -197,10 +236,12 @@ static void put(hdf5_id object, const char *name, enum hdf5_type type, const voi
 
 static void put_text(hdf5_id object, const char *name, const char *text)
 {
+    size_t before = session.opened_count;
     hid_t type = opened(H5(Tcopy)(H5_ID(T_C_S1)));
     H5(Tset_size)(type, *text ? strlen(text) : 1);
     H5(Tset_strpad)(type, H5T_STR_NULLPAD);
     put_typed(object, name, type, type, text, 0);
+    close_down_to(before);
 }
 
 static void table(hdf5_id parent, const char *name, enum hdf5_type type, int64_t rows, int columns,
@@ -213,21 +254,37 @@ static void table(hdf5_id parent, const char *name, enum hdf5_type type, int64_t
         must(H5(Dwrite)(made, type_of(type, false), H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
 }
 
-static hdf5_id reserve(hdf5_id parent, const char *name, enum hdf5_type type, int64_t count,
-                       int64_t chunk, int deflate_level)
+static hdf5_id retain(hdf5_id id)
 {
-    hid_t plan = opened(H5(Pcreate)(H5_ID(P_CLS_DATASET_CREATE_ID)));
-    hsize_t chunk_size = chunk;
+    return H5(Iinc_ref)(id) < 0 ? 0 : id;
+}
+
+static hid_t create_unfilled(hid_t parent, const char *name, enum hdf5_type type, int64_t count,
+                             hid_t plan)
+{
     H5(Pset_fill_time)(plan, H5D_FILL_TIME_NEVER);
-    if (chunk) {
-        H5(Pset_chunk)(plan, 1, &chunk_size);
-        H5(Pset_shuffle)(plan);
-        must(H5(Pset_deflate)(plan, deflate_level));
-    } else {
-        H5(Pset_alloc_time)(plan, H5D_ALLOC_TIME_EARLY);
-    }
     return must(opened(H5(Dcreate2)(parent, name, type_of(type, true), space_of(count, 0),
                                     H5P_DEFAULT, plan, H5P_DEFAULT)));
+}
+
+static int64_t reserve(hdf5_id parent, const char *name, enum hdf5_type type, int64_t count)
+{
+    size_t before = session.opened_count;
+    hid_t plan = opened(H5(Pcreate)(H5_ID(P_CLS_DATASET_CREATE_ID)));
+    H5(Pset_alloc_time)(plan, H5D_ALLOC_TIME_EARLY);
+    int64_t offset = (int64_t)H5(Dget_offset)(create_unfilled(parent, name, type, count, plan));
+    close_down_to(before);
+    return offset;
+}
+
+static hdf5_id reserve_chunks(hdf5_id parent, const char *name, enum hdf5_type type, int64_t count,
+                              int64_t chunk, int deflate_level)
+{
+    hid_t plan = opened(H5(Pcreate)(H5_ID(P_CLS_DATASET_CREATE_ID)));
+    H5(Pset_chunk)(plan, 1, (hsize_t[]){chunk});
+    H5(Pset_shuffle)(plan);
+    must(H5(Pset_deflate)(plan, deflate_level));
+    return retain(create_unfilled(parent, name, type, count, plan));
 }
 
 static void put_chunk(hdf5_id dataset, int64_t first, const void *bytes, size_t size)
@@ -239,11 +296,6 @@ static void put_chunk(hdf5_id dataset, int64_t first, const void *bytes, size_t 
 static void flush(hdf5_id file)
 {
     must(H5(Fflush)(file, H5F_SCOPE_LOCAL));
-}
-
-static hdf5_id retain(hdf5_id id)
-{
-    return H5(Iinc_ref)(id) < 0 ? 0 : id;
 }
 
 static bool load(void)
@@ -272,6 +324,7 @@ const struct hdf5 *hdf5_enter(const char *path, struct error *err)
         .put_text = put_text,
         .table = table,
         .reserve = reserve,
+        .reserve_chunks = reserve_chunks,
         .put_chunk = put_chunk,
         .flush = flush,
         .retain = retain,
@@ -289,8 +342,7 @@ const struct hdf5 *hdf5_enter(const char *path, struct error *err)
 
 int hdf5_leave(const char *path, struct error *err)
 {
-    while (session.opened_count)
-        must(H5(Idec_ref)(session.opened[--session.opened_count]));
+    close_down_to(0);
     struct session ended = session;
     session = (struct session){0};
     pthread_mutex_unlock(&lock);
@@ -308,6 +360,29 @@ void hdf5_release(hdf5_id id)
         opened(id);
         hdf5_leave("", &ignored);
     }
+}
+
+void *hdf5_read_chunk(hdf5_id dataset, int64_t first, size_t most, size_t *size)
+{
+    struct error ignored;
+    if (!hdf5_enter("", &ignored))
+        return NULL;
+    /* HDF5 2 gives this name to a macro with other arguments, and then does the inflating. */
+    herr_t (*read_chunk)(hid_t, hid_t, const hsize_t *, uint32_t *, void *) =
+        dlsym(library, "H5Dread_chunk");
+    hsize_t start = first, stored = 0;
+    uint32_t spared = 0;
+    void *bytes = NULL;
+    if (read_chunk && H5(Dget_chunk_storage_size)(dataset, &start, &stored) >= 0 && stored &&
+        stored <= most)
+        bytes = xreallocarray(NULL, stored, 1);
+    if (bytes && (read_chunk(dataset, H5P_DEFAULT, &start, &spared, bytes) < 0 || spared)) {
+        free(bytes);
+        bytes = NULL;
+    }
+    hdf5_leave("", &ignored);
+    *size = stored;
+    return bytes;
 }
 
 #else
@@ -332,6 +407,13 @@ void hdf5_release(hdf5_id id)
     (void)id;
 }
 
+void *hdf5_read_chunk(hdf5_id dataset, int64_t first, size_t most, size_t *size)
+{
+    (void)dataset, (void)first, (void)most;
+    *size = 0;
+    return NULL;
+}
+
 #endif
 
 struct hdf5_name hdf5_numbered(const char *stem, int number)
@@ -339,20 +421,4 @@ struct hdf5_name hdf5_numbered(const char *stem, int number)
     struct hdf5_name name;
     snprintf(name.text, sizeof name.text, "%s%d", stem, number);
     return name;
-}
-
-int hdf5_read_bytes(const char *path, hdf5_id dataset, int64_t offset, int64_t size, void *bytes,
-                    struct error *err)
-{
-    const struct hdf5 *h5 = hdf5_enter(path, err);
-    if (!h5)
-        return -1;
-    struct hdf5_layout layout;
-    bool read = h5->describe(dataset, &layout) &&
-                h5->read(dataset, layout.width == 4 ? HDF5_FLOAT32 : HDF5_FLOAT64,
-                         offset / layout.width, size / layout.width, bytes);
-    hdf5_leave(path, err);
-    return read ? 0
-                : error_set(err, "%s: its data are damaged, or need a filter that this HDF5 lacks",
-                            path);
 }

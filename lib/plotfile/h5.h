@@ -21,7 +21,7 @@ enum hdf5_type {
 
 struct hdf5_layout {
     int64_t count;
-    int width;
+    struct packing packing;
     int64_t offset; /* in the file; negative unless it is plain little-endian floating point */
 };
 
@@ -47,10 +47,11 @@ struct hdf5 {
     /* A COLUMNS of 0 makes one dimension. */
     void (*table)(hdf5_id parent, const char *name, enum hdf5_type type, int64_t rows, int columns,
                   const void *values);
-    /* A dataset to be filled later: by plain writes at the offset that describe gives, or, with a
-     * CHUNK above 0, by put_chunk with chunks that are shuffled and deflated already. */
-    hdf5_id (*reserve)(hdf5_id parent, const char *name, enum hdf5_type type, int64_t count,
-                       int64_t chunk, int deflate_level);
+    /* Each makes a dataset to be filled later. The first returns the offset for plain writes. The
+     * second returns it retained, for put_chunk, whose chunks are shuffled and deflated already. */
+    int64_t (*reserve)(hdf5_id parent, const char *name, enum hdf5_type type, int64_t count);
+    hdf5_id (*reserve_chunks)(hdf5_id parent, const char *name, enum hdf5_type type, int64_t count,
+                              int64_t chunk, int deflate_level);
     void (*put_chunk)(hdf5_id dataset, int64_t first, const void *bytes, size_t size);
     void (*flush)(hdf5_id file);
 
@@ -71,7 +72,8 @@ struct hdf5_name hdf5_numbered(const char *stem, int number);
 
 /* These enter and leave by themselves. */
 void hdf5_release(hdf5_id id); /* accepts 0 */
-int hdf5_read_bytes(const char *path, hdf5_id dataset, int64_t offset, int64_t size, void *bytes,
-                    struct error *err);
+/* The chunk that starts at value FIRST, as it lies in the file, for the caller to free. NULL if it
+ * has more than MOST bytes, was spared a filter, or cannot be had. */
+void *hdf5_read_chunk(hdf5_id dataset, int64_t first, size_t most, size_t *size);
 
 #endif

@@ -62,7 +62,7 @@ static int add_dataset(const struct reading *in, hdf5_id group, const char *name
     hdf5_id dataset = in->h5->child(group, name);
     if (!in->h5->describe(dataset, layout))
         return unfit(in, name);
-    int64_t size = layout->count * layout->width;
+    int64_t size = layout->count * layout->packing.width;
     /* No filter shrinks data a millionfold. */
     if (layout->offset >= 0 ? size > in->file_size - layout->offset : size >> 20 > in->file_size)
         return error_set(in->err, "%s is larger than the file; was it cut short?", name);
@@ -71,6 +71,7 @@ static int add_dataset(const struct reading *in, hdf5_id group, const char *name
         .start = layout->offset,
         .size = size,
         .dataset = layout->offset < 0 ? in->h5->retain(dataset) : 0,
+        .packing = layout->packing,
     };
     return (int)file->file_count - 1;
 }
@@ -143,13 +144,13 @@ static int add_values(const struct reading *in, hdf5_id group, struct store *sto
     int first = add_dataset(in, group, "data:datatype=0", &layout);
     if (first < 0)
         return -1;
-    store->encoding = layout.width == 4 ? ENCODING_FLOAT32 : ENCODING_FLOAT64;
+    store->encoding = layout.packing.width == 4 ? ENCODING_FLOAT32 : ENCODING_FLOAT64;
     store->split = in->h5->child(group, "data:datatype=1") >= 0;
     for (int variable = 1; store->split && variable < in->file->stored_variables; variable++) {
         struct hdf5_name name = hdf5_numbered("data:datatype=", variable);
         if (add_dataset(in, group, name.text, &other) < 0)
             return -1;
-        if (other.count != layout.count || other.width != layout.width)
+        if (other.count != layout.count || other.packing.width != layout.packing.width)
             return unfit(in, name.text);
     }
     return first;
@@ -262,7 +263,7 @@ static int read_swarms(const struct reading *in, hdf5_id group, struct species *
     int64_t *spans = data < 0 ? NULL : get_table(in, group, name.text, HDF5_INT64, 2 * boxes, 8);
     if (!spans)
         return -1;
-    int64_t rows = layout.width == 8 ? layout.count / species->row_width : 0;
+    int64_t rows = layout.packing.width == 8 ? layout.count / species->row_width : 0;
     int64_t *total = &species->about.count_per_level[level];
     int status = 0;
     for (size_t box = 0; box < boxes && status == 0; box++) {
@@ -311,7 +312,8 @@ static int read_root(const struct reading *in)
         if (read_species(in, group) < 0)
             return error_prefix(in->err, "Species/%d", file->species_count - 1);
     if (!file->species_count && in->h5->child(in->root, "level_0/particles:data") >= 0)
-        *APPEND(file->extras, file->extra_count) = xstrdup("particles:data");
+        words_add(&file->unread,
+                  "the particles in 'particles:data' are another program's, and are not read");
     return 0;
 }
 

@@ -143,6 +143,24 @@ static bool is_mesh(const struct plotfile *file, const struct claim *claims, con
     return name[0] == '.' || strcmp(name, "Header") == 0;
 }
 
+/* Some codes put further MultiFabs beside a level's own, such as the nodes of a terrain. */
+static void list_companions(struct plotfile *file, const char *prefix)
+{
+    const char *own = basename(prefix);
+    char *folder = xasprintf("%s/%.*s", file->path, (int)(own - prefix), prefix);
+    struct words headers = {0};
+    if (own != prefix)
+        file_list(&headers, folder, "*_H");
+    for (size_t i = 0; i < headers.count; i++) {
+        char *name = headers.items[i];
+        name[strlen(name) - strlen("_H")] = '\0';
+        if (strcmp(name, own) != 0)
+            words_add(&file->extras, "%.*s%s", (int)(own - prefix), prefix, name);
+    }
+    words_clear(&headers);
+    free(folder);
+}
+
 static int read_neighbours(struct plotfile *file, const struct claim *claims, struct error *err)
 {
     struct words names = {0};
@@ -152,9 +170,11 @@ static int read_neighbours(struct plotfile *file, const struct claim *claims, st
     for (size_t i = 0; i < names.count && status >= 0; i++) {
         const char *name = names.items[i];
         if (!is_mesh(file, claims, name) && (status = source_read_species(file, name, err)) == 0)
-            *APPEND(file->extras, file->extra_count) = xstrdup(name);
+            words_add(&file->extras, "%s", name);
     }
     words_clear(&names);
+    for (int level = 0; level < file->mesh.level_count; level++)
+        list_companions(file, claims[level].prefix);
     return status < 0 ? -1 : 0;
 }
 

@@ -18,7 +18,7 @@ $(HDF5_OBJECTS): $(call remember,hdf5,$(if $(HDF5_FLAGS),$(HDF5_LIBRARY)))
 
 # Fused multiply-adds would make a norm depend on the processor.
 $(call objects,tools,lib/plotfile/kernels.c): MODULE_CFLAGS += -O3 -ffp-contract=off
-$(call objects,tools,lib/plotfile/cursor.c lib/plotfile/sink.c): MODULE_CFLAGS += -O3
+$(call objects,tools,$(addprefix lib/plotfile/,cursor.c inflate.c sink.c)): MODULE_CFLAGS += -O3
 PLOTFILE_OBJECTS := $(call objects,tools,$(wildcard lib/plotfile/*.c))
 $(PLOTFILE_OBJECTS): MODULE_CFLAGS += -fno-semantic-interposition
 
@@ -26,7 +26,8 @@ PLOTFILE_LIBRARY := $(BUILD)/lib/librankwise-plotfile.so
 TARGETS += $(PLOTFILE_LIBRARY) $(BUILD)/lib/pkgconfig/rankwise-plotfile.pc
 
 PLOTFILE_LINK_FLAGS := -shared -Wl,-soname,librankwise-plotfile.so.0,-z,defs \
-                       -Wl,--version-script,lib/plotfile/exports.map -pthread -lm -ldl
+                       -Wl,--version-script,lib/plotfile/exports.map $(call pkg_libs,zlib) \
+                       -pthread -lm -ldl
 $(PLOTFILE_LIBRARY).0: $(PLOTFILE_OBJECTS) $(TOOLS) lib/plotfile/exports.map
 	$(call link,$(CC),$(PLOTFILE_LINK_FLAGS))
 

@@ -185,10 +185,9 @@ void plotfile_close(struct plotfile *file)
     }
     for (int i = 0; i < file->species_count; i++)
         species_free(&file->species[i]);
-    for (size_t i = 0; i < file->extra_count; i++)
-        free(file->extras[i]);
     mesh_free(&file->mesh);
-    free(file->extras);
+    words_clear(&file->extras);
+    words_clear(&file->unread);
     free(file->species);
     free(file->files);
     free(file->variable_slots);

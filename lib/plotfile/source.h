@@ -2,6 +2,7 @@
 #ifndef RANKWISE_PLOTFILE_SOURCE_H
 #define RANKWISE_PLOTFILE_SOURCE_H
 
+#include "base/words.h"
 #include "plotfile/box.h"
 
 enum {
@@ -27,11 +28,19 @@ static inline int encoding_width(enum encoding encoding)
     return widths[encoding];
 }
 
+/* How an HDF5 dataset holds its values. */
+struct packing {
+    int width;
+    int64_t chunk; /* in values; 0 unless they are little-endian floating point, and deflated */
+    bool shuffled;
+};
+
 /* A file, or a dataset in an HDF5 file. */
 struct data_file {
     char *path;
     int64_t start, size;
-    int64_t dataset; /* above 0 if only HDF5 can read it */
+    int64_t dataset; /* above 0 if only HDF5 can find its values */
+    struct packing packing;
 };
 
 struct place {
@@ -79,9 +88,9 @@ struct plotfile {
     size_t file_count;
     struct species *species;
     int species_count;
-    bool cropped;  /* particles outside the domain are left out */
-    char **extras; /* what else lies in the folder, and is neither a level nor a species */
-    size_t extra_count;
+    bool cropped;        /* particles outside the domain are left out */
+    struct words extras; /* what else it holds, that is neither the mesh nor a species */
+    struct words unread; /* a sentence on each species in a format that is not known here */
 };
 
 static inline bool source_is_bare(const struct plotfile *file)

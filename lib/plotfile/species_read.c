@@ -158,7 +158,12 @@ int source_read_species(struct plotfile *file, const char *name, struct error *e
         struct scanner scanner;
         scan_open(&scanner, header, 0, err);
         scan_line(&scanner, "version");
-        if ((found |= text_starts_with(scanner.at, "Version_"))) {
+        found |= text_starts_with(scanner.at, "Version_");
+        /* BoxLib changed their layout more than once under the same version. */
+        if (text_starts_with(scanner.at, "Version_One_Dot_")) {
+            words_add(&file->unread,
+                      "the particles '%s' are in BoxLib's old format, and are not read", name);
+        } else if (found) {
             struct species *species = APPEND(file->species, file->species_count);
             species->about.name = xstrdup(name);
             scan_species(&scanner, file, species, folder);

@@ -49,11 +49,12 @@ static double choose_boxes(struct tour *tour)
 {
     const struct walk *walk = tour->walk;
     struct place *places = walk->file->stores[walk->level].places;
-    size_t count = walk->file->mesh.levels[walk->level].box_count;
+    size_t count =
+        walk->box_count ? walk->box_count : walk->file->mesh.levels[walk->level].box_count;
     double cost = 0;
     bool sorted = true;
     tour->boxes = xcalloc(count, sizeof *tour->boxes);
-    for (uint32_t box = 0; box < count; box++) {
+    for (uint32_t box = walk->first_box; box < walk->first_box + count; box++) {
         struct plotfile_box part;
         if (!clip(walk, box, &part))
             continue;

@@ -17,6 +17,7 @@ struct walk {
     const struct plotfile *file;
     int level;
     const struct plotfile_box *region; /* NULL for all of the level */
+    size_t first_box, box_count;       /* a count of 0 means all boxes */
     int variables_read;                /* by each visit, to judge the size of a task */
     bool in_box_order;                 /* and not in that of the disk */
     int (*visit)(void *context, const struct piece *piece, struct error *err);

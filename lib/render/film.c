@@ -2,11 +2,14 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "fields/interrupt.h"
 #include "image/encode.h"
 #include "plotfile/parallel.h"
 #include "render/picture.h"
 
 #include <stdlib.h>
+
+enum { BATCH_FRAMES = 32 };
 
 struct film {
     const struct series *series;
@@ -19,7 +22,10 @@ struct film {
 
     const char *output;
     size_t batch_start;
-    struct canvas batch[PARALLEL_MOST];
+    struct {
+        void *bytes;
+        size_t size;
+    } batch[BATCH_FRAMES];
 };
 
 static int sample_later(const struct film *film, size_t frame, struct slice *slice,
@@ -126,10 +132,10 @@ static int save_png(void *context, int worker, int64_t frame, struct error *err)
     size_t size;
     struct output output;
     void *png = frame_as_png(film, frame, &size, err);
-    int status = png ? output_open(&output, path, err) : -1;
+    int status = png ? interrupt_open_output(&output, path, err) : -1;
     if (status == 0) {
         fwrite(png, 1, size, output.stream);
-        status = output_commit(&output, err);
+        status = interrupt_end_output(&output, 0, err);
     }
     free(png);
     free(path);
@@ -148,24 +154,34 @@ int render_png_files(const struct series *series, const struct render_options *o
     return status;
 }
 
-static int draw_for_batch(void *context, int worker, int64_t task, struct error *err)
+static int encode_for_batch(void *context, int worker, int64_t task, struct error *err)
 {
     (void)worker;
     struct film *film = context;
-    return draw_frame(film, film->batch_start + task, &film->batch[task], err);
+    size_t frame = film->batch_start + task;
+    struct cue cue = {frame == 0, frame + 1 == film->series->count, film->options->frames_a_second};
+    struct canvas canvas;
+    if (draw_frame(film, frame, &canvas, err) < 0)
+        return -1;
+    film->batch[task].bytes =
+        encode_gif_frame(&canvas, &film->palette, cue, &film->batch[task].size, err);
+    canvas_free(&canvas);
+    return film->batch[task].bytes ? 0 : -1;
 }
 
-/* Frames are drawn several at once, and encoded in order. */
-static int animate(struct film *film, struct animation *animation, struct error *err)
+/* Frames are drawn and encoded several at once, and written in order. */
+static int animate(struct film *film, FILE *out, struct error *err)
 {
-    int status = 0, most = frames_at_once(film);
-    for (; film->batch_start < film->series->count && status == 0; film->batch_start += most) {
-        int count = (int)fmin(most, (double)(film->series->count - film->batch_start));
-        status = parallel_for(count, most, draw_for_batch, film, err);
+    int status = 0, most = frames_at_once(film), size = (int)fmin(4 * most, BATCH_FRAMES);
+    for (; film->batch_start < film->series->count && status == 0 && !ferror(out);
+         film->batch_start += size) {
+        int count = (int)fmin(size, (double)(film->series->count - film->batch_start));
+        status = parallel_for(count, most, encode_for_batch, film, err);
         for (int i = 0; i < count; i++) {
             if (status == 0)
-                status = animation_add(animation, &film->batch[i], err);
-            canvas_free(&film->batch[i]);
+                fwrite(film->batch[i].bytes, 1, film->batch[i].size, out);
+            free(film->batch[i].bytes);
+            film->batch[i].bytes = NULL;
         }
     }
     return status;
@@ -175,18 +191,12 @@ int render_gif(const struct series *series, const struct render_options *options
                const char *output, struct error *err)
 {
     struct output file;
-    if (output_open(&file, output, err) < 0)
+    if (interrupt_open_output(&file, output, err) < 0)
         return -1;
-    struct film film = {0};
-    struct palette palette = palette_make(options->map);
-    struct animation *animation =
-        animation_open(file.stream, &palette, options->frames_a_second, err);
-    bool drawn = animation && film_begin(&film, series, options, err) == 0 &&
-                 animate(&film, animation, err) == 0;
-    animation_close(animation);
+    struct film film;
+    int status = film_begin(&film, series, options, err);
+    if (status == 0)
+        status = animate(&film, file.stream, err);
     slice_close(&film.first);
-    if (drawn)
-        return output_commit(&file, err);
-    output_discard(&file);
-    return -1;
+    return interrupt_end_output(&file, status, err);
 }

@@ -10,6 +10,7 @@
 #include "base/layout.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "fields/interrupt.h"
 #include "plotfile/cursor.h"
 #include "render/slice.h"
 
@@ -313,7 +314,7 @@ int render_viewer(const struct series *series, const struct render_options *opti
                   const char *output, int *thinned, struct error *err)
 {
     struct output file;
-    if (output_open(&file, output, err) < 0)
+    if (interrupt_open_output(&file, output, err) < 0)
         return -1;
     struct page page = {.out = file.stream,
                         .options = options,
@@ -324,8 +325,5 @@ int render_viewer(const struct series *series, const struct render_options *opti
     *thinned = page.slices;
     json_decref(page.frames);
     plotfile_close(page.first);
-    if (status == 0)
-        return output_commit(&file, err);
-    output_discard(&file);
-    return -1;
+    return interrupt_end_output(&file, status, err);
 }

@@ -57,6 +57,71 @@ assert (numpy.load("a.npy") == numpy.array(cube).T).all()
 END
 }
 
+test_hdf5_with_any_chunks_and_filters() {
+    make_cube plt 30 11 2
+    in_python <<'END'
+import h5py
+for kind, options in itertools.product(["<f8", "<f4", ">f8"], [
+        dict(chunks=(1021,), compression="gzip"), dict(chunks=(7000,), compression="gzip", shuffle=True),
+        dict(chunks=(1024,), compression="gzip", fletcher32=True), dict(chunks=(1024,))]):
+    convert("--float32", "plt", "a.h5")
+    convert("a.h5", "rounded")
+    with h5py.File("a.h5", "r+") as file:
+        data = file["level_0"].pop("data:datatype=0")[:]
+        file["level_0"].create_dataset("data:datatype=0", data=data.astype(kind), **options)
+    compare("rounded", "a.h5")
+convert("--compress", "plt", "a.h5")
+with h5py.File("a.h5") as file:
+    place = file["level_0/data:datatype=0"].id.get_chunk_info(1).byte_offset
+with open("a.h5", "r+b") as file:
+    file.seek(place + 40)
+    file.write(b"damage")
+assert "a.h5: its data are damaged" in command("inspect-plotfile", "a.h5", status=1).stderr
+END
+}
+
+test_many_variables_in_many_boxes() {
+    make_cube plt 4 1 5000
+    in_python <<'END'
+convert("plt", "a.h5")
+convert("a.h5", "back")
+assert open("back/Level_0/Cell_H").read() == open("plt/Level_0/Cell_H").read()
+last = open("back/Level_0/Cell_H").read().split()[-1]
+assert last == "".join(f"{3003003 + v / 32:.17e}," for v in range(5000))
+END
+}
+
+test_scattered_particles_go_to_the_boxes_that_hold_them() {
+    in_python <<'END'
+import h5py, numpy
+write("p", [40, 40], lambda *_: 1, [cut((0, 0), (39, 39), 3)])
+dust = numpy.random.default_rng(1).random((500000, 3))
+write_dust("p", [(i + 1, *row) for i, row in enumerate(dust.tolist())])
+convert("p", "p.h5")
+with h5py.File("p.h5") as file:
+    cells = (file["level_0/particles:data"][:].reshape(-1, 5)[:, 2:4] * 40 + 1e-7).astype(int)
+    boxes = numpy.array(file["level_0/boxes"][:].tolist()).repeat(file["level_0/particles:offsets"], 0)
+assert (boxes[:, :2] <= cells).all() and (cells <= boxes[:, 2:]).all()
+convert("p", "q")
+compare("p", "q")
+compare("q", "p.h5")
+END
+}
+
+test_what_is_not_read_leaves_the_mesh_readable_and_is_said() {
+    take 2d_particles
+    sed -i '1s/Two_Dot_Zero/One_Dot_One/' plt/tracer/Header
+    cp plt/Level_1/Cell_H plt/Level_1/Nu_nd_H
+    in_python <<'END'
+assert inspect("plt")["levels"] == inspect(f"{SAMPLES}/2d_particles")["levels"]
+assert "'tracer'" in inspect("plt")["notes"][0] and "'tracer'" in command("inspect-plotfile", "plt").stdout
+assert "'tracer'" in compare("plt", "plt", status=1)["structure"][0]
+for output in "a", "a.h5":
+    said = convert("plt", output)
+    assert "'tracer'" in said and "'Level_1/Nu_nd'" in said, said
+END
+}
+
 test_an_array_has_the_finest_value_everywhere() {
     in_python <<'END'
 import numpy
@@ -124,6 +189,9 @@ test_a_series_gets_a_list_in_numeric_order() {
     run compare-plotfiles all/plt99999.h5 plt99999
     assert_status 0
 
+    run convert-plotfile plt00020 ./plt00020 twice
+    assert_has "$ERR" 'would both become'
+
     run convert-plotfile plt*
     assert_status 1
     assert_has "$ERR" 'the last argument names the output'
@@ -149,19 +217,27 @@ test_nothing_is_overwritten() {
 }
 
 has_draft() {
-    compgen -G '.a.h5.*.part' >/dev/null && [[ -s $(echo .a.h5.*.part) ]]
+    compgen -G '.a.*.part' >/dev/null
 }
 
-test_a_signal_leaves_no_draft() {
-    # Sparse, so it costs nothing to make, and far too large to finish.
-    printf 'FAB ((8, (64 11 52 0 1 12 0 1023)),(8, (8 7 6 5 4 3 2 1)))((0,0) (65535,65535) (0,0)) 1\n' >big.fab
-    truncate -s +32G big.fab
-    RANKWISE_THREADS=1 convert-plotfile --compress big.fab a.h5 &
+# interrupted SIGNAL STATUS COMMAND...
+interrupted() {
+    RANKWISE_THREADS=1 "${@:3}" &
     wait_until 60 has_draft
-    kill $!
-    wait $!
-    assertEquals 143 $?
+    kill "-$1" $!
+    wait $! 2>/dev/null
+    assertEquals "$2" $?
+}
+
+test_a_signal_leaves_no_draft_and_a_kill_no_output() {
+    # Sparse, so it costs nothing to make, and far too large to finish.
+    printf 'FAB ((8, (64 11 52 0 1 12 0 1023)),(8, (8 7 6 5 4 3 2 1)))((0,0) (262143,262143) (0,0)) 1\n' >big.fab
+    truncate -s +512G big.fab
+    interrupted TERM 143 convert-plotfile --compress big.fab a.h5
+    interrupted TERM 143 render-plotfile big.fab -o a.gif
     assert_only big.fab
+    interrupted KILL 137 convert-plotfile --compress big.fab a.h5
+    assertEquals big.fab "$(ls)"
 }
 
 run_tests "$@"

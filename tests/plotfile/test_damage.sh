@@ -6,7 +6,8 @@ source "$(dirname "$0")/common.sh"
 # refused PATH MESSAGE
 refused() {
     local output
-    run inspect-plotfile "$1"
+    # Under caps of 256 MiB and 5 s of processor time.
+    RANKWISE_THREADS=2 run prlimit --data=$((256 << 20)) --cpu=5 inspect-plotfile "$1"
     assert_status 1
     assert_matches "$ERR" "$2"
     run compare-plotfiles "$1" "$1"
@@ -41,7 +42,17 @@ test_headers_that_contradict_themselves() {
 }
 
 test_huge_sizes_are_refused_before_memory_is_taken() {
-    edited 2d_aniso Header '2s/.*/2000000000/' 'Header:2: number of variables'
+    edited 2d_aniso Header '2s/.*/100001/' 'Header:2: number of variables: .* 0 to 100000'
+    edited 2d_aniso Header '7s/.*/32/' 'Header:7: finest level: .* 0 to 31'
+    edited 2d_aniso Header '11s/(11,7)/(1000000001,7)/' 'Header:11: domains: .* to 1000000000'
+    edited 2d_aniso Level_0/Cell_H '4s/.*/1000001/' 'Cell_H:4: ghost width: .* 0 to 1000000'
+    edited 2d_aniso Level_0/Cell_H '5s/.*/(1073741825 0/' 'Cell_H:5: number of boxes: .* 0 to 1073741824'
+    edited 2d_particles tracer/Header '3s/.*/5001/' 'Header:3: number of real components: .* 0 to 5000'
+    edited 2d_particles tracer/Header 's/^0 16 0/4194304 16 0/' 'tracer/Header:.* 0 to 4194303'
+    edited 2d_particles tracer/Header 's/^0 16 0/0 2147483648 0/' 'tracer/Header:.* 0 to 2147483647'
+    take 2d_aniso
+    truncate -s 0 plt/Header && truncate -s 100G plt/Header
+    refused plt 'Header:1: version: the line is longer than 4194304 bytes'
     edited 2d_aniso Level_0/Cell_H '5s/.*/(1000000000 0/' 'Cell_H:5: number of boxes: .* more than the rest'
     edited 3d_vismf3 Level_0/Cell_H '4s/.*/999999/' 'Cell_D_00000: the data of box 0'
     edited 2d_particles tracer/Header 's/^0 16 0/0 2000000000 0/' 'DATA_00000 has only'
@@ -124,7 +135,14 @@ test_a_write_that_fails_leaves_the_old_output() {
         assert_has "$ERR" 'File too large'
         assertEquals old "$(<"$output")"
     done
-    assert_only a a.h5 a.npy a.vtkhdf plt
+    for output in a.png a.gif a.html; do
+        echo old >"$output"
+        run bash -c "trap '' XFSZ; ulimit -f 4; exec render-plotfile plt -o $output"
+        assert_status 1
+        assert_has "$ERR" "$output: File too large"
+        assertEquals old "$(<"$output")"
+    done
+    assert_only a a.gif a.h5 a.html a.npy a.png a.vtkhdf plt
 }
 
 run_tests "$@"

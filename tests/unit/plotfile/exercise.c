@@ -115,7 +115,7 @@ static void draw(const char *path)
 static void convert_and_compare(const char *path, const struct plotfile *file)
 {
     struct error err;
-    struct remarks remarks = {0};
+    struct words remarks = {0};
     struct convert_options options = {.format = CONVERT_PLOTFILE};
     if (convert_one(path, "copy", &options, &remarks, &err) == 0) {
         struct comparison comparison;
@@ -123,13 +123,13 @@ static void convert_and_compare(const char *path, const struct plotfile *file)
         insist(copy, err.text);
         insist(compare_plotfiles(&comparison, file, copy, (struct tolerance){0}, &err) == 0,
                err.text);
-        insist(comparison_agrees(&comparison),
+        insist(comparison_agrees(&comparison) || file->unread.count,
                comparison.faults ? comparison.faults[0] : "the copy differs");
         comparison_free(&comparison);
         plotfile_close(copy);
         file_remove_tree("copy", &err);
     }
-    remarks_free(&remarks);
+    words_clear(&remarks);
 }
 
 int exercise(const struct victim *victim, const void *bytes, size_t size, struct error *err)

@@ -1,6 +1,9 @@
 /* interrupt.h: a draft is hidden and may be huge, so Ctrl-C or a time limit must not leave it. */
-#ifndef RANKWISE_CONVERT_INTERRUPT_H
-#define RANKWISE_CONVERT_INTERRUPT_H
+#ifndef RANKWISE_FIELDS_INTERRUPT_H
+#define RANKWISE_FIELDS_INTERRUPT_H
+
+struct error;
+struct output;
 
 /* For main, before any other thread starts: on SIGINT, SIGTERM or SIGHUP, remove the drafts and
  * then die of that signal. */
@@ -9,5 +12,9 @@ void interrupt_watch(void);
 /* PATH must stay valid between these two. */
 void interrupt_add_draft(const char *path);
 void interrupt_forget_draft(const char *path);
+
+/* output_open for a draft; and, by whether STATUS is 0, output_commit or output_discard. */
+int interrupt_open_output(struct output *output, const char *path, struct error *err);
+int interrupt_end_output(struct output *output, int status, struct error *err);
 
 #endif

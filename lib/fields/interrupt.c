@@ -1,4 +1,4 @@
-#include "convert/interrupt.h"
+#include "fields/interrupt.h"
 
 #include "base/error.h"
 #include "base/file.h"
@@ -8,7 +8,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static const char *drafts[64];
 static sigset_t watched;
 
@@ -33,7 +33,28 @@ void interrupt_forget_draft(const char *path)
     replace_draft(path, NULL);
 }
 
-/* The lock is kept, so no conversion starts or finishes meanwhile. A draft is renamed first,
+int interrupt_open_output(struct output *output, const char *path, struct error *err)
+{
+    pthread_mutex_lock(&lock);
+    int status = output_open(output, path, err);
+    if (status == 0)
+        interrupt_add_draft(output->temporary);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+int interrupt_end_output(struct output *output, int status, struct error *err)
+{
+    pthread_mutex_lock(&lock);
+    interrupt_forget_draft(output->temporary);
+    if (status == 0)
+        status = output_commit(output, err);
+    output_discard(output);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+/* The lock is kept, so no draft starts or finishes meanwhile. A draft is renamed first,
  * because its writers would go on making files in it. */
 static void *await_signal(void *unused)
 {
