@@ -111,8 +111,8 @@ void endings_add(struct endings *endings, const struct view *view)
         ending->trapped_unix_ns = trapped->unix_ns;
     if (ending_is_clean(ending))
         return;
-    ending->host = xstrdup(rank->host);
-    ending->program = xstrdup(view_text(view, rank->program));
+    ending->host = symbols_string(endings->symbols, rank->host);
+    ending->program = symbols_string(endings->symbols, view_text(view, rank->program));
     ending->memory_bytes =
         rank->peak_memory_bytes > rank->memory_bytes ? rank->peak_memory_bytes : rank->memory_bytes;
     /* Its last sample may be from long before the breakpoint that it was ended at. */
@@ -126,9 +126,14 @@ static int compare_ranks(const void *left, const void *right)
     return (a->rank > b->rank) - (a->rank < b->rank);
 }
 
+/* They nearly always come in order. */
 static void sort(struct endings *endings)
 {
-    if (endings->count)
+    size_t sorted = 1;
+    while (sorted < endings->count &&
+           endings->items[sorted - 1].rank <= endings->items[sorted].rank)
+        sorted++;
+    if (sorted < endings->count)
         qsort(endings->items, endings->count, sizeof *endings->items, compare_ranks);
 }
 
@@ -174,11 +179,8 @@ const struct ending *endings_find(const struct endings *endings, int32_t rank)
 
 void endings_clear(struct endings *endings)
 {
-    for (size_t i = 0; i < endings->count; i++) {
-        free(endings->items[i].host);
+    for (size_t i = 0; i < endings->count; i++)
         free(endings->items[i].zones);
-        free(endings->items[i].program);
-    }
     free(endings->items);
     stack_groups_clear(&endings->stacks);
     *endings = (struct endings){0};

@@ -15,7 +15,8 @@ struct ending {
     const struct backtrace *backtrace;
 
     /* The rest is filled in only for a rank that did not end well. */
-    char *host, *zones, *program;
+    const char *host, *program; /* they belong to `symbols` */
+    char *zones;
     uint16_t call; /* the MPI call in progress, or 0 */
     uint64_t memory_bytes;
     const struct stack *stack; /* the last one known, or NULL */

@@ -5,6 +5,7 @@
 #include "base/sort.h"
 #include "base/table.h"
 #include "diagnose/threads.h"
+#include "format/hash.h"
 #include "format/mpi_calls.h"
 
 struct waits *waits_create(struct symbols *symbols)
@@ -76,10 +77,16 @@ static struct communicator *find_comm(struct waits *waits, const struct view *vi
 static const struct frame *line_of_call(struct waits *waits, const struct view *view,
                                         const struct operation *operation)
 {
-    const char *callee = mpi_call_info(operation->call)->name;
-    return operation->site
-               ? place_own_frame(symbols_call_site(waits->symbols, view, operation->site, callee))
-               : NULL;
+    if (!operation->site)
+        return NULL;
+    const struct place *place = symbols_in_view(waits->symbols, view, operation->site);
+    struct known_line *known = &waits->lines[hash_number(0, (uintptr_t)place) % KNOWN_LINES];
+    if (known->place != place || known->call != operation->call) {
+        const char *callee = mpi_call_info(operation->call)->name;
+        const struct place *site = symbols_call_site(waits->symbols, view, operation->site, callee);
+        *known = (struct known_line){place, operation->call, place_own_frame(site)};
+    }
+    return known->where;
 }
 
 /* MPI_Finalize need not wait for the other ranks, so one that went there early may be gone. */

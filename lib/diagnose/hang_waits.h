@@ -82,7 +82,16 @@ struct waiter {
     struct span traffic;       /* by peer, each once */
 };
 
+/* Ranks make the same few calls, and finding the user's line for one takes several look-ups. */
+enum { KNOWN_LINES = 256 };
+struct known_line {
+    const struct place *place;
+    uint16_t call;
+    const struct frame *where;
+};
+
 struct waits {
+    struct known_line lines[KNOWN_LINES];
     struct symbols *symbols;
     struct waiter *ranks;
     int32_t rank_count;

@@ -108,9 +108,8 @@ struct symbols {
     bool store_is_newer; /* from a later release, so neither read nor replaced */
 };
 
-/* The one copy of TEXT, or NULL for NULL. */
-const char *cache_string(struct symbols *symbols, const char *text);
-const char *cache_owned(struct symbols *symbols, char *text); /* and frees TEXT */
+/* As symbols_string, and frees TEXT. */
+const char *cache_owned(struct symbols *symbols, char *text);
 struct string *cache_string_entry(const char *cached);
 
 /* Remember COUNT frames, whose strings are cached, as the place of ADDRESS. */

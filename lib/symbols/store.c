@@ -100,7 +100,7 @@ static void load_source(struct loader *loader, char *fields)
 static void load_line(struct loader *loader, char letter, char *fields)
 {
     if (letter == 'T')
-        *APPEND(loader->strings, loader->string_count) = cache_string(loader->symbols, fields);
+        *APPEND(loader->strings, loader->string_count) = symbols_string(loader->symbols, fields);
     else if (letter == 'B')
         load_binary(loader, fields);
     else if (letter == 'F')
@@ -199,7 +199,7 @@ static void keep_sources_around(struct symbols *symbols, const struct place *pla
             const char *text = symbols_source(symbols, frame, offset);
             if (text)
                 source_keep(source_find(symbols, frame->file), frame->line + offset,
-                            cache_string(symbols, text));
+                            symbols_string(symbols, text));
         }
 }
 

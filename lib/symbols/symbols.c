@@ -14,7 +14,7 @@ struct string *cache_string_entry(const char *cached)
     return (struct string *)(cached - offsetof(struct string, text));
 }
 
-const char *cache_string(struct symbols *symbols, const char *text)
+const char *symbols_string(struct symbols *symbols, const char *text)
 {
     if (!text)
         return NULL;
@@ -96,7 +96,7 @@ static struct binary *find_binary(struct symbols *symbols, const struct binary_k
     if (!binary) {
         binary = xcalloc(1, sizeof *binary);
         memcpy(&binary->key, key, sizeof *key);
-        binary->path = cache_string(symbols, path);
+        binary->path = symbols_string(symbols, path);
         binary->is_system = path && origin_is_system_module(path);
         HASH_ADD(hh, symbols->binaries, key, sizeof *key, binary);
     }
@@ -111,9 +111,9 @@ struct binary *symbols_binary(struct symbols *symbols, const char *path, const c
     struct binary_key key;
     memset(&key, 0, sizeof key); /* its padding is hashed too */
     if (build_id && *build_id)
-        key.build_id = cache_string(symbols, build_id);
+        key.build_id = symbols_string(symbols, build_id);
     else
-        key.path = cache_string(symbols, path);
+        key.path = symbols_string(symbols, path);
     struct binary *binary = find_binary(symbols, &key, path, ran_unix_ns);
     if (key.build_id || binary->is_stored || binary->ran_unix_ns == ran_unix_ns)
         return binary;
@@ -179,7 +179,7 @@ const struct place *symbols_in_view(struct symbols *symbols, const struct view *
 
 const char *cache_owned(struct symbols *symbols, char *text)
 {
-    const char *cached = cache_string(symbols, text);
+    const char *cached = symbols_string(symbols, text);
     free(text);
     return cached;
 }
@@ -187,11 +187,11 @@ const char *cache_owned(struct symbols *symbols, char *text)
 struct frame symbols_frame(struct symbols *symbols, const char *symbol, const char *file, int line,
                            const char *module)
 {
-    struct frame frame = {.file = cache_string(symbols, file),
+    struct frame frame = {.file = symbols_string(symbols, file),
                           .line = file && line > 0 ? line : 0,
-                          .module = cache_string(symbols, module)};
+                          .module = symbols_string(symbols, module)};
     if (symbol && *symbol) {
-        struct string *name = cache_string_entry(cache_string(symbols, symbol));
+        struct string *name = cache_string_entry(symbols_string(symbols, symbol));
         if (!name->in_full) {
             name->in_full = cache_owned(symbols, name_in_full(symbol));
             name->in_short = cache_owned(symbols, name_in_short(symbol));

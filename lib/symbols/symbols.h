@@ -76,6 +76,9 @@ void symbols_want_system_lines(struct symbols *symbols);
 /* The ELF address of the symbol NAME, or with NULL of the entry point. 0 if there is none. */
 uint64_t symbols_address_of(struct symbols *symbols, struct binary *binary, const char *name);
 
+/* The one copy of TEXT, or NULL for NULL. */
+const char *symbols_string(struct symbols *symbols, const char *text);
+
 /* A frame from names that another tool resolved. SYMBOL may be mangled; any string may be NULL. */
 struct frame symbols_frame(struct symbols *symbols, const char *symbol, const char *file, int line,
                            const char *module);

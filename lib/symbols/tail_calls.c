@@ -139,7 +139,7 @@ const struct place *symbols_call_site(struct symbols *symbols, const struct view
 {
     const struct place *places[MOST_TAIL_CALLS] = {0},
                        *caller = symbols_in_view(symbols, view, code);
-    const struct frame callee = {.signature = cache_string(symbols, function)};
+    const struct frame callee = {.signature = symbols_string(symbols, function)};
     size_t count = symbols_tail_calls(symbols, caller, &callee, places);
     for (size_t i = 0; i < count; i++)
         if (place_own_frame(places[i]))
