@@ -63,14 +63,27 @@ static void note_use(struct gathering *all, const char *path, enum use use)
         find_or_add(&all->files, path)->uses |= use;
 }
 
+/* Python reads A/__pycache__/B.TAG.pyc for as long as A/B.py is unchanged. */
+static void note_read(struct gathering *all, const char *path)
+{
+    const char *cache = strstr(path, "/__pycache__/"), *name = basename(path);
+    char *source =
+        cache ? xasprintf("%.*s/%.*s.py", (int)(cache - path), path, (int)strcspn(name, "."), name)
+              : NULL;
+    note_use(all, source ? source : path, READ);
+    free(source);
+}
+
 static int note_rank(const struct view *view, void *all, struct error *err)
 {
     (void)err;
     VIEW_EACH (view, module, module)
         note_use(all, view_text(view, module->path), READ);
     VIEW_EACH (view, file, file)
-        if (file->written.calls || file->read.calls)
-            note_use(all, view_text(view, file->path), file->written.calls ? WRITTEN : READ);
+        if (file->written.calls)
+            note_use(all, view_text(view, file->path), WRITTEN);
+        else if (file->read.calls)
+            note_read(all, view_text(view, file->path));
     return 0;
 }
 

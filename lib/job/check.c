@@ -10,6 +10,7 @@
 #include "job/launch_function.h"
 #include "job/launch_options.h"
 #include "job/quote.h"
+#include "launch/launcher.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -63,6 +64,21 @@ static int check_setup(const struct job *job, struct error *err)
     free(script);
     free(lines);
     return status ? -1 : 0;
+}
+
+/* As in `PATH: /opt/bin:$PATH`, which would leave the job with no commands. */
+static int check_env(const struct job *job, struct error *err)
+{
+    const struct config *env = config_find(job->config, "env");
+    for (size_t i = 0; env && i < env->count; i++) {
+        const struct config *node = env->children[i];
+        for (const char *at = node->text; at && (at = strchr(at, '$'));)
+            if (text_starts_with(at += 1 + (at[1] == '{'), node->key) &&
+                strchr(":} ", at[strlen(node->key)]))
+                return config_error(node, err, "$%s is not expanded here; export it in `setup`",
+                                    node->key);
+    }
+    return 0;
 }
 
 static bool holds(const char *folder, const char *path)
@@ -190,6 +206,11 @@ static int check_program(const struct job *job, struct error *err)
     char *program = job->command.items[0];
     bool has_path = strchr(program, '/');
     int status = 0;
+    if (launcher_is_named(basename(program)))
+        return config_error(config_item(config_find(job->config, "command"), 0), err,
+                            "run-job starts the ranks; begin with the program, and give `ranks` or "
+                            "`launcher: %s ...`",
+                            basename(program));
     if (is_new(lookup_key(job, has_path ? NULL : program)))
         status = try_as_job(job, has_path ? ":" : "type -P --", &(struct words){&program, 1}, err);
     if (status == COMMAND_FAILED || (status == 0 && has_path && !is_at_its_path(job, program)))
@@ -225,7 +246,8 @@ static int check_launch_options(const struct job *job, struct error *err)
 
 int check_job(const struct job *job, struct error *err)
 {
-    if (check_setup(job, err) < 0 || check_stage(job, err) < 0 || check_directory(job, err) < 0)
+    if (check_env(job, err) < 0 || check_setup(job, err) < 0 || check_stage(job, err) < 0 ||
+        check_directory(job, err) < 0)
         return -1;
     return check_program(job, err) < 0 ? -1 : check_launch_options(job, err);
 }

@@ -5,8 +5,8 @@
 struct error;
 struct job;
 
-/* Its modules, program, files to stage, options for the launch, and the syntax of its setup. What
- * has passed for one case of a sweep is not tried again for the next. */
+/* Its variables, modules, program, files to stage, options for the launch, and the syntax of its
+ * setup. What has passed for one case of a sweep is not tried again for the next. */
 int check_job(const struct job *job, struct error *err);
 
 #endif

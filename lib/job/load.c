@@ -252,7 +252,8 @@ static int split_command(struct config *command, struct error *err)
 {
     if (strpbrk(command->text, "'\"\\$`|&;<>*"))
         return config_error(command, err,
-                            "no shell reads it, so write it as a list: [PROGRAM, 'AN ARGUMENT']");
+                            "no shell reads it, so write it as a list: [PROGRAM, 'AN ARGUMENT'], "
+                            "or [bash, -c, './app <input']");
     struct words words = {0};
     words_split(&words, command->text, " \t\n");
     struct config *list = config_create(CONFIG_LIST, command->file, command->line);
@@ -280,6 +281,29 @@ static int resolve_command(struct config *config, const char *path, struct error
     return 0;
 }
 
+/* No shell reads these paths, and a folder called ~ is a trap for whoever removes it. */
+static void expand_home(struct config *node)
+{
+    const char *home = getenv("HOME");
+    for (size_t i = 0; node && i < node->count; i++)
+        expand_home(node->children[i]);
+    if (!home || !node || !node->text || !text_starts_with(node->text, "~/"))
+        return;
+    char *path = xasprintf("%s%s", home, node->text + 1);
+    config_replace(node, config_create_scalar(path, node->file, node->line));
+    free(path);
+}
+
+static void expand_homes(struct config *config)
+{
+    static const char *const keys[] = {"out", "stage", "directory", "debug.control"};
+    const struct config *command = config_find(config, "command");
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        expand_home(config_find(config, keys[i]));
+    if (command && command->count)
+        expand_home(command->children[0]);
+}
+
 static int resolve_paths(struct config *config, const char *path, struct error *err)
 {
     char *here = getcwd(NULL, 0), *real = realpath(path, NULL);
@@ -294,6 +318,9 @@ static int resolve_paths(struct config *config, const char *path, struct error *
         set_default(config, "out", out && *out ? out : "out");
         result = config_text(config_find(config, "out"), &out, err);
     }
+    if (result == 0 && *out == '$')
+        result = config_error(config_find(config, "out"), err,
+                              "variables are not expanded; write the path, or set RANKWISE_OUT");
     if (result == 0 && *out != '/') {
         char *absolute = xasprintf("%s/%s", here, out);
         config_put(config, "out", config_create_scalar(absolute, config->file, config->line));
@@ -319,6 +346,7 @@ static int load(struct config *config, const char *path, const struct job_source
     add_dependencies(config, &sources->after);
     if (check_keys(config, err) < 0 || resolve_command(config, path, err) < 0)
         return -1;
+    expand_homes(config);
     return resolve_paths(config, path, err);
 }
 

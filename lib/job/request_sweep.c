@@ -175,8 +175,8 @@ static void record_array(const struct plan *plan, const struct job_array *array,
     puts(id);
     fflush(stdout);
     if (plan->sweep->pack)
-        warnx("submitted job %s: %zu cases, %zu at once, in %s", id, lines.count, plan->at_once,
-              what);
+        warnx("submitted job %s: %zu cases, %zu at once, sharing %s", id, lines.count,
+              plan->at_once, what);
     else
         warnx("submitted array %s: %zu case%s %s", id, lines.count,
               lines.count == 1 ? " of" : "s, each", what);

@@ -14,6 +14,16 @@
 
 enum { SLURM_PATIENCE_S = 20 };
 
+bool launcher_is_named(const char *name)
+{
+    static const char *const launchers[] = {"srun",    "mpirun",  "mpiexec",
+                                            "orterun", "prterun", NULL};
+    char *stem = xstrndup(name, strcspn(name, "."));
+    bool known = text_is_among(stem, launchers) && !text_ends_with(name, "sh");
+    free(stem);
+    return known;
+}
+
 int32_t launcher_allocated_tasks(void)
 {
     int64_t tasks = safe_number(getenv("SLURM_NTASKS"));

@@ -9,6 +9,9 @@
 int launcher_command(struct command *command, const struct launch *launch, int32_t ranks,
                      struct error *err);
 
+/* True if NAME is that of srun, mpirun or their like, such as mpirun.mpich. */
+bool launcher_is_named(const char *name);
+
 /* The tasks of the Slurm allocation that this is in: 0 if it does not say, -1 outside one. */
 int32_t launcher_allocated_tasks(void);
 

@@ -6,6 +6,7 @@
 #include "debugger/debugger.h"
 #include "format/rank_list.h"
 #include "format/run.h"
+#include "launch/launcher.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -122,7 +123,6 @@ static void parse_ranks(struct argp_state *state, const char *option, const char
 /* All that follows the program's name is the program's. */
 static void take_program(struct argp_state *state)
 {
-    static const char *const launchers[] = {"srun", "mpirun", "mpiexec", "orterun", "prterun"};
     struct launch *launch = state->input;
     launch->program = &state->argv[state->next - 1];
     for (int i = 1; i < state->next - 1; i++)
@@ -131,12 +131,9 @@ static void take_program(struct argp_state *state)
     state->next = state->argc;
 
     const char *name = basename(launch->program[0]);
-    for (size_t i = 0; i < COUNT_OF(launchers); i++)
-        if (strcspn(name, ".") == strlen(launchers[i]) && text_starts_with(name, launchers[i]) &&
-            !text_ends_with(name, "sh"))
-            argp_error(state,
-                       "%s goes first: %s [ITS OPTIONS] %s PROGRAM; or leave it out and give -n",
-                       name, name, state->name);
+    if (launcher_is_named(name))
+        argp_error(state, "%s goes first: %s [ITS OPTIONS] %s PROGRAM; or leave it out and give -n",
+                   name, name, state->name);
 }
 
 static error_t parse_recording_option(int key, const char *arg, struct argp_state *state)

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the scripts that run-job writes have in common. Each reads its config from descriptor 3.
 
-job_tree=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd)
+job_tree=${BASH_SOURCE[0]%/lib/rankwise/job.sh}
 job_step=$job_tree/libexec/rankwise/job-step
 
 # job_run FUNCTION [RUN]: hand over to job-step, which makes the run's folder and then starts this
@@ -90,10 +90,5 @@ job_link() {
 
 # job_record_build PROGRAM
 job_record_build() {
-    local path
-    if ! path=$(type -P -- "$1"); then
-        echo "run-job: there is no program '$1' to run" >&2
-        return 127
-    fi
-    "$job_step" build "$path"
+    "$job_step" build "$1" || exit
 }

@@ -87,6 +87,10 @@ test_bad_values() {
         <<<$'command: [env]\nprofile: {trap-fpe: nan}'
     assert_refused 'write it as a list' <<<'command: env "a b" | cat'
     assert_refused 'job.yaml:2: env.A-B' <<<$'command: [env]\nenv: {A-B: 1}'
+    assert_refused 'job.yaml:2: env.PATH: $PATH is not expanded' \
+        <<<$'command: [env]\nenv: {PATH: "/opt/bin:${PATH}"}'
+    assert_refused 'job.yaml:2: out: variables are not expanded' <<<$'command: [env]\nout: $SCRATCH/a'
+    assert_refused 'job.yaml:1: command: run-job starts the ranks' <<<'command: mpirun -n 2 env'
     assert_refused 'use `sweep`' <<<$'command: [env]\nslurm: {array: 1-4}'
     assert_refused 'shorter than `signal_before`' \
         <<<$'command: [env]\nsignal: USR1\nsignal_before: 600\nslurm: {time: 5}'
@@ -121,6 +125,13 @@ test_site_then_file_then_command_line() {
     assert_has "$ERR" "site.yaml:1: unknown key 'slurm.acount'"
     run run-job --dry-run job.yaml rnaks=2
     assert_has "$ERR" "command line: unknown key 'rnaks'"
+}
+
+test_paths_may_start_from_home() {
+    mkdir home && program home/app </dev/null
+    HOME=$PWD/home dry_run <<<$'command: ~/app ~/text\nstage: [~/app]\nout: ~/runs'
+    assert_has "$OUT" "$PWD/home/app '~/text'"
+    assert_has "$OUT" "out: $PWD/home/runs"
 }
 
 test_anchors_and_merge_keys() {

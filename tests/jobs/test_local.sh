@@ -164,6 +164,23 @@ END
     assert_redone 1 'a file that changed while it ran'
 }
 
+test_sweep_notices_a_python_module_behind_its_cache() {
+    local python=${PYTHON:-/usr/bin/python3}
+    echo 'import part; print(file=open("ran", "a"))' >main.py
+    echo 'a = 1' >part.py && "$python" -m compileall -q part.py
+    printf 'name: s\ncommand: [%s, main.py]\ndirectory: .\nsweep: {threads: 1}\n' "$python" >job.yaml
+    assert_redone 1 'at first'
+    echo 'a = 22' >part.py
+    assert_redone 1 'its source'
+}
+
+test_nothing_of_the_environment_is_recorded() {
+    printf 'command: [sh, -c, kill -SEGV $$]\ndebug: {ranks: 0}\nsweep: {threads: 1}\n' >job.yaml
+    API_TOKEN=not-to-be-seen run run-job --local job.yaml
+    assertTrue '[ -s out/job/threads=*/0.gdb.log ]'
+    assertEquals '' "$(grep -rl -e not-to-be-seen -e API_TOKEN out)"
+}
+
 test_stored_lists_of_inputs() {
     program app <<<'echo >>"$1"'
     printf 'name: s\ncommand: [./app, ran]\nsweep: {threads: 1}\n' >job.yaml

@@ -108,8 +108,16 @@ static int work(char **arguments, struct error *err)
 
 static int build(char **arguments, struct error *err)
 {
+    enum { EXIT_NOT_FOUND = 127 };
     const char *folder = getenv("RANKWISE_RUN_DIR");
-    return record_write_build(folder ? folder : ".", arguments[0], err);
+    char *path = process_find(arguments[0]);
+    if (!path) {
+        warnx("there is no program '%s' to run", arguments[0]);
+        return EXIT_NOT_FOUND;
+    }
+    int result = record_write_build(folder ? folder : ".", path, err);
+    free(path);
+    return result;
 }
 
 int main(int argc, char **argv)
