@@ -65,10 +65,11 @@ static char *read_end(const char *path)
 
 static void note_slurm(struct job_log *log, const char *line)
 {
-    if (strstr(line, " CANCELLED AT ")) {
+    /* A step's line comes before or after the job's, and may give no reason. */
+    if (strstr(line, " CANCELLED AT ") && (strstr(line, "*** JOB ") || strstr(line, " DUE TO "))) {
         log->time_limit = strstr(line, "DUE TO TIME LIMIT");
         log->node_failure = strstr(line, "DUE TO NODE FAILURE");
-        log->cancelled = log->time_limit || log->node_failure || !strstr(line, "*** JOB ") ? NULL
+        log->cancelled = log->time_limit || log->node_failure ? NULL
                          : strstr(line, "DUE TO PREEMPTION")  ? "preempted"
                          : strstr(line, "DUE TO JOB REQUEUE") ? "requeued"
                                                               : "cancelled";

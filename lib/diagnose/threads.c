@@ -42,20 +42,35 @@ static int interest_of(const struct stack_record *stack)
     return stack->flags & STACK_EXITED ? 3 : stack->flags & STACK_MAIN_THREAD ? 2 : 1;
 }
 
+/* How likely it is that the other threads wait for this one. One that listens is least so. */
+static int suspicion_of(struct symbols *symbols, const struct view *view,
+                        const struct stack_record *stack)
+{
+    if (!interest_of(stack) || !thread_where(symbols, view, stack) ||
+        awaits_threads(symbols, view, stack))
+        return 0;
+    const struct operation *call = thread_call(view, stack->thread);
+    if (call)
+        return call->peer == PEER_ANY ? 1 : 4;
+    return stack->flags & STACK_BLOCKED ? 2 : 3;
+}
+
 const struct stack_record *thread_telling_stack(struct symbols *symbols, const struct view *view)
 {
-    const struct stack_record *best = NULL, *worker = NULL;
+    const struct stack_record *best = NULL;
     VIEW_EACH (view, stack, stack)
         if (interest_of(stack) > (best ? interest_of(best) : 0))
             best = stack;
     if (!best || best->flags & STACK_EXITED || VIEW_COUNT(view, stack) == 1 ||
         !awaits_threads(symbols, view, best))
         return best;
+    int most = 0;
     VIEW_EACH (view, stack, stack) {
-        bool is_better = !worker || (worker->flags & ~stack->flags & STACK_BLOCKED);
-        if (is_better && interest_of(stack) && thread_where(symbols, view, stack) &&
-            !awaits_threads(symbols, view, stack))
-            worker = stack;
+        int suspicion = suspicion_of(symbols, view, stack);
+        if (suspicion > most) {
+            most = suspicion;
+            best = stack;
+        }
     }
-    return worker ? worker : best;
+    return best;
 }

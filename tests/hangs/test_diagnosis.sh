@@ -11,7 +11,7 @@ suite_setup() {
 
 # hangs SCENARIO RANKS MARK REGEX [ADVICE]
 hangs() {
-    run profile-ranks -n 4 --hang-timeout 1 "$SUITE/hangs" "$1"
+    run profile-ranks -n "${RANKS:-4}" --hang-timeout 1 "$SUITE/hangs" "$1"
     assertNotEquals 'exit status' 0 "$STATUS"
     assert_verdict hung "${@:2:3}"
     assert_matches "$(jq -r '.findings[] | select(.kind == "next_step").text' out/latest/summary.json)" "${5:-.}"
@@ -34,9 +34,11 @@ test_wildcards_in_a_cycle() { hangs wildcard 0,1,2,3 receive 'deadlock.*from any
 test_a_straggler() { hangs straggler 2 spin 'rank 2 is outside MPI.*ranks 0-1,3 wait in MPI_Allreduce' 'debug-ranks --ranks 2'; }
 test_a_straggler_behind_halo_exchanges() { hangs halo 1 spin 'rank 1 is outside MPI'; }
 test_a_straggler_behind_a_wildcard() { hangs wildcard-straggler 3 spin 'rank 3 is outside MPI'; }
+test_the_thread_that_holds_up_a_rank() { hangs threads 2 spin 'rank 2 is outside MPI'; }
 test_a_straggler_before_mpi_starts() { hangs before-init 1 spin 'wait in MPI_Init'; }
 
 test_different_collectives() { hangs different 3 different 'rank 3 waits in MPI_Barrier.*ranks 0-2 wait in MPI_Allreduce' 'same collective'; }
+test_each_communicator_has_its_minority() { RANKS=6 hangs halves 1,4 halves 'do not match'; }
 test_a_collective_skipped() { hangs skipped 1 finalize 'rank 1 has gone on to MPI_Finalize'; }
 test_a_collective_skipped_by_a_rank_that_is_gone() {
     OMPI_MCA_async_mpi_finalize=1 hangs skipped 1 finalize 'rank 1 has exited after MPI_Finalize at'
@@ -49,7 +51,12 @@ test_a_nonblocking_collective_skipped() { hangs nonblocking 0 finalize 'MPI_Wait
 
 test_a_wrong_tag() { hangs tag 3 receive "tag 8, but rank 0 sent tag 7 at hangs.c:$(line_of send)" MPI_ANY_TAG; }
 test_a_wrong_tag_that_closes_a_cycle() { hangs tag-cycle 2 receive 'a tag does not match'; }
+test_a_wrong_communicator() { hangs wrong-communicator 1 receive "another communicator at hangs.c:$(line_of send)"; }
+test_a_wrong_source() { hangs wrong-source 1 receive "what rank 0 sent it at hangs.c:$(line_of send)"; }
 test_a_message_that_nobody_sends() { hangs unsent 2 receive 'from any rank.*MPI_Finalize' 'no more calls'; }
+
+test_a_lock_is_followed_to_its_holder() { hangs lock-kept 2 sum "the lock that rank 2 took at hangs.c:$(line_of lock)" MPI_Win_unlock; }
+test_locks_in_a_cycle() { hangs lock-cycle 1,2 lock 'deadlock: rank 1 waits in MPI_Win_lock on 0'; }
 
 test_fortran_lines() {
     mpifort -g -O2 "$ROOT/tests/hangs/programs/deadlock.f90" -o deadlock

@@ -5,7 +5,7 @@ HANGS=$ROOT/tests/hangs/programs/hangs.c
 
 # Optimised, but each scenario keeps its own calls and, though called by pointer, its own frame.
 build_hangs() {
-    mpicc -g -O2 -fno-tree-tail-merge -fno-crossjumping -fno-optimize-sibling-calls -fno-ipa-icf \
+    mpicc -g -O2 -pthread -fno-tree-tail-merge -fno-crossjumping -fno-optimize-sibling-calls -fno-ipa-icf \
         "$HANGS" -o "$SUITE/hangs"
 }
 

@@ -111,6 +111,28 @@ test_slurms_words_count_and_an_earlier_verdict_in_the_log_does_not() {
     assert_json "$(summary job)" '.outcome == "timeout" and (.log_tail | contains("Rankwise") | not)'
 }
 
+test_a_steps_line_does_not_undo_the_jobs() {
+    local reason
+    mkdir job
+    for reason in ':cancelled' 'DUE TO PREEMPTION :preempted'; do
+        printf 'slurmstepd: error: *** %s ON n1 CANCELLED AT 2027-01-01T00:00:00 %s***\n' \
+            'JOB 7' "${reason%:*}" 'STEP 7.0' '' >job/job.log
+        run collect-job job
+        assert_has "$OUT" "the job was ${reason#*:}"
+    done
+}
+
+test_a_line_that_only_the_log_has() {
+    printf '%s\n' 'import json' 'def load():' '    json.loads("")' 'def step():' '    {}["dt"]' \
+        'try: load()' 'except ValueError: step()' >run.py
+    run profile-ranks -n 1 /usr/bin/python3 run.py
+    assert_json "$(summary)" '.where.function == "step" and .where.line == 5 and (.text | test("KeyError"))'
+    printf '%s\n' 'integer :: cells(2), i = 3' 'cells(i) = 1' 'end' >bounds.f90
+    gfortran -fcheck=bounds bounds.f90 -o bounds
+    run profile-ranks -n 1 ./bounds
+    assert_json "$(summary)" '.where.file == "bounds.f90" and .where.line == 2'
+}
+
 test_a_folder_of_amrex_backtraces_is_a_run() {
     cp -r "$SAMPLES/amrex_fpe_elfutils" job
     run collect-job job

@@ -93,6 +93,7 @@ test_gfortrans_trace_in_a_real_log() {
     assert_matches "$FRAMES" "^relax:$(line_of RELAX relax.f90) "
     (profile-ranks --no-collect ./lines || true) 2>profiled.log
     parse profiled.log
+    assert_json "$OUT" '.groups[0].frames[0].function == "relax"'
     assert_matches "$FRAMES" "^relax:$(line_of RELAX relax.f90) "
     parse names.log
     assert_has "$ERR" 'give the program with --exe'
@@ -109,6 +110,8 @@ test_a_file_as_people_save_it_reads_like_a_clean_one() {
         (printf '\xef\xbb\xbf' && sed 's/$/ \r\n\r/' "$file") >windows
         sed 's/.*/\x1b[1;31m&\x1b[0m/; 1s/^/50%\r/' "$file" >terminal
         assertEquals "$clean" "$(parse-backtrace terminal 2>&1)"
+        sed 's/ /\xc2\xa0/g' "$file" >pasted
+        assertEquals "$clean" "$(parse-backtrace pasted 2>&1)"
         iconv -t UTF-16 "$file" >wide
         assertEquals "$clean" "$(parse-backtrace windows 2>&1)"
         assertEquals "$clean" "$(parse-backtrace wide 2>&1)"

@@ -83,6 +83,23 @@ test_a_rebuilt_program_is_said_to_be_and_a_kept_copy_serves() {
     assert_has "$ERR" 'edited since it was built'
 }
 
+test_a_newer_source_is_shown_unless_its_lines_have_moved() {
+    local source
+    build_halo halo.c.ex
+    cp "$PROGRAMS/relax.f90" .
+    gfortran -g relax.f90 -o relax.f90.ex
+    for source in halo.c relax.f90; do
+        crash "./$source.ex"
+        touch -d '1 minute' "$source"
+        run parse-backtrace out/latest
+        assert_matches "$OUT" '> +[0-9]+ \| .*(STORE|RELAX)'
+        sed -i 2p "$source" && touch -d '1 minute' "$source"
+        run parse-backtrace out/latest
+        assert_lacks "$OUT" ' | '
+        assert_has "$ERR" 'edited since it was built'
+    done
+}
+
 test_with_no_build_id_a_newer_program_is_not_trusted() {
     build_halo halo
     AMREX_STYLE=Backtrace.0 ./halo

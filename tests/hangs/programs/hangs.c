@@ -1,6 +1,7 @@
 /* Hangs, and healthy programs that look like them, on 4 ranks. The argument names one.
  * A comment "at: NAME" marks a line that the tests expect in a verdict. */
 #include <mpi.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -204,6 +205,102 @@ static void wildcard_straggler(void)
     wildcard();
 }
 
+static void wrong_communicator(void)
+{
+    MPI_Comm copy;
+    MPI_Comm_dup(WORLD, &copy);
+    if (rank == 0)
+        send(1, 0);
+    if (rank == 1)
+        receive(0, 0, copy);
+    sum(WORLD);
+}
+
+static void wrong_source(void)
+{
+    if (rank == 0)
+        send(1, 0);
+    if (rank == 1)
+        receive(2, 0, WORLD);
+    sum(WORLD);
+}
+
+/* On 6 ranks, one of each three. */
+static void different_in_both_halves(void)
+{
+    MPI_Comm half;
+    MPI_Comm_split(WORLD, rank / 3, rank, &half);
+    if (rank % 3 == 1)
+        MPI_Barrier(half); /* at: halves */
+    else
+        sum(half);
+}
+
+static MPI_Win window;
+
+/* MPI need not take the lock until it is used. */
+static void lock(int target)
+{
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, 0, window); /* at: lock */
+    MPI_Get(&in, 1, MPI_INT, target, 0, 1, MPI_INT, window);
+    MPI_Win_flush(target, window);
+}
+
+/* Rank 3 has let go of the lock that rank 2 then takes. */
+static void open_window(void)
+{
+    int *cells;
+    MPI_Win_allocate(64, sizeof *cells, MPI_INFO_NULL, WORLD, &cells, &window);
+    if (rank == 3) {
+        lock(0);
+        MPI_Win_unlock(0, window);
+    }
+    MPI_Barrier(WORLD);
+    if (rank == 1 || rank == 2)
+        lock(rank == 2 ? 0 : 3);
+    MPI_Barrier(WORLD);
+}
+
+static void lock_kept(void)
+{
+    open_window();
+    if (rank != 2)
+        lock(0);
+    sum(WORLD);
+}
+
+static void lock_cycle(void)
+{
+    open_window();
+    if (rank == 1 || rank == 2)
+        lock(rank == 1 ? 0 : 3);
+    sum(WORLD);
+}
+
+static void *spin_in_thread(void *unused)
+{
+    spin();
+    return unused;
+}
+
+static void *listen_in_thread(void *unused)
+{
+    receive(MPI_ANY_SOURCE, 99, WORLD);
+    return unused;
+}
+
+/* Neither the listener nor the join is what holds up rank 2. */
+static void threads(void)
+{
+    pthread_t listener, worker;
+    if (rank == 2) {
+        pthread_create(&listener, NULL, listen_in_thread, NULL);
+        pthread_create(&worker, NULL, spin_in_thread, NULL);
+        pthread_join(worker, NULL);
+    }
+    sum(WORLD);
+}
+
 static void healthy_master(void)
 {
     double end = MPI_Wtime() + 2.5;
@@ -258,6 +355,12 @@ static const struct {
     {"unsent", unsent},
     {"wildcard", wildcard},
     {"wildcard-straggler", wildcard_straggler},
+    {"wrong-communicator", wrong_communicator},
+    {"wrong-source", wrong_source},
+    {"halves", different_in_both_halves},
+    {"lock-kept", lock_kept},
+    {"lock-cycle", lock_cycle},
+    {"threads", threads},
     {"asleep", spin},
     {"healthy-master", healthy_master},
     {"healthy-compute", healthy_compute},
@@ -271,7 +374,8 @@ int main(int argc, char **argv)
         return 2;
     if (strcmp(argv[1], "before-init") == 0 && launched_as && strcmp(launched_as, "1") == 0)
         spin();
-    MPI_Init(&argc, &argv);
+    int provided, needed = strcmp(argv[1], "threads") ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE;
+    MPI_Init_thread(&argc, &argv, needed, &provided);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &ranks);
     MPI_Barrier(WORLD);
