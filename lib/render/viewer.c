@@ -33,7 +33,6 @@ struct page {
     double bytes;
     json_t *frames;
     struct plotfile *first;
-    struct selection later; /* with the first frame's variables */
 };
 
 struct frame {
@@ -256,24 +255,37 @@ static int put_asset(FILE *out, const char *before, const char *name, const char
     return status;
 }
 
+/* Give FILE the variables of the first frame, in their order. */
+static int follow_first(struct plotfile *file, const struct plotfile *first, struct error *err)
+{
+    const struct plotfile_mesh *mesh = &file->mesh, *due = &first->mesh;
+    bool alike = mesh->variable_count == due->variable_count;
+    for (int variable = 0; alike && variable < due->variable_count; variable++)
+        alike = strcmp(mesh->variables[variable], due->variables[variable]) == 0;
+    struct selection selection = {.variables = due->variables,
+                                  .variable_count = due->variable_count};
+    if (!alike && !file->variable_slots && source_narrow(file, &selection, err) < 0)
+        return -1;
+    if (mesh->dim != due->dim || mesh->variable_count != due->variable_count)
+        return error_set(err, "%s has another dimension or other variables than %s", file->path,
+                         first->path);
+    return 0;
+}
+
 /* Returns the axis that the viewer starts across. */
 static int add_frame(struct page *page, const char *path, struct error *err)
 {
     struct render_options whole = *page->options;
     whole.selection.region.axis_count = 0;
-    struct plotfile *file = source_open_part(path, &page->later, err);
+    struct plotfile *file = source_open_part(path, &page->options->selection, err);
     struct frame frame = {.file = file};
     int status = file ? slice_aim(&frame.start, file, &whole, err) : -1;
     if (status == 0 && !page->first) {
         page->first = file;
         page->slices = choose_slices(page, &frame);
-        page->later.variables = file->mesh.variables;
-        page->later.variable_count = file->mesh.variable_count;
     }
-    if (status == 0 && (file->mesh.dim != page->first->mesh.dim ||
-                        file->mesh.variable_count != page->first->mesh.variable_count))
-        status = error_set(err, "%s has another dimension or other variables than %s", path,
-                           page->first->path);
+    if (status == 0)
+        status = follow_first(file, page->first, err);
     if (status == 0)
         status = put_frame(page, &frame, err);
     free(frame.patches);
@@ -319,8 +331,7 @@ int render_viewer(const struct series *series, const struct render_options *opti
     struct page page = {.out = file.stream,
                         .options = options,
                         .frame_count = series->count,
-                        .frames = json_array(),
-                        .later = options->selection};
+                        .frames = json_array()};
     int status = put_page(&page, series, err);
     *thinned = page.slices;
     json_decref(page.frames);

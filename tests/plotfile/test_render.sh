@@ -91,4 +91,16 @@ test_the_viewer_in_a_browser() {
     assert_status 0
 }
 
+test_a_viewer_follows_the_variables_of_its_first_frame() {
+    in_python <<'END'
+for path, names in dict(a1="uv", a2="wvu", b1="uu", b2="uu").items():
+    write(path, [4], lambda level, v, cell: ord(names[v]), names=names)
+for series, last in (["a1", "a2"], "uv"), (["b1", "b2"], "uu"):
+    command("render-plotfile", *series, "-o", "a.html")
+    about = json.loads(open("a.html").read().split('id="about">')[1].split("</script>")[0])
+    assert [chr(int(span[0])) for span in about["frames"][1]["ranges"]] == list(last)
+assert "no variable 'v'" in command("render-plotfile", "a1", "b1", "-o", "a.html", status=1).stderr
+END
+}
+
 run_tests "$@"
