@@ -100,6 +100,16 @@ int conversion_reserve(const struct conversion *conversion, double bytes, struct
                      text_bytes(bytes).text, text_bytes(room).text);
 }
 
+int conversion_fail(const struct conversion *conversion, struct error *err)
+{
+    struct error cause = *err;
+    const char *name = strstr(cause.text, conversion->draft);
+    if (!name)
+        return -1;
+    return error_set(err, "%.*s%s%s", (int)(name - cause.text), cause.text, conversion->output,
+                     name + strlen(conversion->draft));
+}
+
 static int write_file(struct conversion *conversion, struct error *err)
 {
     const struct plotfile *file = conversion->file;
@@ -110,8 +120,9 @@ static int write_file(struct conversion *conversion, struct error *err)
     for (size_t i = 0; i < file->extras.count; i++)
         conversion_drop_extra(conversion, file->extras.items[i]);
     int status = formats[conversion->options->format].write(conversion, err);
-    return interrupt_end_output(&output, status ? status : file_set_aside(conversion->output, err),
-                                err);
+    status =
+        status < 0 ? conversion_fail(conversion, err) : file_set_aside(conversion->output, err);
+    return interrupt_end_output(&output, status, err);
 }
 
 /* Only what could be an earlier result is set aside: never a folder of other things. */

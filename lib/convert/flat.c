@@ -2,13 +2,13 @@
  * away chunks that are compressed already. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "convert/deflate.h"
 #include "convert/target.h"
 #include "plotfile/cursor.h"
 #include "plotfile/parallel.h"
 #include "plotfile/sink.h"
 
 #include <stdlib.h>
-#include <zlib.h>
 
 enum { CHUNK_VALUES = 1 << 16, SMALLEST_CHUNK = 1 << 13, TASK_BYTES = 4 << 20 };
 
@@ -18,7 +18,7 @@ enum { MOST_LANES = 10, MOST_WORKERS_WITH_LANES = 8 };
 struct filler {
     struct cursor *cursor;
     struct sink sinks[MOST_LANES];
-    unsigned char *chunks[MOST_LANES], *packed;
+    unsigned char *chunks[MOST_LANES];
 };
 
 struct filling {
@@ -84,24 +84,6 @@ static size_t box_holding(const struct filling *filling, int64_t value)
     return lo;
 }
 
-/* HDF5's shuffle filter: the first bytes of all values, then their second bytes, and so on. */
-static void shuffle(const struct filling *filling, unsigned char *chunk,
-                    const plotfile_value *values, int64_t count)
-{
-    int64_t stride = filling->flat->chunk;
-    for (int64_t i = 0; i < count; i++) {
-        union {
-            double wide;
-            float narrow;
-            unsigned char bytes[8];
-        } value = {values[i]};
-        if (filling->width == 4)
-            value.narrow = (float)values[i];
-        for (int byte = 0; byte < filling->width; byte++)
-            chunk[byte * stride + i] = value.bytes[byte];
-    }
-}
-
 static int put_values(const struct filling *filling, struct filler *worker, int lane, int64_t at,
                       const plotfile_value *values, int64_t count, struct error *err)
 {
@@ -113,7 +95,8 @@ static int put_values(const struct filling *filling, struct filler *worker, int 
             worker->chunks[lane] = xcalloc(CHUNK_VALUES, sizeof(double));
         if (at % flat->chunk == 0 && at + flat->chunk > flat->count)
             memset(worker->chunks[lane], 0, CHUNK_VALUES * sizeof(double));
-        shuffle(filling, worker->chunks[lane] + at % flat->chunk, values, count);
+        deflate_shuffle(worker->chunks[lane] + at % flat->chunk,
+                        (struct planes){flat->chunk, filling->width}, values, count);
         return 0;
     }
     if (!sink->path && sink_open(sink, filling->conversion->draft, err) < 0)
@@ -150,15 +133,17 @@ static int put_chunk(const struct filling *filling, struct filler *worker, int l
                      struct error *err)
 {
     const char *output = filling->conversion->output;
-    uLong size = filling->flat->chunk * filling->width, packed_size = compressBound(size);
-    if (compress2(worker->packed, &packed_size, worker->chunks[lane], size,
-                  filling->conversion->options->compression) != Z_OK)
+    size_t size;
+    void *packed =
+        deflate_planes(worker->chunks[lane], (struct planes){filling->flat->chunk, filling->width},
+                       filling->conversion->options->compression, &size);
+    if (!packed)
         return error_set(err, "writing %s: zlib ran out of memory", output);
     const struct hdf5 *h5 = hdf5_enter(output, err);
-    if (!h5)
-        return -1;
-    h5->put_chunk(filling->flat[lane].dataset, first, worker->packed, packed_size);
-    return hdf5_leave(output, err);
+    if (h5)
+        h5->put_chunk(filling->flat[lane].dataset, first, packed, size);
+    free(packed);
+    return h5 ? hdf5_leave(output, err) : -1;
 }
 
 static int fill_task(void *context, int number, int64_t task, struct error *err)
@@ -166,10 +151,8 @@ static int fill_task(void *context, int number, int64_t task, struct error *err)
     struct filling *filling = context;
     struct filler *worker = &filling->workers[number];
     const struct flat *flat = filling->flat;
-    if (!worker->cursor) {
+    if (!worker->cursor)
         worker->cursor = cursor_open(filling->conversion->file);
-        worker->packed = xreallocarray(NULL, compressBound(CHUNK_VALUES * sizeof(double)), 1);
-    }
     int64_t first = task * filling->task_values - filling->lead, end = first + filling->task_values;
     if (copy_values(filling, worker, first < 0 ? 0 : first, end < flat->count ? end : flat->count,
                     err) < 0)
@@ -223,7 +206,6 @@ int flat_finish(struct conversion *conversion, hdf5_id root, const struct flat *
             free(worker->chunks[lane]);
         }
         cursor_close(worker->cursor);
-        free(worker->packed);
     }
 
     const struct hdf5 *h5 = hdf5_enter(conversion->output, &later);

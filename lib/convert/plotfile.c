@@ -195,6 +195,8 @@ int conversion_write_plotfile(struct conversion *conversion, struct error *err)
     bool failed = !ranges || conversion_reserve(conversion, bytes, err) < 0 ||
                   copy_mesh(conversion, draft, ranges, err) < 0 ||
                   copy_the_rest(conversion, draft, err) < 0 || draft_commit(draft, ranges, err) < 0;
+    if (failed)
+        conversion_fail(conversion, err);
     if (ranges)
         fclose(ranges);
     interrupt_forget_draft(conversion->draft);

@@ -29,6 +29,8 @@ void conversion_drop_particles(struct conversion *conversion, const char *format
 void conversion_drop_extra(struct conversion *conversion, const char *name);
 /* Call this on all values that are written. */
 void conversion_watch(struct conversion *conversion, const plotfile_value *values, int64_t count);
+/* Where ERR names the draft, name the output, which is what the user knows. Returns -1. */
+int conversion_fail(const struct conversion *conversion, struct error *err);
 /* Fail now if the draft cannot grow to BYTES. */
 int conversion_reserve(const struct conversion *conversion, double bytes, struct error *err);
 

@@ -80,6 +80,19 @@ assert "a.h5: its data are damaged" in command("inspect-plotfile", "a.h5", statu
 END
 }
 
+test_noise_is_stored_and_patterns_are_still_compressed() {
+    in_python <<'END'
+import h5py, numpy
+noise = numpy.random.default_rng(1).random((256, 256))
+for name, values, most in ("noise", noise, 0.9), ("rows", noise[[0] * 256], 0.05):
+    write(name, [256, 256], lambda level, v, c: values[c[1], c[0]], [cut((0, 0), (255, 255), 256)])
+    convert("--compress", name, "a.h5")
+    with h5py.File("a.h5") as file:
+        data = file["level_0/data:datatype=0"]
+        assert (data[:] == values.ravel()).all() and data.id.get_storage_size() < most * values.nbytes
+END
+}
+
 test_many_variables_in_many_boxes() {
     make_cube plt 4 1 5000
     in_python <<'END'

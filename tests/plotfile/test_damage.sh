@@ -88,6 +88,8 @@ import h5py, shutil
 for message, place, key, value in [
         ("num_levels: 99 is not", "/", "num_levels", 99),
         ("level_1: prob_domain is missing", "/", "num_levels", 2),
+        ("num_components: 100001 is not", "/", "num_components", 100001),
+        ("Species/0: num_reals: 5001 is not", "Species/0", "num_reals", 5001),
         ("needs a later Rankwise", "/", "rankwise_version", 2),
         ("data:offsets=0 does not fit box 0", "level_0/data:offsets=0", 1, 2**60),
         ("is not inside the domain", "level_0/boxes", 0, (0, 0, 0, 2**31 - 1, 1, 1)),
@@ -132,7 +134,7 @@ test_a_write_that_fails_leaves_the_old_output() {
         echo old >"$output"
         run bash -c "trap '' XFSZ; ulimit -f 200; exec convert-plotfile plt $output"
         assert_status 1
-        assert_has "$ERR" 'File too large'
+        assert_matches "$ERR" "writing $output.*: File too large"
         assertEquals old "$(<"$output")"
     done
     for output in a.png a.gif a.html; do
