@@ -136,9 +136,9 @@ void plotfile_particles_close(struct plotfile_particles *particles); /* accepts 
  *
  *     one process     draft = plotfile_draft_create(...); send plotfile_draft_folder(draft)
  *     the others      draft = plotfile_draft_join(folder, ...)
- *     each thread     plotfile_writer_open; plotfile_write, for its own boxes;
- * plotfile_writer_close the first       gather the ranges; plotfile_draft_commit every process
- * plotfile_draft_close
+ *     each thread     plotfile_writer_open; plotfile_write, for its boxes; plotfile_writer_close
+ *     the first       gather the ranges; plotfile_draft_commit
+ *     every process   plotfile_draft_close
  */
 
 struct plotfile_draft;
