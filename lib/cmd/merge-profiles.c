@@ -10,6 +10,7 @@
 #include <err.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct request {
     char **paths, **runs;
@@ -161,14 +162,6 @@ static const struct argp argp = {
         "  merge-profiles --diff --threshold 10 baseline out/latest\n"
         "  merge-profiles --scaling out"};
 
-static int add_paths(struct inputs *inputs, char **paths, size_t count, struct error *err)
-{
-    for (size_t i = 0; i < count; i++)
-        if (inputs_add(inputs, paths[i], err) < 0)
-            return -1;
-    return 0;
-}
-
 /* What the summary says of gaps must not be lost on those who did not ask for it. */
 static void warn_of_gaps(const struct request *request, const struct profile *profile)
 {
@@ -212,7 +205,7 @@ static int merge(FILE *out, const struct request *request, struct error *err)
 {
     struct inputs inputs = {0};
     struct input input;
-    int status = add_paths(&inputs, request->paths, request->path_count, err);
+    int status = inputs_add(&inputs, request->paths, request->path_count, err);
     if (status == 0)
         status = inputs_choose(&inputs, request->run_count ? request->runs[0] : NULL, &input, err);
     if (status == 0)
@@ -242,7 +235,7 @@ static int gather_old_and_new(struct run_comparison *comparison, const struct re
     int status = 0;
     for (int side = 0; status == 0 && side < 2; side++) {
         struct inputs inputs = {0};
-        status = inputs_add(&inputs, request->paths[side], err);
+        status = inputs_add(&inputs, &request->paths[side], 1, err);
         if (status == 0 && inputs_count(&inputs) == 0)
             status = error_set(err, "%s: no run there", request->paths[side]);
         if (inputs_count(&inputs) > 1)
@@ -264,7 +257,7 @@ static int gather_runs(struct run_comparison *comparison, const struct request *
         return gather_old_and_new(comparison, request, err);
 
     struct inputs inputs = {0};
-    int status = add_paths(&inputs, request->paths, request->path_count, err);
+    int status = inputs_add(&inputs, request->paths, request->path_count, err);
     size_t count = request->run_count ? request->run_count : inputs_count(&inputs);
     if (status == 0 && count < 2)
         status = error_set(err, "there is only one run, and nothing to compare it with");
@@ -307,6 +300,10 @@ int main(int argc, char **argv)
     if (request.output && output_open(&output, request.output, &err) < 0)
         return cli_fail(&err);
     FILE *out = request.output ? output.stream : stdout;
+    /* A trace can take gigabytes. */
+    static char buffer[1 << 16];
+    if (!isatty(fileno(out)))
+        setvbuf(out, buffer, _IOFBF, sizeof buffer);
     int status = request.compares ? compare(out, &request, &err) : merge(out, &request, &err);
     if (status >= 0 && request.output && output_commit(&output, &err) < 0)
         status = -1;

@@ -3,12 +3,11 @@
 #include "export/export.h"
 
 #include "base/error.h"
+#include "base/index.h"
 #include "base/json.h"
 #include "base/memory.h"
-#include "base/table.h"
-#include "format/hash.h"
+#include "base/words.h"
 #include "format/mpi_calls.h"
-#include "format/safe_text.h"
 #include "profile/reader.h"
 #include "symbols/symbols.h"
 #include "timeline/clocks.h"
@@ -17,15 +16,9 @@
 #include <err.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { REGION_TRACK = 0 };
-
-/* The fields that all beginnings of one zone, region or call site share. */
-struct label {
-    uint64_t key; /* a hash of the event's kind and operands */
-    char *fields;
-    UT_hash_handle hh;
-};
 
 struct writer {
     FILE *out;
@@ -36,7 +29,8 @@ struct writer {
     struct rankset cut_ranks;
     /* Of the rank being written. */
     const struct view *view;
-    struct label *labels;
+    struct pair_index label_ids;
+    char **labels;    /* the fields that all beginnings of one zone, region or call site share */
     uint32_t *depths; /* by track */
     size_t messages;
 };
@@ -79,24 +73,25 @@ static char *span_fields(const struct view *view, const struct event *event)
 static const char *beginning_fields(struct writer *writer, const struct event *event)
 {
     bool is_call = event->kind == EVENT_CALL;
-    uint64_t key = hash_number(hash_number(0, event->kind), event->id);
-    if (is_call)
-        key = hash_number(hash_number(key, event->call.module), event->call.offset);
-    struct label *label;
-    HASH_FIND(hh, writer->labels, &key, sizeof key, label);
-    if (!label) {
-        label = xcalloc(1, sizeof *label);
-        label->key = key;
-        label->fields = is_call ? call_fields(writer, event) : span_fields(writer->view, event);
-        HASH_ADD(hh, writer->labels, key, sizeof key, label);
-    }
-    return label->fields;
+    uint64_t site = is_call ? code_make((uint32_t)event->call.module, event->call.offset) : 0;
+    uint32_t count = writer->label_ids.count;
+    uint32_t id = pair_index_add(&writer->label_ids, site,
+                                 (uint32_t)event->id << EVENT_KIND_BITS | event->kind);
+    if (id == count)
+        *APPEND(writer->labels, count) =
+            is_call ? call_fields(writer, event) : span_fields(writer->view, event);
+    return writer->labels[id];
 }
 
-static void label_destroy(struct label *label)
+/* Write BEFORE and then NUMBER at TO, and return the end. printf would take most of the time. */
+static inline char *put_number(char *to, const char *before, uint64_t number)
 {
-    free(label->fields);
-    free(label);
+    char *end = to = stpcpy(to, before);
+    for (uint64_t rest = number; end++, rest >= 10;)
+        rest /= 10;
+    for (char *digit = end; digit > to; number /= 10)
+        *--digit = (char)('0' + number % 10);
+    return end;
 }
 
 static void put_event(const struct writer *writer, uint32_t track, uint64_t ticks,
@@ -104,18 +99,14 @@ static void put_event(const struct writer *writer, uint32_t track, uint64_t tick
 {
     int32_t rank = writer->view->rank.rank;
     int64_t ns = clocks_ns(writer->clocks, rank, ticks);
-    char bytes[128];
-    struct safe_text text = safe_text_on(bytes, sizeof bytes);
-    safe_put(&text, ",\n{\"pid\":");
-    safe_put_integer(&text, rank);
-    safe_put(&text, ",\"tid\":");
-    safe_put_integer(&text, track);
-    safe_put(&text, ",\"ts\":");
-    safe_put_integer(&text, ns / 1000);
-    safe_put(&text, ".");
-    safe_put_digits(&text, ns % 1000, 10, 3);
-    safe_put(&text, ",");
-    fwrite_unlocked(bytes, 1, text.length, writer->out);
+    char bytes[128], *end = put_number(bytes, ",\n{\"pid\":", rank);
+    end = put_number(end, ",\"tid\":", track);
+    end = put_number(end, ",\"ts\":", ns / 1000);
+    /* The 1 keeps the leading zeros, and its place is then the point's. */
+    end = put_number(end, "", 1000 + ns % 1000);
+    end[-4] = '.';
+    *end++ = ',';
+    fwrite_unlocked(bytes, 1, end - bytes, writer->out);
     fputs_unlocked(fields, writer->out);
     putc_unlocked('}', writer->out);
 }
@@ -133,14 +124,14 @@ static void put_name(const struct writer *writer, uint32_t track, const char *of
 static void put_message(struct writer *writer, const struct event *event)
 {
     uint64_t id = clocks_message(writer->clocks, writer->view->rank.rank, writer->messages++);
-    char fields[256];
     if (!id)
         return;
-    snprintf(fields, sizeof fields,
-             "\"ph\":%s,\"cat\":\"message\",\"name\":\"message\",\"id\":%" PRIu64
-             ",\"args\":{\"peer\":%" PRIu64 ",\"tag\":%" PRIu64 ",\"bytes\":%" PRIu64 "}",
-             event->kind == EVENT_SENT ? "\"s\"" : "\"f\",\"bp\":\"e\"", id, event->message.peer,
-             event->message.tag, event->message.bytes);
+    const char *phase = event->kind == EVENT_SENT ? "\"ph\":\"s\"" : "\"ph\":\"f\",\"bp\":\"e\"";
+    char fields[256], *end = stpcpy(fields, phase);
+    end = put_number(end, ",\"cat\":\"message\",\"name\":\"message\",\"id\":", id);
+    end = put_number(end, ",\"args\":{\"peer\":", event->message.peer);
+    end = put_number(end, ",\"tag\":", event->message.tag);
+    stpcpy(put_number(end, ",\"bytes\":", event->message.bytes), "}");
     put_event(writer, event->thread, event->ticks, fields);
 }
 
@@ -218,7 +209,9 @@ static int put_rank(const struct view *view, void *context, struct error *err)
         writer->dropped += dropped;
         rankset_add(&writer->cut_ranks, view->rank.rank);
     }
-    TABLE_CLEAR(writer->labels, label_destroy);
+    words_clear(&(struct words){writer->labels, writer->label_ids.count});
+    writer->labels = NULL;
+    pair_index_clear(&writer->label_ids);
     free(writer->depths);
     return 0;
 }

@@ -14,46 +14,36 @@ static const double least_checked_share = 0.05;
 const char *const compared_kind_names[COMPARED_KINDS] = {"run", "zone", "function",
                                                          "mpi", "site", "region"};
 
-void run_comparison_add(struct run_comparison *comparison, struct profile *profile)
-{
-    *APPEND(comparison->runs, comparison->run_count) =
-        (struct compared_run){.profile = profile, .working_s = profile_working_time(profile)};
-}
-
-struct matcher {
-    struct run_comparison *comparison;
-    struct pair_index rows;
-    size_t run;
-};
-
-static struct compared_cell *add_cell(struct matcher *matcher, enum compared_kind kind,
+/* To the run that was added last. */
+static struct compared_cell *add_cell(struct run_comparison *comparison, enum compared_kind kind,
                                       const char *name, uint64_t calls, double time_s)
 {
-    struct run_comparison *comparison = matcher->comparison;
+    struct compared_run *run = &comparison->runs[comparison->run_count - 1];
     uint32_t text = name_index_add(&comparison->names, name);
-    uint32_t id = pair_index_add(&matcher->rows, text, kind);
+    uint32_t id = pair_index_add(&comparison->row_ids, text, kind);
     if (id == comparison->row_count)
-        *APPEND(comparison->rows, comparison->row_count) = (struct compared_row){
-            kind, comparison->names.names[text],
-            xcalloc(comparison->run_count, sizeof(struct compared_cell)), -(double)id};
-    struct compared_cell *cell = &comparison->rows[id].cells[matcher->run];
+        *APPEND(comparison->rows, comparison->row_count) =
+            (struct compared_row){kind, comparison->names.names[text], NULL, -(double)id};
+    while (run->cell_count <= id)
+        (void)APPEND(run->cells, run->cell_count);
+    struct compared_cell *cell = &run->cells[id];
     cell->present = true;
     cell->calls += calls;
     cell->time_s += time_s;
     return cell;
 }
 
-static void add_parts(struct matcher *matcher, const struct profile *profile)
+static void add_parts(struct run_comparison *comparison, const struct profile *profile)
 {
-    add_cell(matcher, COMPARED_RUN, "Wall time", 0, profile->wall_s.avg);
+    add_cell(comparison, COMPARED_RUN, "Wall time", 0, profile->wall_s.avg);
     if (!profile->compute_s.count)
         return;
-    add_cell(matcher, COMPARED_RUN, "compute", 0, profile->compute_s.avg);
+    add_cell(comparison, COMPARED_RUN, "compute", 0, profile->compute_s.avg);
     if (profile->has_mpi)
-        add_cell(matcher, COMPARED_RUN, "MPI", 0, profile->mpi_s.avg);
-    add_cell(matcher, COMPARED_RUN, "I/O", 0, profile->io_s.avg);
+        add_cell(comparison, COMPARED_RUN, "MPI", 0, profile->mpi_s.avg);
+    add_cell(comparison, COMPARED_RUN, "I/O", 0, profile->io_s.avg);
     if (profile->has_mpi)
-        add_cell(matcher, COMPARED_RUN, "MPI start, end", 0, profile->startup_s.avg);
+        add_cell(comparison, COMPARED_RUN, "MPI start, end", 0, profile->startup_s.avg);
 }
 
 /* Where code has no name, its address would change with each build; its module does not. */
@@ -64,43 +54,66 @@ static char *lasting_name(const struct frame *place)
     return xasprintf("(unnamed code in %s)", place->module ? basename(place->module) : "no module");
 }
 
-static void add_code(struct matcher *matcher, const struct profile *profile)
+static void add_code(struct run_comparison *comparison, const struct profile *profile)
 {
     for (size_t i = 0; i < profile->samples.function_count; i++) {
         const struct function_row *function = &profile->samples.functions[i];
         char *name = lasting_name(&function->place);
         if (!function->is_mpi && function->self_s.sum > 0)
-            add_cell(matcher, COMPARED_FUNCTION, name, 0, function->self_s.avg);
+            add_cell(comparison, COMPARED_FUNCTION, name, 0, function->self_s.avg);
         free(name);
     }
     for (size_t i = 0; i < profile->site_count; i++) {
         const struct site_row *site = &profile->sites[i];
         char *function = lasting_name(&site->place);
         char *name = xasprintf("%s from %s", site->name, function);
-        add_cell(matcher, COMPARED_SITE, name, site->totals.calls, site->totals.time_s.avg);
+        add_cell(comparison, COMPARED_SITE, name, site->totals.calls, site->totals.time_s.avg);
         free(function);
         free(name);
     }
 }
 
-static void add_rows(struct matcher *matcher, const struct profile *profile)
+static void add_rows(struct run_comparison *comparison, const struct profile *profile)
 {
-    add_parts(matcher, profile);
+    add_parts(comparison, profile);
     for (size_t i = 0; i < profile->zones.count; i++) {
         const struct zone_row *zone = &profile->zones.rows[i];
-        add_cell(matcher, COMPARED_ZONE, zone->name, zone->calls, zone->exclusive_s.avg)->mpi_s =
+        add_cell(comparison, COMPARED_ZONE, zone->name, zone->calls, zone->exclusive_s.avg)->mpi_s =
             zone->mpi_s.avg;
     }
     for (size_t i = 0; i < profile->call_count; i++) {
         const struct call_row *call = &profile->calls[i];
-        add_cell(matcher, COMPARED_CALL, call->name, call->totals.calls, call->totals.time_s.avg);
+        add_cell(comparison, COMPARED_CALL, call->name, call->totals.calls,
+                 call->totals.time_s.avg);
     }
     for (size_t i = 0; i < profile->region_count; i++) {
         const struct region_row *region = &profile->regions[i];
         if (profile->imported || profile->region_count > 1)
-            add_cell(matcher, COMPARED_REGION, region->path, region->entries, region->wall_s.avg);
+            add_cell(comparison, COMPARED_REGION, region->path, region->entries,
+                     region->wall_s.avg);
     }
-    add_code(matcher, profile);
+    add_code(comparison, profile);
+}
+
+void run_comparison_add(struct run_comparison *comparison, struct profile *profile)
+{
+    *APPEND(comparison->runs, comparison->run_count) =
+        (struct compared_run){.profile = profile, .working_s = profile_working_time(profile)};
+    add_rows(comparison, profile);
+    profile_drop_tables(profile);
+}
+
+static void move_cells_to_rows(struct run_comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->row_count; i++)
+        comparison->rows[i].cells = xcalloc(comparison->run_count, sizeof(struct compared_cell));
+    for (size_t column = 0; column < comparison->run_count; column++) {
+        struct compared_run *run = &comparison->runs[column];
+        for (size_t i = 0; i < run->cell_count; i++)
+            comparison->rows[i].cells[column] = run->cells[i];
+        free(run->cells);
+        run->cells = NULL;
+    }
 }
 
 static int by_size(const void *left, const void *right)
@@ -148,15 +161,13 @@ int run_comparison_end(struct run_comparison *comparison, struct error *err)
                                  run->profile->run);
         SORT(comparison->runs, comparison->run_count, by_size);
     }
-    struct matcher matcher = {.comparison = comparison};
-    for (struct compared_run *run = first; run < end; run++, matcher.run++) {
+    for (struct compared_run *run = first; run < end; run++) {
         double growth = (double)run->profile->ranks / first->profile->ranks;
         double ratio = first->working_s / run->working_s;
         run->speedup = comparison->mode == COMPARE_WEAK ? ratio * growth : ratio;
         run->efficiency = run->speedup / growth;
-        add_rows(&matcher, run->profile);
     }
-    pair_index_clear(&matcher.rows);
+    move_cells_to_rows(comparison);
     weigh_rows(comparison);
     return 0;
 }
@@ -190,8 +201,10 @@ void run_comparison_check(struct run_comparison *comparison, double percent)
 
 void run_comparison_clear(struct run_comparison *comparison)
 {
-    for (size_t i = 0; i < comparison->run_count; i++)
+    for (size_t i = 0; i < comparison->run_count; i++) {
         profile_destroy(comparison->runs[i].profile);
+        free(comparison->runs[i].cells);
+    }
     for (size_t i = 0; i < comparison->row_count; i++)
         free(comparison->rows[i].cells);
     for (size_t i = 0; i < comparison->regression_count; i++)
@@ -200,5 +213,6 @@ void run_comparison_clear(struct run_comparison *comparison)
     free(comparison->rows);
     free(comparison->regressions);
     name_index_clear(&comparison->names);
+    pair_index_clear(&comparison->row_ids);
     *comparison = (struct run_comparison){0};
 }

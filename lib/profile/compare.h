@@ -37,6 +37,8 @@ struct compared_row {
 struct compared_run {
     struct profile *profile;
     double working_s, speedup, efficiency;
+    struct compared_cell *cells; /* until the end: one for each row that there was so far */
+    size_t cell_count;
 };
 
 /* Start from a zeroed struct with `mode` and `top` set. */
@@ -48,9 +50,10 @@ struct run_comparison {
     char **regressions;        /* sentences */
     size_t run_count, row_count, regression_count;
     struct name_index names;
+    struct pair_index row_ids;
 };
 
-/* The comparison takes PROFILE over. */
+/* The comparison takes PROFILE over, and drops its tables. */
 void run_comparison_add(struct run_comparison *comparison, struct profile *profile);
 /* Match the rows, after the last run. Fails if the runs cannot be compared in that mode. */
 int run_comparison_end(struct run_comparison *comparison, struct error *err);

@@ -42,6 +42,7 @@ void findings_add(struct profile *profile)
     inquiry_find_shared_cores(&inquiry);
     if (!inquiry_find_slow_node(&inquiry))
         inquiry_find_imbalance(&inquiry);
+    inquiry_find_turns(&inquiry);
     inquiry_find_floods(&inquiry);
     inquiry_find_serial_io(&inquiry);
     SORT(profile->findings, profile->finding_count, by_stake);

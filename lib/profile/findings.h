@@ -29,6 +29,7 @@ void finding_add(const struct inquiry *inquiry, const char *kind, double stake_s
 void inquiry_find_shared_cores(const struct inquiry *inquiry);
 bool inquiry_find_slow_node(const struct inquiry *inquiry); /* returns whether there is one */
 void inquiry_find_imbalance(const struct inquiry *inquiry);
+void inquiry_find_turns(const struct inquiry *inquiry);
 void inquiry_find_floods(const struct inquiry *inquiry);
 void inquiry_find_serial_io(const struct inquiry *inquiry);
 

@@ -1,8 +1,10 @@
-/* Ranks that hold the others up: by having more to do, or by being on a slow node. */
+/* Ranks that hold the others up: by having more to do, always or in turn, or by being on a slow
+ * node. */
 #include "profile/findings.h"
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "format/mpi_calls.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -141,6 +143,48 @@ void inquiry_find_imbalance(const struct inquiry *inquiry)
     if (slowest && others.waiting_s >= stake_s / 2 && has_more_work(profile, slowest, &others, 1.2))
         report_imbalance(inquiry, &slow, slowest, &others);
     rankset_clear(&slow);
+}
+
+/* The site where even the rank that waits least waits most. For the caller to free. */
+static char *where_all_wait(const struct profile *profile)
+{
+    const struct site_row *found = NULL;
+    for (size_t i = 0; i < profile->site_count; i++) {
+        const struct site_row *site = &profile->sites[i];
+        enum mpi_kind kind = mpi_call_info(site->call)->kind;
+        if (kind != KIND_LIFECYCLE && kind != KIND_FILE &&
+            site->totals.time_s.min > (found ? found->totals.time_s.min : 0))
+            found = site;
+    }
+    return found ? site_label(found) : xstrdup("MPI");
+}
+
+/* If the same ranks were always late, those would not wait. Where all do, they take turns. */
+void inquiry_find_turns(const struct inquiry *inquiry)
+{
+    const struct profile *profile = inquiry->profile;
+    /* In a run that hung, all wait too. */
+    if (!profile->complete || profile->rank_count < 2)
+        return;
+    double least_s = INFINITY, queued_s = 0, most_queued_s = 0;
+    for (size_t i = 0; i < profile->rank_count; i++) {
+        const struct rank_row *row = &profile->rank_rows[i];
+        least_s = fmin(least_s, row->waiting_s);
+        queued_s += row->queued_s;
+        most_queued_s = fmax(most_queued_s, row->queued_s);
+    }
+    /* A rank with no core holds up all the others. Among many ranks, most such delays overlap. */
+    double stake_s = least_s - fmin(queued_s, 8 * most_queued_s);
+    if (!stands_out(inquiry, stake_s))
+        return;
+    struct rankset all = {0};
+    rankset_add_range(&all, (struct rank_range){0, profile->ranks - 1});
+    char *wait = where_all_wait(profile);
+    finding_add(inquiry, "shifting_imbalance", stake_s, &all,
+                "Ranks take turns at being late: every rank waits for others for %s or more, "
+                "most of all in %s. Even out the work of each step, and not only its total.",
+                text_seconds(least_s).text, wait);
+    free(wait);
 }
 
 static void report_slow_node(const struct inquiry *inquiry, const char *host,

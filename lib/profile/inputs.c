@@ -14,20 +14,21 @@
 
 static const size_t longest_log = (size_t)1 << 30;
 
-/* Ranks that append to one log over NFS can leave runs of NULs in it. */
-static char *read_log(const char *path, struct error *err)
+/* Ranks that append to one log over NFS can leave runs of NULs in it. A pipe is read only once. */
+static char *read_log(const char *path, bool is_pipe, struct error *err)
 {
-    char *text = file_read_text(path, longest_log, err);
+    errno = 0;
+    char *text = is_pipe ? NULL : file_read_text(path, longest_log, err);
     size_t size = 0;
-    if (!text && (text = file_read(path, longest_log, &size, err)))
+    if (!text && errno != EFBIG && (text = file_read(path, longest_log, &size, err)))
         for (char *c = text; (c = memchr(c, '\0', text + size - c));)
             *c = '\n';
     return text;
 }
 
-static int import(struct inputs *inputs, const char *path, struct error *err)
+static int import(struct inputs *inputs, const char *path, bool is_pipe, struct error *err)
 {
-    char *text = read_log(path, err);
+    char *text = read_log(path, is_pipe, err);
     if (!text)
         return -1;
     struct profile *profile = NULL;
@@ -41,16 +42,25 @@ static int import(struct inputs *inputs, const char *path, struct error *err)
     return profile ? 0 : -1;
 }
 
-int inputs_add(struct inputs *inputs, const char *path, struct error *err)
+static int add_path(struct inputs *inputs, const char *path, struct error *err)
 {
     /* Saved ranks are opened twice, which a pipe cannot be. */
     struct stat info;
     if (!text_ends_with(path, ".prof") && stat(path, &info) == 0 && S_ISFIFO(info.st_mode))
-        return import(inputs, path, err);
-    if (run_list_add(&inputs->runs, path, err) == 0)
+        return import(inputs, path, true, err);
+    if (run_list_gather(&inputs->runs, path, err) == 0)
         return 0;
     bool is_foreign = errno == ENOEXEC && stat(path, &info) == 0 && S_ISREG(info.st_mode);
-    return is_foreign ? import(inputs, path, err) : -1;
+    return is_foreign ? import(inputs, path, false, err) : -1;
+}
+
+int inputs_add(struct inputs *inputs, char *const *paths, size_t count, struct error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (add_path(inputs, paths[i], err) < 0)
+            return -1;
+    run_list_sort(&inputs->runs);
+    return 0;
 }
 
 void inputs_clear(struct inputs *inputs)

@@ -18,7 +18,7 @@ struct inputs {
     size_t import_count;
 };
 
-int inputs_add(struct inputs *inputs, const char *path, struct error *err);
+int inputs_add(struct inputs *inputs, char *const *paths, size_t count, struct error *err);
 void inputs_clear(struct inputs *inputs);
 
 size_t inputs_count(const struct inputs *inputs);

@@ -32,6 +32,7 @@ static void split_wall_time(struct profile *profile, struct rank_row *row)
     row->startup_s = fmin(row->startup_s, row->wall_s);
     double left_s = row->wall_s - row->startup_s;
     row->mpi_s = fmin(row->mpi_s, left_s);
+    row->waiting_s = fmin(row->waiting_s, row->mpi_s);
     left_s -= row->mpi_s;
     row->io_s = fmin(row->io_s, left_s);
     row->compute_s = left_s - row->io_s;
@@ -67,8 +68,10 @@ static struct rank_row *add_row(struct merger *merger)
     spread_add(&profile->peak_memory_bytes, row->rank, (double)row->peak_memory_bytes);
 
     const char *command = view_text(view, rank->command);
-    if (!profile->command || (*command && (row->rank == 0 || !*profile->command)))
-        profile->command = name_index_keep(&profile->texts, command);
+    if (!profile->command || (*command && (row->rank == 0 || !*profile->command))) {
+        free(profile->command);
+        profile->command = xstrdup(command);
+    }
     return row;
 }
 
@@ -142,7 +145,7 @@ struct profile *profile_merge(const struct run_files *run, const struct merge_op
 {
     struct merge_options chosen = options ? *options : (struct merge_options){0};
     struct profile *profile = xcalloc(1, sizeof *profile);
-    profile->run = name_index_keep(&profile->texts, run->name);
+    profile->run = xstrdup(run->name);
     profile->start_unix_ns = run->start_unix_ns;
     if (!chosen.symbols)
         chosen.symbols = profile->own_symbols = symbols_open(run->folder);

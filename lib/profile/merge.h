@@ -13,6 +13,7 @@
 struct spot {
     const struct frame *frame;
     uint32_t function; /* a row of samples.functions */
+    uint32_t line_row; /* 1 + its row of samples.lines, or 0 */
 };
 
 /* A run of spots: those of a code address, which has several where functions were inlined; or
@@ -38,7 +39,7 @@ struct code_table {
     uint32_t *code_spots;
     size_t code_count, gap_count, spot_count, code_spot_count;
     struct stand_in calls[CALL_COUNT], lost_callers;
-    uint32_t *module_builds; /* for each of this rank's modules, 1 + its id in `builds`, or 0 */
+    uint32_t *module_builds; /* for 0 and each of this rank's module ids; see code_build */
 };
 
 struct mpi_merge {
@@ -48,7 +49,7 @@ struct mpi_merge {
 
 struct region_merge {
     struct pair_index regions, calls;
-    size_t call_count;
+    bool full;
     uint32_t *rows; /* for 0 and each of this rank's region ids */
 };
 
@@ -58,10 +59,37 @@ struct growing_node {
     bool outermost; /* its function is not among its callers */
 };
 
+/* How far down a stack the merge has come. Each is INDEX_ABSENT above a root. */
+struct position {
+    uint32_t node, spot;
+    uint32_t line; /* the spot that time here counts on */
+};
+
+/* What time counts for as it passes from the spot FROM into a function. */
+struct sampled_call {
+    uint32_t node;     /* INDEX_ABSENT if the tree was full */
+    uint32_t function; /* INDEX_ABSENT if it is among its own callers, and so counted already */
+    uint32_t from;
+};
+
+/* A sample record with all its callers, in the terms that all ranks share. */
+struct path {
+    /* Runs of `calls`: from its parent to `end`, and on from there to `own`. */
+    uint32_t first_call, first_own_call, end_call;
+    struct position end; /* where the records below it go on from */
+    struct position own; /* where its own samples ended, which may be in an MPI call */
+    bool in_mpi;         /* it or a caller is one of MPI's own frames */
+    bool in_program;     /* it or a caller is the user's code */
+    bool waiting; /* below the user's code, it is in a function that waits for other threads */
+    struct code code;
+};
+
 struct sample_merge {
-    struct pair_index nodes, lines, costs;
+    struct pair_index nodes, costs, path_ids;
     struct growing_node *tree;
-    size_t node_count;
+    struct path *paths; /* the first stands above the roots, and has no id */
+    struct sampled_call *calls;
+    size_t node_count, path_count, call_count;
     double cpu_s;
     uint64_t coarsened;
     bool pruned;
@@ -96,6 +124,12 @@ struct merger {
 
 /* merge_code.c */
 void code_begin_rank(struct merger *merger);
+/* The same number on every rank for the binary that ADDRESS lies in; 0 if it is in none. */
+static inline uint32_t code_build(const struct merger *merger, uint64_t address)
+{
+    uint32_t module = code_module(address);
+    return merger->code.module_builds[module <= VIEW_COUNT(merger->view, module) ? module : 0];
+}
 struct code code_find(struct merger *merger, uint64_t address);
 /* The functions that CALLER called to reach the spot CALLEE, and that left no frame. Often none. */
 struct code code_between(struct merger *merger, const struct code *caller, uint32_t callee);
@@ -104,6 +138,12 @@ uint32_t code_of_call(struct merger *merger, uint16_t call);
 /* The spot that stands for the outer frames of a stack that was cut. */
 uint32_t code_of_lost_callers(struct merger *merger);
 void code_clear(struct code_table *table);
+
+/* merge_paths.c */
+void paths_begin_rank(struct sample_merge *merge); /* may forget all paths */
+/* Append the path of RECORD, which was called from the path PARENT. */
+void paths_add(struct merger *merger, uint32_t parent, const struct sample_record *record);
+void paths_clear(struct sample_merge *merge);
 
 /* Each part adds the rank at hand. Its end, called once, settles its tables and frees the rest. */
 void mpi_add_rank(struct merger *merger);

@@ -8,29 +8,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Ranks number their modules as they meet them. */
 void code_begin_rank(struct merger *merger)
 {
-    free(merger->code.module_builds);
-    merger->code.module_builds = xcalloc(VIEW_COUNT(merger->view, module), sizeof(uint32_t));
-}
-
-/* Ranks number their modules as they meet them. 0 is for addresses outside any. */
-static uint32_t build_of(struct merger *merger, uint32_t module_id)
-{
-    const struct module_record *module = VIEW_GET(merger->view, module, module_id);
-    if (!module)
-        return 0;
-    uint32_t *build = &merger->code.module_builds[module_id - 1];
-    if (!*build) {
+    const struct view *view = merger->view;
+    struct code_table *table = &merger->code;
+    free(table->module_builds);
+    table->module_builds = xcalloc((size_t)VIEW_COUNT(view, module) + 1, sizeof(uint32_t));
+    VIEW_EACH (view, module, module) {
         uint64_t id;
         memcpy(&id, module->build_id, sizeof id);
-        const char *path = view_text(merger->view, module->path);
+        const char *path = view_text(view, module->path);
         /* A build is one build wherever a node keeps its copy. */
         uint32_t name =
             module->build_id_size ? 0 : 1 + name_index_add(&merger->profile->texts, path);
-        *build = 1 + pair_index_add(&merger->code.builds, id, name);
+        table->module_builds[VIEW_ID(view, module, module)] =
+            1 + pair_index_add(&table->builds, id, name);
     }
-    return *build;
 }
 
 /* Without a name, a function is known by where it starts, or only by its module if that is
@@ -75,7 +69,7 @@ static uint32_t spot_of(struct merger *merger, const struct frame *frame)
     uint64_t line = (uint64_t)text_id(merger, frame->file) << 32 | (uint32_t)frame->line;
     uint32_t id = pair_index_add(&table->lines, line, function);
     if (id == table->spot_count)
-        *APPEND(table->spots, table->spot_count) = (struct spot){frame, function};
+        *APPEND(table->spots, table->spot_count) = (struct spot){frame, function, 0};
     return id;
 }
 
@@ -105,7 +99,7 @@ static struct code code_of_places(struct merger *merger, const struct place *con
 struct code code_find(struct merger *merger, uint64_t address)
 {
     struct code_table *table = &merger->code;
-    uint32_t build = build_of(merger, code_module(address));
+    uint32_t build = code_build(merger, address);
     /* Addresses outside any module differ from rank to rank, and none of them has a name. */
     if (!build)
         address = 0;

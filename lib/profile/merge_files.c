@@ -3,50 +3,17 @@
 
 #include "base/memory.h"
 #include "base/sort.h"
+#include "profile/pattern.h"
 
-#include <ctype.h>
-#include <limits.h>
 #include <math.h>
 #include <string.h>
 
-/* A file for each rank and step makes millions of paths, but few patterns. */
-enum { PATH_LIMIT = 50000, PATTERN_LIMIT = 10000 };
-static const char other_files[] = "(other files)";
-
-size_t path_number_length(const char *text)
-{
-    static const char digits[] = "0123456789*";
-    size_t length = strspn(text, digits);
-    if (length && text[length] == '.' && isdigit((unsigned char)text[length + 1]))
-        length += 1 + strspn(text + length + 1, digits);
-    return length;
-}
-
-void path_pattern(char pattern[PATH_MAX], const char *path)
-{
-    char *next = pattern;
-    while (*path && next < pattern + PATH_MAX - 1) {
-        size_t number = *path <= '9' ? path_number_length(path) : 0;
-        *next++ = number ? '*' : *path;
-        path += number ? number : 1;
-    }
-    *next = '\0';
-}
-
 static struct file_row *find_file(struct profile *profile, const char *path)
 {
-    struct name_index *paths = &profile->paths;
-    uint32_t id = paths->count < PATH_LIMIT ? name_index_add(paths, *path ? path : other_files)
-                                            : name_index_find(paths, path);
-    if (id == INDEX_ABSENT) {
-        char pattern[PATH_MAX];
-        path_pattern(pattern, *path ? path : other_files);
-        bool has_room = paths->count < PATH_LIMIT + PATTERN_LIMIT ||
-                        name_index_find(paths, pattern) != INDEX_ABSENT;
-        id = name_index_add(paths, has_room ? pattern : other_files);
-    }
+    static const char others[] = "(other files)";
+    uint32_t id = pattern_index_add(&profile->paths, *path ? path : others, others);
     if (id == profile->file_count)
-        APPEND(profile->files, profile->file_count)->path = paths->names[id];
+        APPEND(profile->files, profile->file_count)->path = profile->paths.names[id];
     return &profile->files[id];
 }
 

@@ -7,11 +7,16 @@
 #include <math.h>
 #include <string.h>
 
+/* What a slow network takes for a call and for a byte, times the logarithm of the job's size. */
+static const double slow_call_s = 200e-6, slow_byte_s = 1 / 100e6;
+
 /* What goes into the row of the rank at hand. */
 struct rank_sums {
     double *thread_s; /* for 0 and each thread id */
     double
-        waiting_s; /* in waits, tests and probes, which do not tell the size of what they await */
+        unsized_s; /* in waits, tests and probes, which do not tell the size of what they await */
+    double hops;   /* that logarithm */
+    double bytes;
     uint64_t messages;
 };
 
@@ -111,6 +116,11 @@ static void add_to_rank(struct merger *merger, struct rank_sums *sums,
         return;
     }
     sums->thread_s[VIEW_GET(merger->view, thread, record->thread) ? record->thread : 0] += time_s;
+    sums->bytes += (double)record->bytes_sent + (double)record->bytes_received;
+    /* Other threads may only be listening, and communicators and windows can be slow to make. */
+    if (record->thread == 1 && kind != KIND_COMMUNICATOR && kind != KIND_WINDOW &&
+        kind != KIND_UNKNOWN)
+        row->waiting_s += fmax(time_s - (double)record->calls * slow_call_s * sums->hops, 0);
     uint64_t messages = record->bytes_sent ? record->calls : 0;
     sums->messages += messages;
     if (is_under(record, TINY_MESSAGE_BYTES)) {
@@ -118,7 +128,7 @@ static void add_to_rank(struct merger *merger, struct rank_sums *sums,
         row->tiny_messages.time_s += time_s;
     } else if (!record->size_class &&
                (kind == KIND_WAIT || kind == KIND_TEST || kind == KIND_PROBE))
-        sums->waiting_s += time_s;
+        sums->unsized_s += time_s;
 }
 
 /* Returns the row of its site. */
@@ -167,7 +177,8 @@ void mpi_add_rank(struct merger *merger)
     const struct view *view = merger->view;
     struct rank_row *row = merger->row;
     size_t threads = (size_t)VIEW_COUNT(view, thread) + 1;
-    struct rank_sums sums = {.thread_s = xcalloc(threads, sizeof(double))};
+    struct rank_sums sums = {.thread_s = xcalloc(threads, sizeof(double)),
+                             .hops = log2(view->rank.ranks)};
     merger->profile->has_mpi |= (view->rank.flags & RANK_MPI_STARTED) != 0;
 
     VIEW_EACH (view, mpi, record) {
@@ -183,7 +194,8 @@ void mpi_add_rank(struct merger *merger)
         row->mpi_s = fmax(row->mpi_s, sums.thread_s[thread]);
     if (sums.messages)
         row->tiny_messages.time_s +=
-            sums.waiting_s * (double)row->tiny_messages.calls / (double)sums.messages;
+            sums.unsized_s * (double)row->tiny_messages.calls / (double)sums.messages;
+    row->waiting_s = fmax(row->waiting_s - sums.bytes * slow_byte_s * sums.hops, 0);
     free(sums.thread_s);
 }
 

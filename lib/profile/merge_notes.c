@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "profile/pattern.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -161,6 +162,19 @@ static void note_dropped(const struct merger *merger)
                                     " have no place, and %" PRIu64 " lost their line or "
                                     "some callers to a full table.",
                                     samples->taken, samples->lost, merger->samples.coarsened));
+}
+
+static void note_full(const struct merger *merger)
+{
+    struct profile *profile = merger->profile;
+    if (profile->zones.count > PATTERN_MOST_NAMES)
+        add_note(profile, xasprintf("There are over %d zones: the rest are grouped, with '*' for "
+                                    "each number in a name.",
+                                    PATTERN_MOST_NAMES));
+    if (merger->regions.full)
+        add_note(profile, xasprintf("There are over %zu regions: the rest count for the regions "
+                                    "around them.",
+                                    profile->region_count));
     if (merger->samples.pruned)
         add_note(profile,
                  xstrdup("The call tree is full: some paths end at one of their callers."));
@@ -172,6 +186,7 @@ void notes_end(struct merger *merger)
     note_in_progress(merger->profile);
     note_unseen(merger);
     note_dropped(merger);
+    note_full(merger);
     const char *remark;
     for (size_t i = 0; (remark = symbols_remark(merger->code.symbols, i)); i++)
         add_note(merger->profile, xasprintf("Source lines: %s.", remark));

@@ -9,10 +9,18 @@
 #include <string.h>
 
 enum { OUTSIDE = 0, LONGEST_PATH = 1000 }; /* OUTSIDE is NO_REGION's row */
+enum { REGION_LIMIT = 10000 };
 
+/* Past the limit, a new region is taken for the one around it. */
 static uint32_t find_region(struct merger *merger, uint32_t parent, const char *name)
 {
     struct profile *profile = merger->profile;
+    if (profile->region_count == REGION_LIMIT) {
+        uint32_t text = name_index_find(&profile->texts, name);
+        uint32_t id = pair_index_find(&merger->regions.regions, text, parent);
+        merger->regions.full |= id == INDEX_ABSENT;
+        return id != INDEX_ABSENT ? id : parent != INDEX_ABSENT ? parent : OUTSIDE;
+    }
     uint32_t text = name_index_add(&profile->texts, name);
     uint32_t id = pair_index_add(&merger->regions.regions, text, parent);
     if (id < profile->region_count)
@@ -63,8 +71,8 @@ void regions_add_calls(struct merger *merger, const struct mpi_record *record)
     uint32_t region =
         regions->rows[VIEW_GET(merger->view, region, record->region) ? record->region : 0];
     uint32_t id = pair_index_add(&regions->calls, region, record->call);
-    if (id == regions->call_count)
-        *APPEND(profile->region_calls, regions->call_count) =
+    if (id == profile->region_call_count)
+        *APPEND(profile->region_calls, profile->region_call_count) =
             (struct region_call){.name = mpi_call_info(record->call)->name, .region = region};
     mpi_totals_add(&profile->region_calls[id].totals, merger, record);
     spread_add(&profile->regions[region].mpi_s, merger->rank,
@@ -110,12 +118,12 @@ void regions_end(struct merger *merger)
     }
     uint32_t *positions = nest_rows(profile);
     struct region_call *calls = profile->region_calls;
-    for (size_t i = 0; i < regions->call_count; i++) {
+    for (size_t i = 0; i < profile->region_call_count; i++) {
         spread_end(&calls[i].totals.time_s, merger->recorded);
         calls[i].region = positions[calls[i].region];
     }
-    SORT(calls, regions->call_count, by_region_and_time);
-    for (size_t i = regions->call_count; i-- > 0;) {
+    SORT(calls, profile->region_call_count, by_region_and_time);
+    for (size_t i = profile->region_call_count; i-- > 0;) {
         profile->regions[calls[i].region].calls = &calls[i];
         profile->regions[calls[i].region].call_count++;
     }

@@ -34,7 +34,7 @@ static uint32_t *order_functions(struct samples *samples)
 static void order_nodes(struct samples *samples, struct sample_merge *merge,
                         const uint32_t *function_positions)
 {
-    size_t count = samples->node_count = merge->node_count;
+    size_t count = merge->node_count;
     struct branch *branches = xcalloc(count, sizeof *branches);
     for (size_t i = 0; i < count; i++) {
         struct tree_node *node = &merge->tree[i].node;
@@ -48,6 +48,10 @@ static void order_nodes(struct samples *samples, struct sample_merge *merge,
     for (size_t i = 0; i < count; i++)
         samples->nodes[positions[i]] = merge->tree[i].node;
     free(positions);
+    /* Those that were met only while idle are dropped. */
+    for (size_t i = 0; i < count; i++)
+        if (samples->nodes[i].total_s.count)
+            samples->nodes[samples->node_count++] = samples->nodes[i];
 }
 
 static int by_line_time(const void *left, const void *right)
@@ -90,7 +94,7 @@ void samples_end(struct merger *merger)
     struct samples *samples = &merger->profile->samples;
     struct sample_merge *merge = &merger->samples;
     pair_index_clear(&merge->nodes);
-    pair_index_clear(&merge->lines);
+    paths_clear(merge);
     pair_index_clear(&merge->costs);
     spread_end(&samples->time_s, 0);
     samples->achieved_hz = merge->cpu_s > 0 ? (double)samples->taken / merge->cpu_s : 0;

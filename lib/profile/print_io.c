@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/sort.h"
+#include "profile/pattern.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -68,7 +69,7 @@ static void generalise(char *label, const char *path)
 {
     char *to = label;
     for (const char *from = label; *from && *path;) {
-        size_t ours = path_number_length(from), theirs = path_number_length(path);
+        size_t ours = pattern_number_length(from), theirs = pattern_number_length(path);
         if (!ours || (ours == theirs && strncmp(from, path, ours) == 0)) {
             ours = theirs = ours ? ours : 1;
             memmove(to, from, ours);
@@ -95,7 +96,7 @@ static struct family *gather_families(const struct profile *profile, bool by_pat
     for (size_t i = 0; i < profile->file_count; i++) {
         const struct file_row *file = &profile->files[i];
         char pattern[PATH_MAX];
-        path_pattern(pattern, file->path);
+        pattern_make(pattern, file->path);
         struct family *family = &families[name_index_add(&keys, by_pattern ? pattern : file->path)];
         if (family->files++)
             generalise(family->label, file->path);

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { ZONES_SHOWN_WHOLE = 40, CALLS_PER_REGION = 3 };
+enum { ZONES_SHOWN_WHOLE = 40, MOST_ZONES_SHOWN = 500, CALLS_PER_REGION = 3 };
 
 static double whole_of(const struct page *page)
 {
@@ -38,9 +38,12 @@ bool print_zones(const struct page *page)
         return false;
     bool folds = profile->zones.count > ZONES_SHOWN_WHOLE && profile->zones.count > page->top;
     putc('\n', page->out);
-    zone_table_print(page->out, &profile->zones,
-                     &(struct zone_layout){.other_percent = folds && !profile->imported ? 1 : 0,
-                                           .with_slowest = true});
+    struct zone_layout layout = {.with_slowest = true};
+    if (folds && !profile->imported) {
+        layout.other_percent = 1;
+        layout.most_rows = page->top > MOST_ZONES_SHOWN ? page->top : MOST_ZONES_SHOWN;
+    }
+    zone_table_print(page->out, &profile->zones, &layout);
     print_zone_shares(page);
     return true;
 }

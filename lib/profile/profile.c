@@ -47,12 +47,10 @@ char *function_label(const struct function_row *function)
                      function->blocked_s > function->self_s.sum / 2 ? " (blocked)" : "");
 }
 
-void profile_destroy(struct profile *profile)
+#define DROP(items, count) (free(items), (items) = NULL, (count) = 0)
+
+void profile_drop_tables(struct profile *profile)
 {
-    if (!profile)
-        return;
-    for (size_t i = 0; i < profile->note_count; i++)
-        free(profile->notes[i]);
     for (size_t i = 0; i < profile->pending_count; i++)
         rankset_clear(&profile->pending[i].ranks);
     for (size_t i = 0; i < profile->finding_count; i++) {
@@ -61,27 +59,39 @@ void profile_destroy(struct profile *profile)
     }
     for (size_t i = 0; i < profile->region_count; i++)
         zone_table_clear(&profile->regions[i].zones);
-    rankset_clear(&profile->missing);
-    rankset_clear(&profile->cut_short);
     zone_table_clear(&profile->zones);
-    free(profile->notes);
-    free(profile->rank_rows);
-    free(profile->calls);
-    free(profile->sites);
-    free(profile->regions);
-    free(profile->region_calls);
-    free(profile->pending);
-    free(profile->files);
-    free(profile->traffic.links);
-    free(profile->traffic.cells);
-    free(profile->samples.functions);
-    free(profile->samples.lines);
-    free(profile->samples.nodes);
-    free(profile->samples.costs);
-    free(profile->findings);
+    DROP(profile->rank_rows, profile->rank_count);
+    DROP(profile->calls, profile->call_count);
+    DROP(profile->sites, profile->site_count);
+    DROP(profile->regions, profile->region_count);
+    DROP(profile->region_calls, profile->region_call_count);
+    DROP(profile->pending, profile->pending_count);
+    DROP(profile->files, profile->file_count);
+    DROP(profile->traffic.links, profile->traffic.link_count);
+    DROP(profile->traffic.cells, profile->traffic.side);
+    DROP(profile->samples.functions, profile->samples.function_count);
+    DROP(profile->samples.lines, profile->samples.line_count);
+    DROP(profile->samples.nodes, profile->samples.node_count);
+    DROP(profile->samples.costs, profile->samples.cost_count);
+    DROP(profile->findings, profile->finding_count);
     name_index_clear(&profile->texts);
     name_index_clear(&profile->hosts);
     name_index_clear(&profile->paths);
     symbols_close(profile->own_symbols);
+    profile->own_symbols = NULL;
+}
+
+void profile_destroy(struct profile *profile)
+{
+    if (!profile)
+        return;
+    profile_drop_tables(profile);
+    for (size_t i = 0; i < profile->note_count; i++)
+        free(profile->notes[i]);
+    free(profile->notes);
+    rankset_clear(&profile->missing);
+    rankset_clear(&profile->cut_short);
+    free(profile->run);
+    free(profile->command);
     free(profile);
 }

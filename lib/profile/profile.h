@@ -13,8 +13,6 @@
 #include "profile/zones.h"
 #include "symbols/symbols.h"
 
-#include <limits.h>
-
 struct error;
 
 #define NO_REGION "ipm_noregion"
@@ -41,6 +39,7 @@ struct rank_row {
     double io_s;       /* POSIX, stdio and MPI-IO */
     double startup_s;  /* MPI_Init and MPI_Finalize */
     double finalize_s; /* the part of startup_s where early ranks wait for late ones */
+    double waiting_s;  /* the part of mpi_s that even a slow network would not explain */
     double cpu_s;
     double queued_s; /* ready to run, but with no core */
     double work_s;   /* by the samples: on a core or asleep, outside MPI and I/O; 0 without them */
@@ -102,7 +101,7 @@ struct file_traffic {
     uint64_t sizes[IO_SIZE_CLASSES];
 };
 
-/* Past 50,000 files, the rest are grouped: each number in a path becomes '*'. */
+/* Where there are very many, one can stand for a group (pattern.h). */
 struct file_row {
     const char *path;
     uint64_t opens;
@@ -193,15 +192,14 @@ struct pending_call {
 };
 
 struct finding {
-    /* imbalance, slow_node, shared_core, tiny_messages, tiny_writes, tiny_reads, serial_io */
-    const char *kind;
+    const char *kind; /* as in the manual's findings.md */
     char *text;
     double stake_s; /* about how much sooner the run could end */
     struct rankset ranks;
 };
 
 struct profile {
-    const char *run, *command;
+    char *run, *command;
     int64_t start_unix_ns;
     bool imported; /* from TinyProfiler's text, so it has only zones and regions */
 
@@ -234,6 +232,7 @@ struct profile {
     struct name_index texts, hosts, paths;
     struct symbols *own_symbols;
     struct region_call *region_calls;
+    size_t region_call_count;
 };
 
 struct merge_options {
@@ -248,6 +247,8 @@ struct merge_options {
 struct profile *profile_merge(const struct run_files *run, const struct merge_options *options,
                               struct error *err);
 void profile_destroy(struct profile *profile); /* accepts NULL */
+/* Free the tables and findings, and keep what describes the run as a whole. */
+void profile_drop_tables(struct profile *profile);
 
 /* NULL if that rank has no profile. */
 const struct rank_row *profile_rank(const struct profile *profile, int32_t rank);
@@ -264,11 +265,6 @@ double tree_least_total(const struct samples *samples, size_t most);
 
 /* For qsort: the heaviest link first. */
 int link_order(const void *left, const void *right);
-
-/* The length of the number, such as "0.25" or "*", that TEXT begins with; 0 for none. */
-size_t path_number_length(const char *text);
-/* PATH with a '*' for each number. */
-void path_pattern(char pattern[PATH_MAX], const char *path);
 
 /* Accesses in that class of file_traffic.sizes are smaller than this, unless it is the last. */
 uint64_t io_size_limit(int size_class);

@@ -2,6 +2,7 @@
 #ifndef RANKWISE_PROFILE_READER_H
 #define RANKWISE_PROFILE_READER_H
 
+#include "base/index.h"
 #include "base/rankset.h"
 #include "format/view.h"
 
@@ -13,17 +14,25 @@ struct run_files {
     int64_t start_unix_ns;
     char **paths;
     size_t path_count;
+    int32_t first_rank; /* in the first of them, which started at start_unix_ns */
+    uint32_t namesake;  /* the run before it in the list that has its name, or INDEX_ABSENT */
 };
 
 /* A zeroed struct is the empty list. */
 struct run_list {
     struct run_files *runs; /* oldest first */
     size_t count;
+    size_t latest; /* the run that was last added to */
+    struct name_index names;
+    uint32_t *last_named; /* for each of those, the last run that has it */
 };
 
 /* Add the runs in PATH: a profile, a run's folder, or a folder of runs. Fails, naming the file, on
  * one that is no profile (errno ENOEXEC) or a damaged one, and on a folder with none (ENOENT). */
 int run_list_add(struct run_list *list, const char *path, struct error *err);
+/* The same for many paths, in two parts: the runs are in no order until they are sorted. */
+int run_list_gather(struct run_list *list, const char *path, struct error *err);
+void run_list_sort(struct run_list *list);
 void run_list_clear(struct run_list *list);
 
 /* The run called NAME. With NULL, the newest, which is named on stderr if there was a choice. */
@@ -45,5 +54,9 @@ struct coverage {
  * COVERAGE may be NULL. */
 int run_read(const struct run_files *run, rank_visitor *visit, void *context,
              struct coverage *coverage, struct error *err);
+
+/* For the reader's own files: SIZE bytes, or all that there are, or -1 with errno. A network file
+ * system can cut a single read short. */
+ssize_t reader_read_whole(int fd, char *bytes, size_t size);
 
 #endif

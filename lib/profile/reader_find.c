@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "format/stored.h"
@@ -11,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -49,24 +51,33 @@ static int list_folder(struct listing *listing, const char *folder, struct error
         words_add(names, "%s%s%s", folder, slash, entry->d_name);
     }
     closedir(dir);
+    words_sort(&listing->profiles);
+    words_sort(&listing->links);
     return 0;
 }
 
-static int read_header(const char *path, struct stored_header *header, struct error *err)
+/* How a profile begins. */
+struct opening {
+    struct stored_header header;
+    struct stored_rank first;
+};
+
+static int read_opening(const char *path, struct opening *opening, struct error *err)
 {
-    char bytes[sizeof *header];
+    char bytes[sizeof *opening] = {0};
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    ssize_t size = fd < 0 ? -1 : read(fd, bytes, sizeof bytes);
-    const char *problem = size < 0 ? strerror(errno) : stored_read_header(header, bytes, size);
+    ssize_t size = fd < 0 ? -1 : reader_read_whole(fd, bytes, sizeof bytes);
+    memcpy(opening, bytes, sizeof bytes);
+    const char *problem =
+        size < 0 ? strerror(errno) : stored_read_header(&opening->header, bytes, size);
     if (fd >= 0)
         close(fd);
     if (!problem)
         return 0;
     bool is_foreign =
-        size > 0 && memcmp(bytes, STORED_MAGIC, MIN((size_t)size, sizeof header->magic)) != 0;
+        size > 0 && memcmp(bytes, STORED_MAGIC, MIN((size_t)size, strlen(STORED_MAGIC))) != 0;
     errno = is_foreign ? ENOEXEC : EINVAL;
-    error_set(err, "%s: %s", path, problem);
-    return -1;
+    return error_set(err, "%s: %s", path, problem);
 }
 
 static char *real_folder_of(const char *path)
@@ -77,8 +88,6 @@ static char *real_folder_of(const char *path)
     return folder;
 }
 
-/* Users can give two runs one name, in different folders; their profiles must not mix. A run's
- * profiles that were copied out of its folder are one run wherever they lie. */
 static bool is_folder_of(const char *folder, const char *run)
 {
     return strcmp(strrchr(folder, '/') ? strrchr(folder, '/') + 1 : folder, run) == 0;
@@ -89,27 +98,55 @@ bool run_is_at_home(const struct run_files *run)
     return is_folder_of(run->folder, run->name);
 }
 
-static struct run_files *find_run(struct run_list *list, const struct stored_header *header,
+/* Users can give two runs one name, and their profiles must not mix. Each run has a folder of its
+ * own; and where profiles were copied out of it, no rank can have started twice. */
+static bool may_hold(const struct run_files *run, const struct opening *opening, const char *folder)
+{
+    if (run_is_at_home(run) && is_folder_of(folder, run->name))
+        return strcmp(run->folder, folder) == 0;
+    return run->first_rank != opening->first.rank.rank ||
+           run->start_unix_ns == opening->header.start_unix_ns;
+}
+
+static double time_apart(const struct run_files *run, const struct opening *opening)
+{
+    return fabs((double)run->start_unix_ns - (double)opening->header.start_unix_ns);
+}
+
+/* The last run called NAME, or INDEX_ABSENT. */
+static uint32_t *last_named(struct run_list *list, const char *name)
+{
+    uint32_t count = list->names.count, id = name_index_add(&list->names, name);
+    if (id == count)
+        *APPEND(list->last_named, count) = INDEX_ABSENT;
+    return &list->last_named[id];
+}
+
+static struct run_files *find_run(struct run_list *list, const struct opening *opening,
                                   const char *path)
 {
     char *folder = real_folder_of(path);
-    size_t at = list->count;
-    for (size_t i = list->count; i-- > 0;) {
+    uint32_t *last = last_named(list, opening->header.run);
+    struct run_files *found = NULL;
+    for (uint32_t i = *last; i != INDEX_ABSENT; i = list->runs[i].namesake) {
         struct run_files *run = &list->runs[i];
-        if (strcmp(run->name, header->run) == 0 &&
-            (strcmp(run->folder, folder) == 0 || !is_folder_of(folder, run->name) ||
-             !run_is_at_home(run))) {
-            free(folder);
-            return run;
-        }
-        if (run->start_unix_ns > header->start_unix_ns)
-            at = i;
+        if (may_hold(run, opening, folder) &&
+            (!found || time_apart(run, opening) < time_apart(found, opening)))
+            found = run;
     }
-    (void)APPEND(list->runs, list->count);
-    memmove(list->runs + at + 1, list->runs + at, (list->count - 1 - at) * sizeof *list->runs);
-    list->runs[at] = (struct run_files){
-        .name = xstrdup(header->run), .folder = folder, .start_unix_ns = header->start_unix_ns};
-    return &list->runs[at];
+    if (found)
+        free(folder);
+    else {
+        found = APPEND(list->runs, list->count);
+        *found = (struct run_files){.name = xstrdup(opening->header.run),
+                                    .folder = folder,
+                                    .start_unix_ns = opening->header.start_unix_ns,
+                                    .first_rank = opening->first.rank.rank,
+                                    .namesake = *last};
+        *last = (uint32_t)list->count - 1;
+    }
+    list->latest = found - list->runs;
+    return found;
 }
 
 static int add_files(struct run_list *list, const struct words *files, bool in_one_folder,
@@ -119,10 +156,10 @@ static int add_files(struct run_list *list, const struct words *files, bool in_o
     for (size_t i = 0; i < files->count; i++) {
         /* In a run's own folder one header speaks for all, so that each file is opened once. */
         if (!run || !in_one_folder || !run_is_at_home(run)) {
-            struct stored_header header = {0};
-            if (read_header(files->items[i], &header, err) < 0)
+            struct opening opening;
+            if (read_opening(files->items[i], &opening, err) < 0)
                 return -1;
-            run = find_run(list, &header, files->items[i]);
+            run = find_run(list, &opening, files->items[i]);
         }
         *APPEND(run->paths, run->path_count) = xstrdup(files->items[i]);
     }
@@ -177,13 +214,13 @@ static ssize_t add_runs(struct run_list *list, const char *out, struct error *er
     return cases < 0 ? -1 : runs + cases;
 }
 
-int run_list_add(struct run_list *list, const char *path, struct error *err)
+int run_list_gather(struct run_list *list, const char *path, struct error *err)
 {
-    for (size_t i = list->count; i-- > 0;)
-        if (is_named_like_last(&list->runs[i], path)) {
-            *APPEND(list->runs[i].paths, list->runs[i].path_count) = xstrdup(path);
-            return 0;
-        }
+    struct run_files *latest = list->count ? &list->runs[list->latest] : NULL;
+    if (latest && is_named_like_last(latest, path)) {
+        *APPEND(latest->paths, latest->path_count) = xstrdup(path);
+        return 0;
+    }
     struct stat info;
     if (stat(path, &info) < 0) {
         if (errno != ENOENT || !text_ends_with(path, ".prof") || lstat(path, &info) < 0)
@@ -202,6 +239,33 @@ int run_list_add(struct run_list *list, const char *path, struct error *err)
     return found < 0 ? -1 : 0;
 }
 
+static int by_start(const void *left, const void *right)
+{
+    const struct run_files *a = left, *b = right;
+    int order = SMALLER_FIRST(a->start_unix_ns, b->start_unix_ns);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+void run_list_sort(struct run_list *list)
+{
+    SORT(list->runs, list->count, by_start);
+    for (uint32_t id = 0; id < list->names.count; id++)
+        list->last_named[id] = INDEX_ABSENT;
+    for (uint32_t i = 0; i < list->count; i++) {
+        uint32_t *last = last_named(list, list->runs[i].name);
+        list->runs[i].namesake = *last;
+        *last = i;
+    }
+}
+
+int run_list_add(struct run_list *list, const char *path, struct error *err)
+{
+    int status = run_list_gather(list, path, err), cause = errno;
+    run_list_sort(list);
+    errno = cause;
+    return status;
+}
+
 void run_list_clear(struct run_list *list)
 {
     for (size_t i = 0; i < list->count; i++) {
@@ -211,6 +275,8 @@ void run_list_clear(struct run_list *list)
         free(run->folder);
     }
     free(list->runs);
+    free(list->last_named);
+    name_index_clear(&list->names);
     *list = (struct run_list){0};
 }
 
@@ -227,9 +293,13 @@ const struct run_files *run_list_choose(const struct run_list *list, const char 
               newest->name);
     if (!name || strcmp(name, "latest") == 0)
         return newest;
-    for (size_t i = list->count; i-- > 0;)
-        if (strcmp(list->runs[i].name, name) == 0)
-            return &list->runs[i];
+    uint32_t id = name_index_find(&list->names, name);
+    if (id != INDEX_ABSENT) {
+        const struct run_files *run = &list->runs[list->last_named[id]];
+        if (run->namesake != INDEX_ABSENT)
+            warnx("several runs are called %s; using the newest, in %s", name, run->folder);
+        return run;
+    }
     error_set(err, "no run called %s among the %zu found; the newest is %s", name, list->count,
               newest->name);
     return NULL;

@@ -6,6 +6,7 @@
 #include "format/stored.h"
 
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,15 +14,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Most profiles come in with one read. A larger one, with a timeline in it, is mapped. */
-enum { BUFFER_SIZE = 4 << 20 };
+/* Smaller files are quicker to read than to map. */
+enum { LEAST_MAPPED = 4 << 20 };
 
 struct reading {
     const struct run_files *run;
     rank_visitor *visit;
     void *context;
     char *buffer;
-    uint8_t *seen; /* a bit for each rank */
+    size_t room;
+    bool *seen; /* for each of the ranks */
     int32_t ranks;
 };
 
@@ -38,27 +40,39 @@ static int visit_ranks(struct reading *reading, const char *path, const void *by
         struct view view;
         if ((problem = stored_next(&reader, &view)))
             break;
-        int32_t rank = view.rank.rank;
-        if (reading->seen[rank / 8] & 1 << rank % 8)
+        while (reading->ranks < view.rank.ranks)
+            (void)APPEND(reading->seen, reading->ranks);
+        if (reading->seen[view.rank.rank])
             continue;
-        reading->seen[rank / 8] |= 1 << rank % 8;
-        if (view.rank.ranks > reading->ranks)
-            reading->ranks = view.rank.ranks;
+        reading->seen[view.rank.rank] = true;
         if (reading->visit(&view, reading->context, err) < 0)
             return -1;
     }
     return problem ? error_set(err, "%s: %s", path, problem) : 0;
 }
 
+ssize_t reader_read_whole(int fd, char *bytes, size_t size)
+{
+    size_t done = 0;
+    for (ssize_t got = 1; got && done < size; done += got)
+        if ((got = TEMP_FAILURE_RETRY(read(fd, bytes + done, size - done))) < 0)
+            return -1;
+    return (ssize_t)done;
+}
+
 static int read_file(struct reading *reading, const char *path, int fd, struct error *err)
 {
-    ssize_t size = read(fd, reading->buffer, BUFFER_SIZE);
-    if (size >= 0 && size < BUFFER_SIZE)
-        return visit_ranks(reading, path, reading->buffer, size, err);
     struct stat info;
-    void *bytes = MAP_FAILED;
-    if (size >= 0 && fstat(fd, &info) == 0)
-        bytes = mmap(NULL, info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (fstat(fd, &info) < 0)
+        return error_system(err, "%s", path);
+    if (info.st_size < LEAST_MAPPED) {
+        if ((size_t)info.st_size > reading->room)
+            reading->buffer = xreallocarray(reading->buffer, reading->room = info.st_size, 1);
+        ssize_t size = reader_read_whole(fd, reading->buffer, info.st_size);
+        return size < 0 ? error_system(err, "%s", path)
+                        : visit_ranks(reading, path, reading->buffer, size, err);
+    }
+    void *bytes = mmap(NULL, info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (bytes == MAP_FAILED)
         return error_system(err, "%s", path);
     int status = visit_ranks(reading, path, bytes, info.st_size, err);
@@ -69,12 +83,11 @@ static int read_file(struct reading *reading, const char *path, int fd, struct e
 int run_read(const struct run_files *run, rank_visitor *visit, void *context,
              struct coverage *coverage, struct error *err)
 {
-    struct reading reading = {
-        run, visit, context, xreallocarray(NULL, BUFFER_SIZE, 1), xcalloc(RANK_LIMIT / 8, 1), 0};
+    struct reading reading = {.run = run, .visit = visit, .context = context};
     int status = 0;
     for (size_t i = 0; status == 0 && i < run->path_count; i++) {
         const char *path = run->paths[i];
-        int fd = open(path, O_RDONLY | O_CLOEXEC);
+        int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
         status = fd < 0 ? error_system(err, "%s", path) : read_file(&reading, path, fd, err);
         if (fd >= 0)
             close(fd);
@@ -83,7 +96,7 @@ int run_read(const struct run_files *run, rank_visitor *visit, void *context,
     if (coverage) {
         *coverage = (struct coverage){.ranks = reading.ranks};
         for (int32_t rank = 0; status == 0 && rank < reading.ranks; rank++)
-            if (!(reading.seen[rank / 8] & 1 << rank % 8))
+            if (!reading.seen[rank])
                 rankset_add(&coverage->missing, rank);
     }
     free(reading.buffer);

@@ -1,24 +1,5 @@
 #include "profile/spread.h"
 
-void spread_next_rank(struct spread *spread, int32_t rank)
-{
-    if (spread->adding) {
-        double value = spread->avg;
-        int32_t holder = spread->adding - 1;
-        if (!spread->count || value < spread->min)
-            spread->min = value;
-        if (!spread->count || value > spread->max ||
-            (value == spread->max && holder < spread->max_rank)) {
-            spread->max = value;
-            spread->max_rank = holder;
-        }
-        spread->sum += value;
-        spread->count++;
-    }
-    spread->avg = 0;
-    spread->adding = rank + 1;
-}
-
 void spread_end(struct spread *spread, int32_t ranks)
 {
     spread_next_rank(spread, -1);

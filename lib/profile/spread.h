@@ -11,7 +11,25 @@ struct spread {
     int32_t adding;            /* 1 + the rank whose value is in `avg` for now, or 0 */
 };
 
-void spread_next_rank(struct spread *spread, int32_t rank);
+/* Count the value that is in `avg`, and begin that of RANK. */
+static inline void spread_next_rank(struct spread *spread, int32_t rank)
+{
+    if (spread->adding) {
+        double value = spread->avg;
+        int32_t holder = spread->adding - 1;
+        if (!spread->count || value < spread->min)
+            spread->min = value;
+        if (!spread->count || value > spread->max ||
+            (value == spread->max && holder < spread->max_rank)) {
+            spread->max = value;
+            spread->max_rank = holder;
+        }
+        spread->sum += value;
+        spread->count++;
+    }
+    spread->avg = 0;
+    spread->adding = rank + 1;
+}
 
 /* Add to RANK's value. A rank may add many times, but must finish before another begins. */
 static inline void spread_add(struct spread *spread, int32_t rank, double value)

@@ -207,8 +207,11 @@ static int find_report(struct parser *parser)
 struct profile *tiny_parse(char *text, const char *name, struct error *err)
 {
     struct profile *profile = xcalloc(1, sizeof *profile);
-    profile->run = name_index_keep(&profile->texts, name);
+    profile->run = xstrdup(name);
     profile->imported = profile->complete = true;
+    if (!strchr(text, '\n'))
+        for (char *c = text; (c = strchr(c, '\r'));)
+            *c = '\n';
     struct parser parser = {.profile = profile, .cursor = text, .err = err};
     int status = find_report(&parser);
     if (status == 0) {

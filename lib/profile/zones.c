@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "profile/pattern.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,7 +17,7 @@ void zone_table_add_rank(struct zone_table *table, int32_t rank, double wall_s)
 uint32_t zone_table_add(struct zone_table *table, int32_t rank,
                         const struct rankwise_zone_totals *zone)
 {
-    uint32_t id = name_index_add(&table->names, zone->name);
+    uint32_t id = pattern_index_add(&table->names, zone->name, "(other zones)");
     if (id == table->count)
         APPEND(table->rows, table->count)->name = table->names.names[id];
     struct zone_row *row = &table->rows[id];
@@ -87,11 +88,12 @@ static void fold(struct spread *into, const struct spread *spread)
 }
 
 /* The rows are in falling order of inclusive time. */
-static void fold_smallest(struct sheet *sheet, double limit_s)
+static void fold_smallest(struct sheet *sheet, double limit_s, size_t most_rows)
 {
     struct zone_row other = {.name = "Other", .folded = true};
     size_t named = sheet->count;
-    while (named && other.inclusive_s.max + sheet->rows[named - 1].inclusive_s.max < limit_s) {
+    while (named && ((most_rows && named > most_rows) ||
+                     other.inclusive_s.max + sheet->rows[named - 1].inclusive_s.max < limit_s)) {
         const struct zone_row *row = &sheet->rows[--named];
         other.calls += row->calls;
         fold(&other.inclusive_s, &row->inclusive_s);
@@ -185,7 +187,7 @@ void zone_table_print(FILE *out, const struct zone_table *table, const struct zo
                           .count = table->count};
     memcpy(sheet.rows, table->rows, table->count * sizeof *sheet.rows);
     qsort(sheet.rows, sheet.count, sizeof *sheet.rows, by_inclusive);
-    fold_smallest(&sheet, layout->other_percent / 100 * table->wall_s.max);
+    fold_smallest(&sheet, layout->other_percent / 100 * table->wall_s.max, layout->most_rows);
     measure(&sheet);
     print_table(&sheet, false);
     print_table(&sheet, true);

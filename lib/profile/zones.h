@@ -11,7 +11,7 @@
 #ifndef RANKWISE_PROFILE_ZONES_H
 #define RANKWISE_PROFILE_ZONES_H
 
-#include "profile/index.h"
+#include "base/index.h"
 #include "profile/spread.h"
 
 #include <rankwise.h>
@@ -37,7 +37,8 @@ struct zone_table {
 };
 
 void zone_table_add_rank(struct zone_table *table, int32_t rank, double wall_s);
-/* The name is copied. Returns the index of its row, which holds until zone_table_end. */
+/* The name is copied, or grouped as by pattern_index_add. Returns the index of its row, which holds
+ * until zone_table_end. */
 uint32_t zone_table_add(struct zone_table *table, int32_t rank,
                         const struct rankwise_zone_totals *zone);
 void zone_table_end(struct zone_table *table);
@@ -49,6 +50,7 @@ struct zone_layout {
     /* As tiny_profiler.print_threshold: the smallest zones become one row, "Other", as long as
      * together they stay below this percentage of the run. */
     double other_percent;
+    size_t most_rows;  /* the rest go there too; 0 for no limit */
     bool with_slowest; /* two more columns: the slowest rank, and the imbalance */
     bool without_total;
 };

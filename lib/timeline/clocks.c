@@ -1,7 +1,6 @@
 #include "timeline/clocks.h"
 
 #include "base/memory.h"
-#include "base/sort.h"
 #include "base/table.h"
 #include "timeline/order.h"
 
@@ -27,11 +26,12 @@ struct delay {
 struct rank_clock {
     struct node *node;
     uint64_t start_ticks;
-    size_t first_mark, mark_count;
+    struct marks marks;
     struct delay *delays;
     size_t delay_count;
     /* While delays are being found: its marks by time, and who else waits for the same link. */
-    struct mark **pending, **pending_end;
+    struct mark **by_time;
+    size_t replayed;
     struct rank_clock *next;
 };
 
@@ -45,7 +45,7 @@ struct clocks {
     struct node *nodes;
     struct rank_clock *ranks;
     size_t rank_count;
-    struct marks marks;
+    struct channels channels;
     double origin_ns;
 };
 
@@ -59,10 +59,12 @@ void clocks_destroy(struct clocks *clocks)
     if (!clocks)
         return;
     TABLE_CLEAR(clocks->nodes, free);
-    for (size_t i = 0; i < clocks->rank_count; i++)
+    for (size_t i = 0; i < clocks->rank_count; i++) {
+        free(clocks->ranks[i].marks.items);
         free(clocks->ranks[i].delays);
+    }
     free(clocks->ranks);
-    free(clocks->marks.items);
+    channels_clear(&clocks->channels);
     free(clocks);
 }
 
@@ -91,9 +93,7 @@ void clocks_add(struct clocks *clocks, const struct view *view)
     struct rank_clock *rank = &clocks->ranks[view->rank.rank];
     rank->node = node_of(clocks, view);
     rank->start_ticks = view->rank.start.ticks;
-    rank->first_mark = clocks->marks.count;
-    marks_add(&clocks->marks, view);
-    rank->mark_count = clocks->marks.count - rank->first_mark;
+    rank->marks = marks_read(view, &clocks->channels);
 }
 
 static double node_ns(const struct node *node, uint64_t ticks)
@@ -101,41 +101,50 @@ static double node_ns(const struct node *node, uint64_t ticks)
     return node->start_ns + (double)(int64_t)(ticks - node->start_ticks) * node->ns_per_tick;
 }
 
-/* One round of Bellman and Ford's relaxation. Returns whether any node moved. */
-static bool move_nodes(struct clocks *clocks, struct link *links, size_t link_count)
+static void note_departures(const struct rank_clock *rank, struct link *links)
 {
-    const struct mark *marks = clocks->marks.items, *end = marks + clocks->marks.count;
-    for (size_t i = 0; i <= link_count; i++)
-        links[i].latest_ns = -INFINITY;
-    for (const struct mark *mark = marks; mark < end; mark++)
+    for (size_t i = 0; i < rank->marks.count; i++) {
+        const struct mark *mark = &rank->marks.items[i];
+        struct link *link = &links[mark->link];
         if (mark->link && !mark->arrival)
-            links[mark->link].latest_ns = fmax(
-                links[mark->link].latest_ns, node_ns(clocks->ranks[mark->rank].node, mark->ticks));
+            link->latest_ns = fmax(link->latest_ns, node_ns(rank->node, mark->ticks));
+    }
+}
 
+/* Returns whether RANK's node had to be moved for all its arrivals to follow their departures. */
+static bool move_node(const struct rank_clock *rank, const struct link *links)
+{
     bool moved = false;
-    for (const struct mark *mark = marks; mark < end; mark++) {
-        struct node *node = clocks->ranks[mark->rank].node;
-        double early_ns = links[mark->link].latest_ns - node_ns(node, mark->ticks);
+    for (size_t i = 0; i < rank->marks.count; i++) {
+        const struct mark *mark = &rank->marks.items[i];
+        double early_ns = links[mark->link].latest_ns - node_ns(rank->node, mark->ticks);
         if (mark->arrival && early_ns > 0) {
-            node->start_ns += ceil(early_ns);
+            rank->node->start_ns += ceil(early_ns);
             moved = true;
         }
     }
     return moved;
 }
 
-static int compare_times(const void *left, const void *right)
+/* One round of Bellman and Ford's relaxation. Returns whether any node moved. */
+static bool move_nodes(struct clocks *clocks, struct link *links, size_t link_count)
 {
-    const struct mark *a = *(struct mark *const *)left, *b = *(struct mark *const *)right;
-    return a->ticks != b->ticks ? SMALLER_FIRST(a->ticks, b->ticks) : a->arrival - b->arrival;
+    for (size_t i = 0; i <= link_count; i++)
+        links[i].latest_ns = -INFINITY;
+    for (size_t i = 0; i < clocks->rank_count; i++)
+        note_departures(&clocks->ranks[i], links);
+    bool moved = false;
+    for (size_t i = 0; i < clocks->rank_count; i++)
+        moved |= move_node(&clocks->ranks[i], links);
+    return moved;
 }
 
 /* Take RANK through its marks until it must wait for another's departure. The ranks that it frees
  * go onto READY. */
 static void replay(struct rank_clock *rank, struct link *links, struct rank_clock **ready)
 {
-    for (; rank->pending < rank->pending_end; rank->pending++) {
-        const struct mark *mark = *rank->pending;
+    for (; rank->replayed < rank->marks.count; rank->replayed++) {
+        const struct mark *mark = rank->by_time[rank->replayed];
         struct link *link = &links[mark->link];
         double delay_ns = rank->delay_count ? rank->delays[rank->delay_count - 1].ns : 0;
         double ns = node_ns(rank->node, mark->ticks) + delay_ns;
@@ -163,19 +172,14 @@ static void replay(struct rank_clock *rank, struct link *links, struct rank_cloc
 /* Lamport's logical clocks, in real time. */
 static void delay_ranks(struct clocks *clocks, struct link *links, size_t link_count)
 {
-    struct mark **by_time = xcalloc(clocks->marks.count, sizeof *by_time);
     for (size_t i = 0; i <= link_count; i++)
         links[i].latest_ns = -INFINITY;
-    for (size_t i = 0; i < clocks->marks.count; i++) {
-        by_time[i] = &clocks->marks.items[i];
-        links[by_time[i]->link].departures_left += !by_time[i]->arrival;
-    }
     struct rank_clock *ready = NULL;
     for (struct rank_clock *rank = clocks->ranks; rank < clocks->ranks + clocks->rank_count;
          rank++) {
-        rank->pending = by_time + rank->first_mark;
-        rank->pending_end = rank->pending + rank->mark_count;
-        qsort(rank->pending, rank->mark_count, sizeof *by_time, compare_times);
+        for (size_t i = 0; i < rank->marks.count; i++)
+            links[rank->marks.items[i].link].departures_left += !rank->marks.items[i].arrival;
+        rank->by_time = marks_by_time(&rank->marks);
         rank->next = ready;
         ready = rank;
     }
@@ -184,7 +188,8 @@ static void delay_ranks(struct clocks *clocks, struct link *links, size_t link_c
         ready = rank->next;
         replay(rank, links, &ready);
     }
-    free(by_time);
+    for (size_t i = 0; i < clocks->rank_count; i++)
+        free(clocks->ranks[i].by_time);
 }
 
 void clocks_align(struct clocks *clocks)
@@ -195,7 +200,10 @@ void clocks_align(struct clocks *clocks)
         node->start_ns = (double)(int64_t)((uint64_t)node->start_unix_ns -
                                            (uint64_t)clocks->nodes->start_unix_ns);
 
-    size_t link_count = marks_link(&clocks->marks);
+    size_t link_count = channels_end(&clocks->channels);
+    for (size_t i = 0; i < clocks->rank_count; i++)
+        marks_link(&clocks->ranks[i].marks, &clocks->channels);
+    channels_clear(&clocks->channels);
     if (link_count && HASH_COUNT(clocks->nodes) > 1) {
         struct link *links = xcalloc(link_count + 1, sizeof *links);
         for (int round = 0; round < MOST_ROUNDS && move_nodes(clocks, links, link_count);)
@@ -237,5 +245,5 @@ int64_t clocks_ns(const struct clocks *clocks, int32_t rank, uint64_t ticks)
 uint64_t clocks_message(const struct clocks *clocks, int32_t rank, size_t nth)
 {
     const struct rank_clock *clock = clock_of(clocks, rank);
-    return clock && nth < clock->mark_count ? clocks->marks.items[clock->first_mark + nth].link : 0;
+    return clock && nth < clock->marks.count ? clock->marks.items[nth].link : 0;
 }

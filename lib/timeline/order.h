@@ -2,31 +2,39 @@
 #ifndef RANKWISE_TIMELINE_ORDER_H
 #define RANKWISE_TIMELINE_ORDER_H
 
+#include "base/index.h"
 #include "format/view.h"
 
 /* One end of a message, or a rank's entry to or exit from a meeting. The marks of one message or
  * meeting share a link: none of its arrivals comes before any of its departures. */
 struct mark {
     uint64_t ticks;
-    size_t link; /* from 1; 0 while it has no counterpart */
-    struct {
-        uint64_t label; /* the tag, or the meeting's sequence */
-        uint32_t comm;
-        int32_t from, to; /* both -1 for a meeting */
-    } channel;
-    int32_t rank;
-    bool arrival;
+    uint32_t link;     /* from 1, or 0 if it has no counterpart; until linked, its channel */
+    uint32_t nth : 31; /* on its end of that channel */
+    uint32_t arrival : 1;
 };
 
+/* One rank's: its messages in the order of their events, and then its meetings. */
 struct marks {
     struct mark *items;
     size_t count;
 };
 
-/* Append VIEW's marks: its messages in the order of their events, and then its meetings. */
-void marks_add(struct marks *marks, const struct view *view);
+/* A channel is one meeting, or the messages with one sender, receiver, communicator and tag. A
+ * zeroed struct has none. */
+struct channels {
+    struct pair_index routes, ids;
+    struct channel *items;
+};
 
-/* Set every mark's link, and return the highest. */
-size_t marks_link(struct marks *marks);
+/* For the caller to free. */
+struct marks marks_read(const struct view *view, struct channels *channels);
+/* Pointers to them, for the caller to free. At one tick, departures come first. */
+struct mark **marks_by_time(const struct marks *marks);
+
+/* After the last rank is read, number the links, and return the highest. Then link each rank. */
+uint32_t channels_end(struct channels *channels);
+void marks_link(const struct marks *marks, const struct channels *channels);
+void channels_clear(struct channels *channels);
 
 #endif

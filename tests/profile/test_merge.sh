@@ -3,6 +3,7 @@
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
+UNLIKE=$BUILD/tests/profile/unlike_ranks
 TINY=$ROOT/tests/data/tinyprofiler
 
 suite_setup() {
@@ -127,6 +128,43 @@ test_the_newest_run_is_taken_and_others_can_be_named() {
     assert_has "$ERR" 'is gone'
 }
 
+test_copies_of_two_runs_with_one_name_stay_apart() {
+    local ranks
+    for ranks in 2 4; do
+        "$UNLIKE" $ranks 1 1 "out$ranks" same
+        cp -r "out$ranks/same" "copy$ranks"
+    done
+    run merge-profiles --scaling -f json copy2 copy4/*.prof copy2/node1.prof
+    assert_json "$OUT" '[.runs[] | .ranks, .complete] == [2, true, 4, true]'
+    run merge-profiles --scaling -f json out4 copy2 copy4
+    assert_json "$OUT" '[.runs[] | .ranks, .complete] == [2, true, 4, true]'
+}
+
+# capped MEGABYTES ARGUMENT...: merge-profiles with that much memory and a minute of CPU time.
+capped() {
+    run prlimit "--data=$(($1 << 20))" --cpu=60 merge-profiles "${@:2}"
+}
+
+test_ranks_that_all_differ_stay_within_the_limits() {
+    "$UNLIKE" 8000 1000 40 out unlike
+    capped 256 out
+    assert_status 0
+    assert_has "$OUT" 'There are over 50000 zones'
+    assert_has "$OUT" 'There are over 10000 regions'
+    assert_has "$OUT" 'The call tree is full'
+    assert_has "$OUT" 'only the heaviest'
+    assert_matches "$OUT" ' 64000 +- +61.0 MiB  /data/\* '
+    assertTrue 'it can still be read' "(($(wc -l <<<"$OUT") < 1500))"
+}
+
+test_a_log_past_the_limit_is_refused() {
+    echo 'a log' >huge.log
+    truncate -s 1025M huge.log
+    capped 64 huge.log
+    assert_status 1
+    assert_has "$ERR" 'huge.log: larger than the limit of 1.0 GiB'
+}
+
 # Saved by the first release from programs/known.c. Never replace it: add one for a new version.
 test_a_version_1_profile_opens() {
     run merge-profiles --format json "$ROOT/tests/data/profile_v1"
@@ -176,7 +214,9 @@ test_tinyprofiler_output_is_read_from_files_and_pipes() {
     { head -c 100 /dev/zero && cat "$TINY/omp2.txt"; } >nfs.log
     run merge-profiles nfs.log
     assert_has "$OUT" 'demo::advance()'
-    run merge-profiles <(cat "$TINY/serial.txt")
+    run merge-profiles <(cat nfs.log)
+    assert_has "$OUT" 'demo::advance()'
+    run merge-profiles <(tr '\n' '\r' <"$TINY/serial.txt")
     assert_has "$OUT" 'BEGIN REGION TimeLoop'
     run merge-profiles --format svg "$TINY/serial.txt"
     assert_status 1

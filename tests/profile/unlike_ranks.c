@@ -11,7 +11,7 @@
 #include <err.h>
 #include <stdlib.h>
 
-enum { NAMES = 8, SAMPLES = 200, ADDRESSES = 4000, WALL_NS = 1000000000 };
+enum { NAMES = 8, SAMPLES = 200, ADDRESSES = 4000, CALLEES = 8, WALL_NS = 1000000000 };
 
 extern const char __executable_start[], etext[]; // NOLINT(bugprone-reserved-identifier)
 
@@ -21,9 +21,11 @@ static uint32_t random_below(uint64_t limit)
     return (uint32_t)((state = hash_number(state, 0)) % limit);
 }
 
-static uint64_t random_code(void)
+/* One of the few places that CALLER leads to. */
+static uint64_t random_code(uint64_t caller)
 {
-    return code_make(1, (etext - __executable_start) * random_below(ADDRESSES) / ADDRESSES);
+    uint64_t place = hash_number(caller, random_below(CALLEES)) % ADDRESSES;
+    return code_make(1, (etext - __executable_start) * place / ADDRESSES);
 }
 
 static uint32_t own_name(struct segment *segment, const char *stem, uint32_t number)
@@ -37,14 +39,22 @@ static void add_names(struct segment *segment)
 {
     for (uint32_t id = 1; id <= NAMES; id++) {
         uint64_t ticks = random_below(WALL_NS / NAMES / 2);
-        *SEGMENT_ADD(segment, zone) = (struct zone_record){
-            id, own_name(segment, "block", id), 1, .calls = 1, ticks, ticks};
+        *SEGMENT_ADD(segment, zone) =
+            (struct zone_record){id, own_name(segment, "block", id), 1, .calls = 1, ticks, ticks};
         *SEGMENT_ADD(segment, region) = (struct region_record){
             .name = own_name(segment, "phase", id), random_below(id), 1, ticks};
         *SEGMENT_ADD(segment, file) = (struct file_record){
             own_name(segment, "/data/", id), 1, .written = {.calls = 1, 1000, ticks / 100}};
-        *SEGMENT_ADD(segment, mpi) = (struct mpi_record){
-            random_code(), CALL_Send, 10, id, id, 1, .calls = 1, ticks / 2, ticks / 2, 1000};
+        *SEGMENT_ADD(segment, mpi) = (struct mpi_record){random_code(random_below(NAMES)),
+                                                         CALL_Send,
+                                                         10,
+                                                         id,
+                                                         id,
+                                                         1,
+                                                         .calls = 1,
+                                                         ticks / 2,
+                                                         ticks / 2,
+                                                         1000};
     }
 }
 
@@ -70,9 +80,12 @@ static struct segment *make_rank(int32_t rank, int32_t ranks, int32_t node, int3
     for (int32_t i = 0, first = (int32_t)random_below(ranks); i < peers; i++)
         *SEGMENT_ADD(segment, peer) =
             (struct peer_record){(first + i) % ranks, 1, .messages = 1, random_below(1 << 30)};
-    for (uint32_t i = 0; i < SAMPLES; i++)
-        *SEGMENT_ADD(segment, sample) = (struct sample_record){
-            random_code(), i - random_below(i < 4 ? i + 1 : 4), .running_ns = WALL_NS / SAMPLES};
+    for (uint32_t i = 0; i < SAMPLES; i++) {
+        uint32_t parent = i - random_below(i < 4 ? i + 1 : 4);
+        uint64_t caller = parent ? SEGMENT_RECORDS(segment, sample)[parent - 1].code : 0;
+        *SEGMENT_ADD(segment, sample) =
+            (struct sample_record){random_code(caller), parent, .running_ns = WALL_NS / SAMPLES};
+    }
     return segment;
 }
 

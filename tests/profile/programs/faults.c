@@ -31,6 +31,15 @@ static void steps(double seconds)
     }
 }
 
+/* Asleep, since a rank that had to wait for a core would have an excuse. */
+static void turns(void)
+{
+    for (int step = 0; step < 4; step++) {
+        usleep(step % ranks == rank ? 500000 : 0);
+        MPI_Barrier(MPI_COMM_WORLD); /* the turns */
+    }
+}
+
 static bool is_on(const char *node)
 {
     char host[64] = "";
@@ -65,6 +74,8 @@ int main(int argc, char **argv)
         steps(0.3);
     if (strcmp(fault, "imbalance") == 0)
         steps(rank == 1 ? 0.6 : 0.02);
+    if (strcmp(fault, "turns") == 0)
+        turns();
     if (strcmp(fault, "node") == 0)
         steps(is_on("n2") ? 0.4 : 0.02);
     if (strcmp(fault, "messages") == 0)

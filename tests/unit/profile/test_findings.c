@@ -157,10 +157,36 @@ static void serial_io_needs_the_data_on_one_rank(void **state)
     assert_finding(four_ranks_writing(2000, 0, 0.1), NULL, NULL, NULL, 0);
 }
 
+/* Four ranks with equal totals, each of which is in MPI for 4 s of 10. */
+static const struct profile *all_waiting(uint64_t calls, uint64_t bytes, double queued_s,
+                                         uint32_t thread, enum rank_state state)
+{
+    for (int32_t number = 0; number < 4; number++) {
+        struct segment *rank = simulate_rank(number, 4, 10);
+        rank->rank.queued_ns = (int64_t)ticks_of(queued_s);
+        rank->rank.state = state;
+        simulate_calls(rank, CALL_Allreduce, calls, bytes, 4)->thread = thread;
+    }
+    return simulate_merge();
+}
+
+static void turns_need_waits_that_nothing_else_explains(void **state)
+{
+    (void)state;
+    assert_finding(all_waiting(100, 0, 0, 1, RANK_EXITED), "shifting_imbalance", "0-3",
+                   "most of all in MPI_Allreduce", 3.96);
+    assert_finding(all_waiting(100000, 1000, 0, 1, RANK_EXITED), NULL, NULL, NULL, 0);
+    assert_finding(all_waiting(100, 10000000, 0, 1, RANK_EXITED), NULL, NULL, NULL, 0);
+    assert_finding(all_waiting(100, 0, 1, 1, RANK_EXITED), NULL, NULL, NULL, 0);
+    assert_finding(all_waiting(100, 0, 0, 2, RANK_EXITED), NULL, NULL, NULL, 0);
+    assert_finding(all_waiting(100, 0, 0, 1, RANK_SIGNALLED), NULL, NULL, NULL, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         simulated_test(balance_and_placement),
+        simulated_test(turns_need_waits_that_nothing_else_explains),
         simulated_test(threads_bound_to_one_core),
         simulated_test(a_busy_machine_is_noted),
         simulated_test(floods_count_only_when_they_cost),

@@ -1,7 +1,7 @@
 /* index.h: give names, and pairs of numbers, the ids 0, 1, 2... in order of first sight, so that
  * their rows can lie in a plain array. A zeroed struct is empty. */
-#ifndef RANKWISE_PROFILE_INDEX_H
-#define RANKWISE_PROFILE_INDEX_H
+#ifndef RANKWISE_BASE_INDEX_H
+#define RANKWISE_BASE_INDEX_H
 
 #include "format/hash.h"
 

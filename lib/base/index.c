@@ -1,4 +1,4 @@
-#include "profile/index.h"
+#include "base/index.h"
 
 #include "base/memory.h"
 
