@@ -73,7 +73,7 @@ static void damaged_inputs_are_refused_or_stable(void **state)
         if (read_text(text, &err) < 0)
             continue;
         accepted++;
-        struct stencil stencil = problem_stencil(&settings.problem);
+        struct stencil stencil = turn_stencil(turn_choose(&settings.problem), &settings.problem);
         assert_true(stencil.centre >= -1e-8 && stencil.centre <= 1);
     }
     assert_true(accepted > 0);
