@@ -4,33 +4,42 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <uthash.h>
 
-struct indexed_name {
-    UT_hash_handle hh;
-    uint32_t id;
-    char name[];
-};
+static uint64_t hash_of(const char *name)
+{
+    uint64_t hash = 0, word;
+    size_t left = strlen(name);
+    for (; left >= sizeof word; left -= sizeof word, name += sizeof word) {
+        memcpy(&word, name, sizeof word);
+        hash = hash_number(hash, word);
+    }
+    return hash_text(hash, name);
+}
+
+/* NAME's id. If it has none, *CLASHES is how many names have its HASH. */
+static uint32_t find_name(const struct name_index *index, const char *name, uint64_t hash,
+                          uint32_t *clashes)
+{
+    for (*clashes = 0;; ++*clashes) {
+        uint32_t id = pair_index_find(&index->ids, hash, *clashes);
+        if (id == INDEX_ABSENT || strcmp(index->names[id], name) == 0)
+            return id;
+    }
+}
 
 uint32_t name_index_find(const struct name_index *index, const char *name)
 {
-    struct indexed_name *entry;
-    HASH_FIND_STR(index->entries, name, entry);
-    return entry ? entry->id : INDEX_ABSENT;
+    return find_name(index, name, hash_of(name), &(uint32_t){0});
 }
 
 uint32_t name_index_add(struct name_index *index, const char *name)
 {
-    uint32_t id = name_index_find(index, name);
+    uint64_t hash = hash_of(name);
+    uint32_t clashes, id = find_name(index, name, hash, &clashes);
     if (id != INDEX_ABSENT)
         return id;
-    size_t length = strlen(name);
-    struct indexed_name *entry = xcalloc(1, sizeof *entry + length + 1);
-    memcpy(entry->name, name, length + 1);
-    entry->id = index->count;
-    HASH_ADD_KEYPTR(hh, index->entries, entry->name, length, entry);
-    *APPEND(index->names, index->count) = entry->name;
-    return entry->id;
+    *APPEND(index->names, index->count) = xstrdup(name);
+    return pair_index_insert(&index->ids, hash, clashes);
 }
 
 const char *name_index_keep(struct name_index *index, const char *name)
@@ -41,9 +50,9 @@ const char *name_index_keep(struct name_index *index, const char *name)
 
 void name_index_clear(struct name_index *index)
 {
-    HASH_CLEAR(hh, index->entries);
+    pair_index_clear(&index->ids);
     for (uint32_t id = 0; id < index->count; id++)
-        free((char *)index->names[id] - offsetof(struct indexed_name, name));
+        free((char *)index->names[id]);
     free(index->names);
     *index = (struct name_index){0};
 }

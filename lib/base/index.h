@@ -9,19 +9,6 @@
 
 #define INDEX_ABSENT UINT32_MAX
 
-struct name_index {
-    struct indexed_name *entries;
-    const char **names; /* by id; owned */
-    uint32_t count;
-};
-
-/* NAME's id, which is the old `count` if it is new. */
-uint32_t name_index_add(struct name_index *index, const char *name);
-uint32_t name_index_find(const struct name_index *index, const char *name);
-/* The index's own copy of NAME: equal names give one pointer. */
-const char *name_index_keep(struct name_index *index, const char *name);
-void name_index_clear(struct name_index *index);
-
 /* Merging looks up several pairs for every record, so these lie in one open-addressed array. */
 struct pair_slot {
     uint64_t a;
@@ -58,5 +45,18 @@ static inline uint32_t pair_index_add(struct pair_index *index, uint64_t a, uint
 }
 
 void pair_index_clear(struct pair_index *index);
+
+struct name_index {
+    struct pair_index ids; /* by a name's hash, and how many earlier names have that hash */
+    const char **names;    /* by id; owned */
+    uint32_t count;
+};
+
+/* NAME's id, which is the old `count` if it is new. */
+uint32_t name_index_add(struct name_index *index, const char *name);
+uint32_t name_index_find(const struct name_index *index, const char *name);
+/* The index's own copy of NAME: equal names give one pointer. */
+const char *name_index_keep(struct name_index *index, const char *name);
+void name_index_clear(struct name_index *index);
 
 #endif

@@ -12,6 +12,7 @@ struct time {
 
 /* One sample record of the rank at hand. */
 struct step {
+    uint64_t key; /* a hash of it and all its callers, the same on every rank */
     uint32_t path;
     uint32_t parent; /* an id, or 0 */
     struct time own, below;
@@ -23,27 +24,28 @@ static void time_add(struct time *to, struct time more)
     to->blocked_s += more.blocked_s;
 }
 
-static uint32_t find_path(struct merger *merger, uint32_t parent,
-                          const struct sample_record *record)
+static void find_path(struct merger *merger, struct step *step, const struct step *parent,
+                      const struct sample_record *record)
 {
     struct sample_merge *merge = &merger->samples;
     uint64_t build = code_build(merger, record->code);
-    uint64_t key = hash_number(0, build << 32 | (uint32_t)record->call << 16 | record->flags) +
-                   (build ? code_offset(record->code) : record->code != 0);
-    uint32_t id = 1 + pair_index_add(&merge->path_ids, key, parent);
-    if (id == merge->path_count)
-        paths_add(merger, parent, record);
-    return id;
+    uint64_t kind = hash_number(0, build << 32 | (uint32_t)record->call << 16 | record->flags);
+    step->key =
+        hash_number(parent->key, kind + (build ? code_offset(record->code) : record->code != 0));
+    step->path = 1 + pair_index_add(&merge->path_ids, step->key, 0);
+    if (step->path == merge->path_count)
+        paths_add(merger, parent->path, record);
 }
 
-static struct step read_step(struct merger *merger, const struct step *steps, uint32_t id)
+static void read_step(struct merger *merger, struct step *steps, uint32_t id)
 {
     const struct sample_record *record = &VIEW_RECORDS(merger->view, sample)[id - 1];
-    uint32_t parent = record->parent < id ? record->parent : 0;
-    uint32_t path_id = find_path(merger, steps[parent].path, record);
+    struct step *step = &steps[id];
+    step->parent = record->parent < id ? record->parent : 0;
+    find_path(merger, step, &steps[step->parent], record);
     double blocked_s = (double)record->blocked_ns * 1e-9;
     if (record->blocked_ns && !record->call) {
-        const struct path *path = &merger->samples.paths[path_id];
+        const struct path *path = &merger->samples.paths[step->path];
         if (!(record->flags & SAMPLE_OTHER_THREAD))
             merger->row->work_s += blocked_s;
         else if (!path->in_program || path->waiting) {
@@ -52,8 +54,7 @@ static struct step read_step(struct merger *merger, const struct step *steps, ui
             blocked_s = 0;
         }
     }
-    return (struct step){path_id, parent,
-                         .own = {(double)record->running_ns * 1e-9 + blocked_s, blocked_s}};
+    step->own = (struct time){(double)record->running_ns * 1e-9 + blocked_s, blocked_s};
 }
 
 static void add_cost(struct merger *merger, uint32_t spot_id, uint32_t callee, struct time time)
@@ -150,10 +151,10 @@ void samples_add_rank(struct merger *merger)
         return;
 
     paths_begin_rank(&merger->samples);
-    struct step *steps = xreallocarray(NULL, (size_t)count + 1, sizeof *steps);
-    steps[0] = (struct step){0}; /* above the roots */
+    struct step *steps =
+        xcalloc((size_t)count + 1, sizeof *steps); /* the first is above the roots */
     for (uint32_t id = 1; id <= count; id++)
-        steps[id] = read_step(merger, steps, id);
+        read_step(merger, steps, id);
     for (const struct step *step = &steps[count]; step > steps; step--)
         add_step(merger, step, &steps[step->parent]);
     spread_add(&samples->time_s, merger->rank, steps[0].below.all_s);

@@ -7,8 +7,11 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+/* Meetings are numbered already, and one channel holds so many that follow each other. */
+enum { CHANNEL_MEETINGS = 16 };
+
 struct channel {
-    uint32_t ends[2]; /* how many departures and arrivals; one of each for a meeting */
+    uint32_t ends[2]; /* how many departures and arrivals */
     uint32_t first_link;
 };
 
@@ -35,10 +38,12 @@ static void add_message(struct marks *marks, struct channels *channels, int32_t 
 
 static void add_meeting(struct marks *marks, struct channels *channels, const struct event *event)
 {
-    uint32_t id = find_channel(channels, -1, -1, event->meeting.comm, event->meeting.sequence);
-    channels->items[id] = (struct channel){.ends = {1, 1}};
-    *APPEND(marks->items, marks->count) = (struct mark){event->previous_ticks, id, 0, false};
-    *APPEND(marks->items, marks->count) = (struct mark){event->ticks, id, 0, true};
+    uint64_t sequence = event->meeting.sequence;
+    uint32_t id = find_channel(channels, -1, -1, event->meeting.comm, sequence / CHANNEL_MEETINGS);
+    uint32_t nth = sequence % CHANNEL_MEETINGS, *ends = channels->items[id].ends;
+    ends[0] = ends[1] = MAX(ends[0], nth + 1);
+    *APPEND(marks->items, marks->count) = (struct mark){event->previous_ticks, id, nth, false};
+    *APPEND(marks->items, marks->count) = (struct mark){event->ticks, id, nth, true};
 }
 
 static int by_time(const void *left, const void *right)

@@ -20,7 +20,7 @@ struct marks {
     size_t count;
 };
 
-/* A channel is one meeting, or the messages with one sender, receiver, communicator and tag. A
+/* A channel is some meetings, or the messages with one sender, receiver, communicator and tag. A
  * zeroed struct has none. */
 struct channels {
     struct pair_index routes, ids;
