@@ -68,8 +68,8 @@ static int on_signal(int signal, void *context)
 static void share_machine(size_t at_once)
 {
     if (launcher_allocated_tasks() >= 0) {
-        /* Each step is to take the CPUs that it needs, on whichever nodes have them, and no more.
-         */
+        launcher_learn_srun_mpi();
+        /* Each step is to take only the CPUs that it needs, on whichever nodes have them. */
         setenv("SLURM_EXACT", "1", true);
         const char *nodes = getenv("SLURM_JOB_NUM_NODES");
         char *range = xasprintf("1-%s", nodes ? nodes : "1");

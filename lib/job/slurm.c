@@ -33,9 +33,16 @@ static void unset_variables(const char *const *prefixes, const char *const *exce
 
 void slurm_leave_parent_job(void)
 {
-    static const char *const parents[] = {"SLURM_",       "SLURMD_",        "SRUN_",
-                                          "PMI_",         "PMIX_",          "OMPI_COMM_WORLD_",
-                                          "OMPI_MCA_ess", "OMPI_MCA_orte_", NULL};
+    static const char *const parents[] = {"SLURM_",
+                                          "SLURMD_",
+                                          "SRUN_",
+                                          "PMI_",
+                                          "PMIX_",
+                                          "OMPI_COMM_WORLD_",
+                                          "OMPI_MCA_ess",
+                                          "OMPI_MCA_orte_",
+                                          "RANKWISE_SRUN_MPI=",
+                                          NULL};
     static const char *const users[] = {
         "SLURM_CONF", "SLURM_JWT=", "SLURM_CLUSTERS=", "SLURM_MPI_TYPE=", "PMIX_MCA_", NULL};
     if (getenv("SLURM_JOB_ID"))

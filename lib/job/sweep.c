@@ -202,8 +202,9 @@ static int check_axis(const struct sweep *sweep, const struct config *axis,
             return config_error(used->children[i], err, "is not in the sweep; did you mean {%s}?",
                                 wanted);
     }
-    warnx("%s:%d: nothing uses {%s}, so its values only repeat the run", axis->file, axis->line,
-          axis->key);
+    char *place = config_place(axis);
+    warnx("%s: nothing uses {%s}, so its values only repeat the run", place, axis->key);
+    free(place);
     return 0;
 }
 

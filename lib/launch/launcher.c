@@ -65,29 +65,47 @@ static bool has_option(const struct command *command, const char *part)
     return false;
 }
 
-static bool site_has_default_mpi(void)
+/* 1, 0, or -1 if Slurm does not say. */
+static int site_has_default_mpi(void)
 {
     char *config = process_output((char *[]){"scontrol", "show", "config", NULL}, SLURM_PATIENCE_S);
     const char *line = config ? strstr(config, "\nMpiDefault") : NULL;
     const char *value = line ? strstr(line, "= ") : NULL;
-    bool has =
-        !value || !(text_starts_with(value, "= none") || text_starts_with(value, "= (null)"));
+    int has =
+        value ? !text_starts_with(value, "= none") && !text_starts_with(value, "= (null)") : -1;
     free(config);
     return has;
+}
+
+const char *launcher_learn_srun_mpi(void)
+{
+    static const char VARIABLE[] = "RANKWISE_SRUN_MPI";
+    if (getenv(VARIABLE))
+        return getenv(VARIABLE);
+    int has_default = site_has_default_mpi();
+    char *offered = has_default
+                        ? NULL
+                        : process_output((char *[]){"srun", "--mpi=list", NULL}, SLURM_PATIENCE_S);
+    if (has_default <= 0 && !offered)
+        return ""; /* The next launch asks again. */
+    char *kinds = xasprintf("%s%s", offered && strstr(offered, "pmix") ? "pmix " : "",
+                            offered && strstr(offered, "pmi2") ? "pmi2" : "");
+    setenv(VARIABLE, kinds, true);
+    free(kinds);
+    free(offered);
+    return getenv(VARIABLE);
 }
 
 /* With MpiDefault=none, a plain srun starts ranks that abort in MPI_Init, or are each alone. */
 static void choose_srun_mpi(struct command *command, enum mpi_family family)
 {
-    if (has_option(command, "--mpi") || getenv("SLURM_MPI_TYPE") || site_has_default_mpi())
+    if (has_option(command, "--mpi") || getenv("SLURM_MPI_TYPE"))
         return;
-    const char *wanted = family == MPI_MPICH ? "pmi2" : "pmix";
-    char *offered = process_output((char *[]){"srun", "--mpi=list", NULL}, SLURM_PATIENCE_S);
-    if (offered && !strstr(offered, wanted))
-        wanted = "pmi2";
-    if (offered && strstr(offered, wanted))
-        command_add(command, xasprintf("--mpi=%s", wanted), NULL);
-    free(offered);
+    const char *kinds = launcher_learn_srun_mpi();
+    if (family != MPI_MPICH && strstr(kinds, "pmix"))
+        command_add(command, "--mpi=pmix", NULL);
+    else if (strstr(kinds, "pmi2"))
+        command_add(command, "--mpi=pmi2", NULL);
 }
 
 static void add_srun_options(struct command *command, enum mpi_family family)
@@ -121,8 +139,7 @@ static const char *choose_launcher(enum mpi_family family)
         return "srun";
     const char *usual =
         !process_can_find("mpirun") && process_can_find("mpiexec") ? "mpiexec" : "mpirun";
-    /* Debian has both families side by side. The wrong one would start ranks that are each alone.
-     */
+    /* Debian has both families. The wrong one would start ranks that are each alone. */
     const char *own = family == MPI_MPICH ? "mpirun.mpich" : "mpirun.openmpi";
     enum mpi_family found = family_of_launcher(usual);
     return family && found && found != family && process_can_find(own) ? own : usual;

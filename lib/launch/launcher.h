@@ -4,10 +4,13 @@
 
 #include "launch/launch.h"
 
-/* Add the launcher and its options to COMMAND, for RANKS ranks, or with 0 the allocation's tasks.
- */
+/* Add the launcher and its options to COMMAND, for RANKS ranks; 0 means the allocation's tasks. */
 int launcher_command(struct command *command, const struct launch *launch, int32_t ranks,
                      struct error *err);
+
+/* Which of pmix and pmi2 srun offers; "" if the site has a default. The answer stays in the
+ * environment, so that the launches below this process need not ask Slurm again. */
+const char *launcher_learn_srun_mpi(void);
 
 /* True if NAME is that of srun, mpirun or their like, such as mpirun.mpich. */
 bool launcher_is_named(const char *name);

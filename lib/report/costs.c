@@ -49,7 +49,7 @@ void section_zones(FILE *out, const struct profile *profile)
     html_section(
         out, "zones", "Zones",
         "By the longest that a rank spent in the zone itself; Inclusive adds the zones inside it. "
-        "Click a heading to sort.");
+        "A blue bar is mostly MPI. Click a heading to sort.");
     html_table(out, "<Zone|" SPREAD_COLUMNS "|Inclusive|In MPI|Calls");
     for (size_t i = 0; i < shown; i++) {
         const struct zone_row *zone = &zones->rows[i];

@@ -23,20 +23,24 @@ static void put_link(FILE *out, const struct case_row *row, const char *text)
 
 static void put_failures(FILE *out, const struct case_table *table)
 {
-    size_t shown = 0;
+    size_t wrong = 0;
     for (const struct case_row *row = table->rows; row < table->rows + table->count; row++) {
-        if (!row->verdict || shown == MOST_FAILURES)
+        if (!row->verdict || wrong++ >= MOST_FAILURES)
             continue;
-        if (shown++ == 0)
+        if (wrong == 1)
             html_section(out, "findings", "What went wrong",
-                         "Running the sweep again does only the cases that did not finish.");
+                         "Running the sweep again does these cases, and any whose program or "
+                         "input files have changed.");
         fputs("<div class='finding fault'><p>", out);
         put_link(out, row, row->folder);
         fputs("<br>", out);
         html_text(out, row->verdict, HTML_LONGEST_SENTENCE);
         fputs("</p></div>\n", out);
     }
-    if (shown)
+    if (wrong > MOST_FAILURES)
+        fprintf(out, "<p class=note>%zu more are in the table and in cases.csv.</p>\n",
+                wrong - MOST_FAILURES);
+    if (wrong)
         html_end_section(out);
 }
 

@@ -48,6 +48,17 @@ bench_start() {
     bench_row 'run-job --local of true' "$ours s" "profile-ranks alone $bare s"
 }
 
+in_a_sweep() { seconds run-job --local --out "$(mktemp -d out.XXXX)" cases.yaml; }
+by_parallel() { seconds parallel --plain --jobs=1 true ::: {1..100}; }
+
+bench_cases() {
+    local ours bare
+    bench_title 'A sweep on this machine'
+    printf 'command: ["true", "{i}"]\nsweep: {i: {to: 100}}\nat_once: 1\n' >cases.yaml
+    read -r ours bare < <(interleave 3 in_a_sweep by_parallel)
+    bench_row '100 cases of true, each profiled, with its report' "$ours s" "GNU parallel alone $bare s"
+}
+
 collect_small() {
     rm -f out/small/symbols.txt
     seconds collect-job out/small
@@ -69,4 +80,5 @@ bench_report() {
 trap 'cluster_stop; rm -rf "$SCRATCH"' EXIT
 bench_sweep
 bench_start
+bench_cases
 bench_report

@@ -67,3 +67,34 @@ echo >>"$PWD/started\$1.\$RANKWISE_ATTEMPT"
 until [[ -e $PWD/go ]]; do sleep 0.05; done
 END
 }
+
+# Slurm holds a requeued job back for two minutes. Within the same second it could not start.
+release_when_requeued() {
+    wait_until 60 cluster_is "$1" PENDING && scontrol update "jobid=$1" StartTime=now+1
+}
+
+# start_endless_solver [SBATCH OPTION]...: sets JOB. Its first attempt would never end. The second
+# learns where to, once that is known.
+start_endless_solver() {
+    echo "nsteps=1e9 chk_int=${CHECKPOINT_STEPS:-500}" >length
+    # shellcheck disable=SC2016 # read as the job runs
+    program endless <<<'exec solver n_cell=8 dt=1e-9 restart=latest amrex.verbose=0 $(<length)'
+    JOB=$(sbatch --parsable -n 2 "$@" "$ROOT/jobs/checkpoint.slurm" command=./endless)
+    wait_until 60 compgen -G 'out/latest/chk*.h5' >/dev/null
+}
+
+assert_solver_goes_on_bit_identical() {
+    local step
+    wait_until 90 state_is out/latest unfinished
+    step=$(printf '%s\n' out/latest/chk*.h5 | sed 's/.*chk0*//; s/.h5//' | sort -n | tail -n 1)
+    ((step += 7))
+    echo "nsteps=$step plot_int=$step" >length
+    release_when_requeued "$JOB"
+    cluster_wait
+    assertEquals "$(cat slurm-*.out)" COMPLETED "$(cluster_state "$JOB")"
+    assert_state out/latest '.state == "ok" and .attempts == 2'
+    assertFalse 'it did not start over' '[ -e out/latest/plt00000 ]'
+    RANKWISE_OUT=unbroken run solver n_cell=8 dt=1e-9 amrex.verbose=0 nsteps=$step plot_int=$step
+    run compare-plotfiles --abs-tol 0 --rel-tol 0 {.,out/latest}/"$(printf plt%05d $step)"
+    assert_status 0
+}

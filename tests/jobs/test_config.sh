@@ -217,6 +217,20 @@ long.gdb:1: the line is longer than 4096
 END
 }
 
+test_inputs_file_past_each_limit() {
+    local refusal
+    repeat 17000 "$(repeat 1000 '#')" >large
+    { printf 'n_cell =' && repeat 1000001 ' 1'; } >many
+    echo 'FILE = loop' >loop
+    yes '#if AMREX_SPACEDIM == 3' | head -n 65 >deep
+    for refusal in 'large: larger than the limit of 16' 'many:1: more than 1000000 values' \
+        'loop:1: more than 64 files' 'deep:65: nested more than 64 deep'; do
+        run bash -c 'ulimit -d 600000 -t 10 && exec solver "$0"' "${refusal%%:*}"
+        assert_status 1
+        assert_has "$ERR" "$refusal"
+    done
+}
+
 test_misuse() {
     run run-job
     assert_status 2

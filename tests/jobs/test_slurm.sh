@@ -17,11 +17,6 @@ submit() {
     JOB=$OUT
 }
 
-# Slurm holds a requeued job back for two minutes. Within the same second it could not start.
-release_when_requeued() {
-    wait_until 60 cluster_is "$1" PENDING && scontrol update "jobid=$1" StartTime=now+1
-}
-
 test_headline_job() {
     ln -s "$ROOT/bin" bin
     JOB=$(PATH=$CLUSTER/bin:/usr/bin:/bin sbatch --parsable "$ROOT/jobs/heat.slurm" \
@@ -126,6 +121,30 @@ test_cancelled_job_records_that() {
     assert_state out/latest '.state == "killed" and .exit_status == 143'
 }
 
+test_verdict_says_cancelled_however_the_job_was_written() {
+    local summary
+    write_patient_program
+    echo 'command: [./patient]' >job.yaml
+    sbatch --quiet --wrap='exec run-job --local --run by-hand job.yaml "command=[./patient, A]"'
+    sbatch --quiet --wrap='exec profile-ranks --run bare ./patient B'
+    submit name=array 'command=[./patient, "{i}"]' sweep.i=C
+    submit name=pack 'command=[./patient, "{i}"]' sweep.i=D pack=true
+    wait_until 60 test -e startedA.1 -a -e startedB. -a -e startedC.1 -a -e startedD.1
+    cluster_cancel_all
+    for summary in out/{by-hand,bare,array/i=*,pack/i=*}/; do
+        assert_has "$summary $(collect-job "$summary")" 'the job was cancelled'
+    done
+}
+
+test_profiles_of_a_large_sweep_have_one_link() {
+    printf 'name: s\ncommand: ["true", "{i}"]\nsweep: {i: {to: 1001}}\npack: true\n' >job.yaml
+    submit
+    wait_until 60 compgen -G 'out/s/i=2-*/report.html' >/dev/null
+    cluster_cancel_all
+    assertEquals out/s.prof "$(echo out/*.prof)"
+    assert_json "$(merge-profiles --format json out/*.prof 2>/dev/null)" '.ranks == 1'
+}
+
 test_chosen_signal_and_bounded_requeue() {
     write_patient_program
     sed -i "2i trap 'touch usr1' USR1" patient
@@ -144,24 +163,9 @@ test_chosen_signal_and_bounded_requeue() {
 }
 
 test_requeued_solver_ends_bit_identical() {
-    local step
-    # The first attempt would never end. The second learns where to, once that is known.
-    echo 'nsteps=1e9 chk_int=500' >length
-    program endless <<<'exec solver n_cell=8 dt=1e-9 restart=latest amrex.verbose=0 $(<length)'
-    JOB=$(sbatch --parsable -n 2 "$ROOT/jobs/checkpoint.slurm" command=./endless)
-    wait_until 60 compgen -G 'out/latest/chk*.h5' >/dev/null && scancel --batch --signal=USR1 "$JOB"
-    wait_until 60 state_is out/latest unfinished
-    step=$(printf '%s\n' out/latest/chk*.h5 | sed 's/.*chk0*//; s/.h5//' | sort -n | tail -n 1)
-    ((step += 7))
-    echo "nsteps=$step plot_int=$step" >length
-    release_when_requeued "$JOB"
-    cluster_wait
-    assertEquals "$(cat slurm-*.out)" COMPLETED "$(cluster_state "$JOB")"
-    assert_state out/latest '.state == "ok" and .attempts == 2'
-    assertFalse 'it did not start over' '[ -e out/latest/plt00000 ]'
-    RANKWISE_OUT=unbroken run solver n_cell=8 dt=1e-9 amrex.verbose=0 nsteps=$step plot_int=$step
-    run compare-plotfiles --abs-tol 0 --rel-tol 0 {.,out/latest}/"$(printf plt%05d $step)"
-    assert_status 0
+    start_endless_solver
+    scancel --batch --signal=USR1 "$JOB"
+    assert_solver_goes_on_bit_identical
 }
 
 test_dependencies_by_name_and_by_id() {

@@ -25,4 +25,9 @@ test_one_job_is_warned_and_another_runs_out() {
     assert_state out/warned '.state == "ok" and .attempts == 2'
 }
 
+test_solver_is_warned_and_ends_bit_identical() {
+    CHECKPOINT_STEPS=100000 start_endless_solver --time=1 --signal=B:USR1@25
+    assert_solver_goes_on_bit_identical
+}
+
 run_tests "$@"
