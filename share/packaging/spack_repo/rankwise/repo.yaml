@@ -1,3 +1,2 @@
 repo:
   namespace: rankwise
-  api: v2.0

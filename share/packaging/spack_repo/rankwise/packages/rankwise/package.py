@@ -1,5 +1,3 @@
-from spack_repo.builtin.build_systems.makefile import MakefilePackage
-
 from spack.package import *
 
 
