@@ -59,7 +59,7 @@ static uint32_t parse_sections(struct argp_state *state, char *list)
 {
     uint32_t sections = 0;
     for (char *name; (name = strsep(&list, ","));)
-        sections |= 1U << cli_choice(state, "--show", text_trim(name), print_section_names);
+        sections |= 1U << cli_choice(state, "--show", text_trim(name), profile_section_names);
     return sections;
 }
 
@@ -185,7 +185,7 @@ static int write_run(FILE *out, const struct request *request, struct input inpu
         return error_set(err, "the %s format needs saved ranks, not TinyProfiler output",
                          format->name);
     if (format->needs & NEEDS_PROFILE) {
-        if (!(profile = input_load(input, &request->load, err)))
+        if (!(profile = inputs_load(input, &request->load, err)))
             return -1;
         warn_of_gaps(request, profile);
     }
@@ -222,7 +222,7 @@ static int compare_run(struct run_comparison *comparison, const struct request *
     struct input input = name ? (struct input){0} : inputs_at(inputs, index);
     if (name && inputs_choose(inputs, name, &input, err) < 0)
         return -1;
-    struct profile *profile = input_load(input, &request->load, err);
+    struct profile *profile = inputs_load(input, &request->load, err);
     if (profile)
         run_comparison_add(comparison, profile);
     return profile ? 0 : -1;

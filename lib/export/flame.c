@@ -70,7 +70,7 @@ static void put_box(FILE *out, const struct box *box, double whole_s)
             ROW_HEIGHT);
     put_name(out, box->name);
     fprintf(out, "\n%s: %s a rank, from %s to %s on rank %d</title>",
-            share_cell(time_s->sum, whole_s).text, text_seconds(time_s->avg).text,
+            profile_share_cell(time_s->sum, whole_s).text, text_seconds(time_s->avg).text,
             text_seconds(time_s->min).text, text_seconds(time_s->max).text, time_s->max_rank);
     fprintf(
         out,
@@ -112,7 +112,7 @@ void flame_write_svg(FILE *out, const struct profile *profile)
 {
     const struct samples *samples = &profile->samples;
     const struct tree_node *end = samples->nodes + samples->node_count;
-    double least_s = tree_least_total(samples, MOST_BOXES), whole_s = samples->time_s.sum;
+    double least_s = profile_tree_least_total(samples, MOST_BOXES), whole_s = samples->time_s.sum;
     uint32_t rows = 1;
     for (const struct tree_node *node = samples->nodes; node < end; node++)
         if (node->total_s.sum >= least_s && node->depth + 2 > rows)

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* The top's members, and the rows of its tables, each get a line. */
-static void begin_item(struct stream *stream, const char *key, bool is_row)
+static void begin_item(struct json_stream *stream, const char *key, bool is_row)
 {
     if (stream->has_items)
         putc_unlocked(',', stream->out);
@@ -22,7 +22,7 @@ static void begin_item(struct stream *stream, const char *key, bool is_row)
     }
 }
 
-void stream_open(struct stream *stream, const char *key, char bracket)
+void json_stream_open(struct json_stream *stream, const char *key, char bracket)
 {
     begin_item(stream, key, true);
     putc_unlocked(bracket, stream->out);
@@ -30,7 +30,7 @@ void stream_open(struct stream *stream, const char *key, char bracket)
     stream->has_items = false;
 }
 
-void stream_close(struct stream *stream, char bracket)
+void json_stream_close(struct json_stream *stream, char bracket)
 {
     if (--stream->depth == 0)
         fprintf(stream->out, "\n%c\n", bracket);
@@ -39,7 +39,7 @@ void stream_close(struct stream *stream, char bracket)
     stream->has_items = true;
 }
 
-void stream_text(struct stream *stream, const char *key, const char *text)
+void json_stream_text(struct json_stream *stream, const char *key, const char *text)
 {
     begin_item(stream, key, false);
     json_t *value = json_text(text);
@@ -47,21 +47,21 @@ void stream_text(struct stream *stream, const char *key, const char *text)
     json_decref(value);
 }
 
-void stream_count(struct stream *stream, const char *key, uint64_t count)
+void json_stream_count(struct json_stream *stream, const char *key, uint64_t count)
 {
     begin_item(stream, key, false);
     fprintf(stream->out, "%" PRIu64, count);
 }
 
-void stream_index(struct stream *stream, const char *key, int64_t index)
+void json_stream_index(struct json_stream *stream, const char *key, int64_t index)
 {
     if (index < 0)
-        stream_text(stream, key, NULL);
+        json_stream_text(stream, key, NULL);
     else
-        stream_count(stream, key, (uint64_t)index);
+        json_stream_count(stream, key, (uint64_t)index);
 }
 
-void stream_figure(struct stream *stream, const char *key, double figure)
+void json_stream_figure(struct json_stream *stream, const char *key, double figure)
 {
     begin_item(stream, key, false);
     if (isfinite(figure))
@@ -70,7 +70,7 @@ void stream_figure(struct stream *stream, const char *key, double figure)
         fputs_unlocked("null", stream->out);
 }
 
-void stream_flag(struct stream *stream, const char *key, bool flag)
+void json_stream_flag(struct json_stream *stream, const char *key, bool flag)
 {
     begin_item(stream, key, false);
     fputs_unlocked(flag ? "true" : "false", stream->out);

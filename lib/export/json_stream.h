@@ -7,20 +7,23 @@
 #include <stdint.h>
 #include <stdio.h>
 
-struct stream {
+struct json_stream {
     FILE *out;
     int depth;
     bool has_items; /* the innermost array or object */
 };
 
 /* KEY is NULL in an array and at the top, and needs no escaping. BRACKET is one of []{}. */
-void stream_open(struct stream *stream, const char *key, char bracket);
-void stream_close(struct stream *stream, char bracket);
+void json_stream_open(struct json_stream *stream, const char *key, char bracket);
+void json_stream_close(struct json_stream *stream, char bracket);
 
-void stream_text(struct stream *stream, const char *key, const char *text); /* NULL is null */
-void stream_count(struct stream *stream, const char *key, uint64_t count);
-void stream_index(struct stream *stream, const char *key, int64_t index);  /* below 0 is null */
-void stream_figure(struct stream *stream, const char *key, double figure); /* NaN is null */
-void stream_flag(struct stream *stream, const char *key, bool flag);
+void json_stream_text(struct json_stream *stream, const char *key,
+                      const char *text); /* NULL is null */
+void json_stream_count(struct json_stream *stream, const char *key, uint64_t count);
+void json_stream_index(struct json_stream *stream, const char *key,
+                       int64_t index); /* below 0 is null */
+void json_stream_figure(struct json_stream *stream, const char *key,
+                        double figure); /* NaN is null */
+void json_stream_flag(struct json_stream *stream, const char *key, bool flag);
 
 #endif

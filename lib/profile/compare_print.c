@@ -38,11 +38,12 @@ static void print_change(FILE *out, const struct compared_row *row)
     if (old->calls != new->calls && old->present &&new->present)
         snprintf(calls, sizeof calls, " (calls: %" PRIu64 " to %" PRIu64 ")", old->calls,
                  new->calls);
-    print_line(out, "%10s %10s %10s %8s  %s%s", time_cell(old).text, time_cell(new).text, change,
-               !old->present   ? "new"
-               : !new->present ? "gone"
-                               : growth_cell(old->time_s, new->time_s).text,
-               row->name, calls);
+    profile_print_line(out, "%10s %10s %10s %8s  %s%s", time_cell(old).text, time_cell(new).text,
+                       change,
+                       !old->present   ? "new"
+                       : !new->present ? "gone"
+                                       : growth_cell(old->time_s, new->time_s).text,
+                       row->name, calls);
 }
 
 static void print_heading(FILE *out, const struct run_comparison *comparison,
@@ -55,7 +56,7 @@ static void print_heading(FILE *out, const struct run_comparison *comparison,
         int32_t ranks = comparison->runs[i].profile->ranks;
         fprintf(out, ranks == 1 ? "%7d rank " : "%6d ranks ", ranks);
     }
-    print_line(out, " %s", titles[kind]);
+    profile_print_line(out, " %s", titles[kind]);
 }
 
 static void print_rows(FILE *out, const struct run_comparison *comparison)
@@ -70,9 +71,9 @@ static void print_rows(FILE *out, const struct run_comparison *comparison)
         else if (shown) {
             for (size_t run = 0; run < comparison->run_count; run++)
                 fprintf(out, "%12s ", time_cell(&row->cells[run]).text);
-            print_line(out, " %s", row->name);
+            profile_print_line(out, " %s", row->name);
         } else if (row + 1 == end || row[1].kind != row->kind)
-            print_rest(&(struct page){.out = out, .top = comparison->top}, row + 1 - first);
+            profile_page_rest(&(struct page){.out = out, .top = comparison->top}, row + 1 - first);
     }
 }
 
@@ -82,9 +83,9 @@ static void print_run(FILE *out, const char *label, const struct profile *profil
     if (profile->ranks)
         snprintf(ranks, sizeof ranks, ", %d rank%s", profile->ranks,
                  profile->ranks == 1 ? "" : "s");
-    print_line(out, "%s %s%s%s%s%.200s", label, profile->run, ranks,
-               profile->complete ? "" : ", incomplete", profile->command ? ": " : "",
-               profile->command ? profile->command : "");
+    profile_print_line(out, "%s %s%s%s%s%.200s", label, profile->run, ranks,
+                       profile->complete ? "" : ", incomplete", profile->command ? ": " : "",
+                       profile->command ? profile->command : "");
 }
 
 static void print_difference(FILE *out, const struct compared_run *old,
@@ -92,36 +93,40 @@ static void print_difference(FILE *out, const struct compared_run *old,
 {
     print_run(out, "Old:", old->profile);
     print_run(out, "New:", new->profile);
-    print_line(out, "\nWorking time (the slowest rank, without MPI's start and end): %s to %s, %s",
-               text_seconds(old->working_s).text, text_seconds(new->working_s).text,
-               growth_cell(old->working_s, new->working_s).text);
+    profile_print_line(
+        out, "\nWorking time (the slowest rank, without MPI's start and end): %s to %s, %s",
+        text_seconds(old->working_s).text, text_seconds(new->working_s).text,
+        growth_cell(old->working_s, new->working_s).text);
     double old_bytes = old->profile->peak_memory_bytes.max,
            new_bytes = new->profile->peak_memory_bytes.max;
     if (old_bytes > 0 && new_bytes > 0)
-        print_line(out, "Peak memory of the largest rank: %s to %s, %s", text_bytes(old_bytes).text,
-                   text_bytes(new_bytes).text, growth_cell(old_bytes, new_bytes).text);
+        profile_print_line(out, "Peak memory of the largest rank: %s to %s, %s",
+                           text_bytes(old_bytes).text, text_bytes(new_bytes).text,
+                           growth_cell(old_bytes, new_bytes).text);
 }
 
 static void print_scaling(FILE *out, const struct run_comparison *comparison)
 {
-    print_line(out, "%s; times are the slowest rank's, without MPI's start and end",
-               comparison->mode == COMPARE_WEAK ? "Weak scaling (the same work a rank)"
-                                                : "Strong scaling (the same work in all)");
-    print_line(out, "\n%7s %10s %8s %11s %7s %7s %10s %10s  Run", "Ranks", "Time", "Speedup",
-               "Efficiency", "MPI", "I/O", "Imbalance", "Memory");
+    profile_print_line(out, "%s; times are the slowest rank's, without MPI's start and end",
+                       comparison->mode == COMPARE_WEAK ? "Weak scaling (the same work a rank)"
+                                                        : "Strong scaling (the same work in all)");
+    profile_print_line(out, "\n%7s %10s %8s %11s %7s %7s %10s %10s  Run", "Ranks", "Time",
+                       "Speedup", "Efficiency", "MPI", "I/O", "Imbalance", "Memory");
     for (size_t i = 0; i < comparison->run_count; i++) {
         const struct compared_run *run = &comparison->runs[i];
         const struct profile *profile = run->profile;
         struct figure unknown = {"-"};
         double whole_s = profile->wall_s.avg - profile->startup_s.avg;
-        print_line(
+        profile_print_line(
             out, "%7d %10s %8.2f %11s %7s %7s %10s %10s  %s%s", profile->ranks,
-            text_seconds(run->working_s).text, run->speedup, share_cell(run->efficiency, 1).text,
-            (profile->has_mpi ? share_cell(profile->mpi_s.avg, whole_s) : unknown).text,
-            (profile->imported ? unknown : share_cell(profile->io_s.avg, whole_s)).text,
-            (profile->has_mpi ? share_cell(spread_imbalance(&profile->compute_s), 100) : unknown)
+            text_seconds(run->working_s).text, run->speedup,
+            profile_share_cell(run->efficiency, 1).text,
+            (profile->has_mpi ? profile_share_cell(profile->mpi_s.avg, whole_s) : unknown).text,
+            (profile->imported ? unknown : profile_share_cell(profile->io_s.avg, whole_s)).text,
+            (profile->has_mpi ? profile_share_cell(spread_imbalance(&profile->compute_s), 100)
+                              : unknown)
                 .text,
-            bytes_cell((uint64_t)profile->peak_memory_bytes.max).text, profile->run,
+            profile_bytes_cell((uint64_t)profile->peak_memory_bytes.max).text, profile->run,
             profile->complete ? "" : " (incomplete)");
     }
 }
@@ -138,7 +143,7 @@ void run_comparison_print(FILE *out, const struct run_comparison *comparison)
         const struct profile *profile = comparison->runs[i].profile;
         for (size_t note = 0; note < profile->note_count; note++, gap = "") {
             fputs(gap, out);
-            print_line(out, "%s: %s", profile->run, profile->notes[note]);
+            profile_print_line(out, "%s: %s", profile->run, profile->notes[note]);
         }
     }
 }

@@ -7,13 +7,13 @@
 #include <math.h>
 #include <stdarg.h>
 
-bool finding_matters(const struct inquiry *inquiry, double stake_s)
+bool inquiry_matters(const struct inquiry *inquiry, double stake_s)
 {
     return stake_s > 0 && stake_s >= 0.1 * inquiry->working_s;
 }
 
-void finding_add(const struct inquiry *inquiry, const char *kind, double stake_s,
-                 struct rankset *ranks, const char *format, ...)
+void inquiry_report(const struct inquiry *inquiry, const char *kind, double stake_s,
+                    struct rankset *ranks, const char *format, ...)
 {
     struct profile *profile = inquiry->profile;
     struct finding *finding = APPEND(profile->findings, profile->finding_count);
@@ -36,7 +36,7 @@ static int by_stake(const void *left, const void *right)
     return LARGER_FIRST(a->stake_s, b->stake_s);
 }
 
-void findings_add(struct profile *profile)
+void profile_add_findings(struct profile *profile)
 {
     struct inquiry inquiry = {profile, profile_working_time(profile)};
     inquiry_find_shared_cores(&inquiry);

@@ -8,7 +8,7 @@
 #include "profile/profile.h"
 
 /* Fill in profile->findings, the highest stake first. */
-void findings_add(struct profile *profile);
+void profile_add_findings(struct profile *profile);
 
 /* The rest is shared by the files that look for them. */
 #define FINDING_NOISE_S 0.04 /* ranks with equal work differ by this much from timing alone */
@@ -19,11 +19,11 @@ struct inquiry {
 };
 
 /* Whether STAKE_S is a large enough part of the run to report. */
-bool finding_matters(const struct inquiry *inquiry, double stake_s);
+bool inquiry_matters(const struct inquiry *inquiry, double stake_s);
 
 /* Add a finding, which takes over RANKS. The stake is put into words after FORMAT's text. */
-void finding_add(const struct inquiry *inquiry, const char *kind, double stake_s,
-                 struct rankset *ranks, const char *format, ...)
+void inquiry_report(const struct inquiry *inquiry, const char *kind, double stake_s,
+                    struct rankset *ranks, const char *format, ...)
     __attribute__((format(printf, 5, 6)));
 
 void inquiry_find_shared_cores(const struct inquiry *inquiry);

@@ -25,7 +25,7 @@ static double most_work_s(const struct rank_row *row)
 static bool stands_out(const struct inquiry *inquiry, double stake_s)
 {
     return stake_s >= FINDING_NOISE_S &&
-           finding_matters(inquiry, stake_s - fmin(0.05 * inquiry->working_s, 0.5));
+           inquiry_matters(inquiry, stake_s - fmin(0.05 * inquiry->working_s, 0.5));
 }
 
 /* Means over some ranks. */
@@ -100,7 +100,7 @@ static char *where_others_wait(const struct profile *profile)
             most_s = time_s->avg - time_s->min;
         }
     }
-    return found ? site_label(found) : xstrdup("MPI");
+    return found ? profile_site_label(found) : xstrdup("MPI");
 }
 
 static void report_imbalance(const struct inquiry *inquiry, struct rankset *slow,
@@ -113,7 +113,7 @@ static void report_imbalance(const struct inquiry *inquiry, struct rankset *slow
     char *excess = where_excess_is(profile, slowest->rank, stake_s);
     char *host =
         profile->host_count > 1 && !several ? xasprintf(" (on %s)", slowest->host) : xstrdup("");
-    finding_add(
+    inquiry_report(
         inquiry, "imbalance", stake_s, slow,
         "Load imbalance: %s%s %s %s against the others' %s%s. The others wait for %s in %s.", ranks,
         host, several ? "compute for up to" : "computes for", text_seconds(slowest->compute_s).text,
@@ -156,7 +156,7 @@ static char *where_all_wait(const struct profile *profile)
             site->totals.time_s.min > (found ? found->totals.time_s.min : 0))
             found = site;
     }
-    return found ? site_label(found) : xstrdup("MPI");
+    return found ? profile_site_label(found) : xstrdup("MPI");
 }
 
 /* If the same ranks were always late, those would not wait. Where all do, they take turns. */
@@ -180,10 +180,10 @@ void inquiry_find_turns(const struct inquiry *inquiry)
     struct rankset all = {0};
     rankset_add_range(&all, (struct rank_range){0, profile->ranks - 1});
     char *wait = where_all_wait(profile);
-    finding_add(inquiry, "shifting_imbalance", stake_s, &all,
-                "Ranks take turns at being late: every rank waits for others for %s or more, "
-                "most of all in %s. Even out the work of each step, and not only its total.",
-                text_seconds(least_s).text, wait);
+    inquiry_report(inquiry, "shifting_imbalance", stake_s, &all,
+                   "Ranks take turns at being late: every rank waits for others for %s or more, "
+                   "most of all in %s. Even out the work of each step, and not only its total.",
+                   text_seconds(least_s).text, wait);
     free(wait);
 }
 
@@ -196,13 +196,13 @@ static void report_slow_node(const struct inquiry *inquiry, const char *host,
         if (profile->rank_rows[i].host == host)
             rankset_add(&slow, profile->rank_rows[i].rank);
     char *ranks = rankset_phrase(&slow);
-    finding_add(inquiry, "slow_node", here->compute_s - elsewhere->compute_s, &slow,
-                "Slow node: all ranks on %s (%s) compute for about %s, against %s on other nodes, "
-                "which wait for them. %s",
-                host, ranks, text_seconds(here->compute_s).text,
-                text_seconds(elsewhere->compute_s).text,
-                is_busy ? "Something else is using its cores."
-                        : "Unless they were given more work, leave that node out.");
+    inquiry_report(
+        inquiry, "slow_node", here->compute_s - elsewhere->compute_s, &slow,
+        "Slow node: all ranks on %s (%s) compute for about %s, against %s on other nodes, "
+        "which wait for them. %s",
+        host, ranks, text_seconds(here->compute_s).text, text_seconds(elsewhere->compute_s).text,
+        is_busy ? "Something else is using its cores."
+                : "Unless they were given more work, leave that node out.");
     free(ranks);
 }
 

@@ -37,7 +37,7 @@ static double count_cores(const char *list)
 
 static void weigh(const struct inquiry *inquiry, struct crowd *crowd)
 {
-    if (crowd->queued_s < FINDING_NOISE_S || !finding_matters(inquiry, crowd->queued_s))
+    if (crowd->queued_s < FINDING_NOISE_S || !inquiry_matters(inquiry, crowd->queued_s))
         return;
     crowd->cores = count_cores(crowd->first->cores);
     double stake_s = 0;
@@ -50,7 +50,7 @@ static void weigh(const struct inquiry *inquiry, struct crowd *crowd)
              crowd->cpu_s > 0.95 * crowd->cores * crowd->working_s &&
              crowd->working_s > 2 * crowd->first->startup_s)
         stake_s = fmin(crowd->queued_s, crowd->working_s);
-    crowd->stake_s = stake_s >= FINDING_NOISE_S && finding_matters(inquiry, stake_s) ? stake_s : 0;
+    crowd->stake_s = stake_s >= FINDING_NOISE_S && inquiry_matters(inquiry, stake_s) ? stake_s : 0;
 }
 
 static void report(const struct inquiry *inquiry, const struct crowd *worst, struct rankset *group,
@@ -61,13 +61,14 @@ static void report(const struct inquiry *inquiry, const struct crowd *worst, str
     char *others =
         more ? xasprintf(", and %lld more ranks are placed alike", (long long)more) : xstrdup("");
     bool by_threads = worst->ranks <= worst->cores;
-    finding_add(inquiry, "shared_core", worst->stake_s, all,
-                "%s: %s%s share core%s %s of %s%s. They waited up to %s for their turn. %s",
-                by_threads ? "Threads share a core" : "Ranks share a core",
-                by_threads ? "the threads of " : "", ranks, worst->cores > 1 ? "s" : "",
-                worst->first->cores, worst->first->host, others, text_seconds(worst->queued_s).text,
-                by_threads ? "Give each rank as many cores as it has threads."
-                           : "Start fewer ranks on a node, or bind each to a core of its own.");
+    inquiry_report(inquiry, "shared_core", worst->stake_s, all,
+                   "%s: %s%s share core%s %s of %s%s. They waited up to %s for their turn. %s",
+                   by_threads ? "Threads share a core" : "Ranks share a core",
+                   by_threads ? "the threads of " : "", ranks, worst->cores > 1 ? "s" : "",
+                   worst->first->cores, worst->first->host, others,
+                   text_seconds(worst->queued_s).text,
+                   by_threads ? "Give each rank as many cores as it has threads."
+                              : "Start fewer ranks on a node, or bind each to a core of its own.");
     free(ranks);
     free(others);
 }

@@ -13,7 +13,7 @@ enum { FLOOD_CALLS = 5000 }; /* on one rank */
 static uint64_t tiny_accesses(const struct file_traffic *traffic)
 {
     uint64_t calls = 0;
-    for (int i = 0; io_size_limit(i) <= TINY_ACCESS_BYTES; i++)
+    for (int i = 0; profile_io_size_limit(i) <= TINY_ACCESS_BYTES; i++)
         calls += traffic->sizes[i];
     return calls;
 }
@@ -26,7 +26,7 @@ static char *busiest_site(const struct profile *profile)
             found = &profile->sites[i];
     if (!found)
         return xstrdup("");
-    char *label = site_label(found);
+    char *label = profile_site_label(found);
     char *text = xasprintf(", most often %s", label);
     free(label);
     return text;
@@ -82,7 +82,7 @@ static void find_flood(const struct inquiry *inquiry, const struct flood *flood)
         const struct rank_row *row = &profile->rank_rows[i];
         const struct tiny_calls *tiny = (const void *)((const char *)row + flood->offset);
         double time_s = fmin(tiny->time_s, (double)tiny->calls * flood->overhead_s);
-        if (tiny->calls < FLOOD_CALLS || !finding_matters(inquiry, time_s))
+        if (tiny->calls < FLOOD_CALLS || !inquiry_matters(inquiry, time_s))
             continue;
         rankset_add(&flooding, row->rank);
         calls += tiny->calls;
@@ -91,10 +91,11 @@ static void find_flood(const struct inquiry *inquiry, const struct flood *flood)
     if (!calls)
         return;
     char *ranks = rankset_phrase(&flooding), *where = flood->where(profile);
-    finding_add(inquiry, flood->kind, fmin(stake_s, inquiry->working_s), &flooding,
-                "A flood of tiny %s: %" PRIu64 " of under %d bytes on %s%s. Each has a fixed cost, "
-                "so gather them into fewer, larger ones%s.",
-                flood->what, calls, flood->under_bytes, ranks, where, flood->advice);
+    inquiry_report(inquiry, flood->kind, fmin(stake_s, inquiry->working_s), &flooding,
+                   "A flood of tiny %s: %" PRIu64
+                   " of under %d bytes on %s%s. Each has a fixed cost, "
+                   "so gather them into fewer, larger ones%s.",
+                   flood->what, calls, flood->under_bytes, ranks, where, flood->advice);
     free(ranks);
     free(where);
 }
@@ -118,7 +119,7 @@ void inquiry_find_serial_io(const struct inquiry *inquiry)
         bytes += (double)row->io_bytes;
     }
     double stake_s = io_s->max - io_s->avg;
-    if (!busiest || !finding_matters(inquiry, stake_s) || (double)busiest->io_bytes < 0.8 * bytes ||
+    if (!busiest || !inquiry_matters(inquiry, stake_s) || (double)busiest->io_bytes < 0.8 * bytes ||
         (double)busiest->io_bytes < 10 * other_bytes)
         return;
     /* Reading the input and keeping a log on one rank is sound, even if the disk once stalls. */
@@ -130,10 +131,10 @@ void inquiry_find_serial_io(const struct inquiry *inquiry)
         file++;
     struct rankset ranks = {0};
     rankset_add(&ranks, busiest->rank);
-    finding_add(inquiry, "serial_io", stake_s, &ranks,
-                "All I/O on one rank: rank %d reads or writes %.0f%% of the data, %s in %s%s%s. "
-                "Let all ranks take part, through MPI-IO, parallel HDF5 or files of their own.",
-                busiest->rank, 100 * (double)busiest->io_bytes / fmax(bytes, 1),
-                text_bytes((double)busiest->io_bytes).text, text_seconds(busiest->io_s).text,
-                file < end ? ", above all " : "", file < end ? file->path : "");
+    inquiry_report(inquiry, "serial_io", stake_s, &ranks,
+                   "All I/O on one rank: rank %d reads or writes %.0f%% of the data, %s in %s%s%s. "
+                   "Let all ranks take part, through MPI-IO, parallel HDF5 or files of their own.",
+                   busiest->rank, 100 * (double)busiest->io_bytes / fmax(bytes, 1),
+                   text_bytes((double)busiest->io_bytes).text, text_seconds(busiest->io_s).text,
+                   file < end ? ", above all " : "", file < end ? file->path : "");
 }

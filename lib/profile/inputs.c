@@ -125,8 +125,8 @@ static struct profile *merge_run(const struct run_files *run, const struct load_
     return profile;
 }
 
-struct profile *input_load(struct input input, const struct load_options *options,
-                           struct error *err)
+struct profile *inputs_load(struct input input, const struct load_options *options,
+                            struct error *err)
 {
     if (input.run)
         return merge_run(input.run, options, err);

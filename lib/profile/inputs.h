@@ -36,7 +36,7 @@ struct load_options {
 
 /* INPUT's profile, for the caller to destroy. An import can be taken once. The names that were
  * looked up are stored in the run's folder, if it can be written, for after a rebuild. */
-struct profile *input_load(struct input input, const struct load_options *options,
-                           struct error *err);
+struct profile *inputs_load(struct input input, const struct load_options *options,
+                            struct error *err);
 
 #endif

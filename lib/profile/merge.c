@@ -84,19 +84,19 @@ static int add_rank(const struct view *view, void *context, struct error *err)
     merger->view = view;
     merger->rank = view->rank.rank;
     merger->row = add_row(merger);
-    memory_add_rank(merger);
-    notes_add_rank(merger);
+    merge_memory(merger);
+    merge_notes(merger);
     if (!merger->row->recorded)
         return 0;
 
     merger->recorded++;
-    code_begin_rank(merger);
+    merge_code_begin_rank(merger);
     add_zones(merger);
-    regions_add_rank(merger);
-    mpi_add_rank(merger);
-    traffic_add_rank(merger);
-    files_add_rank(merger);
-    samples_add_rank(merger);
+    merge_regions(merger);
+    merge_mpi(merger);
+    merge_traffic(merger);
+    merge_files(merger);
+    merge_samples(merger);
     split_wall_time(merger->profile, merger->row);
     return 0;
 }
@@ -130,13 +130,13 @@ static void end_merge(struct merger *merger)
 {
     end_ranks(merger->profile);
     zone_table_end(&merger->profile->zones);
-    memory_end(merger);
-    regions_end(merger);
-    mpi_end(merger);
-    files_end(merger);
-    samples_end(merger);
-    notes_end(merger);
-    code_clear(&merger->code);
+    merge_memory_end(merger);
+    merge_regions_end(merger);
+    merge_mpi_end(merger);
+    merge_files_end(merger);
+    merge_samples_end(merger);
+    merge_notes_end(merger);
+    merge_code_clear(&merger->code);
     free(merger->zone_rows);
 }
 
@@ -160,6 +160,6 @@ struct profile *profile_merge(const struct run_files *run, const struct merge_op
         profile_destroy(profile);
         return NULL;
     }
-    findings_add(profile);
+    profile_add_findings(profile);
     return profile;
 }

@@ -39,7 +39,7 @@ struct code_table {
     uint32_t *code_spots;
     size_t code_count, gap_count, spot_count, code_spot_count;
     struct stand_in calls[CALL_COUNT], lost_callers;
-    uint32_t *module_builds; /* for 0 and each of this rank's module ids; see code_build */
+    uint32_t *module_builds; /* for 0 and each of this rank's module ids; see merge_code_build */
 };
 
 struct mpi_merge {
@@ -123,51 +123,51 @@ struct merger {
 };
 
 /* merge_code.c */
-void code_begin_rank(struct merger *merger);
+void merge_code_begin_rank(struct merger *merger);
 /* The same number on every rank for the binary that ADDRESS lies in; 0 if it is in none. */
-static inline uint32_t code_build(const struct merger *merger, uint64_t address)
+static inline uint32_t merge_code_build(const struct merger *merger, uint64_t address)
 {
     uint32_t module = code_module(address);
     return merger->code.module_builds[module <= VIEW_COUNT(merger->view, module) ? module : 0];
 }
-struct code code_find(struct merger *merger, uint64_t address);
+struct code merge_code_find(struct merger *merger, uint64_t address);
 /* The functions that CALLER called to reach the spot CALLEE, and that left no frame. Often none. */
-struct code code_between(struct merger *merger, const struct code *caller, uint32_t callee);
+struct code merge_code_between(struct merger *merger, const struct code *caller, uint32_t callee);
 /* The spot that stands for all that happens inside an MPI call. */
-uint32_t code_of_call(struct merger *merger, uint16_t call);
+uint32_t merge_code_of_call(struct merger *merger, uint16_t call);
 /* The spot that stands for the outer frames of a stack that was cut. */
-uint32_t code_of_lost_callers(struct merger *merger);
-void code_clear(struct code_table *table);
+uint32_t merge_code_of_lost_callers(struct merger *merger);
+void merge_code_clear(struct code_table *table);
 
 /* merge_paths.c */
-void paths_begin_rank(struct sample_merge *merge); /* may forget all paths */
+void merge_paths_begin_rank(struct sample_merge *merge); /* may forget all paths */
 /* Append the path of RECORD, which was called from the path PARENT. */
-void paths_add(struct merger *merger, uint32_t parent, const struct sample_record *record);
-void paths_clear(struct sample_merge *merge);
+void merge_paths_add(struct merger *merger, uint32_t parent, const struct sample_record *record);
+void merge_paths_clear(struct sample_merge *merge);
 
 /* Each part adds the rank at hand. Its end, called once, settles its tables and frees the rest. */
-void mpi_add_rank(struct merger *merger);
-void mpi_end(struct merger *merger);
-void mpi_totals_add(struct mpi_totals *totals, const struct merger *merger,
-                    const struct mpi_record *record);
-int mpi_totals_order(const struct mpi_totals *a, const struct mpi_totals *b);
+void merge_mpi(struct merger *merger);
+void merge_mpi_end(struct merger *merger);
+void merge_mpi_totals(struct mpi_totals *totals, const struct merger *merger,
+                      const struct mpi_record *record);
+int merge_mpi_order(const struct mpi_totals *a, const struct mpi_totals *b);
 
-void regions_add_rank(struct merger *merger);
-void regions_add_calls(struct merger *merger, const struct mpi_record *record);
-void regions_end(struct merger *merger);
+void merge_regions(struct merger *merger);
+void merge_region_calls(struct merger *merger, const struct mpi_record *record);
+void merge_regions_end(struct merger *merger);
 
-void traffic_add_rank(struct merger *merger);
+void merge_traffic(struct merger *merger);
 
-void files_add_rank(struct merger *merger);
-void files_end(struct merger *merger);
+void merge_files(struct merger *merger);
+void merge_files_end(struct merger *merger);
 
-void samples_add_rank(struct merger *merger);
-void samples_end(struct merger *merger);
+void merge_samples(struct merger *merger);
+void merge_samples_end(struct merger *merger);
 
-void memory_add_rank(struct merger *merger);
-void memory_end(struct merger *merger);
+void merge_memory(struct merger *merger);
+void merge_memory_end(struct merger *merger);
 
-void notes_add_rank(struct merger *merger);
-void notes_end(struct merger *merger);
+void merge_notes(struct merger *merger);
+void merge_notes_end(struct merger *merger);
 
 #endif

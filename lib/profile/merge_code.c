@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* Ranks number their modules as they meet them. */
-void code_begin_rank(struct merger *merger)
+void merge_code_begin_rank(struct merger *merger)
 {
     const struct view *view = merger->view;
     struct code_table *table = &merger->code;
@@ -96,10 +96,10 @@ static struct code code_of_places(struct merger *merger, const struct place *con
     return code;
 }
 
-struct code code_find(struct merger *merger, uint64_t address)
+struct code merge_code_find(struct merger *merger, uint64_t address)
 {
     struct code_table *table = &merger->code;
-    uint32_t build = code_build(merger, address);
+    uint32_t build = merge_code_build(merger, address);
     /* Addresses outside any module differ from rank to rank, and none of them has a name. */
     if (!build)
         address = 0;
@@ -111,7 +111,7 @@ struct code code_find(struct merger *merger, uint64_t address)
     return table->codes[id];
 }
 
-struct code code_between(struct merger *merger, const struct code *caller, uint32_t callee)
+struct code merge_code_between(struct merger *merger, const struct code *caller, uint32_t callee)
 {
     struct code_table *table = &merger->code;
     if (!caller->count || caller->line == INDEX_ABSENT) /* it takes debug information */
@@ -137,18 +137,18 @@ static uint32_t stand_in_for(struct merger *merger, struct stand_in *stand_in, c
     return stand_in->spot;
 }
 
-uint32_t code_of_call(struct merger *merger, uint16_t call)
+uint32_t merge_code_of_call(struct merger *merger, uint16_t call)
 {
     call = call < CALL_COUNT ? call : CALL_NONE;
     return stand_in_for(merger, &merger->code.calls[call], mpi_call_info(call)->name);
 }
 
-uint32_t code_of_lost_callers(struct merger *merger)
+uint32_t merge_code_of_lost_callers(struct merger *merger)
 {
     return stand_in_for(merger, &merger->code.lost_callers, "(callers unknown)");
 }
 
-void code_clear(struct code_table *table)
+void merge_code_clear(struct code_table *table)
 {
     pair_index_clear(&table->builds);
     pair_index_clear(&table->addresses);

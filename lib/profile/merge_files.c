@@ -17,7 +17,7 @@ static struct file_row *find_file(struct profile *profile, const char *path)
     return &profile->files[id];
 }
 
-uint64_t io_size_limit(int size_class)
+uint64_t profile_io_size_limit(int size_class)
 {
     return (uint64_t)64 << 3 * size_class;
 }
@@ -30,7 +30,7 @@ static void add_accesses(struct file_traffic *traffic, struct tiny_calls *tiny,
     uint64_t tiny_calls = 0;
     for (int i = 0; i < IO_SIZE_CLASSES; i++) {
         traffic->sizes[i] += totals->sizes[i];
-        tiny_calls += io_size_limit(i) <= TINY_ACCESS_BYTES ? totals->sizes[i] : 0;
+        tiny_calls += profile_io_size_limit(i) <= TINY_ACCESS_BYTES ? totals->sizes[i] : 0;
     }
     traffic->calls += totals->calls;
     traffic->bytes += totals->bytes;
@@ -42,7 +42,7 @@ static void add_accesses(struct file_traffic *traffic, struct tiny_calls *tiny,
         tiny->time_s += time_s * fmin(1, (double)tiny_calls * 4096 / (double)totals->bytes);
 }
 
-void files_add_rank(struct merger *merger)
+void merge_files(struct merger *merger)
 {
     const struct view *view = merger->view;
     struct rank_row *rank = merger->row;
@@ -71,7 +71,7 @@ static int by_file_time(const void *left, const void *right)
     return order ? order : strcmp(a->path, b->path);
 }
 
-void files_end(struct merger *merger)
+void merge_files_end(struct merger *merger)
 {
     struct profile *profile = merger->profile;
     for (size_t i = 0; i < profile->file_count; i++)

@@ -20,7 +20,7 @@ static double time_of(const struct view *view, const struct memory_record *readi
     return view_wall_seconds(view) - view_seconds_since(view, reading->ticks);
 }
 
-void memory_add_rank(struct merger *merger)
+void merge_memory(struct merger *merger)
 {
     const struct view *view = merger->view;
     struct memory_curve *curve = &merger->profile->memory;
@@ -50,7 +50,7 @@ void memory_add_rank(struct merger *merger)
     curve->count = point > curve->count ? point : curve->count;
 }
 
-void memory_end(struct merger *merger)
+void merge_memory_end(struct merger *merger)
 {
     struct memory_curve *curve = &merger->profile->memory;
     for (size_t i = 0; i < curve->count; i++)

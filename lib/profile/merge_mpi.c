@@ -20,8 +20,8 @@ struct rank_sums {
     uint64_t messages;
 };
 
-void mpi_totals_add(struct mpi_totals *totals, const struct merger *merger,
-                    const struct mpi_record *record)
+void merge_mpi_totals(struct mpi_totals *totals, const struct merger *merger,
+                      const struct mpi_record *record)
 {
     double longest_s = view_seconds(merger->view, record->longest_ticks);
     totals->calls += record->calls;
@@ -31,7 +31,7 @@ void mpi_totals_add(struct mpi_totals *totals, const struct merger *merger,
     spread_add(&totals->time_s, merger->rank, view_seconds(merger->view, record->ticks));
 }
 
-int mpi_totals_order(const struct mpi_totals *a, const struct mpi_totals *b)
+int merge_mpi_order(const struct mpi_totals *a, const struct mpi_totals *b)
 {
     return LARGER_FIRST(a->time_s.sum, b->time_s.sum);
 }
@@ -51,7 +51,7 @@ static void add_to_call(struct merger *merger, const struct mpi_record *record)
         *id = (uint32_t)profile->call_count;
     }
     struct call_row *row = &profile->calls[*id - 1];
-    mpi_totals_add(&row->totals, merger, record);
+    merge_mpi_totals(&row->totals, merger, record);
     struct size_bin *bin =
         &row->sizes[record->size_class < MESSAGE_SIZE_CLASSES ? record->size_class
                                                               : MESSAGE_SIZE_CLASSES - 1];
@@ -62,8 +62,8 @@ static void add_to_call(struct merger *merger, const struct mpi_record *record)
 static uint32_t add_to_site(struct merger *merger, const struct mpi_record *record)
 {
     struct profile *profile = merger->profile;
-    struct code code = code_find(merger, record->site);
-    struct code tail = code_between(merger, &code, code_of_call(merger, record->call));
+    struct code code = merge_code_find(merger, record->site);
+    struct code tail = merge_code_between(merger, &code, merge_code_of_call(merger, record->call));
     uint32_t spot_id = tail.line != INDEX_ABSENT ? tail.line : code.site;
     const struct spot *spot = &merger->code.spots[spot_id];
     /* Without a line, overloads would read alike, so they are one site. */
@@ -73,7 +73,7 @@ static uint32_t add_to_site(struct merger *merger, const struct mpi_record *reco
     if (id == profile->site_count)
         *APPEND(profile->sites, profile->site_count) = (struct site_row){
             .name = mpi_call_info(record->call)->name, .call = record->call, .place = *spot->frame};
-    mpi_totals_add(&profile->sites[id].totals, merger, record);
+    merge_mpi_totals(&profile->sites[id].totals, merger, record);
     if (record->bytes_sent && is_under(record, TINY_MESSAGE_BYTES))
         profile->sites[id].tiny_messages += record->calls;
     return id;
@@ -144,7 +144,7 @@ static uint32_t add_record(struct merger *merger, struct rank_sums *sums,
     add_to_call(merger, record);
     add_to_zone(merger, record);
     add_to_rank(merger, sums, record);
-    regions_add_calls(merger, record);
+    merge_region_calls(merger, record);
     return add_to_site(merger, record);
 }
 
@@ -172,7 +172,7 @@ static void add_call_in_progress(struct merger *merger, struct rank_sums *sums,
     pending->longest_s = fmax(pending->longest_s, view_seconds(merger->view, ticks));
 }
 
-void mpi_add_rank(struct merger *merger)
+void merge_mpi(struct merger *merger)
 {
     const struct view *view = merger->view;
     struct rank_row *row = merger->row;
@@ -202,14 +202,14 @@ void mpi_add_rank(struct merger *merger)
 static int by_call_time(const void *left, const void *right)
 {
     const struct call_row *a = left, *b = right;
-    int order = mpi_totals_order(&a->totals, &b->totals);
+    int order = merge_mpi_order(&a->totals, &b->totals);
     return order ? order : strcmp(a->name, b->name);
 }
 
 static int by_site_time(const void *left, const void *right)
 {
     const struct site_row *a = left, *b = right;
-    int order = mpi_totals_order(&a->totals, &b->totals);
+    int order = merge_mpi_order(&a->totals, &b->totals);
     return order ? order : strcmp(a->name, b->name);
 }
 
@@ -220,7 +220,7 @@ static int by_ranks_waiting(const void *left, const void *right)
     return order ? order : LARGER_FIRST(a->longest_s, b->longest_s);
 }
 
-void mpi_end(struct merger *merger)
+void merge_mpi_end(struct merger *merger)
 {
     struct profile *profile = merger->profile;
     for (size_t i = 0; i < profile->call_count; i++)

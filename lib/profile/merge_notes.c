@@ -26,7 +26,7 @@ static const struct {
     {TABLE_text, "names", "some zones, regions or files have none"},
 };
 
-void notes_add_rank(struct merger *merger)
+void merge_notes(struct merger *merger)
 {
     const struct view *view = merger->view;
     merger->wraps_mpi |= (view->rank.flags & RANK_WRAPS_MPI) != 0;
@@ -180,7 +180,7 @@ static void note_full(const struct merger *merger)
                  xstrdup("The call tree is full: some paths end at one of their callers."));
 }
 
-void notes_end(struct merger *merger)
+void merge_notes_end(struct merger *merger)
 {
     note_cut_short(merger->profile);
     note_in_progress(merger->profile);

@@ -89,9 +89,9 @@ static void follow_frames(struct merger *merger, struct path *path, const struct
     struct position *at = &path->end;
     if (!(record->flags & SAMPLE_GAP))
         call_code(merger, at,
-                  code_between(merger, caller, merger->code.code_spots[path->code.first]));
+                  merge_code_between(merger, caller, merger->code.code_spots[path->code.first]));
     else if (at->node == INDEX_ABSENT && record->code)
-        call_spot(merger, at, code_of_lost_callers(merger));
+        call_spot(merger, at, merge_code_of_lost_callers(merger));
     call_code(merger, at, path->code);
     if (record->flags & SAMPLE_NO_LINE && path->code.line != INDEX_ABSENT)
         at->line = INDEX_ABSENT;
@@ -106,7 +106,7 @@ static struct path extend(struct merger *merger, const struct path *parent,
     if (parent->in_mpi)
         return path;
 
-    path.code = code_find(merger, record->code);
+    path.code = merge_code_find(merger, record->code);
     uint32_t function = spot_at(merger, &path.code, path.code.count - 1)->function;
     path.in_mpi = merger->profile->samples.functions[function].is_mpi;
     if (record->flags & SAMPLE_OTHER_THREAD)
@@ -115,22 +115,22 @@ static struct path extend(struct merger *merger, const struct path *parent,
     path.first_own_call = (uint32_t)merge->call_count;
     path.own = path.end;
     if (record->call) {
-        uint32_t spot = code_of_call(merger, record->call);
-        call_code(merger, &path.own, code_between(merger, &path.code, spot));
+        uint32_t spot = merge_code_of_call(merger, record->call);
+        call_code(merger, &path.own, merge_code_between(merger, &path.code, spot));
         call_spot(merger, &path.own, spot);
     }
     path.end_call = (uint32_t)merge->call_count;
     return path;
 }
 
-void paths_add(struct merger *merger, uint32_t parent, const struct sample_record *record)
+void merge_paths_add(struct merger *merger, uint32_t parent, const struct sample_record *record)
 {
     struct sample_merge *merge = &merger->samples;
     struct path path = extend(merger, &merge->paths[parent], record);
     *APPEND(merge->paths, merge->path_count) = path;
 }
 
-void paths_clear(struct sample_merge *merge)
+void merge_paths_clear(struct sample_merge *merge)
 {
     pair_index_clear(&merge->path_ids);
     free(merge->paths);
@@ -140,10 +140,10 @@ void paths_clear(struct sample_merge *merge)
     merge->path_count = merge->call_count = 0;
 }
 
-void paths_begin_rank(struct sample_merge *merge)
+void merge_paths_begin_rank(struct sample_merge *merge)
 {
     if (merge->path_count > REMEMBERED_PATHS)
-        paths_clear(merge);
+        merge_paths_clear(merge);
     if (merge->path_count == 0)
         APPEND(merge->paths, merge->path_count)->end =
             (struct position){INDEX_ABSENT, INDEX_ABSENT, INDEX_ABSENT};

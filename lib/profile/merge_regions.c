@@ -38,7 +38,7 @@ static uint32_t find_region(struct merger *merger, uint32_t parent, const char *
     return id;
 }
 
-void regions_add_rank(struct merger *merger)
+void merge_regions(struct merger *merger)
 {
     const struct view *view = merger->view;
     struct profile *profile = merger->profile;
@@ -64,7 +64,7 @@ void regions_add_rank(struct merger *merger)
     spread_add(&profile->regions[OUTSIDE].wall_s, merger->rank, fmax(outside_s, 0));
 }
 
-void regions_add_calls(struct merger *merger, const struct mpi_record *record)
+void merge_region_calls(struct merger *merger, const struct mpi_record *record)
 {
     struct profile *profile = merger->profile;
     struct region_merge *regions = &merger->regions;
@@ -74,7 +74,7 @@ void regions_add_calls(struct merger *merger, const struct mpi_record *record)
     if (id == profile->region_call_count)
         *APPEND(profile->region_calls, profile->region_call_count) =
             (struct region_call){.name = mpi_call_info(record->call)->name, .region = region};
-    mpi_totals_add(&profile->region_calls[id].totals, merger, record);
+    merge_mpi_totals(&profile->region_calls[id].totals, merger, record);
     spread_add(&profile->regions[region].mpi_s, merger->rank,
                view_seconds(merger->view, record->ticks));
 }
@@ -83,7 +83,7 @@ static int by_region_and_time(const void *left, const void *right)
 {
     const struct region_call *a = left, *b = right;
     int order = SMALLER_FIRST(a->region, b->region);
-    order = order ? order : mpi_totals_order(&a->totals, &b->totals);
+    order = order ? order : merge_mpi_order(&a->totals, &b->totals);
     return order ? order : strcmp(a->name, b->name);
 }
 
@@ -108,7 +108,7 @@ static uint32_t *nest_rows(struct profile *profile)
     return positions;
 }
 
-void regions_end(struct merger *merger)
+void merge_regions_end(struct merger *merger)
 {
     struct profile *profile = merger->profile;
     struct region_merge *regions = &merger->regions;

@@ -28,13 +28,13 @@ static void find_path(struct merger *merger, struct step *step, const struct ste
                       const struct sample_record *record)
 {
     struct sample_merge *merge = &merger->samples;
-    uint64_t build = code_build(merger, record->code);
+    uint64_t build = merge_code_build(merger, record->code);
     uint64_t kind = hash_number(0, build << 32 | (uint32_t)record->call << 16 | record->flags);
     step->key =
         hash_number(parent->key, kind + (build ? code_offset(record->code) : record->code != 0));
     step->path = 1 + pair_index_add(&merge->path_ids, step->key, 0);
     if (step->path == merge->path_count)
-        paths_add(merger, parent->path, record);
+        merge_paths_add(merger, parent->path, record);
 }
 
 static void read_step(struct merger *merger, struct step *steps, uint32_t id)
@@ -133,7 +133,7 @@ static void add_step(struct merger *merger, const struct step *step, struct step
     }
 }
 
-void samples_add_rank(struct merger *merger)
+void merge_samples(struct merger *merger)
 {
     const struct view *view = merger->view;
     struct samples *samples = &merger->profile->samples;
@@ -150,7 +150,7 @@ void samples_add_rank(struct merger *merger)
     if (!count && !VIEW_COUNT(view, sampling))
         return;
 
-    paths_begin_rank(&merger->samples);
+    merge_paths_begin_rank(&merger->samples);
     struct step *steps =
         xcalloc((size_t)count + 1, sizeof *steps); /* the first is above the roots */
     for (uint32_t id = 1; id <= count; id++)

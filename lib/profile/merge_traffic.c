@@ -6,7 +6,7 @@
 
 enum { LINK_LIMIT = 1 << 18 };
 
-int link_order(const void *left, const void *right)
+int profile_link_order(const void *left, const void *right)
 {
     const struct link *a = left, *b = right;
     int order = LARGER_FIRST(a->bytes, b->bytes);
@@ -22,7 +22,7 @@ static void keep_link(struct merger *merger, const struct link *link)
     *APPEND(traffic->links, traffic->link_count) = *link;
     if (traffic->link_count < LINK_LIMIT)
         return;
-    SORT(traffic->links, traffic->link_count, link_order);
+    SORT(traffic->links, traffic->link_count, profile_link_order);
     traffic->link_count = LINK_LIMIT / 2;
     merger->lightest_link = traffic->links[traffic->link_count - 1].bytes + 1;
 }
@@ -56,7 +56,7 @@ static int by_receiver(const void *left, const void *right)
     return SMALLER_FIRST(a->to, b->to);
 }
 
-void traffic_add_rank(struct merger *merger)
+void merge_traffic(struct merger *merger)
 {
     const struct view *view = merger->view;
     struct link *links = xreallocarray(NULL, VIEW_COUNT(view, peer), sizeof *links);

@@ -89,12 +89,12 @@ static void order_costs(struct samples *samples, const uint32_t *function_positi
     SORT(samples->costs, samples->cost_count, by_function_and_line);
 }
 
-void samples_end(struct merger *merger)
+void merge_samples_end(struct merger *merger)
 {
     struct samples *samples = &merger->profile->samples;
     struct sample_merge *merge = &merger->samples;
     pair_index_clear(&merge->nodes);
-    paths_clear(merge);
+    merge_paths_clear(merge);
     pair_index_clear(&merge->costs);
     spread_end(&samples->time_s, 0);
     samples->achieved_hz = merge->cpu_s > 0 ? (double)samples->taken / merge->cpu_s : 0;

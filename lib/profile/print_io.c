@@ -17,20 +17,21 @@ static void print_size_row(const struct page *page, size_t *rows,
     if (!all)
         return;
     if ((*rows)++ == 0) {
-        print_line(page->out, "\nCalls by size");
-        print_line(page->out, "    <64 B    <512 B    <4 KiB   <32 KiB  <256 KiB    <2 MiB   "
-                              "<16 MiB    larger  Call");
+        profile_print_line(page->out, "\nCalls by size");
+        profile_print_line(page->out,
+                           "    <64 B    <512 B    <4 KiB   <32 KiB  <256 KiB    <2 MiB   "
+                           "<16 MiB    larger  Call");
     }
     for (int i = 0; i < IO_SIZE_CLASSES; i++)
         if (calls[i])
             fprintf(page->out, "%9" PRIu64 " ", calls[i]);
         else
             fprintf(page->out, "%9s ", "-");
-    print_line(page->out, " %s", name);
+    profile_print_line(page->out, " %s", name);
 }
 
 /* Messages are counted more finely than file accesses; here both go by the coarser classes. */
-bool print_sizes(const struct page *page)
+bool profile_section_sizes(const struct page *page)
 {
     const struct profile *profile = page->profile;
     size_t rows = 0;
@@ -38,7 +39,7 @@ bool print_sizes(const struct page *page)
         const struct call_row *call = &profile->calls[i];
         uint64_t calls[IO_SIZE_CLASSES] = {0}, with_data = 0;
         for (int fine = 0, coarse = 0; fine < MESSAGE_SIZE_CLASSES; fine++) {
-            coarse += coarse + 1 < IO_SIZE_CLASSES && 1ULL << fine > io_size_limit(coarse);
+            coarse += coarse + 1 < IO_SIZE_CLASSES && 1ULL << fine > profile_io_size_limit(coarse);
             calls[coarse] += call->sizes[fine].calls;
             with_data += fine ? call->sizes[fine].calls : 0;
         }
@@ -114,15 +115,16 @@ static struct family *gather_families(const struct profile *profile, bool by_pat
     return families;
 }
 
-bool print_files(const struct page *page)
+bool profile_section_files(const struct page *page)
 {
     const struct profile *profile = page->profile;
     if (!profile->file_count)
         return false;
     size_t count;
     struct family *families = gather_families(profile, profile->file_count > page->top, &count);
-    print_line(page->out, "\nFiles");
-    print_line(page->out, "%7s %9s %9s %9s %9s  Path", "Share", "Avg", "Opens", "Read", "Written");
+    profile_print_line(page->out, "\nFiles");
+    profile_print_line(page->out, "%7s %9s %9s %9s %9s  Path", "Share", "Avg", "Opens", "Read",
+                       "Written");
     for (size_t i = 0; i < count; i++) {
         const struct family *family = &families[i];
         char files[40] = "";
@@ -130,14 +132,14 @@ bool print_files(const struct page *page)
             snprintf(files, sizeof files, " (%s%" PRIu64 " files)",
                      family->holds_group ? "over " : "", family->files - family->holds_group);
         if (i < page->top)
-            print_line(page->out, "%7s %9s %9" PRIu64 " %9s %9s  %s%s",
-                       share_cell(family->time_s, profile->zones.wall_s.sum).text,
-                       text_seconds(family->time_s / profile->compute_s.count).text, family->opens,
-                       bytes_cell(family->read).text, bytes_cell(family->written).text,
-                       family->label, files);
+            profile_print_line(page->out, "%7s %9s %9" PRIu64 " %9s %9s  %s%s",
+                               profile_share_cell(family->time_s, profile->zones.wall_s.sum).text,
+                               text_seconds(family->time_s / profile->compute_s.count).text,
+                               family->opens, profile_bytes_cell(family->read).text,
+                               profile_bytes_cell(family->written).text, family->label, files);
         free(family->label);
     }
-    print_rest(page, count);
+    profile_page_rest(page, count);
     free(families);
     return true;
 }
@@ -145,13 +147,13 @@ bool print_files(const struct page *page)
 static void print_rank(FILE *out, const struct rank_row *row)
 {
     struct figure unknown = {"-"};
-    print_line(out, "%7d %9s %9s %9s %9s %9s %9s  %s, %s%s", row->rank,
-               text_seconds(row->wall_s).text,
-               (row->recorded ? text_seconds(row->compute_s) : unknown).text,
-               (row->mpi_s > 0 ? text_seconds(row->mpi_s) : unknown).text,
-               (row->io_s > 0 ? text_seconds(row->io_s) : unknown).text,
-               text_seconds(row->cpu_s).text, bytes_cell(row->peak_memory_bytes).text, row->host,
-               row->cores, row->complete ? "" : " (incomplete)");
+    profile_print_line(
+        out, "%7d %9s %9s %9s %9s %9s %9s  %s, %s%s", row->rank, text_seconds(row->wall_s).text,
+        (row->recorded ? text_seconds(row->compute_s) : unknown).text,
+        (row->mpi_s > 0 ? text_seconds(row->mpi_s) : unknown).text,
+        (row->io_s > 0 ? text_seconds(row->io_s) : unknown).text, text_seconds(row->cpu_s).text,
+        profile_bytes_cell(row->peak_memory_bytes).text, row->host, row->cores,
+        row->complete ? "" : " (incomplete)");
 }
 
 static int by_compute(const void *left, const void *right)
@@ -162,9 +164,9 @@ static int by_compute(const void *left, const void *right)
     return order ? order : SMALLER_FIRST(a->rank, b->rank);
 }
 
-bool print_ranks(const struct page *page)
+bool profile_section_ranks(const struct page *page)
 {
-    size_t count = page->profile->rank_count, shown = print_limit(page, count);
+    size_t count = page->profile->rank_count, shown = profile_page_limit(page, count);
     if (!count)
         return false;
     const struct rank_row **rows = xcalloc(count, sizeof *rows);
@@ -172,12 +174,13 @@ bool print_ranks(const struct page *page)
         rows[i] = &page->profile->rank_rows[i];
     if (shown < count)
         SORT(rows, count, by_compute);
-    print_line(page->out, shown < count ? "\nRanks that compute most, and least" : "\nRanks");
-    print_line(page->out, "%7s %9s %9s %9s %9s %9s %9s  Host, cores", "Rank", "Wall", "Compute",
-               "MPI", "I/O", "CPU", "Memory");
+    profile_print_line(page->out,
+                       shown < count ? "\nRanks that compute most, and least" : "\nRanks");
+    profile_print_line(page->out, "%7s %9s %9s %9s %9s %9s %9s  Host, cores", "Rank", "Wall",
+                       "Compute", "MPI", "I/O", "CPU", "Memory");
     for (size_t i = 0; i < shown; i++)
         print_rank(page->out, rows[i < (shown + 1) / 2 ? i : count - shown + i]);
-    print_rest(page, count);
+    profile_page_rest(page, count);
     free(rows);
     return true;
 }

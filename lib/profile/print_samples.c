@@ -21,11 +21,12 @@ static struct figure part_cell(double part, double whole)
 static void print_sampling(const struct page *page)
 {
     const struct samples *samples = &page->profile->samples;
-    print_line(page->out,
-               "\nFunctions, by their own time: %" PRIu64 " samples at %.0f Hz (%.0f Hz asked), %s "
-               "with a whole stack",
-               samples->taken, samples->achieved_hz, samples->asked_hz,
-               share_cell((double)samples->rooted, (double)samples->taken).text);
+    profile_print_line(page->out,
+                       "\nFunctions, by their own time: %" PRIu64
+                       " samples at %.0f Hz (%.0f Hz asked), %s "
+                       "with a whole stack",
+                       samples->taken, samples->achieved_hz, samples->asked_hz,
+                       profile_share_cell((double)samples->rooted, (double)samples->taken).text);
 }
 
 /* Overloads have one name, so those among the rows shown go by their signatures. */
@@ -38,7 +39,7 @@ static const char *distinct_name(const struct function_row *rows, size_t shown, 
     return rows[index].name;
 }
 
-bool print_functions(const struct page *page)
+bool profile_section_functions(const struct page *page)
 {
     const struct samples *samples = &page->profile->samples;
     if (!samples->function_count)
@@ -47,46 +48,47 @@ bool print_functions(const struct page *page)
     size_t count = samples->function_count;
     while (page->top != SIZE_MAX && count && samples->functions[count - 1].self_s.sum == 0)
         count--;
-    size_t shown = print_limit(page, count);
+    size_t shown = profile_page_limit(page, count);
     print_sampling(page);
-    print_line(page->out, SPREAD_HEADING " %8s %7s  Function", "Blocked", "Total");
+    profile_print_line(page->out, SPREAD_HEADING " %8s %7s  Function", "Blocked", "Total");
     for (size_t i = 0; i < shown; i++) {
         const struct function_row *row = &samples->functions[i];
-        print_line(page->out, "%s %8s %7s  %s",
-                   spread_cells(&row->self_s, samples->time_s.sum).text,
-                   part_cell(row->blocked_s, row->self_s.sum).text,
-                   share_cell(row->total_s.sum, samples->time_s.sum).text,
-                   distinct_name(samples->functions, shown, i));
+        profile_print_line(page->out, "%s %8s %7s  %s",
+                           profile_spread_cells(&row->self_s, samples->time_s.sum).text,
+                           part_cell(row->blocked_s, row->self_s.sum).text,
+                           profile_share_cell(row->total_s.sum, samples->time_s.sum).text,
+                           distinct_name(samples->functions, shown, i));
     }
-    print_rest(page, count);
+    profile_page_rest(page, count);
     return true;
 }
 
-bool print_lines(const struct page *page)
+bool profile_section_lines(const struct page *page)
 {
     const struct samples *samples = &page->profile->samples;
     if (!samples->line_count)
         return false;
-    size_t shown = print_limit(page, samples->line_count);
+    size_t shown = profile_page_limit(page, samples->line_count);
     int width = 0;
     for (size_t i = 0; i < shown; i++) {
         const struct frame *place = &samples->lines[i].place;
         int length = snprintf(NULL, 0, "%s:%d", basename(place->file), place->line);
         width = length > width ? length : width;
     }
-    print_line(page->out, "\nLines, each with the time of its calls into MPI and libraries");
-    print_line(page->out, SPREAD_HEADING " %8s %5s  Line", "Blocked", "MPI");
+    profile_print_line(page->out,
+                       "\nLines, each with the time of its calls into MPI and libraries");
+    profile_print_line(page->out, SPREAD_HEADING " %8s %5s  Line", "Blocked", "MPI");
     for (const struct line_row *row = samples->lines; row < samples->lines + shown; row++) {
         char *place = xasprintf("%s:%d", basename(row->place.file), row->place.line);
         const char *text = row->text ? row->text + strspn(row->text, " \t") : row->place.function;
-        print_line(page->out, "%s %8s %5s  %-*s  %s%.*s",
-                   spread_cells(&row->time_s, samples->time_s.sum).text,
-                   part_cell(row->blocked_s, row->time_s.sum).text,
-                   part_cell(row->mpi_s, row->time_s.sum).text, width, place,
-                   text && !row->text ? "in " : "", LONGEST_SOURCE, text ? text : "");
+        profile_print_line(page->out, "%s %8s %5s  %-*s  %s%.*s",
+                           profile_spread_cells(&row->time_s, samples->time_s.sum).text,
+                           part_cell(row->blocked_s, row->time_s.sum).text,
+                           part_cell(row->mpi_s, row->time_s.sum).text, width, place,
+                           text && !row->text ? "in " : "", LONGEST_SOURCE, text ? text : "");
         free(place);
     }
-    print_rest(page, samples->line_count);
+    profile_page_rest(page, samples->line_count);
     return true;
 }
 
@@ -101,19 +103,19 @@ static bool only_starts(const struct samples *samples, const struct tree_node *n
            next->total_s.sum > 0.98 * node->total_s.sum;
 }
 
-bool print_tree(const struct page *page)
+bool profile_section_tree(const struct page *page)
 {
     const struct samples *samples = &page->profile->samples;
     if (!samples->node_count)
         return false;
     bool whole = page->top == SIZE_MAX;
-    double least_s = whole ? 0 : tree_least_total(samples, 4 * page->top);
+    double least_s = whole ? 0 : profile_tree_least_total(samples, 4 * page->top);
     if (least_s < samples->time_s.sum / 1000)
-        print_line(page->out, "\nCall tree");
+        profile_print_line(page->out, "\nCall tree");
     else
-        print_line(page->out, "\nCall tree, down to %s",
-                   share_cell(least_s, samples->time_s.sum).text);
-    print_line(page->out, SPREAD_HEADING " %7s  Function", "Self");
+        profile_print_line(page->out, "\nCall tree, down to %s",
+                           profile_share_cell(least_s, samples->time_s.sum).text);
+    profile_print_line(page->out, SPREAD_HEADING " %7s  Function", "Self");
     uint32_t hidden = 0; /* levels at the top of the root at hand */
     for (size_t i = 0; i < samples->node_count; i++) {
         const struct tree_node *node = &samples->nodes[i];
@@ -125,12 +127,13 @@ bool print_tree(const struct page *page)
             continue;
         }
         int indent = node->depth > hidden ? 2 * (int)(node->depth - hidden) : 0;
-        print_line(page->out, "%s %7s  %*s%s%s",
-                   spread_cells(&node->total_s, samples->time_s.sum).text,
-                   node->self_s > 0 ? share_cell(node->self_s, samples->time_s.sum).text : "-",
-                   indent < DEEPEST_INDENT ? indent : DEEPEST_INDENT, "",
-                   samples->functions[node->function].name,
-                   node->blocked_s > node->total_s.sum / 2 ? " (blocked)" : "");
+        profile_print_line(
+            page->out, "%s %7s  %*s%s%s",
+            profile_spread_cells(&node->total_s, samples->time_s.sum).text,
+            node->self_s > 0 ? profile_share_cell(node->self_s, samples->time_s.sum).text : "-",
+            indent < DEEPEST_INDENT ? indent : DEEPEST_INDENT, "",
+            samples->functions[node->function].name,
+            node->blocked_s > node->total_s.sum / 2 ? " (blocked)" : "");
     }
     return true;
 }

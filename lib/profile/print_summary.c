@@ -14,27 +14,28 @@ enum { COSTLIEST = 3, LONGEST_COMMAND = 200 };
 static void print_heading(FILE *out, const struct profile *profile)
 {
     if (profile->imported) {
-        print_line(out, "TinyProfiler output in %s", profile->run);
+        profile_print_line(out, "TinyProfiler output in %s", profile->run);
         if (profile->ranks)
-            print_line(out, "%d rank%s", profile->ranks, profile->ranks == 1 ? "" : "s");
+            profile_print_line(out, "%d rank%s", profile->ranks, profile->ranks == 1 ? "" : "s");
         return;
     }
-    print_line(out, "Run %s: %.*s%s", profile->run, LONGEST_COMMAND, profile->command,
-               strlen(profile->command) > LONGEST_COMMAND ? "..." : "");
-    print_line(out, "%d rank%s on %zu node%s, %s", profile->ranks, profile->ranks == 1 ? "" : "s",
-               profile->host_count, profile->host_count == 1 ? "" : "s",
-               profile->complete ? "complete" : "incomplete");
+    profile_print_line(out, "Run %s: %.*s%s", profile->run, LONGEST_COMMAND, profile->command,
+                       strlen(profile->command) > LONGEST_COMMAND ? "..." : "");
+    profile_print_line(out, "%d rank%s on %zu node%s, %s", profile->ranks,
+                       profile->ranks == 1 ? "" : "s", profile->host_count,
+                       profile->host_count == 1 ? "" : "s",
+                       profile->complete ? "complete" : "incomplete");
 }
 
 static void print_part(FILE *out, const char *label, const struct spread *time_s, double whole_s)
 {
-    print_line(out, "%-16s%s", label, spread_cells(time_s, whole_s).text);
+    profile_print_line(out, "%-16s%s", label, profile_spread_cells(time_s, whole_s).text);
 }
 
 static void print_split(FILE *out, const struct profile *profile)
 {
     double whole_s = profile->zones.wall_s.sum;
-    print_line(out, "\n%-16s%s", "", SPREAD_HEADING);
+    profile_print_line(out, "\n%-16s%s", "", SPREAD_HEADING);
     print_part(out, "Wall time", &profile->wall_s, profile->wall_s.sum);
     if (profile->compute_s.count) {
         print_part(out, profile->has_mpi ? "  compute" : "  all but I/O", &profile->compute_s,
@@ -51,9 +52,9 @@ static void print_split(FILE *out, const struct profile *profile)
     const struct spread *memory = &profile->peak_memory_bytes;
     char rank[16];
     snprintf(rank, sizeof rank, "(%d)", memory->max_rank);
-    print_line(out, "%-23s %9s %9s %9s %7s  %s in all", "Peak memory", text_bytes(memory->min).text,
-               text_bytes(memory->avg).text, text_bytes(memory->max).text, rank,
-               text_bytes(memory->sum).text);
+    profile_print_line(out, "%-23s %9s %9s %9s %7s  %s in all", "Peak memory",
+                       text_bytes(memory->min).text, text_bytes(memory->avg).text,
+                       text_bytes(memory->max).text, rank, text_bytes(memory->sum).text);
 }
 
 /* The few costliest of a kind, under one label. */
@@ -67,8 +68,8 @@ struct shortlist {
 /* Frees TEXT. Returns whether there is room for more. */
 static bool list_item(struct shortlist *list, const struct spread *time_s, char *text)
 {
-    print_line(list->out, "%-16s%7s  %s", list->shown ? "" : list->label,
-               share_cell(time_s->sum, list->whole_s).text, text);
+    profile_print_line(list->out, "%-16s%7s  %s", list->shown ? "" : list->label,
+                       profile_share_cell(time_s->sum, list->whole_s).text, text);
     free(text);
     return ++list->shown < COSTLIEST;
 }
@@ -102,7 +103,7 @@ static void print_costliest(FILE *out, const struct profile *profile)
     for (size_t i = 0; i < samples->function_count; i++) {
         const struct function_row *function = &samples->functions[i];
         if (!function->is_mpi && function->self_s.sum > 0 &&
-            !list_item(&functions, &function->self_s, function_label(function)))
+            !list_item(&functions, &function->self_s, profile_function_label(function)))
             break;
     }
     struct shortlist calls = {out, "MPI calls", whole_s, 0};
@@ -117,7 +118,8 @@ static void print_costliest(FILE *out, const struct profile *profile)
     struct shortlist sites = {out, "Call sites", whole_s, 0};
     for (size_t i = 0; i < profile->site_count; i++) {
         const struct site_row *site = &profile->sites[i];
-        if (!is_startup(site->call) && !list_item(&sites, &site->totals.time_s, site_label(site)))
+        if (!is_startup(site->call) &&
+            !list_item(&sites, &site->totals.time_s, profile_site_label(site)))
             break;
     }
 }
@@ -130,25 +132,25 @@ void profile_print_summary(FILE *out, const struct profile *profile)
         putc('\n', out);
     print_costliest(out, profile);
     for (size_t i = 0; i < profile->note_count; i++)
-        print_line(out, i ? "%s" : "\n%s", profile->notes[i]);
+        profile_print_line(out, i ? "%s" : "\n%s", profile->notes[i]);
 }
 
 void profile_print_findings(FILE *out, const struct profile *profile)
 {
     if (profile->imported)
         return;
-    print_line(out, profile->finding_count ? "\nFindings" : "\nNo findings.");
+    profile_print_line(out, profile->finding_count ? "\nFindings" : "\nNo findings.");
     for (size_t i = 0; i < profile->finding_count; i++)
-        print_line(out, "  %zu. %s", i + 1, profile->findings[i].text);
+        profile_print_line(out, "  %zu. %s", i + 1, profile->findings[i].text);
 }
 
-bool print_summary(const struct page *page)
+bool profile_section_summary(const struct page *page)
 {
     profile_print_summary(page->out, page->profile);
     return true;
 }
 
-bool print_findings(const struct page *page)
+bool profile_section_findings(const struct page *page)
 {
     profile_print_findings(page->out, page->profile);
     return true;

@@ -21,7 +21,7 @@ double profile_working_time(const struct profile *profile)
     return longest_s;
 }
 
-double tree_least_total(const struct samples *samples, size_t most)
+double profile_tree_least_total(const struct samples *samples, size_t most)
 {
     double least_s = samples->time_s.sum / 10000;
     for (size_t count = SIZE_MAX; count > most && least_s < samples->time_s.sum / 10;) {
@@ -33,7 +33,7 @@ double tree_least_total(const struct samples *samples, size_t most)
     return least_s;
 }
 
-char *site_label(const struct site_row *site)
+char *profile_site_label(const struct site_row *site)
 {
     char *place = frame_phrase(&site->place);
     char *label = xasprintf("%s from %s", site->name, place);
@@ -41,7 +41,7 @@ char *site_label(const struct site_row *site)
     return label;
 }
 
-char *function_label(const struct function_row *function)
+char *profile_function_label(const struct function_row *function)
 {
     return xasprintf("%s%s", function->name,
                      function->blocked_s > function->self_s.sum / 2 ? " (blocked)" : "");

@@ -257,17 +257,17 @@ const struct rank_row *profile_rank(const struct profile *profile, int32_t rank)
 double profile_working_time(const struct profile *profile);
 
 /* "MPI_Send from halo at halo.c:88", and "relax" or "read (blocked)". For the caller to free. */
-char *site_label(const struct site_row *site);
-char *function_label(const struct function_row *function);
+char *profile_site_label(const struct site_row *site);
+char *profile_function_label(const struct function_row *function);
 
 /* The least total_s.sum that leaves about MOST nodes of the tree, or fewer. */
-double tree_least_total(const struct samples *samples, size_t most);
+double profile_tree_least_total(const struct samples *samples, size_t most);
 
 /* For qsort: the heaviest link first. */
-int link_order(const void *left, const void *right);
+int profile_link_order(const void *left, const void *right);
 
 /* Accesses in that class of file_traffic.sizes are smaller than this, unless it is the last. */
-uint64_t io_size_limit(int size_class);
+uint64_t profile_io_size_limit(int size_class);
 
 /* One screen: where the time went, memory, the costliest zones, calls and sites, and the notes. */
 void profile_print_summary(FILE *out, const struct profile *profile);

@@ -208,12 +208,12 @@ void td_bytes(FILE *out, double bytes)
 
 void td_percent(FILE *out, double part, double whole)
 {
-    td_figure(out, part / whole, share_cell(part, whole).text);
+    td_figure(out, part / whole, profile_share_cell(part, whole).text);
 }
 
 void td_bar(FILE *out, double part, double whole, const char *kind)
 {
     double share = whole > 0 ? part / whole : 0;
     fprintf(out, "<td data-v=%.6g class=share>%s<span><i class=%s style='width:%.1f%%'></i></span>",
-            share, share_cell(part, whole).text, kind, 100 * fmin(share, 1));
+            share, profile_share_cell(part, whole).text, kind, 100 * fmin(share, 1));
 }

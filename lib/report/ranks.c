@@ -47,7 +47,7 @@ void section_time_split(FILE *out, const struct profile *profile)
     for (int i = 0; i < PARTS; i++)
         if (profile->has_mpi || i % 2 == 0)
             fprintf(out, "<span><i class=%s></i>%s <b>%s</b></span>", PART_STYLES[i], names[i],
-                    share_cell(parts[i], whole).text);
+                    profile_share_cell(parts[i], whole).text);
     fputs("</p></div>\n", out);
 }
 

@@ -78,7 +78,7 @@ static void put_links(FILE *out, const struct traffic *traffic)
     size_t count = traffic->link_count, shown = count < MOST_LINKS ? count : MOST_LINKS;
     struct link *links =
         memcpy(xcalloc(count, sizeof *links), traffic->links, count * sizeof *links);
-    qsort(links, count, sizeof *links, link_order);
+    qsort(links, count, sizeof *links, profile_link_order);
     fputs("<div><h3>The heaviest pairs</h3>", out);
     html_table(out, "From|To|Messages|Bytes|Each");
     for (size_t i = 0; i < shown; i++) {

@@ -126,7 +126,7 @@ struct file_record *simulate_writes(struct segment *rank, const char *path, uint
         .opens = 1,
         .written = {.calls = calls, .bytes = calls * bytes, .ticks = ticks_of(time_s)}};
     int size = 0;
-    while (size + 1 < IO_SIZE_CLASSES && bytes >= io_size_limit(size))
+    while (size + 1 < IO_SIZE_CLASSES && bytes >= profile_io_size_limit(size))
         size++;
     file->written.sizes[size] = calls;
     return file;
