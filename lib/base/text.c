@@ -24,11 +24,6 @@ bool text_to_number(const char *text, double *value)
     return end != text && !*end && isfinite(*value);
 }
 
-bool text_starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 bool text_ends_with(const char *text, const char *suffix)
 {
     size_t length = strlen(text), tail = strlen(suffix);

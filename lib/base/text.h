@@ -6,12 +6,18 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 /* True if the whole of TEXT is a decimal integer, or a finite number. */
 bool text_to_integer(const char *text, int64_t *value);
 bool text_to_number(const char *text, double *value);
 
-bool text_starts_with(const char *text, const char *prefix);
+/* Inline, and quick to say no, since each line of a huge log meets it many times. */
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+    return !*prefix || (*text == *prefix && strncmp(text, prefix, strlen(prefix)) == 0);
+}
+
 bool text_ends_with(const char *text, const char *suffix);
 
 /* WORDS ends in NULL, or is NULL. */

@@ -32,6 +32,9 @@ test_the_fault_is_recorded_however_their_handler_ends() {
 
 test_a_handler_that_dies_of_a_smashed_stack() {
     expect_both trace smash 'SIGSEGV writing address 0x0'
+    HANDLER=trace PRELOAD="$RUNTIME $SUITE/handlers.so" recorded "$SUITE/faults" return
+    assert_status 139
+    assert_has "$TRACE" 'cause: SIGSEGV'
 }
 
 test_a_handler_with_no_stack_to_run_on_still_does_not_run() {

@@ -95,33 +95,25 @@ static bool was_raised_again(int signal)
            sigismember(&pending, signal);
 }
 
-enum { FAR_ENOUGH = 4096 };
-
-struct damage_check {
-    unsigned frames;
-    bool in_module; /* the innermost is */
-};
-
-static bool note_first_frame(const struct frame *frame, void *context)
+static bool is_sound(const struct frame *frame, void *context)
 {
-    struct damage_check *check = context;
-    if (check->frames++ == 0)
-        check->in_module = frame->module;
-    return check->frames < FAR_ENOUGH;
+    unsigned *frames_left = context;
+    return frame->module && --*frames_left;
 }
 
 /* A handler that calls backtrace() faults on such a stack, and the kernel then ends the process
- * unseen. Generated code cannot be unwound either, but its programs recover from faults all day. */
+ * unseen. Generated code is in no module either, but its programs recover from faults all day. */
 static bool has_smashed_stack(const struct cause *cause)
 {
-    enum { MOST_CHECKS = 8 }; /* a program that faults more often than this means to */
+    enum { MOST_CHECKS = 8, FAR_ENOUGH = 4096 };
     static uint64_t checks;
-    struct damage_check check = {0};
     if (cause->kind != CAUSE_SIGNAL || cause->info.si_code <= 0 ||
         __atomic_fetch_add(&checks, 1, __ATOMIC_RELAXED) >= MOST_CHECKS)
         return false;
-    return !cause_unwind(cause, note_first_frame, &check) && check.frames < FAR_ENOUGH &&
-           (check.in_module || cause->registers.pc == (uintptr_t)cause->info.si_addr);
+    if (!modules_find(cause->registers.pc, SEARCH_FULLY))
+        return cause->registers.pc == (uintptr_t)cause->info.si_addr;
+    unsigned frames_left = FAR_ENOUGH;
+    return !cause_unwind(cause, is_sound, &frames_left) && frames_left;
 }
 
 static void pass_on(const struct sigaction *theirs, const struct cause *cause, siginfo_t *info,

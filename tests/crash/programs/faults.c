@@ -175,6 +175,12 @@ FAULT smash_stack(void)
     *nowhere = 1; /* smash */
 }
 
+/* The frames above it are whole, so the stack can still be followed to its root. */
+FAULT smash_return(void)
+{
+    ((volatile long *)__builtin_frame_address(0))[1] = 0x4141414141414141;
+}
+
 static void faulty_handler(int number)
 {
     write_null();
@@ -224,6 +230,7 @@ static const struct {
     {"threads", all_threads},
     {"library", in_library},
     {"smash", smash_stack},
+    {"return", smash_return},
     {"handler", in_handler},
     {"child", in_child},
     {"wait", wait_for_signal},
