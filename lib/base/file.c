@@ -1,9 +1,9 @@
 #include "base/file.h"
-#include "base/words.h"
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "format/clock.h"
 #include "format/folder.h"
 
@@ -140,10 +140,19 @@ char *file_temporary_name(const char *path)
                      (unsigned)getpid(), (uint64_t)clock_ns(CLOCK_REALTIME));
 }
 
+bool file_is_stream(const char *path)
+{
+    /* /dev/stdout is a link, and may lead to a plain file. */
+    struct stat info;
+    int status = text_starts_with(path, "/dev/") ? lstat(path, &info) : stat(path, &info);
+    return status == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
+}
+
 int output_open(struct output *output, const char *path, struct error *err)
 {
-    *output = (struct output){.path = xstrdup(path), .temporary = file_temporary_name(path)};
-    output->stream = fopen(output->temporary, "w+xe");
+    *output = (struct output){.path = xstrdup(path)};
+    output->temporary = file_is_stream(path) ? NULL : file_temporary_name(path);
+    output->stream = output->temporary ? fopen(output->temporary, "w+xe") : fopen(path, "ae");
     if (output->stream)
         return 0;
     error_system(err, "writing %s", path);
@@ -156,7 +165,7 @@ int output_commit(struct output *output, struct error *err)
     bool failed = ferror(output->stream);
     failed |= fclose(output->stream) != 0;
     output->stream = NULL;
-    if (failed || rename(output->temporary, output->path) < 0) {
+    if (failed || (output->temporary && rename(output->temporary, output->path) < 0)) {
         error_system(err, "writing %s", output->path);
         failed = true;
     }

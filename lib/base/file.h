@@ -2,6 +2,7 @@
 #ifndef RANKWISE_BASE_FILE_H
 #define RANKWISE_BASE_FILE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -29,12 +30,16 @@ int file_remove_tree(const char *path, struct error *err);
 /* A hidden name beside PATH, unique to this process and call, to build it under. Caller frees. */
 char *file_temporary_name(const char *path);
 
+/* Is it a pipe or a device, which must be written to and never replaced? */
+bool file_is_stream(const char *path);
+
 struct output {
     FILE *stream;
     char *path, *temporary;
 };
 
-/* Start writing PATH under a temporary name. End with output_commit or output_discard. */
+/* Start writing PATH, under a temporary name unless it is a stream. End with output_commit or
+ * output_discard. */
 int output_open(struct output *output, const char *path, struct error *err);
 /* Check every write, then rename. On failure nothing is left, and an older PATH is unharmed. */
 int output_commit(struct output *output, struct error *err);

@@ -1,7 +1,7 @@
 #include "base/layout.h"
-#include "base/file.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/memory.h"
 
 #include <stdlib.h>

@@ -135,7 +135,7 @@ static int check_output(const char *input, const char *output, enum convert_form
     if (stat(input, &from) == 0 && from.st_dev == to.st_dev && from.st_ino == to.st_ino)
         return error_set(err, "%s is the input; name another output", output);
     if (!S_ISDIR(to.st_mode))
-        return S_ISREG(to.st_mode) ? 0 : error_set(err, "%s: not a plain file", output);
+        return file_is_stream(output) ? error_set(err, "%s: not a plain file", output) : 0;
     char *header = xasprintf("%s/Header", output);
     bool replaceable = format == CONVERT_PLOTFILE && (stat(header, &to) == 0 || rmdir(output) == 0);
     free(header);

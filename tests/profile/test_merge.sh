@@ -62,6 +62,15 @@ test_sections_and_rows_can_be_chosen() {
     assertEquals 12 "$(grep -c ' node[0-2], ' <<<"$OUT")"
 }
 
+test_output_to_a_pipe_goes_through_it() {
+    mkfifo pipe
+    timeout 60 cat pipe >copy &
+    run merge-profiles --format json -o pipe "$SUITE/whole"
+    wait $!
+    assertTrue 'the pipe is still one' '[[ -p pipe ]]'
+    assert_json "$(<copy)" '.complete'
+}
+
 test_csv_is_one_table_that_keeps_names_whole() {
     run merge-profiles -o table.csv "$SUITE/whole"
     assert_status 0
