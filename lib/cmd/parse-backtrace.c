@@ -98,6 +98,7 @@ static void print_text(const struct backtraces *all, enum stack_detail detail)
     }
 }
 
+/* A group at a time: as one tree, tens of thousands of them would take gigabytes. */
 static void print_json(const struct backtraces *all)
 {
     char *sentence = backtraces_sentence(all, &all->items[0]);
@@ -105,8 +106,16 @@ static void print_json(const struct backtraces *all)
     const char *note;
     for (size_t i = 0; (note = backtraces_remark(all, i)); i++)
         json_array_append_new(notes, json_text(note));
-    json_print(stdout, json_pack("{so so so}", "text", json_text(sentence), "groups",
-                                 stack_groups_json(&all->groups), "notes", notes));
+    fputs("{\"text\": ", stdout);
+    json_print(stdout, json_text(sentence));
+    fputs(", \"notes\": ", stdout);
+    json_print(stdout, notes);
+    fputs(", \"groups\": [", stdout);
+    for (size_t i = 0; i < all->groups.count; i++) {
+        fputs(i ? ", " : "", stdout);
+        json_print(stdout, stack_group_json(all->groups.items[i]));
+    }
+    puts("]}");
     free(sentence);
 }
 

@@ -113,6 +113,8 @@ void endings_add(struct endings *endings, const struct view *view)
         return;
     ending->host = symbols_string(endings->symbols, rank->host);
     ending->program = symbols_string(endings->symbols, view_text(view, rank->program));
+    if (!endings->program && *ending->program)
+        endings->program = ending->program;
     ending->memory_bytes =
         rank->peak_memory_bytes > rank->memory_bytes ? rank->peak_memory_bytes : rank->memory_bytes;
     /* Its last sample may be from long before the breakpoint that it was ended at. */
@@ -137,27 +139,32 @@ static void sort(struct endings *endings)
         qsort(endings->items, endings->count, sizeof *endings->items, compare_ranks);
 }
 
-/* A trace from a log may give only the process, or nothing. */
-static struct ending *find_writer(struct endings *endings, size_t count,
+/* A trace from a log may give only the process, or nothing. Those before *UNCLAIMED are known to
+ * have written none of the latter. */
+static struct ending *find_writer(struct endings *endings, size_t count, size_t *unclaimed,
                                   const struct backtrace *backtrace)
 {
     const struct ending key = {.rank = backtrace->rank};
     if (count && key.rank >= 0)
         return bsearch(&key, endings->items, count, sizeof key, compare_ranks);
-    for (struct ending *ending = endings->items; ending < endings->items + count; ending++)
-        if (backtrace->pid ? ending->pid == backtrace->pid
-                           : !ending->backtrace && !ending->stop.cause && !ending_is_clean(ending))
+    for (size_t i = 0; backtrace->pid && i < count; i++)
+        if (endings->items[i].pid == backtrace->pid)
+            return &endings->items[i];
+    while (!backtrace->pid && *unclaimed < count) {
+        struct ending *ending = &endings->items[(*unclaimed)++];
+        if (!ending->backtrace && !ending->stop.cause && !ending_is_clean(ending))
             return ending;
+    }
     return NULL;
 }
 
 void endings_finish(struct endings *endings, const struct backtraces *backtraces)
 {
-    size_t profiled = endings->count;
+    size_t profiled = endings->count, unclaimed = 0;
     sort(endings);
     for (size_t i = 0; i < backtraces->count; i++) {
         const struct backtrace *backtrace = &backtraces->items[i];
-        struct ending *ending = find_writer(endings, profiled, backtrace);
+        struct ending *ending = find_writer(endings, profiled, &unclaimed, backtrace);
         if (!ending && backtrace->rank < 0 && profiled)
             continue;
         if (!ending) {

@@ -30,6 +30,7 @@ struct endings {
     struct ending *items;
     size_t count;
     struct stack_groups stacks;
+    const char *program; /* of some rank that did not end well, or NULL */
 };
 
 void endings_add(struct endings *endings, const struct view *view);

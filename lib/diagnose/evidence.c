@@ -4,14 +4,13 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "job/record.h"
 #include "live/live.h"
 #include "profile/profile.h"
 #include "profile/reader.h"
 
-#include <dirent.h>
 #include <errno.h>
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -77,13 +76,12 @@ static bool merge_run(struct evidence *evidence, struct verdict *verdict,
 static void list_sound_profiles(struct verdict *verdict, struct run_list *list)
 {
     enum { MOST_NAMED = 3 };
-    DIR *dir = opendir(verdict->folder);
+    struct words names = {0};
     size_t damaged = 0;
-    for (struct dirent *entry; dir && (entry = readdir(dir));) {
-        if (*entry->d_name == '.' || !text_ends_with(entry->d_name, ".prof"))
-            continue;
+    file_list(&names, verdict->folder, "[!.]*.prof");
+    for (size_t i = 0; i < names.count; i++) {
         struct error err;
-        char *path = xasprintf("%s/%s", verdict->folder, entry->d_name);
+        char *path = xasprintf("%s/%s", verdict->folder, names.items[i]);
         struct run_files alone = {.name = verdict->run, .paths = &path, .path_count = 1};
         if ((run_read(&alone, visit_nothing, NULL, NULL, &err) < 0 ||
              run_list_add(list, path, &err) < 0) &&
@@ -91,8 +89,7 @@ static void list_sound_profiles(struct verdict *verdict, struct run_list *list)
             verdict_add_note(verdict, xasprintf("left out %s", err.text));
         free(path);
     }
-    if (dir)
-        closedir(dir);
+    words_clear(&names);
 }
 
 static void read_profiles(struct evidence *evidence, struct verdict *verdict)
@@ -120,7 +117,7 @@ static void read_log(struct evidence *evidence, struct verdict *verdict)
     static const char *const names[] = {RECORD_LOG, "output.log", "stderr.txt"};
     for (size_t i = 0; i < COUNT_OF(names) && !verdict->log_name; i++) {
         char *path = xasprintf("%s/%s", verdict->folder, names[i]);
-        if (job_log_read(&evidence->log, path))
+        if (job_log_read(&evidence->log, path, evidence->endings.program))
             verdict->log_name = xstrdup(names[i]);
         free(path);
     }
@@ -140,8 +137,7 @@ static void read_backtraces(struct evidence *evidence, struct verdict *verdict)
     struct error err;
     struct backtraces *all = &evidence->backtraces;
     all->symbols = verdict->symbols;
-    for (size_t i = 0; i < evidence->endings.count && !all->program; i++)
-        all->program = evidence->endings.items[i].program;
+    all->program = evidence->endings.program;
     bool with_logs = !evidence->is_live && failed_unrecorded(&evidence->endings);
     if (backtraces_read_folder(all, verdict->folder, with_logs, &err) < 0)
         verdict_add_note(verdict, xstrdup(err.text));

@@ -19,6 +19,9 @@ static const struct {
 } complaints[] = {
     {"STOP ", "STOP *"},
     {"terminate", "terminate called without an active exception"},
+    {"rror: ", "[Ee]rror: *"},
+    {"atal", "[Ff]atal[: ]*"},
+    {"FATAL", "FATAL[: ]*"},
     {"ERROR", "ERROR[: ]*"},
     {"rror: ", "[A-Z]*Error: *"},
     {"Exception: ", "Exception: *"},
@@ -106,7 +109,8 @@ static void note_place(struct stated_place *place, const char *line)
 }
 
 struct reading {
-    size_t worth;              /* how much the complaint so far says */
+    char *prefix; /* "PROGRAM: ", with which a command begins its complaints; or NULL */
+    size_t worth; /* how much the complaint so far says */
     struct stated_place place; /* since the last complaint */
 };
 
@@ -121,12 +125,15 @@ static void note_complaint(struct job_log *log, char *line, const char *before,
     for (size_t i = 0; i < COUNT_OF(complaints) && !worth; i++)
         if (strstr(line, complaints[i].word) && fnmatch(complaints[i].pattern, line, 0) == 0)
             worth = i + 1;
+    if (!worth && reading->prefix && text_starts_with(line, reading->prefix))
+        worth = 1;
     if (worth && worth >= reading->worth && *line) {
         free(log->complaint);
         clear_place(&log->place);
         log->complaint = xstrndup(line, LONGEST_COMPLAINT);
         log->place = reading->place;
-        *reading = (struct reading){.worth = worth};
+        reading->place = (struct stated_place){0};
+        reading->worth = worth;
     }
 }
 
@@ -175,19 +182,20 @@ static char **split_lines(char *text, size_t *count)
     return lines;
 }
 
-bool job_log_read(struct job_log *log, const char *path)
+bool job_log_read(struct job_log *log, const char *path, const char *program)
 {
     char *text = read_end(path);
     if (!text)
         return false;
     size_t count = 0;
-    struct reading reading = {0};
+    struct reading reading = {.prefix = program ? xasprintf("%s: ", basename(program)) : NULL};
     char **lines = split_lines(text, &count);
     for (size_t i = 0; i < count; i++) {
         note_slurm(log, lines[i]);
         note_complaint(log, lines[i], i ? lines[i - 1] : "", &reading);
     }
     clear_place(&reading.place);
+    free(reading.prefix);
     free(log->tail);
     log->tail = join_last(lines, count);
     free(lines);

@@ -21,8 +21,9 @@ struct job_log {
     } place; /* of the complaint, where Python or Fortran's runtime gives one */
 };
 
-/* False, with LOG untouched, if PATH cannot be read or is empty. */
-bool job_log_read(struct job_log *log, const char *path);
+/* False, with LOG untouched, if PATH cannot be read or is empty. PROGRAM, the path of the one
+ * that failed, may be NULL. */
+bool job_log_read(struct job_log *log, const char *path, const char *program);
 void job_log_clear(struct job_log *log);
 
 #endif

@@ -5,10 +5,9 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "stacks/memcheck_log.h"
 
-#include <ctype.h>
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,19 +15,17 @@ enum { LARGEST_LOG = 256 << 20, MOST_RANKS_WITH_VALUES = 16 };
 
 void list_tool_logs(struct evidence *evidence, const char *folder)
 {
-    DIR *dir = opendir(folder);
-    for (struct dirent *entry; dir && (entry = readdir(dir));) {
+    struct words names = {0};
+    file_list(&names, folder, "[0-9]*.log");
+    for (size_t i = 0; i < names.count; i++) {
         char *suffix;
-        long rank = strtol(entry->d_name, &suffix, 10);
-        if (!isdigit((unsigned char)*entry->d_name) || rank >= RANK_LIMIT)
-            continue;
-        if (strcmp(suffix, ".gdb.log") == 0)
+        long rank = strtol(names.items[i], &suffix, 10);
+        if (rank < RANK_LIMIT && strcmp(suffix, ".gdb.log") == 0)
             rankset_add(&evidence->debugged, (int32_t)rank);
-        else if (strcmp(suffix, ".memcheck.log") == 0)
+        else if (rank < RANK_LIMIT && strcmp(suffix, ".memcheck.log") == 0)
             rankset_add(&evidence->checked, (int32_t)rank);
     }
-    if (dir)
-        closedir(dir);
+    words_clear(&names);
 }
 
 static char *read_log(struct verdict *verdict, int32_t rank, const char *tool)

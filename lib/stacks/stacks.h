@@ -83,7 +83,8 @@ bool frame_print_source(FILE *out, struct symbols *symbols, const struct frame *
 
 /* {"function", "file", "line", "module", ...}, with null for what is not known. */
 json_t *frame_json(const struct frame *frame);
-/* [{"ranks": [...], "frames": [...], ...}] */
+/* {"ranks": [...], "frames": [...], ...}, and an array of those. */
+json_t *stack_group_json(const struct stack_group *group);
 json_t *stack_groups_json(const struct stack_groups *groups);
 
 #endif

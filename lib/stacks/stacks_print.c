@@ -175,19 +175,21 @@ static json_t *frames_json(const struct stack *stack)
     return frames;
 }
 
+json_t *stack_group_json(const struct stack_group *group)
+{
+    const struct frame *where = stack_where(&group->stack);
+    return json_pack("{so sI so so sb so so sb}", "ranks", rankset_json(&group->ranks),
+                     "unknown_ranks", (json_int_t)group->unnamed, "cause",
+                     json_text(group->heading), "zones", json_text(group->zones), "at_fault",
+                     group->role != ROLE_BYSTANDER, "where",
+                     where ? frame_json(where) : json_null(), "frames", frames_json(&group->stack),
+                     "cut", group->stack.cut);
+}
+
 json_t *stack_groups_json(const struct stack_groups *groups)
 {
     json_t *list = json_array();
-    for (size_t i = 0; i < groups->count; i++) {
-        const struct stack_group *group = groups->items[i];
-        const struct frame *where = stack_where(&group->stack);
-        json_array_append_new(
-            list, json_pack("{so sI so so sb so so sb}", "ranks", rankset_json(&group->ranks),
-                            "unknown_ranks", (json_int_t)group->unnamed, "cause",
-                            json_text(group->heading), "zones", json_text(group->zones), "at_fault",
-                            group->role != ROLE_BYSTANDER, "where",
-                            where ? frame_json(where) : json_null(), "frames",
-                            frames_json(&group->stack), "cut", group->stack.cut));
-    }
+    for (size_t i = 0; i < groups->count; i++)
+        json_array_append_new(list, stack_group_json(groups->items[i]));
     return list;
 }

@@ -58,5 +58,13 @@ collect() { seconds collect-job large; }
 read -r read_s diagnose_s collect_s < <(interleave 5 read_files diagnose collect)
 bench_row 'diagnosing 100,000 simulated ranks' "$diagnose_s s" "cat of their files $read_s s" 'twice' "$diagnose_s <= 2 * $read_s"
 bench_row 'collect-job on them, with profile and report' "$collect_s s" "$(peak_megabytes collect-job large) MB"
+for shape in chain cycle communicators wildcards wavefront; do
+    rm -r large
+    "$BUILD/tests/simulate_hang" large 100000 $shape
+    read -r read_s diagnose_s < <(interleave 3 read_files diagnose)
+    bench_row "diagnosing another shape: $shape" "$diagnose_s s" "cat of their files $read_s s" 'twice' "$diagnose_s <= 2 * $read_s"
+done
+"$BUILD/tests/simulate_hang" live 10000 straggler running
+bench_row 'pause-ranks on 10,000 that have answered' "$(seconds pause-ranks live) s" "watch-ranks $(seconds watch-ranks live) s"
 ended_s=$(seconds bash -c '! profile-ranks -n 4 --hang-timeout 2 ./hangs cycle')
 bench_row 'a deadlock with --hang-timeout 2, whole job' "$ended_s s" '' '7 s' "$ended_s <= 7"

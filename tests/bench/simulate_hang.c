@@ -1,9 +1,12 @@
-/* simulate_hang OUT RANKS [SHAPE]: save a run that hung after a halo exchange with six neighbours.
- * 128 ranks share a node. The shapes are listed below; the first is the default. */
+/* simulate_hang OUT RANKS [SHAPE [running]]: save a run that hung after a halo exchange with six
+ * neighbours. 128 ranks share a node. The shapes are listed below; the first is the default. A run
+ * that is `running` has heartbeats, which have answered any request for stacks. */
+#include "base/error.h"
 #include "base/memory.h"
 #include "format/mpi_calls.h"
 #include "format/segment.h"
 #include "format/stored.h"
+#include "live/board.h"
 
 #include <err.h>
 #include <stdio.h>
@@ -14,6 +17,7 @@ enum { PER_NODE = 128, STRAGGLER = 17, STEPS = 1000, WORLD = 1, PROGRESS = 7 };
 #define SITE code_make(1, 0x1000)
 
 static int rank, ranks;
+static bool is_running;
 static struct segment *segment;
 
 static uint32_t add_comm(uint64_t identity, struct members_record members)
@@ -127,14 +131,16 @@ static struct segment *simulate(const struct shape *shape)
     struct rank_record *record = &segment->rank;
     *record = (struct rank_record){.rank = rank,
                                    .ranks = ranks,
-                                   .state = RANK_SIGNALLED,
+                                   .state = is_running ? RANK_RUNNING : RANK_SIGNALLED,
                                    .status = 15,
                                    .flags = RANK_RECORDED | RANK_SUPERVISED | RANK_WRAPS_MPI |
                                             RANK_MPI_STARTED,
                                    .start_unix_ns = record->start_unix_ns,
                                    .end = {600 * second, 600 * second}};
     snprintf(record->host, sizeof record->host, "node%05d", rank / PER_NODE);
-    *SEGMENT_ADD(segment, stop) = (struct stop_record){STOP_WATCHDOG, 15, record->start_unix_ns};
+    if (!is_running)
+        *SEGMENT_ADD(segment, stop) =
+            (struct stop_record){STOP_WATCHDOG, 15, record->start_unix_ns};
     SEGMENT_ADD(segment, thread)->tid = 1;
     *SEGMENT_ADD(segment, module) = (struct module_record){
         segment_add_text(segment, "/nowhere/app"), 20, "any twenty bytes do."};
@@ -155,6 +161,26 @@ static struct segment *simulate(const struct shape *shape)
     return segment;
 }
 
+static int beat(const struct run *run, struct segment *const *segments, uint32_t count)
+{
+    struct beat_node *node = xcalloc(1, sizeof *node + count * sizeof *node->ranks);
+    *node = (struct beat_node){
+        .rank_count = count, .answered = INT64_MAX, .job_ranks = ranks, .period_s = 60};
+    memcpy(node->host, segments[0]->rank.host, sizeof node->host);
+    for (uint32_t i = 0; i < count; i++) {
+        uint16_t call = SEGMENT_RECORDS(segments[i], activity)->current.call;
+        node->ranks[i] = (struct beat_rank){.rank = segments[i]->rank.rank,
+                                            .state = call ? BEAT_IN_MPI : BEAT_COMPUTING,
+                                            .call = call,
+                                            .wall_s = 600,
+                                            .mpi_share = call != 0,
+                                            .hottest = {{"step", 200}, {"halo", 90}}};
+    }
+    int status = heartbeat_write(node, run->folder, node->host);
+    free(node);
+    return status;
+}
+
 int main(int argc, char **argv)
 {
     struct run run;
@@ -163,14 +189,18 @@ int main(int argc, char **argv)
         shape++;
     if (argc < 3 || shape == end || run_choose(&run, argv[1], NULL, NULL) < 0 ||
         run_open(&run, NULL) < 0)
-        errx(EXIT_FAILURE, "usage: simulate_hang OUT RANKS [SHAPE]");
+        errx(EXIT_FAILURE, "usage: simulate_hang OUT RANKS [SHAPE [running]]");
+    struct error failure;
+    if ((is_running = argc > 4) && board_claim(&run, 1, &failure) < 0)
+        errx(EXIT_FAILURE, "%s", failure.text);
     ranks = (int)strtol(argv[2], NULL, 10);
     while (rank < ranks) {
         struct segment *node[PER_NODE];
         uint32_t count = 0;
         for (; rank < ranks && count < PER_NODE; rank++)
             node[count++] = simulate(shape);
-        if (stored_save(&run, node[0]->rank.host, node, count, SAVE_QUICKLY) < 0)
+        if (stored_save(&run, node[0]->rank.host, node, count, SAVE_QUICKLY) < 0 ||
+            (is_running && beat(&run, node, count) < 0))
             err(EXIT_FAILURE, "%s", run.folder);
         while (count)
             segment_close(node[--count]);

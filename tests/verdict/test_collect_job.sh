@@ -133,6 +133,30 @@ test_a_line_that_only_the_log_has() {
     assert_json "$(summary)" '.where.file == "bounds.f90" and .where.line == 2'
 }
 
+test_a_commands_own_complaint_is_quoted() {
+    LC_ALL=C run profile-ranks -n 1 wc absent.csv
+    assert_json "$(summary)" '.text | contains("the log says \"wc: absent.csv: No such file")'
+}
+
+# capped COMMAND...: with 300 MB of address space and 20 s of CPU time.
+capped() {
+    run bash -c 'ulimit -v 300000 -t 20 && exec "$@"' capped "$@"
+}
+
+test_files_past_their_limits_are_left_out_quickly() {
+    cp -r "$SAMPLES/run_v1" .
+    truncate -s 20G run_v1/{1.gdb.log,symbols.txt,job.log}
+    capped collect-job run_v1
+    assert_status 0
+    assert_matches "$OUT" 'rank 1 crashed first.*left out run_v1/1.gdb.log: .*limit'
+    capped parse-backtrace run_v1/job.log
+    assert_status 1
+    assert_has "$ERR" 'job.log: larger than the limit of 16 GiB'
+    { head -n 13 run_v1/Backtrace.1 && seq -f '#0 /none+0x%.0f' 3000000 && echo end; } >deep
+    capped parse-backtrace --format json deep
+    assert_json "$OUT" '.groups[0] | .cut and (.frames | length) == 2048'
+}
+
 test_a_folder_of_amrex_backtraces_is_a_run() {
     cp -r "$SAMPLES/amrex_fpe_elfutils" job
     run collect-job job
