@@ -183,13 +183,16 @@ int conversion_write_plotfile(struct conversion *conversion, struct error *err)
                  (conversion->float32 ? 4 : 8);
     struct plotfile_storage storage = {(int)fmin(ceil(bytes / file_bytes), most_files),
                                        conversion->float32};
+    interrupt_hold();
     struct plotfile_draft *draft = plotfile_draft_create(conversion->output, mesh, storage, err);
-    if (!draft)
+    if (!draft) {
+        interrupt_allow();
         return -1;
-    conversion->draft = plotfile_draft_folder(draft);
-    interrupt_add_draft(conversion->draft);
+    }
+    interrupt_add_draft(conversion->draft = draft->folder);
     /* Beside the draft and not in it, where NFS would give it a name that others could see. */
-    FILE *ranges = scratch_open(conversion->draft);
+    FILE *ranges = scratch_open(draft->folder);
+    interrupt_allow();
     if (!ranges)
         error_system(err, "writing %s", conversion->output);
     bool failed = !ranges || conversion_reserve(conversion, bytes, err) < 0 ||
@@ -199,7 +202,9 @@ int conversion_write_plotfile(struct conversion *conversion, struct error *err)
         conversion_fail(conversion, err);
     if (ranges)
         fclose(ranges);
+    interrupt_hold();
     interrupt_forget_draft(conversion->draft);
     plotfile_draft_close(draft);
+    interrupt_allow();
     return failed ? -1 : 0;
 }

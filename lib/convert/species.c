@@ -7,8 +7,10 @@
 #include "plotfile/draft.h"
 #include "plotfile/sink.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 /* Each level has one data file. */
 struct writing {
@@ -75,6 +77,12 @@ static int write_hand(void *context, const struct hand *hand, struct error *err)
     return 0;
 }
 
+/* Not its parents: a signal may just have removed the draft. */
+static int make_folder(const char *path, struct error *err)
+{
+    return mkdir(path, 0777) < 0 && errno != EEXIST ? error_system(err, "creating %s", path) : 0;
+}
+
 static int start_level(struct writing *writing, int level, struct error *err)
 {
     static const int32_t cell_centred[3];
@@ -86,7 +94,7 @@ static int start_level(struct writing *writing, int level, struct error *err)
 
     struct output output;
     char *folder = xasprintf("%s/Level_%d", writing->folder, level);
-    bool failed = file_make_folders(folder, err) < 0 ||
+    bool failed = make_folder(folder, err) < 0 ||
                   draft_open_output(writing->draft, &output, err, "%s/Level_%d/Particle_H",
                                     writing->about->name, level) < 0;
     free(folder);
@@ -158,6 +166,8 @@ int conversion_write_species(struct conversion *conversion, int species,
         .row = xcalloc(2 + source->about.int_count, sizeof(int32_t)),
     };
     int status = bins_count(&writing.bins, conversion, species, err);
+    if (status == 0)
+        status = make_folder(writing.folder, err);
     choose_encoding(&writing, conversion, source);
     for (int level = 0; level < writing.bins.level_count && status == 0; level++)
         status = start_level(&writing, level, err);

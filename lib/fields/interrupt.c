@@ -12,15 +12,25 @@ static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static const char *drafts[64];
 static sigset_t watched;
 
-static void replace_draft(const char *old, const char *new)
+void interrupt_hold(void)
 {
     pthread_mutex_lock(&lock);
+}
+
+void interrupt_allow(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+static void replace_draft(const char *old, const char *new)
+{
+    interrupt_hold();
     size_t i = 0;
     while (i < COUNT_OF(drafts) && drafts[i] != old)
         i++;
     if (i < COUNT_OF(drafts))
         drafts[i] = new;
-    pthread_mutex_unlock(&lock);
+    interrupt_allow();
 }
 
 void interrupt_add_draft(const char *path)
@@ -35,22 +45,22 @@ void interrupt_forget_draft(const char *path)
 
 int interrupt_open_output(struct output *output, const char *path, struct error *err)
 {
-    pthread_mutex_lock(&lock);
+    interrupt_hold();
     int status = output_open(output, path, err);
     if (status == 0)
         interrupt_add_draft(output->temporary);
-    pthread_mutex_unlock(&lock);
+    interrupt_allow();
     return status;
 }
 
 int interrupt_end_output(struct output *output, int status, struct error *err)
 {
-    pthread_mutex_lock(&lock);
+    interrupt_hold();
     interrupt_forget_draft(output->temporary);
     if (status == 0)
         status = output_commit(output, err);
     output_discard(output);
-    pthread_mutex_unlock(&lock);
+    interrupt_allow();
     return status;
 }
 
@@ -62,7 +72,7 @@ static void *await_signal(void *unused)
     struct error ignored;
     if (sigwait(&watched, &number) != 0)
         return unused;
-    pthread_mutex_lock(&lock);
+    interrupt_hold();
     for (size_t i = 0; i < COUNT_OF(drafts); i++) {
         char *doomed = drafts[i] ? file_temporary_name(drafts[i]) : NULL;
         if (doomed && rename(drafts[i], doomed) == 0)

@@ -9,6 +9,10 @@ struct output;
  * then die of that signal. */
 void interrupt_watch(void);
 
+/* A signal waits between these two, so that a draft can be made and added in one step. */
+void interrupt_hold(void);
+void interrupt_allow(void);
+
 /* PATH must stay valid between these two. */
 void interrupt_add_draft(const char *path);
 void interrupt_forget_draft(const char *path);
