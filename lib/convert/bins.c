@@ -150,8 +150,10 @@ int bins_deal(const struct bins *bins, bins_taker *take, void *context, struct e
     struct finder *finder = finder_open(bins);
     struct dealer dealer = {
         .bins = bins, .take = take, .context = context, .columns = finder->columns};
-    dealer.room = HELD_BYTES / (dealer.columns * sizeof *dealer.rows);
-    dealer.rows = xreallocarray(NULL, HELD_BYTES, 1);
+    size_t row_bytes = dealer.columns * sizeof *dealer.rows;
+    size_t all = bins->file->species[bins->species].about.count;
+    dealer.room = all < HELD_BYTES / row_bytes ? all : HELD_BYTES / row_bytes;
+    dealer.rows = xreallocarray(NULL, dealer.room, row_bytes);
     dealer.boxes = xreallocarray(NULL, dealer.room, sizeof *dealer.boxes);
     for (int level = 0; level < mesh->level_count; level++)
         dealer.dealt[level] = xcalloc(mesh->levels[level].box_count, sizeof(int64_t));
