@@ -226,9 +226,10 @@ static void describe_rest(struct inquiry *inquiry)
 {
     const struct graph *graph = &inquiry->graph;
     struct rankset alone = {0}, together = {0};
-    bool all_came = false;
+    bool all_came = false, uses_mpi = false;
     for (int32_t rank = 0; rank < inquiry->waits->rank_count; rank++) {
         const struct node *node = &graph->nodes[rank];
+        uses_mpi |= inquiry->waits->ranks[rank].in_world;
         if (!is_stuck(&inquiry->waits->ranks[rank]))
             continue;
         bool is_alone = !node->edges.count && node->reverse_edges.count;
@@ -243,7 +244,8 @@ static void describe_rest(struct inquiry *inquiry)
     inquiry->hang->kind = all_came ? HANG_INSIDE : HANG_NONE;
     fputs(all_came               ? "a collective has not ended, though all its members began it: "
           : together.range_count ? "no rank holds up another, but "
-                                 : "no rank is stuck in MPI",
+          : uses_mpi             ? "no rank is stuck in MPI"
+                                 : "no MPI call was recorded",
           inquiry->sentence);
     put_doings(inquiry->sentence, graph, &together);
     rankset_clear(&together);

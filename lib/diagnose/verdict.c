@@ -62,8 +62,8 @@ static struct stack_group *add_stack_of(struct verdict *verdict, const struct ev
         return NULL;
     struct stack in_main = {0}, waiting;
     if (ending_returned(ending)) {
-        struct frame main = symbols_frame(verdict->symbols, "main", NULL, 0, ending->program);
-        stack_add_frame(&in_main, &main);
+        struct frame frame = symbols_frame(verdict->symbols, "main", NULL, 0, ending->program);
+        stack_add_frame(&in_main, &frame);
         stack = &in_main;
     } else if (ending->call && !fault_of(ending) && !ending_has_crashed(ending)) {
         waiting = outside_mpi(stack);

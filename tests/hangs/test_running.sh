@@ -46,10 +46,17 @@ shows() {
     [[ $OUT == *"$1"* ]]
 }
 
+# On a loaded machine, any rank can be the last to get out of the first sum.
+is_straggler_tree() {
+    local tree
+    tree="ranks 0-3:.*main at .*rank 2:.*spin at hangs.c:$(line_of spin).*ranks 0-1,3:.*sum at hangs.c:$(line_of sum).* MPI_Allreduce"
+    run pause-ranks "$1"
+    [[ $OUT =~ $tree ]]
+}
+
 assert_straggler_tree() {
-    wait_until 30 shows 'ranks 0-1,3:' pause-ranks "$1"
+    wait_until 30 is_straggler_tree "$1" || fail "$OUT$ERR"
     assert_status 0
-    assert_matches "$OUT" "ranks 0-3:.*main at .*rank 2:.*spin at hangs.c:$(line_of spin).*ranks 0-1,3:.*sum at hangs.c:$(line_of sum).* MPI_Allreduce"
 }
 
 test_a_run_is_asked_for_its_stacks_by_folder_or_pid() {
