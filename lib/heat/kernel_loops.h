@@ -70,7 +70,9 @@ INLINE_VECTOR_CODE void step_vectors(const struct loop *loop, double *cells, str
         if (last)
             right = choose(loop->last_lane, after, right);
 
-        vector pairs[TERMS] = {[ALONG_ROW] = left + right, [ACROSS_PLANES] = below + above};
+        vector pairs[TERMS];
+        pairs[ALONG_ROW] = left + right;
+        pairs[ACROSS_PLANES] = below + above;
         if (!form.flat)
             pairs[ACROSS_ROWS] = load(cells - loop->row_stride) + load(cells + loop->row_stride);
         int second = ALONG_ROW + ACROSS_ROWS + ACROSS_PLANES - form.first - form.last;

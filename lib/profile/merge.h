@@ -140,7 +140,8 @@ uint32_t merge_code_of_lost_callers(struct merger *merger);
 void merge_code_clear(struct code_table *table);
 
 /* merge_paths.c */
-void merge_paths_begin_rank(struct sample_merge *merge); /* may forget all paths */
+/* This may forget all paths. */
+void merge_paths_begin_rank(struct sample_merge *merge, size_t records);
 /* Append the path of RECORD, which was called from the path PARENT. */
 void merge_paths_add(struct merger *merger, uint32_t parent, const struct sample_record *record);
 void merge_paths_clear(struct sample_merge *merge);

@@ -9,7 +9,7 @@
 
 /* Past this many nodes, time on a new path goes to its last caller that has one. */
 enum { NODE_LIMIT = 1 << 19 };
-/* More would no longer fit a cache, and be slower to find than to work out. */
+/* Beyond a rank's own. More would not fit a cache, and be slower to find than to work out. */
 enum { REMEMBERED_PATHS = 1 << 15 };
 
 static const struct spot *spot_at(const struct merger *merger, const struct code *code, uint32_t n)
@@ -140,9 +140,9 @@ void merge_paths_clear(struct sample_merge *merge)
     merge->path_count = merge->call_count = 0;
 }
 
-void merge_paths_begin_rank(struct sample_merge *merge)
+void merge_paths_begin_rank(struct sample_merge *merge, size_t records)
 {
-    if (merge->path_count > REMEMBERED_PATHS)
+    if (merge->path_count > REMEMBERED_PATHS + 2 * records)
         merge_paths_clear(merge);
     if (merge->path_count == 0)
         APPEND(merge->paths, merge->path_count)->end =

@@ -9,7 +9,6 @@
 #include <string.h>
 
 enum { OUTSIDE = 0, LONGEST_PATH = 1000 }; /* OUTSIDE is NO_REGION's row */
-enum { REGION_LIMIT = 10000 };
 
 /* Past the limit, a new region is taken for the one around it. */
 static uint32_t find_region(struct merger *merger, uint32_t parent, const char *name)

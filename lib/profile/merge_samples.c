@@ -150,7 +150,7 @@ void merge_samples(struct merger *merger)
     if (!count && !VIEW_COUNT(view, sampling))
         return;
 
-    merge_paths_begin_rank(&merger->samples);
+    merge_paths_begin_rank(&merger->samples, count);
     struct step *steps =
         xcalloc((size_t)count + 1, sizeof *steps); /* the first is above the roots */
     for (uint32_t id = 1; id <= count; id++)

@@ -81,6 +81,8 @@ struct region_call {
     struct mpi_totals totals;
 };
 
+enum { REGION_LIMIT = 10000 };
+
 /* An MPI_Pcontrol region. A call counts in the innermost region alone, or in NO_REGION. */
 struct region_row {
     const char *name;

@@ -47,6 +47,9 @@ static int visit_ranks(struct reading *reading, const char *path, const void *by
         reading->seen[view.rank.rank] = true;
         if (reading->visit(&view, reading->context, err) < 0)
             return -1;
+        /* A node's file can be larger than all that is made of it. */
+        if (size >= LEAST_MAPPED)
+            madvise((void *)bytes, reader.next - (const char *)bytes, MADV_DONTNEED);
     }
     return problem ? error_set(err, "%s: %s", path, problem) : 0;
 }

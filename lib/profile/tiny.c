@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "profile/pattern.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -29,6 +30,12 @@ bool tiny_is_in(const char *text)
 static int fail(const struct parser *parser, const char *problem)
 {
     return error_set(parser->err, "%s:%zu: %s", parser->profile->run, parser->line, problem);
+}
+
+static int too_many(const struct parser *parser, int limit, const char *things)
+{
+    return error_set(parser->err, "%s:%zu: over the limit of %d %s", parser->profile->run,
+                     parser->line, limit, things);
 }
 
 /* The next line of rank 0 that is not blank, without its label. */
@@ -93,6 +100,8 @@ static int read_row(struct parser *parser, struct zone_table *table, char *line,
             return fail(parser, "the row does not end in a percentage");
     }
     uint32_t id = zone_table_add(table, -1, &(struct rankwise_zone_totals){.name = line});
+    if (id >= PATTERN_MOST_NAMES)
+        return too_many(parser, PATTERN_MOST_NAMES, "zones");
     struct zone_row *zone = &table->rows[id];
     struct spread *time_s = inclusive ? &zone->inclusive_s : &zone->exclusive_s;
     *time_s = spread_of(parser->profile, figures + 1);
@@ -149,6 +158,8 @@ static int read_tables(struct parser *parser)
                 return -1;
             tables++;
         }
+        if (profile->region_count > REGION_LIMIT)
+            return too_many(parser, REGION_LIMIT, "regions");
     }
     if (tables < 2 * (1 + (int)profile->region_count))
         return fail(parser, "TinyProfiler's report is cut short");

@@ -47,6 +47,14 @@ test_imbalance_names_the_rank_and_where_others_wait() {
         (.text | contains(\"MPI_Barrier from steps at faults.c:$(line_of faults.c 'the barrier')\"))"
 }
 
+test_ranks_that_take_turns() {
+    findings_of "$SUITE/faults" turns
+    # Time with no core is an excuse, and a busy machine can give any amount of it.
+    run merge-profiles --format json out
+    assert_json "$OUT" "([.per_rank[].queued_s] | add) > 0.4 or any(.findings[];
+        .kind == \"shifting_imbalance\" and (.text | contains(\"faults.c:$(line_of faults.c 'the turns')\")))"
+}
+
 test_a_flood_of_messages_names_its_line() {
     findings_of "$SUITE/faults" messages
     assert_json "$OUT" "map(select(.kind == \"tiny_messages\"))[0].text |

@@ -166,12 +166,20 @@ test_ranks_that_all_differ_stay_within_the_limits() {
     assertTrue 'it can still be read' "(($(wc -l <<<"$OUT") < 1500))"
 }
 
-test_a_log_past_the_limit_is_refused() {
+test_logs_past_the_limits_are_refused() {
     echo 'a log' >huge.log
     truncate -s 1025M huge.log
     capped 64 huge.log
     assert_status 1
     assert_has "$ERR" 'huge.log: larger than the limit of 1.0 GiB'
+
+    local total='TinyProfiler total time across processes [min...avg...max]: 1 ... 1 ... 1'
+    { printf '%s\n' "$total" 'Name NCalls Excl. Min' --- && seq -f 'z%g 1 1 1 1 1%%' 50001; } >zones.log
+    { echo "$total" && seq -f 'BEGIN REGION r%g' 10001; } >regions.log
+    capped 64 zones.log
+    assert_has "$ERR" 'zones.log:50004: over the limit of 50000 zones'
+    capped 64 regions.log
+    assert_has "$ERR" 'regions.log:10002: over the limit of 10000 regions'
 }
 
 # Saved by the first release from programs/known.c. Never replace it: add one for a new version.
