@@ -99,6 +99,9 @@ static int finder_next(struct finder *finder, struct error *err)
 static int deal(struct dealer *dealer, size_t box, const double *rows, size_t count,
                 struct error *err)
 {
+    const struct plotfile_level *grid = &dealer->bins->file->mesh.levels[dealer->level];
+    if (!dealer->dealt[dealer->level])
+        dealer->dealt[dealer->level] = xcalloc(grid->box_count, sizeof(int64_t));
     int64_t *dealt = &dealer->dealt[dealer->level][box];
     struct hand hand = {dealer->level, box, *dealt, (int64_t)count, rows};
     *dealt += hand.count;
@@ -146,7 +149,6 @@ static int deal_batch(struct dealer *dealer, const struct finder *finder, struct
 
 int bins_deal(const struct bins *bins, bins_taker *take, void *context, struct error *err)
 {
-    const struct plotfile_mesh *mesh = &bins->file->mesh;
     struct finder *finder = finder_open(bins);
     struct dealer dealer = {
         .bins = bins, .take = take, .context = context, .columns = finder->columns};
@@ -155,15 +157,13 @@ int bins_deal(const struct bins *bins, bins_taker *take, void *context, struct e
     dealer.room = all < HELD_BYTES / row_bytes ? all : HELD_BYTES / row_bytes;
     dealer.rows = xreallocarray(NULL, dealer.room, row_bytes);
     dealer.boxes = xreallocarray(NULL, dealer.room, sizeof *dealer.boxes);
-    for (int level = 0; level < mesh->level_count; level++)
-        dealer.dealt[level] = xcalloc(mesh->levels[level].box_count, sizeof(int64_t));
     int status;
     while ((status = finder_next(finder, err)) > 0 &&
            (status = deal_batch(&dealer, finder, err)) == 0)
         continue;
     if (status == 0)
         status = deal_held(&dealer, err);
-    for (int level = 0; level < mesh->level_count; level++)
+    for (int level = 0; level < MOST_LEVELS; level++)
         free(dealer.dealt[level]);
     free(dealer.boxes);
     free(dealer.rows);

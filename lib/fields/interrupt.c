@@ -45,6 +45,9 @@ void interrupt_forget_draft(const char *path)
 
 int interrupt_open_output(struct output *output, const char *path, struct error *err)
 {
+    /* A pipe has no draft, and opening it waits for a reader. */
+    if (file_is_stream(path))
+        return output_open(output, path, err);
     interrupt_hold();
     int status = output_open(output, path, err);
     if (status == 0)

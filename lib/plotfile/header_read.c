@@ -173,7 +173,7 @@ static int read_neighbours(struct plotfile *file, const struct claim *claims, st
             words_add(&file->extras, "%s", name);
     }
     words_clear(&names);
-    for (int level = 0; level < file->mesh.level_count; level++)
+    for (int level = 0; level < MOST_LEVELS && claims[level].prefix; level++)
         list_companions(file, claims[level].prefix);
     return status < 0 ? -1 : 0;
 }

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#define EMPTY_RANGE ((struct plotfile_range){INFINITY, -INFINITY})
+#define EMPTY_RANGE ((struct plotfile_range){.min = INFINITY, .max = -INFINITY})
 
 /* The finite values' range and sum, and how many others there are. */
 struct tally {
