@@ -111,17 +111,16 @@ static bool blame_unmatched(struct inquiry *inquiry, struct rankset *absent,
     return true;
 }
 
-/* Where a cycle passes through a collective, the smaller of those in it and those not is at fault.
- */
+/* Where a cycle passes through a collective that most are in, the few that are not are at fault. */
 static bool find_skipped_collective(struct inquiry *inquiry)
 {
     const struct graph *graph = &inquiry->graph;
     const struct node *fullest = NULL;
     for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
-        if (node->knotted && node->is_meeting &&
-            (!fullest || node->reverse_edges.count > fullest->reverse_edges.count))
+        if (node->knotted && node->is_meeting && node->reverse_edges.count > node->edges.count &&
+            (!fullest || node->edges.count < fullest->edges.count))
             fullest = node;
-    if (!fullest || fullest->reverse_edges.count <= fullest->edges.count)
+    if (!fullest)
         return false;
     struct rankset present = {0}, absent = {0};
     for (uint32_t i = 0; i < fullest->reverse_edges.count; i++)
@@ -206,7 +205,13 @@ static bool find_desertion(struct inquiry *inquiry)
         rankset_clear(&waiting);
         return true;
     }
-    bool few_wait = !unrecorded && rankset_size(&waiting) < rankset_size(&gone);
+    /* Where as many wait as are waited for, it counts what the other ranks did. */
+    int64_t excess = rankset_size(&gone) - rankset_size(&waiting);
+    if (excess == 0)
+        for (int32_t rank = 0; rank < inquiry->waits->rank_count; rank++)
+            excess += waiter_has_left(&inquiry->waits->ranks[rank]) -
+                      is_stuck(&inquiry->waits->ranks[rank]);
+    bool few_wait = !unrecorded && excess > 0;
     return blame(inquiry, HANG_DESERTED,
                  unrecorded ? "a rank is missing" : "a wait that cannot end",
                  few_wait ? &waiting : &gone, few_wait ? &gone : &waiting);
