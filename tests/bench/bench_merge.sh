@@ -5,6 +5,7 @@ source "$(dirname "$0")/common.sh"
 
 PROGRAMS=$ROOT/tests/profile/programs
 REPLICATE=$BUILD/tests/profile/replicate_ranks
+UNLIKE=$BUILD/tests/profile/unlike_ranks
 CALI_QUERY='select min(sum#time.duration.ns), avg(sum#time.duration.ns), max(sum#time.duration.ns),
             sum(count) group by path format tree'
 
@@ -86,16 +87,28 @@ compare() {
     row 'merge-profiles --format json out' "$json" "$judged"
 }
 
-hundred_thousand() {
+# within_memory WHAT ARGUMENT...
+within_memory() {
+    local megabytes start
+    start=$(date +%s.%N)
+    megabytes=$(peak_megabytes merge-profiles -o /dev/null "${@:2}")
+    bench_row "$1" "$megabytes MB" "in $(calc "$(date +%s.%N) - $start") s" 'under 256 MB' "$megabytes < 256"
+}
+
+large_runs() {
     rm -rf run cali
     "$REPLICATE" small 100000 64 run
     bench_title 'Merging 100,000 ranks, with six peers and a file each, 64 in a file'
-    local format megabytes
-    for format in text json; do
-        megabytes=$(peak_megabytes merge-profiles --format "$format" run)
-        bench_row "as $format" "$megabytes MB" "in $(seconds merge-profiles --format "$format" run) s" \
-            'under 256 MB' "$megabytes < 256"
-    done
+    within_memory 'as text' run
+    within_memory 'as json' --format json run
+
+    bench_title 'Merging ranks whose zones, regions, files, peers and call trees all differ'
+    rm -rf run
+    "$UNLIKE" 100000 64 26 run unlike
+    within_memory '100,000 ranks' run
+    rm -rf run
+    "$UNLIKE" 4096 64 4096 run unlike
+    within_memory '4,096 ranks that each send to all' run
 }
 
 record_originals
@@ -104,4 +117,4 @@ compare small 4096 1 4096
 compare small 4096 64 4096
 compare large 4096 64 128
 [[ -x regions ]] || bench_missing cali-query 'CALIPER=its installation prefix'
-hundred_thousand
+large_runs
