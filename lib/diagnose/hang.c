@@ -205,9 +205,10 @@ static bool find_desertion(struct inquiry *inquiry)
         rankset_clear(&waiting);
         return true;
     }
-    /* Where as many wait as are waited for, it counts what the other ranks did. */
+    /* Where as many wait as are waited for, it counts what the other ranks did, unless
+     * messages left unread show that a rank went too soon. */
     int64_t excess = rankset_size(&gone) - rankset_size(&waiting);
-    if (excess == 0)
+    if (excess == 0 && !waits_has_unread(inquiry->waits, gone.ranges[0].first))
         for (int32_t rank = 0; rank < inquiry->waits->rank_count; rank++)
             excess += waiter_has_left(&inquiry->waits->ranks[rank]) -
                       is_stuck(&inquiry->waits->ranks[rank]);

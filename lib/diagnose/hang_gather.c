@@ -195,7 +195,7 @@ static void add_traffic(struct waits *waits, const struct view *view, struct wai
 static const struct stack_record *stack_of(struct waits *waits, const struct view *view,
                                            const struct stance *stance)
 {
-    if (!stance->operation)
+    if (!stance->operation || !stance->activity)
         return thread_telling_stack(waits->symbols, view);
     VIEW_EACH (view, stack, record)
         if (record->thread == stance->activity->thread)

@@ -72,6 +72,16 @@ static int32_t under_way(const struct waits *waits, int32_t from, int32_t to)
     return (int32_t)(traffic_with(waits, from, to).sent - traffic_with(waits, to, from).received);
 }
 
+bool waits_has_unread(const struct waits *waits, int32_t rank)
+{
+    struct span peers = waits->ranks[rank].traffic;
+    for (uint32_t i = peers.first; i < peers.first + peers.count; i++)
+        if (is_rank(waits, waits->traffic[i].peer) &&
+            under_way(waits, waits->traffic[i].peer, rank) > 0)
+            return true;
+    return false;
+}
+
 static bool tags_fit(const struct step *send, const struct step *receive)
 {
     return receive->tag == TAG_ANY || receive->tag == send->tag;

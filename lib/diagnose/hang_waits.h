@@ -136,6 +136,9 @@ struct span waits_pending_with(const struct waits *waits, int32_t rank, int32_t 
  * requests without the rank having been told. */
 size_t waits_lacking(const struct waits *waits, int32_t rank, const struct step **lacking);
 
+/* Has a peer that RANK dealt with sent it more than it received? */
+bool waits_has_unread(const struct waits *waits, int32_t rank);
+
 /* A message that *SENDER has sent to RANK, which fits RECEIVE but for its tag or but for its
  * communicator. Or NULL. */
 const struct step *waits_stray_message(const struct waits *waits, int32_t rank,

@@ -39,6 +39,7 @@ test_a_straggler_before_mpi_starts() { hangs before-init 1 spin 'wait in MPI_Ini
 
 test_different_collectives() { hangs different 3 different 'rank 3 waits in MPI_Barrier.*ranks 0-2 wait in MPI_Allreduce' 'same collective'; }
 test_each_communicator_has_its_minority() { RANKS=6 hangs halves 1,4 halves 'do not match'; }
+test_two_collectives_in_the_other_order() { RANKS=6 hangs swapped 4 swapped 'skipped collective'; }
 test_a_collective_skipped() { hangs skipped 1 finalize 'rank 1 has gone on to MPI_Finalize'; }
 test_a_collective_skipped_by_a_rank_that_is_gone() {
     OMPI_MCA_async_mpi_finalize=1 hangs skipped 1 finalize 'rank 1 has exited after MPI_Finalize at'
@@ -53,6 +54,8 @@ test_a_wrong_tag() { hangs tag 3 receive "tag 8, but rank 0 sent tag 7 at hangs.
 test_a_wrong_tag_that_closes_a_cycle() { hangs tag-cycle 2 receive 'a tag does not match'; }
 test_a_wrong_communicator() { hangs wrong-communicator 1 receive "another communicator at hangs.c:$(line_of send)"; }
 test_a_wrong_source() { hangs wrong-source 1 receive "what rank 0 sent it at hangs.c:$(line_of send)"; }
+test_the_one_rank_that_still_waits() { hangs never-sent 1 receive 'cannot end'; }
+test_a_rank_that_left_a_loop_early() { hangs one-step-short 2 finalize 'cannot end'; }
 test_a_message_that_nobody_sends() { hangs unsent 2 receive 'from any rank.*MPI_Finalize' 'no more calls'; }
 
 test_a_lock_is_followed_to_its_holder() { hangs lock-kept 2 sum "the lock that rank 2 took at hangs.c:$(line_of lock)" MPI_Win_unlock; }

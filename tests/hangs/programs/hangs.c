@@ -236,6 +236,31 @@ static void different_in_both_halves(void)
         sum(half);
 }
 
+/* On 6 ranks: rank 4 takes a row's sum and the barrier in the other order. */
+static void swapped_communicators(void)
+{
+    MPI_Comm row;
+    MPI_Comm_split(WORLD, rank / 3, rank, &row);
+    if (rank == 4)
+        MPI_Barrier(WORLD); /* at: swapped */
+    sum(row);
+    MPI_Barrier(WORLD);
+}
+
+static void one_step_short(void)
+{
+    for (int step = rank == 2; step < 3; step++) {
+        send((rank + 1) % ranks, 0);
+        receive((rank + ranks - 1) % ranks, 0, WORLD);
+    }
+}
+
+static void never_sent(void)
+{
+    if (rank == 1)
+        receive(0, 0, WORLD);
+}
+
 static MPI_Win window;
 
 /* MPI need not take the lock until it is used. */
@@ -358,6 +383,9 @@ static const struct {
     {"wrong-communicator", wrong_communicator},
     {"wrong-source", wrong_source},
     {"halves", different_in_both_halves},
+    {"swapped", swapped_communicators},
+    {"one-step-short", one_step_short},
+    {"never-sent", never_sent},
     {"lock-kept", lock_kept},
     {"lock-cycle", lock_cycle},
     {"threads", threads},
