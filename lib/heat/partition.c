@@ -12,12 +12,13 @@ enum {
     MOST_DEPTH_3D = 8,
     /* A core's share of the last cache holds about this many. */
     CACHED_CELLS = 500000,
-    /* Waiting for other ranks or threads takes as long as updating this many. */
+    /* Starting a sweep, and waiting for other ranks or threads, take as long as so many cells. */
+    START_CELLS = 256,
     WAIT_CELLS = 8192,
 };
 
 /* What a sweep costs beside its steps, in steps. */
-static const double memory_pass_cost = 3, cached_pass_cost = 0.1;
+static const double memory_pass_cost = 3, cached_pass_cost = 0.04;
 
 /* What a pair of halos costs, as so many more cells along the axis. Those along x are copied in
  * short runs, and those along the outer axis travel during the sweep. */
@@ -71,7 +72,7 @@ static double step_cost(const struct partition *partition, int depth)
     double workers = (double)partition_rank_count(partition) * partition->threads;
     double cells = box_size(&partition->domain) / workers;
     double pass = cells > CACHED_CELLS ? memory_pass_cost * stored : cached_pass_cost;
-    return computed + (pass + (workers > 1 ? WAIT_CELLS : 0) / cells) / depth;
+    return computed + (pass + (workers > 1 ? WAIT_CELLS : START_CELLS) / cells) / depth;
 }
 
 static int choose_depth(const struct partition *partition, int outer_axis)
