@@ -40,7 +40,7 @@ static int visit_ranks(struct reading *reading, const char *path, const void *by
         struct view view;
         if ((problem = stored_next(&reader, &view)))
             break;
-        while (reading->ranks < view.rank.ranks)
+        while (!reading->seen || reading->ranks < view.rank.ranks)
             (void)APPEND(reading->seen, reading->ranks);
         if (reading->seen[view.rank.rank])
             continue;
