@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # What profiling adds to an MPI program, with all defaults on. IPM names libipm.so and MPIP
-# libmpiP.so. ROUNDS is the number of runs of each solver, each way.
+# libmpiP.so. ROUNDS is the number of profiled runs of each solver. Arguments choose among the parts.
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 # shellcheck source=../mpi/solvers.sh
@@ -66,27 +66,39 @@ rank_megabytes() {
     rm peaks
 }
 
-# solver NAME PREPARE...: a second series of plain runs shows how far the timing can be trusted.
+# Each run of ours stands between two plain ones, which takes out the machine's drift. Prints the
+# median of the per cent added, the ends of its 95% interval, and a plain run's seconds.
+paired_runs() {
+    local round before ours after first
+    first=$(plain)
+    for ((round = 0; round < ${ROUNDS:-11}; round++)); do
+        before=${after:-$first} ours=$(supervised) after=$(plain)
+        awk "BEGIN { print (2 * $ours / ($before + $after) - 1) * 100 }"
+    done | sort -g | awk -v alone="$first" '{ added[NR] = $1 } END {
+        low = int((NR + 1) / 2 - 0.98 * sqrt(NR) + 0.5); low = low < 1 ? 1 : low
+        printf "%.2f %.2f %.2f %s\n", added[int((NR + 1) / 2)], added[low], added[NR + 1 - low], alone }'
+}
+
+# solver NAME PREPARE...
 solver() {
-    local times added alone
+    local added low high alone
     mkdir "$SCRATCH/$1" && cd "$SCRATCH/$1" || return
     if ! "${@:2}" 2>/dev/null || ! command -v "${SOLVER[0]}" >/dev/null; then
         bench_missing "$1" "see tests/mpi/solvers.sh"
         return
     fi
-    plain_again() { plain; }
-    read -ra times < <(interleave "${ROUNDS:-3}" plain supervised plain_again)
-    alone=$(calc "(${times[0]} + ${times[2]}) / 2")
-    added=$(calc "(${times[1]} / $alone - 1) * 100")
-    bench_row "$1, time" "$added %" \
-        "alone ${times[0]} s and ${times[2]} s" "under 1%" "$added < 1"
+    read -r added low high alone < <(paired_runs)
+    bench_row "$1, time" "$added %" "95% interval $low to $high; alone $alone s" "under 1%" "$added < 1"
     alone=$(rank_megabytes)
     added=$(calc "$(rank_megabytes LD_PRELOAD="$LIBRARY") - $alone")
     bench_row "$1, memory a rank" "$added MB" "alone $alone MB" "under 8 MB" "$added < 8"
 }
 
-one_call
-start_and_exit
-bench_title "Added to other people's solvers, 2 ranks"
-solver LAMMPS prepare_lammps 3000
-solver pisoFoam prepare_pisofoam 100 200
+solvers() {
+    bench_title "Added to other people's solvers, 2 ranks"
+    solver LAMMPS prepare_lammps 6000
+    solver pisoFoam prepare_pisofoam 100 500
+}
+
+(($#)) || set -- one_call start_and_exit solvers
+for part; do "$part"; done

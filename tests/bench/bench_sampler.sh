@@ -6,10 +6,11 @@
 source "$(dirname "$0")/../sampler/common.sh"
 # shellcheck source=common.sh
 source "$ROOT/tests/bench/common.sh"
+# shellcheck source=../mpi/solvers.sh
+source "$ROOT/tests/mpi/solvers.sh"
 SUITE=$SCRATCH
+SAMPLER_SECONDS=${SAMPLER_SECONDS:-12}
 GPERFTOOLS=${GPERFTOOLS:-$(cc -print-file-name=libprofiler.so)}
-MELT=/usr/share/lammps/examples/melt/in.melt
-CAVITY=/usr/share/doc/openfoam-examples/examples/incompressible/pisoFoam/RAS/cavity
 
 sample_floor() { ./stolen 3 floor | cut -d' ' -f1; }
 sample_ours() {
@@ -60,44 +61,37 @@ reach() {
         'at least 99%' "$counts >= 0.99"
 }
 
-openfoam() {
-    if [[ ! -d $CAVITY ]]; then
-        bench_missing OpenFOAM 'packages openfoam and openfoam-examples'
-        return
-    fi
-    export WM_PROJECT_DIR=/usr/share/openfoam
-    cp -r "$CAVITY"/* .
-    echo 'FoamFile { version 2.0; format ascii; class dictionary; object decomposeParDict; }
-        numberOfSubdomains 2; method simple; simpleCoeffs { n (2 1 1); delta 0.001; }' \
-        >system/decomposeParDict
-    sed -i 's/^endTime .*/endTime 5;/' system/controlDict
-    { blockMesh && decomposePar; } >output 2>&1
-    reach pisoFoam pisoFoam -parallel
-}
-
-lammps() {
-    if [[ ! -e $MELT ]]; then
-        bench_missing LAMMPS 'packages lammps and lammps-examples'
-        return
-    fi
-    sed 's/^run.*/run 2500/' "$MELT" >melt
-    reach LAMMPS lmp -in melt -log none
-
-    local seconds=${SAMPLER_SECONDS:-12} ours peer
-    sed "s/^run.*/timer timeout $seconds\nrun 100000000/" "$MELT" >melt
-    rm -rf out
-    LD_PRELOAD=$MPI_RUNTIME lmp -in melt -log none >output 2>&1 &
-    perf record -q -F 250 --call-graph dwarf -o perf.data lmp -in melt -log none >/dev/null 2>&1
+# size NAME COMMAND...: beside perf at the same rate. Both run at once, on a core each.
+size() {
+    local what="whole profile of $1, $SAMPLER_SECONDS s" ours peer
+    shift
+    rm -rf out perf.data
+    LD_PRELOAD=$MPI_RUNTIME timeout "$SAMPLER_SECONDS" "$@" >output 2>&1 &
+    perf record -q -F 250 --call-graph dwarf -o perf.data timeout "$SAMPLER_SECONDS" "$@" >/dev/null 2>&1
     wait
     ours=$(calc "$(cat out/latest/*.prof | wc -c) / 1000")
     if [[ -s perf.data ]]; then
         peer=$(calc "$(wc -c <perf.data) / 1000")
-        bench_row "whole profile of LAMMPS, $seconds s" "$ours kB" "perf at the same rate $peer kB" \
-            'under 1/100' "$ours < $peer / 100"
+        bench_row "$what" "$ours kB" "perf at the same rate $peer kB" 'under 1/100' "$ours < $peer / 100"
     else
-        bench_row "whole profile of LAMMPS, $seconds s" "$ours kB" ''
+        bench_row "$what" "$ours kB" ''
         bench_missing perf 'on PATH, with perf events allowed'
     fi
+}
+
+openfoam() {
+    prepare_pisofoam 20 1000 2>/dev/null || { bench_missing OpenFOAM 'see tests/mpi/solvers.sh'; return; }
+    reach pisoFoam "${SOLVER[@]}"
+    rm -r processor*
+    prepare_pisofoam 100 1000000
+    size pisoFoam pisoFoam
+}
+
+lammps() {
+    prepare_lammps 2500 2>/dev/null || { bench_missing LAMMPS 'see tests/mpi/solvers.sh'; return; }
+    reach LAMMPS "${SOLVER[@]}"
+    prepare_lammps 100000000
+    size LAMMPS "${SOLVER[@]}"
 }
 
 stacks() {
