@@ -1,6 +1,7 @@
 #include "diagnose/endings.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "diagnose/threads.h"
 #include "format/mpi_calls.h"
@@ -125,7 +126,7 @@ void endings_add(struct endings *endings, const struct view *view)
 static int compare_ranks(const void *left, const void *right)
 {
     const struct ending *a = left, *b = right;
-    return (a->rank > b->rank) - (a->rank < b->rank);
+    return SMALLER_FIRST(a->rank, b->rank);
 }
 
 /* They nearly always come in order. */

@@ -100,7 +100,7 @@ static bool find_kept_lock(struct inquiry *inquiry, const struct rankset *cycle)
 static bool blame_unmatched(struct inquiry *inquiry, struct rankset *absent,
                             struct rankset *present)
 {
-    int32_t rank = absent->ranges[0].first, sender;
+    int32_t rank = rankset_next(absent, -1), sender;
     blame(inquiry, HANG_UNMATCHED, "deadlock over an unmatched call", absent, present);
     const struct step *send =
         waits_message_from_another(inquiry->waits, rank, inquiry->graph.nodes[rank].lacks, &sender);
@@ -129,7 +129,7 @@ static bool find_skipped_collective(struct inquiry *inquiry)
         if (graph->nodes[*rank].knotted)
             rankset_add(&absent, (int32_t)*rank);
     }
-    if (!step_is_collective(graph->nodes[absent.ranges[0].first].lacks))
+    if (!step_is_collective(graph->nodes[rankset_next(&absent, -1)].lacks))
         return blame_unmatched(inquiry, &absent, &present);
     return blame(inquiry, HANG_COLLECTIVE, "deadlock over a skipped collective", &absent, &present);
 }

@@ -195,7 +195,7 @@ static void add_traffic(struct waits *waits, const struct view *view, struct wai
 static const struct stack_record *stack_of(struct waits *waits, const struct view *view,
                                            const struct stance *stance)
 {
-    if (!stance->operation || !stance->activity)
+    if (!stance->operation)
         return thread_telling_stack(waits->symbols, view);
     VIEW_EACH (view, stack, record)
         if (record->thread == stance->activity->thread)
@@ -214,7 +214,7 @@ void waits_add(struct waits *waits, const struct view *view)
     if (!(view->rank.flags & RANK_RECORDED))
         return;
     struct stance stance = stance_of_rank(waits->symbols, view);
-    waiter->in_world = stance.activity || view->rank.flags & RANK_MPI_STARTED;
+    waiter->in_world = stance.activity->thread || view->rank.flags & RANK_MPI_STARTED;
     add_history(waits, view, waiter);
     add_traffic(waits, view, waiter);
     if (view->rank.state == RANK_EXITED && !stance.operation && !VIEW_COUNT(view, stop)) {

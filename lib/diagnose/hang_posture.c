@@ -62,11 +62,13 @@ struct stance stance_of_rank(struct symbols *symbols, const struct view *view)
                                   [POSTURE_STUCK] = 2,
                                   [POSTURE_FINALIZING] = 3,
                                   [POSTURE_AT_WORK] = 4};
-    struct stance chosen = {.posture = POSTURE_OUTSIDE, .seconds = view_wall_seconds(view)};
+    static const struct activity_record nobody;
+    struct stance chosen = {
+        .posture = POSTURE_OUTSIDE, .activity = &nobody, .seconds = view_wall_seconds(view)};
     VIEW_EACH (view, activity, activity) {
         struct stance stance = judge_thread(view, activity);
         if (activity->thread && !only_listens(symbols, view, &stance) &&
-            (!chosen.activity || weights[stance.posture] > weights[chosen.posture]))
+            (!chosen.activity->thread || weights[stance.posture] > weights[chosen.posture]))
             chosen = stance;
     }
     return chosen;

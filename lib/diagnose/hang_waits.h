@@ -19,7 +19,7 @@ enum posture {
 /* What the thread that speaks for a rank is doing: one that is at work, or else one that waits. */
 struct stance {
     enum posture posture;
-    const struct activity_record *activity; /* NULL if no thread has used MPI */
+    const struct activity_record *activity; /* zeroed if no thread has used MPI */
     const struct operation *operation;      /* that it is in, or polls with; or NULL */
     double seconds;
 };

@@ -2,6 +2,7 @@
 #include "stacks/trace.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,7 @@ static int compare_ranks(const void *left, const void *right)
 {
     uint32_t a = ((const struct backtrace *)left)->rank,
              b = ((const struct backtrace *)right)->rank;
-    return (a > b) - (a < b);
+    return SMALLER_FIRST(a, b);
 }
 
 /* Those that were only stopped come last, and before them those whose time is unknown. */

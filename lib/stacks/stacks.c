@@ -1,6 +1,7 @@
 #include "stacks/stacks.h"
 
 #include "base/memory.h"
+#include "base/sort.h"
 #include "base/table.h"
 #include "format/hash.h"
 #include "format/records_stack.h"
@@ -142,13 +143,12 @@ static int compare_groups(const void *left, const void *right)
     if (a->first_unix_ns != b->first_unix_ns)
         return (uint64_t)a->first_unix_ns - 1 < (uint64_t)b->first_unix_ns - 1 ? -1 : 1;
     uint32_t a_rank = rankset_next(&a->ranks, -1), b_rank = rankset_next(&b->ranks, -1);
-    return (a_rank > b_rank) - (a_rank < b_rank);
+    return SMALLER_FIRST(a_rank, b_rank);
 }
 
 void stack_groups_sort(struct stack_groups *groups)
 {
-    if (groups->count)
-        qsort(groups->items, groups->count, sizeof *groups->items, compare_groups);
+    SORT(groups->items, groups->count, compare_groups);
 }
 
 static void free_entry(struct group_entry *entry)

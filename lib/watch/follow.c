@@ -1,6 +1,7 @@
 /* The live screen. It is redrawn in place, so that the last one stays behind on leaving. */
 #include "watch/overview.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 
 #include <poll.h>
@@ -79,7 +80,7 @@ int overview_follow(const char *folder, const struct rankset *only, double inter
                     struct error *err)
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGTSTP, SIGWINCH};
-    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++)
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
         signal(signals[i], note_signal);
     struct termios before;
     bool keyboard = tcgetattr(STDIN_FILENO, &before) == 0;
