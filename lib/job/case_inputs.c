@@ -42,7 +42,8 @@ static struct input *find_or_add(struct input **table, const char *path)
     HASH_FIND_STR(*table, path, input);
     if (!input) {
         input = xcalloc(1, sizeof *input + strlen(path) + 1);
-        HASH_ADD_KEYPTR(hh, *table, strcpy(input->path, path), strlen(path), input);
+        memcpy(input->path, path, strlen(path) + 1);
+        HASH_ADD_STR(*table, path, input);
     }
     return input;
 }
@@ -109,9 +110,9 @@ static void add_line(struct gathering *all, const char *path, const char *file, 
 static void add_unless_output(struct gathering *all, const char *path, const struct input *real)
 {
     struct stat info;
-    bool changed = stat(path, &info) == 0 && stamp_ns(info.st_ctim) > all->started_unix_ns;
-    if (!below(all->sweep, real->path) && !(real->uses & WRITTEN) &&
-        (!changed || real->uses & READ))
+    if (real->uses & WRITTEN || below(all->sweep, real->path) || stat(path, &info) < 0)
+        return;
+    if (real->uses & READ || stamp_ns(info.st_ctim) <= all->started_unix_ns)
         add_line(all, path, path, all->started_unix_ns);
 }
 
