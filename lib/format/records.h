@@ -30,6 +30,9 @@ enum rank_flag {
     RANK_WRAPS_MPI = 1 << 2,
     RANK_MPI_STARTED = 1 << 3,
     RANK_MPI_FINISHED = 1 << 4,
+    /* One of several that were launched, but alone in its MPI_COMM_WORLD. It keeps the launcher's
+     * number, and its peers and members, which are all 0, stand for itself. */
+    RANK_ALONE = 1 << 5,
 };
 
 /* One moment on both of a node's clocks. */

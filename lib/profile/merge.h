@@ -119,7 +119,7 @@ struct merger {
 
     /* For the notes. */
     struct dropped dropped[TABLE_COUNT];
-    bool wraps_mpi;
+    bool wraps_mpi, separate_worlds;
 };
 
 /* merge_code.c */

@@ -30,6 +30,7 @@ void merge_notes(struct merger *merger)
 {
     const struct view *view = merger->view;
     merger->wraps_mpi |= (view->rank.flags & RANK_WRAPS_MPI) != 0;
+    merger->separate_worlds |= (view->rank.flags & RANK_ALONE) != 0;
     for (size_t i = 0; i < COUNT_OF(limits); i++) {
         uint32_t dropped = view->tables[limits[i].table].dropped;
         merger->dropped[limits[i].table].records += dropped;
@@ -137,6 +138,9 @@ static void note_unseen(const struct merger *merger)
     note_ranks(profile, "Only time and memory are known for ", &unrecorded,
                ": the runtime was not loaded. A static program needs relinking with "
                "-lrankwise-mpi.");
+    if (merger->separate_worlds)
+        add_note(profile, xstrdup("Each process was alone in its MPI_COMM_WORLD, as happens under "
+                                  "the launcher of another MPI, or srun with the wrong --mpi."));
     if (!profile->has_mpi)
         add_note(profile,
                  xasprintf("MPI time is not known: no MPI_Init was seen. %s",

@@ -50,8 +50,8 @@ static void judge(struct rank *rank, enum rank_phase phase)
     bool signalled = record->state == RANK_SIGNALLED;
     if (signalled)
         see_who_sent(rank, record->status);
-    bool needed = record->flags & RANK_MPI_STARTED ? record->ranks > 1
-                                                   : rank->how->ending == END_FOR_ANY_RANK;
+    bool in_world = (record->flags & (RANK_MPI_STARTED | RANK_ALONE)) == RANK_MPI_STARTED;
+    bool needed = in_world ? record->ranks > 1 : rank->how->ending == END_FOR_ANY_RANK;
     rank->news.phase = phase;
     rank->news.status = signalled ? 128 + record->status : record->status;
     rank->news.ends_job = rank->news.status && needed && rank->how->ending != END_NEVER &&

@@ -151,8 +151,10 @@ test_the_watchdog_explains_hangs_across_nodes() {
 
 test_srun_without_an_mpi_plugin_is_explained() {
     run srun --mpi=none -N 2 -n 2 profile-ranks "$SUITE/hangs" healthy-compute
+    local said=$ERR
     run collect-job out
-    assert_has "$OUT" 'MPI could not start'
+    # Open MPI 4 fails, and Open MPI 5 starts each process by itself.
+    assert_matches "$said$OUT" 'MPI could not start|alone in its MPI_COMM_WORLD'
 }
 
 test_a_working_job_that_is_cancelled_blames_nobody() {

@@ -28,6 +28,15 @@ test_an_mpich_program_gets_its_own_launcher_and_wrappers() {
     assert_ranks '.[0].stop == "other rank" and .[1].status == 11'
 }
 
+test_ranks_under_the_wrong_launcher_are_all_kept_and_the_user_is_told() {
+    "${MPICH_MPICC:-mpicc.mpich}" -g "$ROOT/tests/launch/programs/act.c" -o act-mpich
+    run mpirun -n 3 env -u PMIX_NAMESPACE -u PMIX_RANK profile-ranks ./act-mpich
+    assert_status 0
+    assertEquals 1 "$(grep -c 'alone in its MPI_COMM_WORLD' <<<"$ERR")"
+    assert_json "$(merge-profiles --format json out)" '.ranks == 3 and .complete'
+    assert_has "$(merge-profiles out)" 'Each process was alone'
+}
+
 test_behind_a_script_the_rank_is_the_program_that_starts_mpi() {
     printf '#!/bin/sh\nmpichversion >/dev/null\n"$@"\necho "script saw $?"\n' >wrapper
     chmod +x wrapper

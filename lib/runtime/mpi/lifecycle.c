@@ -34,6 +34,21 @@ static void stand_aside(const char *why)
         recorder_warn("MPI calls are not recorded", why);
 }
 
+/* Under a launcher that its MPI does not know, every process takes itself for rank 0 of 1. */
+static void take_place_in_world(struct rank_record *rank)
+{
+    if (comm_world.local->size == 1 && rank->ranks > 1) {
+        rank->flags |= RANK_ALONE;
+        if (rank->rank == 0)
+            recorder_warn("each process is alone in its MPI_COMM_WORLD",
+                          "unless that is meant, use the mpirun of the program's own MPI, or "
+                          "give srun --mpi=pmix or pmi2");
+    } else if (comm_world.local->size) {
+        rank->ranks = comm_world.local->size;
+        rank->rank = comm_world.rank;
+    }
+}
+
 static void learn_about_world(void)
 {
     int level = MPI_THREAD_SINGLE;
@@ -42,10 +57,7 @@ static void learn_about_world(void)
     comm_start();
     request_start();
     errors_start();
-    if (comm_world.local->size) {
-        recorder_segment->rank.ranks = comm_world.local->size;
-        recorder_segment->rank.rank = comm_world.rank;
-    }
+    take_place_in_world(&recorder_segment->rank);
 }
 
 static int init(struct entry *entry, struct caller caller, struct arguments given)
