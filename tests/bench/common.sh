@@ -3,7 +3,7 @@
 
 # shellcheck source=../lib/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../lib/common.sh"
-unset OMPI_MCA_mpi_yield_when_idle OMPI_MCA_hwloc_base_binding_policy
+unset OMPI_MCA_mpi_yield_when_idle OMPI_MCA_hwloc_base_binding_policy PRTE_MCA_hwloc_default_binding_policy
 SCRATCH=$(mktemp -d)
 trap 'rm -rf "$SCRATCH"' EXIT
 cd "$SCRATCH" || exit

@@ -50,7 +50,7 @@ test_traps_are_masked_in_mpi_init_and_armed_after_in_every_thread() {
     assert_status 136
     assert_fails_at arithmetic.c zero
     assert_matches "$TRACE" 'thread: [1-9]'
-    assert_has "$ERR" 'Process received signal' # Open MPI's handler
+    assert_matches "$ERR" '(Process received|Caught) signal' # Open MPI's handler, or UCX's
 }
 
 test_uninitialised_heap_memory_traps_where_it_is_used() {

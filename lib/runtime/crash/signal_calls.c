@@ -1,8 +1,8 @@
 /* The program's calls about signals. Each is made for real, so that it checks and means just what
  * it would without us, and we then step back in front of the result. */
 #include "runtime/core/next.h"
+#include "runtime/sigsafe/cause.h"
 #include "runtime/sigsafe/dispositions.h"
-#include "runtime/sigsafe/stacks.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -104,3 +104,22 @@ RECORDER_EXPORT int kill(pid_t pid, int sig)
         stacks_take_own(NULL, STACK_EXITED);
     return NEXT(kill)(pid, sig);
 }
+
+/* Since glibc 2.41, abort() ends the process past every handler if SIGABRT is blocked, as it is
+ * where a handler has restored the default and aborts again. */
+WRAP(void, abort, void)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, SIGABRT);
+    if (dispositions_are_ours() && dispositions_get(SIGABRT).sa_handler == SIG_DFL)
+        signals_mask(SIG_UNBLOCK, &only, NULL);
+    WRAPPED(abort)();
+}
+
+static void start(void)
+{
+    cause_libc_abort = (uintptr_t)WRAPPED(abort);
+}
+
+RECORDER_PART(signal_calls) = {.start = start};

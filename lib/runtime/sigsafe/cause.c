@@ -4,12 +4,12 @@
 #include "runtime/mpi/in_call.h"
 #include "runtime/sigsafe/dispositions.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 struct glibc_abort_message **cause_glibc_message;
+uintptr_t cause_libc_abort;
 
 static RECORDER_TLS const char *explanation;
 static RECORDER_TLS enum cause_kind explained_kind;
@@ -44,7 +44,7 @@ static bool look_for_abort(const struct frame *frame, void *context)
     struct abort_search *search = context;
     if (search->cause->kind == CAUSE_ABORT)
         exception_examine(search->cause, frame, search->callers++);
-    else if (frame->function == (uintptr_t)abort)
+    else if (frame->function == cause_libc_abort)
         search->cause->kind = CAUSE_ABORT;
     return search->cause->kind != CAUSE_EXCEPTION && ++search->depth < DEEPEST;
 }

@@ -6,7 +6,6 @@
 #include "runtime/sigsafe/sampling.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -217,7 +216,7 @@ void handler_on_signal(int signal, siginfo_t *info, void *context)
 static bool is_in_libc(uintptr_t address)
 {
     const struct module *module = modules_find(address, SEARCH_KNOWN);
-    return module && range_has(module->code, (uintptr_t)abort);
+    return module && range_has(module->code, cause_libc_abort);
 }
 
 void handler_check_stuck(const struct sampler_thread *watched)
