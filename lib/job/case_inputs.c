@@ -48,19 +48,24 @@ static struct input *find_or_add(struct input **table, const char *path)
     return input;
 }
 
-/* What follows FOLDER in PATH, from the slash on; or NULL if it lies elsewhere. */
-static const char *below(const char *folder, const char *path)
+static bool below(const char *folder, const char *path)
 {
-    return text_starts_with(path, folder) && path[strlen(folder)] == '/' ? path + strlen(folder)
-                                                                         : NULL;
+    return text_starts_with(path, folder) && path[strlen(folder)] == '/';
 }
 
 /* The system's files, and caches in hidden folders, change for reasons of their own. */
+static bool is_users_own(const struct gathering *all, const char *path)
+{
+    const char *folder = below(all->workshop, path) ? all->workshop : all->home;
+    if (!below(folder, path))
+        return false;
+    path += strlen(folder);
+    return !strstr(path, "/.") && !strstr(path, "/librankwise");
+}
+
 static void note_use(struct gathering *all, const char *path, enum use use)
 {
-    const char *rest = below(all->workshop, path);
-    rest = rest ? rest : below(all->home, path);
-    if (use == WRITTEN || (rest && !strstr(rest, "/.") && !strstr(rest, "/librankwise")))
+    if (use == WRITTEN || is_users_own(all, path))
         find_or_add(&all->files, path)->uses |= use;
 }
 
