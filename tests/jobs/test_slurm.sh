@@ -163,7 +163,7 @@ test_chosen_signal_and_bounded_requeue() {
 }
 
 test_requeued_solver_ends_bit_identical() {
-    start_endless_solver
+    start_endless_solver --requeue
     scancel --batch --signal=USR1 "$JOB"
     assert_solver_goes_on_bit_identical
 }
