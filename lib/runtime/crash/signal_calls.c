@@ -107,13 +107,19 @@ RECORDER_EXPORT int kill(pid_t pid, int sig)
 
 /* Since glibc 2.41, abort() ends the process past every handler if SIGABRT is blocked, as it is
  * where a handler has restored the default and aborts again. */
-WRAP(void, abort, void)
+__attribute__((noinline)) static void let_abort_through(void)
 {
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, SIGABRT);
     if (dispositions_are_ours() && dispositions_get(SIGABRT).sa_handler == SIG_DFL)
         signals_mask(SIG_UNBLOCK, &only, NULL);
+}
+
+/* With no locals it ends in a jump, and so leaves no frame of ours for a debugger to show. */
+WRAP(void, abort, void)
+{
+    let_abort_through();
     WRAPPED(abort)();
 }
 

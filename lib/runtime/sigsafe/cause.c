@@ -42,7 +42,7 @@ static bool look_for_abort(const struct frame *frame, void *context)
 {
     enum { DEEPEST = 12 };
     struct abort_search *search = context;
-    if (search->cause->kind == CAUSE_ABORT)
+    if (search->cause->kind == CAUSE_ABORT && !frame_is_ours(frame))
         exception_examine(search->cause, frame, search->callers++);
     else if (frame->function == cause_libc_abort)
         search->cause->kind = CAUSE_ABORT;
