@@ -7,6 +7,7 @@
 #include "runtime/sigsafe/report.h"
 
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 
 void __sanitizer_set_death_callback(void (*callback)(void)) __attribute__((weak));
 
@@ -19,6 +20,7 @@ static void end_by_sanitizer(void)
 static void start(void)
 {
     cause_glibc_message = dlsym(RTLD_DEFAULT, "__abort_msg");
+    cause_libc_abort = (uintptr_t)dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), "abort");
     dispositions_begin(handler_on_signal);
     modules_survey();
     if (__sanitizer_set_death_callback)

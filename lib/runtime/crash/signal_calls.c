@@ -1,8 +1,8 @@
 /* The program's calls about signals. Each is made for real, so that it checks and means just what
  * it would without us, and we then step back in front of the result. */
 #include "runtime/core/next.h"
-#include "runtime/sigsafe/cause.h"
 #include "runtime/sigsafe/dispositions.h"
+#include "runtime/sigsafe/stacks.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -122,10 +122,3 @@ WRAP(void, abort, void)
     let_abort_through();
     WRAPPED(abort)();
 }
-
-static void start(void)
-{
-    cause_libc_abort = (uintptr_t)WRAPPED(abort);
-}
-
-RECORDER_PART(signal_calls) = {.start = start};

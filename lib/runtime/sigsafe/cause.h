@@ -45,7 +45,7 @@ struct glibc_abort_message {
     char text[];
 };
 extern struct glibc_abort_message **cause_glibc_message;
-extern uintptr_t cause_libc_abort; /* the function's address */
+extern uintptr_t cause_libc_abort; /* libc's own, behind any wrappers */
 
 bool cause_has_address(const struct cause *cause);
 bool cause_is_stack_overflow(const struct cause *cause);
