@@ -34,6 +34,15 @@ test_all_threads_answer_and_no_sleep_is_broken() {
     done
 }
 
+test_old_return_addresses_in_an_array_are_not_taken_for_callers() {
+    for calls in -fplt -fno-plt; do
+        build litter$calls litter.c -O2 $calls
+        RANKWISE_SAMPLE_HZ=250 recorded "$SUITE/litter$calls"
+        assert_json "$(dump)" '[.samples[].stack | select(test("asleep"))]
+            | length > 0 and all(test("^;_start;.*;main;asleep"))'
+    done
+}
+
 test_a_killed_rank_has_a_last_known_place() {
     supervise 0 "$SUITE/O2"
     assert_other_threads_placed

@@ -283,7 +283,8 @@ bool cfi_find(const struct module *module, uintptr_t address, struct cfi_row *ro
     if (entry.bad || address - function >= size || !range_has(module->code, function))
         return false;
 
-    *row = (struct cfi_row){.function = function, .signal_frame = common.signal_frame};
+    *row = (struct cfi_row){
+        .function = function, .function_end = function + size, .signal_frame = common.signal_frame};
     struct interpreter state; /* `remembered` is large, and is written before it is read */
     state.module = module;
     state.common = &common;

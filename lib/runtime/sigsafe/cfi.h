@@ -31,7 +31,7 @@ struct rules {
 };
 
 struct cfi_row {
-    uintptr_t function;
+    uintptr_t function, function_end;
     struct range code; /* the instructions that it holds for */
     bool signal_frame;
     struct rules rules;

@@ -53,8 +53,12 @@ static inline uintptr_t machine_strip(uintptr_t address)
 /* The context under a signal trampoline that the tables do not describe; NULL in other frames. */
 const ucontext_t *machine_signal_context(const struct registers *registers);
 
-/* Does ADDRESS, in CODE, follow a call? Unless FUNCTION is 0, could that be a call to it? */
-bool machine_follows_call(struct range code, uintptr_t address, uintptr_t function);
+/* Does ADDRESS, in CODE, follow a call? *TARGET is what it calls, or 0 if that does not show. */
+bool machine_follows_call(struct range code, uintptr_t address, uintptr_t *target);
+
+/* Can a call of CALLED, in CODE, end up in FUNCTION with no frame between them? */
+enum leads { LEADS_NEVER, LEADS_PERHAPS, LEADS_LIKELY };
+enum leads machine_jumps_to(struct range code, struct range called, uintptr_t function);
 
 /* The bytes that FUNCTION sets aside for its fixed locals, judging by its code up to PC. */
 uintptr_t machine_locals_size(uintptr_t function, uintptr_t pc);

@@ -25,14 +25,20 @@ const ucontext_t *machine_signal_context(const struct registers *registers)
                : NULL;
 }
 
-bool machine_follows_call(struct range code, uintptr_t address, uintptr_t function)
+bool machine_follows_call(struct range code, uintptr_t address, uintptr_t *target)
 {
-    (void)function;
+    *target = 0;
     if (address % 4 || !range_has(code, address - 4))
         return false;
     uint32_t instruction = *(const uint32_t *)(address - 4);
     return instruction >> 26 == 0x25 ||              /* bl */
            (instruction & 0xfefff000) == 0xd63f0000; /* blr and its authenticating forms */
+}
+
+enum leads machine_jumps_to(struct range code, struct range called, uintptr_t function)
+{
+    (void)code, (void)called, (void)function;
+    return LEADS_PERHAPS;
 }
 
 /* The frame pointer is set below the locals. */

@@ -42,28 +42,65 @@ static unsigned indirect_call_length(const uint8_t *bytes)
     return 2 + indexed + (mode == 1 ? 1 : mode == 2 || absolute ? 4 : 0);
 }
 
-/* A PLT entry: `jmp *SLOT(%rip)`, perhaps after endbr64 and with a bnd prefix. */
-static bool is_stub(const uint8_t *bytes)
+/* Where the `call *SLOT(%rip)` or `jmp *SLOT(%rip)` at BYTES goes. */
+static uintptr_t slot_target(const uint8_t *bytes)
 {
-    bytes += memcmp(bytes, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
-    bytes += *bytes == 0xf2;
-    return bytes[0] == 0xff && bytes[1] == 0x25;
+    uintptr_t target;
+    memcpy(&target, bytes + 6 + int32_at(bytes + 2), sizeof target);
+    return target;
 }
 
-bool machine_follows_call(struct range code, uintptr_t address, uintptr_t function)
+/* A PLT entry is `jmp *SLOT(%rip)`, perhaps after endbr64 and with a bnd prefix. */
+static uintptr_t past_stub(uintptr_t function)
+{
+    const uint8_t *bytes = (const uint8_t *)function;
+    bytes += memcmp(bytes, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
+    bytes += *bytes == 0xf2;
+    return bytes[0] == 0xff && bytes[1] == 0x25 ? slot_target(bytes) : function;
+}
+
+bool machine_follows_call(struct range code, uintptr_t address, uintptr_t *target)
 {
     enum { LONGEST = 8 };
     struct range inner = {code.low + LONGEST, code.high - LONGEST};
     const uint8_t *end = (const uint8_t *)address;
     if (!range_has(inner, address))
         return false;
-    uintptr_t target = address + int32_at(end - 4);
-    if (end[-5] == 0xe8 && range_has(inner, target))
-        return !function || target == function || is_stub((const uint8_t *)target);
+    uintptr_t direct = address + int32_at(end - 4);
+    bool is_direct = end[-5] == 0xe8 && range_has(inner, direct);
+    bool by_slot = end[-6] == 0xff && end[-5] == 0x15;
+    *target = is_direct ? past_stub(direct) : by_slot ? slot_target(end - 6) : 0;
+    if (*target)
+        return true;
     for (unsigned length = 2; length < LONGEST; length++)
         if (indirect_call_length(end - length) == length)
             return true;
     return false;
+}
+
+/* Instructions are not decoded, so any bytes that read as a jump count as one. */
+enum leads machine_jumps_to(struct range code, struct range called, uintptr_t function)
+{
+    enum { LONGEST_LOOK = 4096, LONGEST_JUMP = 6 };
+    if (called.high - called.low > LONGEST_LOOK || called.high + LONGEST_JUMP > code.high)
+        return LEADS_PERHAPS;
+    enum leads leads = LEADS_NEVER;
+    for (uintptr_t at = called.low; at + 2 <= called.high; at++) {
+        const uint8_t *bytes = (const uint8_t *)at;
+        uintptr_t target = at;
+        if (bytes[0] == 0xe9)
+            target += 5 + int32_at(bytes + 1);
+        else if (bytes[0] == 0x0f && bytes[1] >> 4 == 8) /* on a condition, as to a cold part */
+            target += 6 + int32_at(bytes + 2);
+        else if (bytes[0] == 0xeb)
+            target += 2 + (int8_t)bytes[1];
+        if (target == function)
+            return LEADS_LIKELY;
+        bool is_indirect = bytes[0] == 0xff && (bytes[1] >> 3 & 7) == 4;
+        if (is_indirect || (range_has(code, target) && !range_has(called, target)))
+            leads = LEADS_PERHAPS;
+    }
+    return leads;
 }
 
 uintptr_t machine_locals_size(uintptr_t function, uintptr_t pc)

@@ -117,11 +117,24 @@ static enum step follow_row(struct cursor *cursor, const struct cfi_row *row)
     return arrive(cursor, sp, row->signal_frame);
 }
 
-static bool follows_call(struct cursor *cursor, uintptr_t address, uintptr_t function,
-                         enum module_search search)
+/* Does ADDRESS follow a call? If so, *LEADS is whether that could have made the cursor's frame. */
+static bool follows_call(struct cursor *cursor, uintptr_t address, enum module_search search,
+                         enum leads *leads)
 {
     const struct module *module = find_module(cursor, address - 1, search);
-    return module && machine_follows_call(module->code, address, function);
+    uintptr_t target, function = cursor->frame.function;
+    struct cfi_row called;
+    if (!module || !machine_follows_call(module->code, address, &target))
+        return false;
+    if (!target || !function || target == function)
+        *leads = LEADS_LIKELY;
+    else if ((module = find_module(cursor, target, SEARCH_KNOWN)) &&
+             cfi_find(module, target, &called))
+        *leads =
+            machine_jumps_to(module->code, (struct range){target, called.function_end}, function);
+    else
+        *leads = LEADS_PERHAPS;
+    return true;
 }
 
 /* Stacks are littered with old return addresses, so a guess has to lead somewhere. */
@@ -135,10 +148,13 @@ static bool leads_on(const struct cursor *guessed)
         enum step result = step(&trial);
         if (result != STEP_MADE)
             return result == STEP_AT_ROOT || (!could_tell && trial.frame.function);
+        enum leads leads = LEADS_LIKELY;
         if (!trial.registers.interrupted &&
-            !follows_call(&trial, trial.registers.pc, 0, SEARCH_KNOWN))
+            !follows_call(&trial, trial.registers.pc, SEARCH_KNOWN, &leads))
             return machine_signal_context(&trial.registers) ||
                    (step(&trial) == STEP_MADE && trial.registers.interrupted);
+        if (leads == LEADS_NEVER)
+            return false;
     }
     return true;
 }
@@ -185,8 +201,10 @@ static enum step guess(struct cursor *cursor, const struct cfi_row *row)
          slot < first + FURTHEST_GUESS && memory_read(&cursor->reader, slot, &word);
          slot += sizeof word) {
         /* The likeliest may have come here by a tail call, or from a module not yet seen. */
-        if (!follows_call(cursor, machine_strip(word), slot == first ? 0 : cursor->frame.function,
-                          slot == first ? cursor->walk->search : SEARCH_KNOWN))
+        enum module_search search = slot == first ? cursor->walk->search : SEARCH_KNOWN;
+        enum leads leads;
+        if (!follows_call(cursor, machine_strip(word), search, &leads) ||
+            leads < (slot == first ? LEADS_PERHAPS : LEADS_LIKELY))
             continue;
         struct cursor guessed = *cursor;
         if (leave_by_slot(&guessed, row, slot, word) == STEP_MADE && leads_on(&guessed)) {
