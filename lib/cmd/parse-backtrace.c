@@ -75,8 +75,9 @@ static const struct argp argp = {
     .parser = parse_option,
     .args_doc = "FILE|DIR...\nEXE FILE...",
     .doc = "Resolve the crash stacks of many ranks, and print each distinct one once.\v"
-           "A FILE is a Backtrace.RANK from Rankwise or AMReX, or a job's log with Open MPI's or "
-           "gfortran's traces in it; - is standard input. A DIR is a run's folder, a folder of "
+           "A FILE is a Backtrace.RANK from Rankwise or AMReX, or a job's log with Open MPI's, "
+           "UCX's or gfortran's traces in it; - is standard input. A DIR is a run's folder, a "
+           "folder of "
            "runs, or any folder with such files.\n\n"
            "Examples:\n"
            "  parse-backtrace out/\n"

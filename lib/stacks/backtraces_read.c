@@ -51,7 +51,8 @@ static void parse_line(struct trace_reader *reader, char *line)
         return;
     int32_t rank = log_take_label(&line);
     if (!parse_amrex_cause(reader, line) && !reader->causes_only &&
-        !parse_open_mpi_line(reader, line, rank) && !parse_gfortran_line(reader, line, rank))
+        !parse_ucx_line(reader, line, rank) && !parse_open_mpi_line(reader, line, rank) &&
+        !parse_gfortran_line(reader, line, rank))
         parse_death_notice(reader, line);
 }
 

@@ -7,25 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Among the open traces, the one that frame NUMBER is next in. */
-static struct trace *find_trace(const struct trace_reader *reader, size_t number, uint64_t address,
-                                int32_t rank)
-{
-    struct trace *found = NULL;
-    for (size_t i = 0; i < reader->open_count; i++) {
-        struct trace *trace = reader->open[i];
-        if (trace->format != TRACE_GFORTRAN || trace->frame_count != number ||
-            trace->report.rank != rank)
-            continue;
-        if (trace_has_frame_near(trace, address))
-            return trace;
-        /* A trace that ended long ago must not take the frames of a deeper one. */
-        if (!found || number > 0)
-            found = found && found == reader->latest ? found : trace;
-    }
-    return found;
-}
-
 /* "#3  0x55d125fd04e0 in __solver_MOD_relax" */
 static bool parse_frame(struct trace_reader *reader, char *line, int32_t rank)
 {
@@ -33,7 +14,7 @@ static bool parse_frame(struct trace_reader *reader, char *line, int32_t rank)
     if (!text_starts_with(line, "  0x"))
         return false;
     uint64_t address = strtoull(line, &line, 16);
-    struct trace *trace = find_trace(reader, number, address, rank);
+    struct trace *trace = trace_expecting(reader, TRACE_GFORTRAN, number, address, rank);
     struct trace_frame *frame = trace ? trace_add_frame(trace, NULL, 0) : NULL;
     reader->latest = frame ? trace : NULL;
     if (!frame)

@@ -31,11 +31,12 @@ static char *parse_writer(char *text, struct writer *writer)
     return *text == ']' ? text + 1 + (text[1] == ' ') : NULL;
 }
 
-static struct trace *find_trace(const struct trace_reader *reader, const struct writer *writer)
+static struct trace *find_trace(const struct trace_reader *reader, enum trace_format format,
+                                const struct writer *writer)
 {
     for (size_t i = reader->open_count; i-- > 0;) {
         const struct backtrace *report = &reader->open[i]->report;
-        if (reader->open[i]->format == TRACE_OPEN_MPI && report->pid == writer->pid &&
+        if (reader->open[i]->format == format && report->pid == writer->pid &&
             strncmp(report->host, writer->host, writer->host_length) == 0 &&
             !report->host[writer->host_length])
             return reader->open[i];
@@ -101,6 +102,9 @@ static bool skip_interruption(char **line, int32_t *rank)
 
 static void begin(struct trace_reader *reader, const struct writer *writer, int32_t rank)
 {
+    /* UCX raises the signal again once it has written its own trace. */
+    if (find_trace(reader, TRACE_UCX, writer))
+        return;
     struct backtrace *report = &trace_begin(reader, TRACE_OPEN_MPI)->report;
     report->host = xstrndup(writer->host, writer->host_length);
     report->pid = writer->pid;
@@ -125,7 +129,7 @@ bool parse_open_mpi_line(struct trace_reader *reader, char *line, int32_t rank)
             begin(reader, &writer, rank);
             return true;
         }
-        trace = find_trace(reader, &writer);
+        trace = find_trace(reader, TRACE_OPEN_MPI, &writer);
         if (!trace)
             return false;
         if (parse_fact(reader, trace, text))

@@ -26,6 +26,23 @@ struct trace *trace_open(const struct trace_reader *reader, enum trace_format fo
     return newest && newest->format == format ? newest : NULL;
 }
 
+struct trace *trace_expecting(const struct trace_reader *reader, enum trace_format format,
+                              size_t number, uint64_t address, int32_t rank)
+{
+    struct trace *found = NULL;
+    for (size_t i = 0; i < reader->open_count; i++) {
+        struct trace *trace = reader->open[i];
+        if (trace->format != format || trace->frame_count != number || trace->report.rank != rank)
+            continue;
+        if (trace_has_frame_near(trace, address))
+            return trace;
+        /* A trace that ended long ago must not take the frames of a deeper one. */
+        if (!found || number > 0)
+            found = found && found == reader->latest ? found : trace;
+    }
+    return found;
+}
+
 static void trace_free(struct trace *trace)
 {
     for (size_t i = 0; i < trace->frame_count; i++) {

@@ -8,7 +8,7 @@
 /* Frames past the limit are dropped, and the stack is marked as cut. */
 enum { MOST_TRACE_FRAMES = 2048, MOST_OPEN_TRACES = 1024 };
 
-enum trace_format { TRACE_RANKWISE, TRACE_AMREX, TRACE_OPEN_MPI, TRACE_GFORTRAN };
+enum trace_format { TRACE_RANKWISE, TRACE_AMREX, TRACE_OPEN_MPI, TRACE_GFORTRAN, TRACE_UCX };
 
 struct trace_module {
     char *path, *build_id;
@@ -69,6 +69,9 @@ void trace_abandon(struct trace_reader *reader, struct trace *trace);
 void trace_name_from_file(const struct trace_reader *reader, struct trace *trace);
 /* The open trace of that FORMAT, for those that come one at a time, or NULL. */
 struct trace *trace_open(const struct trace_reader *reader, enum trace_format format);
+/* For formats that number their frames: the open trace that frame NUMBER is next in, or NULL. */
+struct trace *trace_expecting(const struct trace_reader *reader, enum trace_format format,
+                              size_t number, uint64_t address, int32_t rank);
 
 /* A new frame in the module whose path is the LENGTH bytes at MODULE. NULL past the limit. */
 struct trace_frame *trace_add_frame(struct trace *trace, const char *module, size_t length);
@@ -96,6 +99,7 @@ bool parse_rankwise_line(struct trace_reader *reader, char *line);
 bool parse_amrex_line(struct trace_reader *reader, char *line);
 bool parse_amrex_cause(struct trace_reader *reader, char *line);
 bool parse_open_mpi_line(struct trace_reader *reader, char *line, int32_t rank);
+bool parse_ucx_line(struct trace_reader *reader, char *line, int32_t rank);
 bool parse_gfortran_line(struct trace_reader *reader, char *line, int32_t rank);
 
 #endif

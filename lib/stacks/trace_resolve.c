@@ -79,7 +79,7 @@ static size_t find_interrupted(const struct trace *trace)
             (in_libc && frame->address % 16 == 0 && !frame->symbol &&
              !(next && text_starts_with(next, "__libc_start"))))
             return i + 1;
-        handlers += !text_starts_with(name, "librankwise");
+        handlers += !text_starts_with(name, "librankwise") && !text_starts_with(name, "libucs.");
     }
     return 0;
 }
@@ -183,6 +183,25 @@ static void resolve_gfortran(const struct trace_reader *reader, struct trace *tr
     all->lacks_program |= !stack_where(stack);
 }
 
+/* UCX's own lookup gives no modules, so a frame is the user's if its name allows. The first frames
+ * are the handler, and the code that it returns to, under the name of some neighbour. */
+static void resolve_named(struct symbols *symbols, struct trace *trace, struct stack *stack)
+{
+    bool in_handler = trace->report.kind == CRASH_SIGNAL;
+    for (struct trace_frame *raw = trace->frames; raw < trace->frames + trace->frame_count; raw++) {
+        if (!raw->resolved || (in_handler && text_starts_with(raw->symbol, "ucs_")))
+            continue;
+        int line = split_location(raw->resolved);
+        struct frame frame = symbols_frame(symbols, raw->symbol, NULL, 0, NULL);
+        if (frame.own && line)
+            frame = symbols_frame(symbols, raw->symbol, raw->resolved, line, NULL);
+        frame.address = raw->address;
+        if (!in_handler || line)
+            stack_add_frame(stack, &frame);
+        in_handler = false;
+    }
+}
+
 void trace_resolve(struct trace_reader *reader, struct trace *trace, struct stack *stack)
 {
     find_binaries(reader, trace);
@@ -190,6 +209,8 @@ void trace_resolve(struct trace_reader *reader, struct trace *trace, struct stac
         resolve_own(reader->all->symbols, trace, stack);
     else if (trace->format == TRACE_GFORTRAN)
         resolve_gfortran(reader, trace, stack);
+    else if (trace->format == TRACE_UCX && trace->frame_count && trace->frames[0].resolved)
+        resolve_named(reader->all->symbols, trace, stack);
     else
         resolve_glibc(reader->all, trace, stack);
     stack->cut = trace->cut;

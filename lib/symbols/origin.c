@@ -68,10 +68,11 @@ static const char *const plumbing[] = {"rankwise_*",
 
 /* The same runtimes, linked statically. Only code with no lines is judged by its name. */
 static const char *const system_functions[] = {
-    "MPI_*",           "PMPI_*", "mpi_*_",       "pmpi_*", "MPI::*",    "MPI[DRL]*", "ompi_*",
-    "opal_*",          "mca_*",  "std::*",       "GOMP_*", "gomp_*",    "_IO_*",     "_gfortran*",
-    "_int_*",          "_dl_*",  "__*",          "abort",  "raise",     "malloc",    "free",
-    "malloc_printerr", "exit",   "start_thread", "clone*", "_Unwind_*", "pthread_*"};
+    "MPI_*",        "PMPI_*", "mpi_*_",     "pmpi_*",     "MPI::*",          "MPI[DRL]*",
+    "ompi_*",       "opal_*", "mca_*",      "uc[mpst]_*", "std::*",          "GOMP_*",
+    "gomp_*",       "_IO_*",  "_gfortran*", "_int_*",     "_dl_*",           "__*",
+    "abort",        "raise",  "malloc",     "free",       "malloc_printerr", "exit",
+    "start_thread", "clone*", "_Unwind_*",  "pthread_*"};
 
 static bool matches_any(const char *text, const char *const *patterns, size_t count)
 {

@@ -70,7 +70,25 @@ test_without_the_program_amrexs_own_lines_are_used() {
     assert_has "$OUT" 'rank 0 crashed in main3d.ex+0x5a22, on thread 1'
 }
 
+test_ucxs_trace_in_a_real_log() {
+    local where
+    where=null_write:$(line_of 'FAULT null_write' "$ROOT/tests/zoo/programs/faults.c")
+    "${MPICH_MPICC:-mpicc.mpich}" -g -O2 -fopenmp "$ROOT/tests/zoo/programs/faults.c" -o faults -lm
+    "${MPICH_MPIEXEC:-mpiexec.mpich}" -prepend-rank -n 2 ./faults null_write 1 >job.log 2>&1
+    assert_has "$(<job.log)" '==== backtrace (tid:'
+    parse job.log
+    assert_matches "$FRAMES" "^$where main:"
+    assert_json "$OUT" '[.groups[] | .ranks, .cause] == [[1], "SIGSEGV at address 0x0"]'
+}
+
+test_ucxs_own_lines_are_used_and_the_trace_that_follows_is_the_same_crash() {
+    parse "$ROOT/tests/data/backtraces/ucx_named_frames.txt"
+    assert_json "$OUT" '[.groups[] | .ranks, .unknown_ranks, .cause] == [[366], 0, "SIGSEGV at address 0x18"]'
+    assert_json "$OUT" '.groups[0] | .frames[0].function == "ucp_tag_send_nbx" and .where.line == 42'
+}
+
 test_open_mpis_trace_in_a_real_log() {
+    local -x UCX_HANDLE_ERRORS=none UCX_ERROR_SIGNALS=
     local where
     where=null_write:$(line_of 'FAULT null_write' "$ROOT/tests/zoo/programs/faults.c")
     mpirun -n 2 "$ZOO/O2/c" null_write 1 >plain.log 2>&1
