@@ -48,7 +48,6 @@ $(BUILD)/lint/lib/heat/%: TIDY_FLAGS := $(HEAT_HDF5_CFLAGS) -fopenmp
 endif
 
 HEAT_STAMP := $(call remember,heat,$(MPICC) $(HEAT_CFLAGS) $(HEAT_LIBS))
-$(HEAT_STAMP): ;
 
 $(BUILD)/obj/heat/%.o: %.c $(HEAT_STAMP)
 	$(call compile,$(MPICC),$(HEAT_CFLAGS))

@@ -32,8 +32,12 @@ pkg_libs = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
 objects = $(patsubst %.c,$(BUILD)/obj/$(1)/%.o,$(2))
 
 # $(call remember,NAME,TEXT): a file that changes when TEXT does, for objects to depend on.
-remember = $(shell f=$(BUILD)/obj/$(1).choice; mkdir -p $(BUILD)/obj; \
-               [[ -e $$f && $$(<$$f) == "$(strip $(2))" ]] || echo "$(strip $(2))" >$$f; echo $$f)
+# It is written only when they are wanted, so building for a second MPI leaves the solver alone.
+remember = $(eval CHOICE_$(1) := $$(strip $$(2)))$(BUILD)/obj/$(1).choice
+
+.PHONY: always
+$(BUILD)/obj/%.choice: always
+	@mkdir -p $(@D); [[ -e $@ && $$(<$@) == "$(CHOICE_$*)" ]] || echo "$(CHOICE_$*)" >$@
 
 Q := $(if $(V),,@)
 say = @$(if $(V),:,printf '  %-5s %s\n' $(1) $@); mkdir -p $(@D)
@@ -54,6 +58,9 @@ define archive
 $(call say,AR)
 $(Q)rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
 endef
+
+$(call objects,tools,lib/base/cli.c lib/export/callgrind.c lib/report/html.c): \
+    $(call remember,version,$(VERSION))
 
 $(BUILD)/obj/tools/%.o: %.c
 	$(call compile,$(CC),-fPIC)

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 
 
 class Browser:
@@ -66,7 +67,9 @@ class Browser:
         return reply["result"].get("value")
 
     def wait_for(self, condition):
+        deadline = time.monotonic() + 120
         while not self.evaluate(condition):
+            assert time.monotonic() < deadline, f"never true: {condition}"
             assert not self.seen("Runtime.exceptionThrown"), self.seen("Runtime.exceptionThrown")
 
     def text(self, name):
