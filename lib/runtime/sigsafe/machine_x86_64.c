@@ -42,12 +42,11 @@ static unsigned indirect_call_length(const uint8_t *bytes)
     return 2 + indexed + (mode == 1 ? 1 : mode == 2 || absolute ? 4 : 0);
 }
 
-/* Where the `call *SLOT(%rip)` or `jmp *SLOT(%rip)` at BYTES goes. */
+/* Where the `call *SLOT(%rip)` or `jmp *SLOT(%rip)` at BYTES goes, or 0. */
 static uintptr_t slot_target(const uint8_t *bytes)
 {
-    uintptr_t target;
-    memcpy(&target, bytes + 6 + int32_at(bytes + 2), sizeof target);
-    return target;
+    uintptr_t slot = (uintptr_t)bytes + 6 + int32_at(bytes + 2), target;
+    return memory_read(&(struct memory_reader){0}, slot, &target) ? target : 0;
 }
 
 /* A PLT entry is `jmp *SLOT(%rip)`, perhaps after endbr64 and with a bnd prefix. */
@@ -70,7 +69,7 @@ bool machine_follows_call(struct range code, uintptr_t address, uintptr_t *targe
     bool is_direct = end[-5] == 0xe8 && range_has(inner, direct);
     bool by_slot = end[-6] == 0xff && end[-5] == 0x15;
     *target = is_direct ? past_stub(direct) : by_slot ? slot_target(end - 6) : 0;
-    if (*target)
+    if (is_direct)
         return true;
     for (unsigned length = 2; length < LONGEST; length++)
         if (indirect_call_length(end - length) == length)
