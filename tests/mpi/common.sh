@@ -39,6 +39,13 @@ launch() {
     run "${MPI_TOOL[0]}mpiexec${MPI_TOOL[1]}" -n "$@" </dev/null
 }
 
+# launch_mixed RANKS WRAPPED_RANK COMMAND...: with the library preloaded on that rank alone.
+launch_mixed() {
+    # shellcheck disable=SC2016 # expanded by each rank
+    launch "$1" sh -c '[ "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" != "$1" ] || export LD_PRELOAD="$0"
+        shift; exec "$@"' "$LIBRARY" "${@:2}"
+}
+
 read_records() {
     RECORDS=$("$BUILD/tests/mpi/dump_records" out) || fail "no records; stderr: $ERR"
 }

@@ -133,7 +133,7 @@ both_pausing_with_leftovers_for_names() {
 # end_while CASE: rank 0 exits without MPI_Finalize, so the launcher ends the other.
 end_while() {
     rm -rf out
-    launch 1 env LD_PRELOAD="$LIBRARY" ./app "$1" : -n 1 ./app "$1"
+    launch_mixed 2 0 ./app "$1"
     read_records
 }
 

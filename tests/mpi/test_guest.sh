@@ -81,7 +81,7 @@ both_a_full_disk() {
 
 both_only_some_ranks_wrapped() {
     build communicators.c
-    launch 3 ./app : -n 1 env LD_PRELOAD="$LIBRARY" ./app
+    launch_mixed 4 3 ./app
     assert_status 0
     read_records
     expect 'map(.complete)' '[null,null,null,true]'

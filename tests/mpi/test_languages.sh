@@ -76,8 +76,9 @@ same_without_us() {
     local status=$STATUS out=$OUT
     rm -rf out
     launch "${2:-1}" env LD_PRELOAD="$LIBRARY" ./app "$1"
-    assert_status "$status"
-    [[ $status != 0 ]] || assertEquals "$out" "$OUT"
+    # After a fatal error, MPICH 4.2's launcher returns 0 or the error's class, by chance.
+    [[ $FAMILY$1 == mpichfatal* ]] || assert_status "$status"
+    [[ $status != 0 || $1 == fatal* ]] || assertEquals "$out" "$OUT"
     read_records
 }
 

@@ -1,5 +1,6 @@
 /* stdio, whose own system calls are made inside libc, out of a wrapper's reach. The fields of FILE
  * that are read here are fixed by glibc's ABI. */
+#include "runtime/io/watch.h"
 #include "runtime/io/wrapper.h"
 
 #include <stdarg.h>
@@ -26,6 +27,20 @@ static inline struct file_use writing(const FILE *stream, size_t size)
     struct file_use use = file_use(descriptor(stream));
     return use.record && stream->_IO_write_ptr + size > stream->_IO_write_end ? file_timed(use)
                                                                               : use;
+}
+
+static void (*on_error_text)(const char *text);
+
+void io_watch_errors(void (*watcher)(const char *text))
+{
+    on_error_text = watcher;
+}
+
+static inline struct file_use putting(const FILE *stream, const char *text)
+{
+    if (UNLIKELY(stream == stderr) && on_error_text)
+        on_error_text(text);
+    return writing(stream, strlen(text));
 }
 
 #define OPEN_STREAM(name, parameters, arguments, path)                                             \
@@ -64,8 +79,8 @@ TEND(fflush_unlocked, (FILE * stream), (stream), TIMED(stream))
         (line, room, n, stream), TIMED(stream), result ? strlen(line) : 0)                         \
     PUT(size_t, fwrite##lock, (const void *data, size_t size, size_t n, FILE *stream),             \
         (data, size, n, stream), writing(stream, (size * n)), (result * size))                     \
-    PUT(int, fputs##lock, (const char *text, FILE *stream), (text, stream),                        \
-        writing(stream, strlen(text)), result < 0 ? 0 : strlen(text))                              \
+    PUT(int, fputs##lock, (const char *text, FILE *stream), (text, stream), putting(stream, text), \
+        result < 0 ? 0 : strlen(text))                                                             \
     GET_CHARACTER(fgetc##lock)                                                                     \
     GET_CHARACTER(getc##lock)                                                                      \
     PUT_CHARACTER(fputc##lock)                                                                     \

@@ -1,4 +1,4 @@
-/* watch.h: seeing what is written to one descriptor. */
+/* watch.h: seeing what is written to one descriptor, or put on stderr. */
 #ifndef RANKWISE_RUNTIME_IO_WATCH_H
 #define RANKWISE_RUNTIME_IO_WATCH_H
 
@@ -8,6 +8,9 @@
 
 /* From now on, call WATCHER before each write(2) to FD. */
 void io_watch(int fd, void (*watcher)(const void *data, size_t size));
+
+/* The same for each fputs to stderr. */
+void io_watch_errors(void (*watcher)(const char *text));
 
 #pragma GCC visibility pop
 

@@ -98,8 +98,17 @@ static void on_request_to_launcher(const void *data, size_t size)
         report((int)safe_number(line + strlen(request)));
 }
 
+/* Since 4.2 it asks the other ranks instead, which then exit just as this one does. */
+static void on_error_text(const char *text)
+{
+    static const char start[] = "Abort(";
+    if (mpi_in_call() && strncmp(text, start, strlen(start)) == 0)
+        report((int)safe_number(text + strlen(start)));
+}
+
 void errors_start(void)
 {
+    io_watch_errors(on_error_text);
     io_watch((int)safe_number(getenv("PMI_FD")), on_request_to_launcher);
     host.Comm_create_errhandler(on_default_error, &by_default);
     host.Comm_create_errhandler(on_chosen_error, &by_choice);

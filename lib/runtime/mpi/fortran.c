@@ -52,14 +52,15 @@ static void count_if_unseen(struct mpi_thread *c, struct entry *entry, struct ca
     }
 
 /* The standard's names for mpif.h and `use mpi`, and for `use mpi_f08` without and with array
- * descriptors; then MPICH's for large counts. */
+ * descriptors; then MPICH's for large counts, before and since its release 4.2. */
 #define F08_SYMBOLS(name, end, id, parameters)                                                     \
     FORTRAN_SYMBOL(name##f08##end, id, parameters)                                                 \
     FORTRAN_SYMBOL(name##f08ts##end, id, parameters)
 #define CALL(Name, name, forms, kind, traits, parameters, ...)                                     \
     IF_PLAIN(forms, FORTRAN_SYMBOL(mpi_##name##_, CALL_##Name, parameters))                        \
     IF_PLAIN(forms, F08_SYMBOLS(mpi_##name##_, _, CALL_##Name, parameters))                        \
-    IF_LARGE(forms, F08_SYMBOLS(mpi_##name##_, _large_, CALL_##Name, parameters))
+    IF_LARGE(forms, F08_SYMBOLS(mpi_##name##_, _large_, CALL_##Name, parameters))                  \
+    IF_LARGE(forms, F08_SYMBOLS(mpi_##name##_c_, _, CALL_##Name, parameters))
 #include "format/mpi_calls.def"
 
 FORTRAN_SYMBOL(mpi_win_allocate_cptr_, CALL_Win_allocate, (extent, unit, info, comm, buf, newwin))
