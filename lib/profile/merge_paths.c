@@ -60,10 +60,20 @@ static uint32_t find_node(struct sample_merge *merge, uint32_t parent, uint32_t 
     return pair_index_insert(&merge->nodes, parent, function);
 }
 
+/* Since glibc 2.41 every call that blocks ends in the same helper, which may have no name. */
+static bool is_inner_helper(const struct frame *frame, const struct frame *caller)
+{
+    return !frame->own && frame->module == caller->module &&
+           (!frame->function || strstr(frame->function, "_syscall_cancel"));
+}
+
 static void call_spot(struct merger *merger, struct position *at, uint32_t spot)
 {
     struct sample_merge *merge = &merger->samples;
-    uint32_t function = merger->code.spots[spot].function;
+    const struct spot *spots = merger->code.spots;
+    if (at->spot != INDEX_ABSENT && is_inner_helper(spots[spot].frame, spots[at->spot].frame))
+        return;
+    uint32_t function = spots[spot].function;
     /* Direct recursion is one node, and so is a run of nameless frames in one library. */
     if (at->node == INDEX_ABSENT || merge->tree[at->node].node.function != function) {
         uint32_t node = find_node(merge, at->node, function);
