@@ -158,9 +158,11 @@ static void blame_first(struct verdict *verdict, const struct evidence *evidence
     for (const struct ending *end = endings->items; end < endings->items + endings->count; end++) {
         if (end->rank < 0 || ending_is_clean(end))
             continue;
-        rankset_add(shares_fault(end, first) ? &verdict->at_fault
-                    : fault_of(end)          ? &verdict->failed_later
-                                             : &verdict->ended_after,
+        /* Open MPI 5 has the ranks that hear of a death exit, from inside whatever they call. */
+        bool ended_by_mpi = fault_of(end) == FAULT_EXIT && end->call;
+        rankset_add(shares_fault(end, first)         ? &verdict->at_fault
+                    : fault_of(end) && !ended_by_mpi ? &verdict->failed_later
+                                                     : &verdict->ended_after,
                     end->rank);
     }
     verdict->first_rank = first->rank;

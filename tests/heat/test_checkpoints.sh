@@ -81,7 +81,7 @@ test_a_kill_in_mid_write_harms_nothing() {
     solve 1 "${problem[@]}" plot_int=1 chk_int=1
     mkdir before && cp -r plt* chk* before
     for output in plot_int=1 chk_int=1; do
-        run prlimit --fsize=6000000 --core=0 solver "${problem[@]}" init=random $output 2>/dev/null
+        PMIX_MCA_gds=hash OMPI_MCA_btl=self run prlimit --fsize=6000000 --core=0 solver "${problem[@]}" init=random $output 2>/dev/null
         assert_status $((128 + $(kill -l XFSZ)))
     done
     assertEquals "both were begun" 2 "$(find . -maxdepth 1 -name '.*.part' | wc -l)"

@@ -1,6 +1,15 @@
 # shellcheck shell=bash
 # Cases that hold under mpirun and under srun. LAUNCHER is the array that starts ranks, given -n.
 
+# Open MPI 5's other ranks abort the step when one dies, and srun then returns their code, 14.
+mpi_aborts_the_step() {
+    [[ ${LAUNCHER[0]} == srun && $(mpirun --version) != *") 4."* ]]
+}
+
+assert_ended_with() {
+    mpi_aborts_the_step && ((STATUS == 14)) || assert_status "$1"
+}
+
 test_a_healthy_job_has_one_profile_a_node() {
     run "${LAUNCHER[@]}" -n 4 profile-ranks act
     assert_status 0
@@ -14,17 +23,21 @@ test_a_healthy_job_has_one_profile_a_node() {
 
 test_a_crash_saves_where_the_others_were_and_ends_the_job() {
     run "${LAUNCHER[@]}" -n 3 profile-ranks act crash 2
-    assert_status 139
+    assert_ended_with 139
     assert_ranks '.[2] | .state == "signalled" and .status == 11 and .stop == ""'
-    assert_ranks '.[:2] | all(.stop == "other rank" and .frames > 0 and .state != "running")'
+    assert_ranks '.[:2] | all(.stop == "other rank" and .frames > 0)'
+    mpi_aborts_the_step || assert_ranks 'all(.state != "running")'
     assert_nothing_left
 }
 
 test_a_rank_killed_outright_is_saved() {
     run "${LAUNCHER[@]}" -n 2 profile-ranks act vanish 1
-    assert_status 137
+    assert_ended_with 137
     assert_ranks '.[1] | .status == 9 and .stop == "" and .mpi and .peak > 1e6'
-    assert_ranks '.[0].stop == "other rank"'
+    mpi_aborts_the_step || assert_ranks '.[0].stop == "other rank"'
+    collect-job out >verdict
+    assert_json "$(<out/latest/summary.json)" '.outcome == "killed" and .ranks_at_fault == [1]'
+    assert_lacks "$(<verdict)" 'failed later'
 }
 
 test_an_undebugged_rank_aborts_and_the_debugged_one_logs_its_locals() {
@@ -39,7 +52,7 @@ test_an_undebugged_rank_aborts_and_the_debugged_one_logs_its_locals() {
 
 test_a_debugged_rank_crashes() {
     run "${LAUNCHER[@]}" -n 2 debug-ranks --ranks 1 act crash 1
-    assert_status 139
+    assert_ended_with 139
     assert_matches "$(<out/latest/1.gdb.log)" \
         "store \(place=0x0, value=21\) at [^ ]*$(line_of 'planted crash')[[:space:]]*doubled = 42"
     assert_ranks '.[1].state == "signalled" and .[1].status == 11'
@@ -76,7 +89,7 @@ test_the_watchdog_ends_a_deadlock_and_a_straggler() {
         wait "${jobs[$kind]}"
         # shellcheck disable=SC2034 # read by assert_status
         STATUS=$? OUT=$(<$kind.log)
-        assert_status 124
+        assert_ended_with 124
         assert_has "$(<$kind.log)" "the job has stalled"
         assert_json "$(peek ranks $kind/latest)" 'all(.stop == "watchdog" and .frames > 0)'
     done

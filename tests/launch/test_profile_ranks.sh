@@ -30,7 +30,7 @@ test_an_mpich_program_gets_its_own_launcher_and_wrappers() {
 
 test_ranks_under_the_wrong_launcher_are_all_kept_and_the_user_is_told() {
     "${MPICH_MPICC:-mpicc.mpich}" -g "$ROOT/tests/launch/programs/act.c" -o act-mpich
-    run mpirun -n 3 env -u PMIX_NAMESPACE -u PMIX_RANK profile-ranks ./act-mpich
+    run mpirun -n 3 profile-ranks ./act-mpich
     assert_status 0
     assertEquals 1 "$(grep -c 'alone in its MPI_COMM_WORLD' <<<"$ERR")"
     assert_json "$(merge-profiles --format json out)" '.ranks == 3 and .complete'

@@ -54,7 +54,7 @@ test_slurms_signal_reaches_each_rank_once_even_under_gdb() {
 }
 
 test_a_master_may_idle_while_workers_on_another_node_talk() {
-    run srun --nodes=2 -n 3 --mpi=pmix --distribution=arbitrary --nodelist=n1,n2,n2 \
+    run srun -n 3 --mpi=pmix --distribution=arbitrary --nodelist=n1,n2,n2 \
         profile-ranks --hang-timeout 1.5 stall workers 3.5
     assert_status 0
     assert_ranks '[.[].host] == ["n1", "n2", "n2"]'
@@ -70,7 +70,9 @@ test_a_failed_task_does_not_end_others_that_are_independent() {
 }
 
 test_keep_going_leaves_the_other_ranks_running() {
-    start srun --nodes=2 -n 2 --mpi=pmix profile-ranks --keep-going act exit 1 3
+    # Under PMIx, Open MPI 5 would end the survivor by itself.
+    "${MPICH_MPICC:-mpicc.mpich}" -g "$ROOT/tests/launch/programs/act.c" -o act-mpich
+    start srun --nodes=2 -n 2 --mpi=pmi2 profile-ranks --keep-going ./act-mpich exit 1 3
     wait_until 60 holds beats '.[1].state == "exited" and .[0].waiting_s > 1' ||
         fail "heartbeats: $(peek beats out/latest)"
     assert_ranks '.[0].stop == ""'
