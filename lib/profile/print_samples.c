@@ -23,7 +23,7 @@ static void print_sampling(const struct page *page)
     const struct samples *samples = &page->profile->samples;
     profile_print_line(page->out,
                        "\nFunctions, by their own time: %" PRIu64
-                       " samples at %.0f Hz (%.0f Hz asked), %s "
+                       " samples at %.0f Hz (at most %.0f), %s "
                        "with a whole stack",
                        samples->taken, samples->achieved_hz, samples->asked_hz,
                        profile_share_cell((double)samples->rooted, (double)samples->taken).text);

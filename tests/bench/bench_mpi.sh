@@ -96,7 +96,10 @@ solver() {
 
 solvers() {
     bench_title "Added to other people's solvers, 2 ranks"
-    solver LAMMPS prepare_lammps 6000
+    # By the chance of its heap's layout, which any variable changes, a rank of pisoFoam spends from
+    # 2 to 15% of its time giving memory back and touching it anew. These stop that on both sides.
+    export MALLOC_TRIM_THRESHOLD_=1000000000 MALLOC_MMAP_THRESHOLD_=30000000
+    solver LAMMPS prepare_lammps 4000
     solver pisoFoam prepare_pisofoam 100 500
 }
 

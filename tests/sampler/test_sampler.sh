@@ -43,6 +43,16 @@ test_the_rate_can_be_set_or_switched_off() {
     assert_has "$ERR" 'RANKWISE_SAMPLE_HZ takes a whole number from 0 to 100000, and not: fast'
 }
 
+test_the_default_rate_eases_off_and_the_shares_hold() {
+    run profile-ranks "$SUITE/split" 20 700
+    RANK=$(dump)
+    # By then it is at half the rate, unless the kernel cannot tick at the whole.
+    assert_json "$RANK" '.sampling | .samples > 50 * .cpu and .samples < 1050 + 130 * (.cpu - 4)'
+    # shellcheck disable=SC2016 # jq's variable
+    assert_json "$RANK" "$SECONDS_IN"'seconds_in("") as $sum | $sum > 0.95 * .wall and $sum < 1.01 * .wall + 0.02'
+    assert_json "$(worst_error "$(grep '^{"hot' <<<"$OUT")")" '. < 6'
+}
+
 test_threads_in_dlopen_malloc_throw_and_backtrace() {
     sampled "$SUITE/stress" locks "$SUITE/first.so" "$SUITE/second.so" 0.3
     assert_json "$RANK" "$SECONDS_IN"'[seconds_in("dlopen", "allocate", "throw", "load;store")] | min > 0'

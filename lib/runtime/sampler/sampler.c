@@ -63,8 +63,10 @@ static void choose_period(long hz)
     struct timespec tick;
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     int64_t asked_ns = 1000000000 / hz;
-    sampling_period_ns = asked_ns > tick.tv_nsec ? asked_ns : tick.tv_nsec;
-    stacks_tick_ns = asked_ns > tick.tv_nsec ? asked_ns : sampling_period_ns / 16;
+    sampling_pace =
+        (struct sampling_pace){.period_ns = asked_ns > tick.tv_nsec ? asked_ns : tick.tv_nsec,
+                               .timer_ns = asked_ns > tick.tv_nsec ? asked_ns : tick.tv_nsec / 16,
+                               .eases = !asked_by_name};
 }
 
 static void start(void)
@@ -153,7 +155,7 @@ static void begin_thread(struct recorder_thread *self)
     if (dispositions_get(TICK_SIGNAL).sa_handler == SIG_DFL)
         signals_mask(SIG_UNBLOCK, &tick, NULL);
     if (sampling)
-        watched_set_timer(watched, stacks_tick_ns);
+        watched_set_timer(watched);
     watcher_add_thread();
 }
 

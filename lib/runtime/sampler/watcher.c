@@ -68,7 +68,7 @@ static int64_t clamp(int64_t value, int64_t least, int64_t most)
  * keep step with the program. */
 static int64_t choose_pause_ns(int64_t now, bool eventful)
 {
-    enum { PAUSE_PER_NS_SPENT = 500, CALM_LOOKS_PER_RUN = 32 };
+    enum { PAUSE_PER_NS_SPENT = 500, CALM_LOOKS_PER_RUN = 16 };
     static int64_t last_cpu_ns, cost_ns;
     if (watcher_duty != WATCH_TIME)
         return 1000LL * MS;
@@ -77,7 +77,7 @@ static int64_t choose_pause_ns(int64_t now, bool eventful)
     last_cpu_ns = cpu_ns;
     int64_t pause_ns = clamp(cost_ns * PAUSE_PER_NS_SPENT, 4 * MS, 200 * MS);
     int64_t calm_ns =
-        clamp((now - recorder_segment->rank.start.monotonic_ns) / CALM_LOOKS_PER_RUN, 0, 100 * MS);
+        clamp((now - recorder_segment->rank.start.monotonic_ns) / CALM_LOOKS_PER_RUN, 0, 200 * MS);
     pause_ns = eventful || pause_ns > calm_ns ? pause_ns : calm_ns;
     return pause_ns / 2 + (int64_t)(hash_number(0, clock_ticks()) % (uint64_t)pause_ns);
 }

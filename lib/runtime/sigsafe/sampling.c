@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 struct sampling_record *sampling;
-int64_t sampling_period_ns;
+struct sampling_pace sampling_pace;
 
 #define ADD(counter, amount) __atomic_fetch_add(&(counter), amount, __ATOMIC_RELAXED)
 
@@ -97,7 +97,7 @@ static int64_t take_preempted_ns(struct sampler_thread *watched, int64_t off_cor
 static int64_t weigh_sample(struct unsampled *time, int64_t spent_ns)
 {
     enum { LONG_GAP = 4, SPREAD_OVER = 8 };
-    int64_t weight_ns = spent_ns > LONG_GAP * sampling_period_ns ? spent_ns : sampling_period_ns;
+    int64_t weight_ns = spent_ns > LONG_GAP * time->period_ns ? spent_ns : time->period_ns;
     weight_ns += (time->unpaid_ns - weight_ns) / SPREAD_OVER;
     weight_ns = weight_ns > 0 ? weight_ns : 0;
     time->unpaid_ns -= weight_ns;
@@ -145,6 +145,18 @@ static void pay_running(struct sampler_thread *watched, int64_t cpu_ns, int64_t 
         ADD(sampling->work_cpu_ns, cpu_ns);
 }
 
+/* A thousand samples put a share within 3 points, and each further one adds less for its cost. */
+static void ease_off(struct sampler_thread *watched)
+{
+    enum { SAMPLES_AT_A_RATE = 1000, LONGEST_PERIOD_NS = 20 * MS };
+    struct unsampled *time = &watched->time;
+    if (!sampling_pace.eases || ++time->samples % SAMPLES_AT_A_RATE ||
+        2 * time->period_ns > LONGEST_PERIOD_NS)
+        return;
+    watched->timer_ns = time->period_ns *= 2;
+    watched_set_timer(watched);
+}
+
 void sampling_tick(const ucontext_t *context)
 {
     struct sampler_thread *watched = watched_self();
@@ -159,6 +171,7 @@ void sampling_tick(const ucontext_t *context)
     pay_running(watched, weigh_sample(&watched->time, spent_ns),
                 take_preempted_ns(watched, off_core_ns));
     ADD(sampling->samples, 1);
+    ease_off(watched);
     if (fit != FIT_EXACTLY)
         ADD(*(fit == FIT_COARSELY ? &sampling->coarsened : &sampling->dropped), 1);
 }
@@ -174,6 +187,9 @@ void sampling_begin(struct sampler_thread *watched, int32_t tid)
     time->queued_ns = time->sampled.cpu_ns > MS ? proc_thread_queued_ns(tid) : 0;
     time->sleeps = count_sleeps();
     time->still_blocked = false;
+    time->samples = 0;
+    time->period_ns = sampling_pace.period_ns;
+    watched->timer_ns = sampling_pace.timer_ns;
 }
 
 /* QUEUED_NS is the thread's total. What is not blocking comes off what is owed. Returns the part
@@ -219,7 +235,7 @@ bool sampling_look(struct sampler_thread *watched)
     if (cpu_ns < 0)
         return false;
     bool has_run = cpu_ns != time->looked.cpu_ns, was_blocked = time->still_blocked;
-    int64_t off_core_ns = advance(&time->looked, cpu_ns);
+    int64_t off_core_ns = advance(&time->looked, cpu_ns), owed_before_ns = time->owed_ns;
     time->owed_ns += off_core_ns;
     if (was_blocked && !has_run) {
         stacks_confirm(watched);
@@ -227,7 +243,8 @@ bool sampling_look(struct sampler_thread *watched)
         return watched->flags & STACK_MAIN_THREAD; /* others may well idle for good */
     }
     time->still_blocked = false;
-    if (off_core_ns < (time->looked.wall_ns - last_look_ns) / 32)
+    int64_t span_ns = time->looked.wall_ns - last_look_ns;
+    if (off_core_ns < span_ns / 32)
         return false;
 
     struct trail trail;
@@ -246,7 +263,10 @@ bool sampling_look(struct sampler_thread *watched)
         ADD(find_node(watched, &trail, &fit)->running_ns, queued_ns);
     else
         ADD(time->carried_ns, queued_ns);
-    return true;
+    /* Where each core has a rank, the launcher's output takes a little from every one. */
+    bool only_jostled = !was_blocked && !time->still_blocked &&
+                        time->owed_ns - owed_before_ns < span_ns / 32 && off_core_ns < span_ns / 8;
+    return !only_jostled;
 }
 
 /* A thread too brief for a tick is charged where the one before it last was. */

@@ -9,7 +9,12 @@
 /* NULL while the rank is not sampled. Ticks then only keep the `stack` table. */
 extern struct sampling_record *sampling;
 
-extern int64_t sampling_period_ns; /* the CPU time between samples that the kernel can give */
+/* How each thread starts. Both times are of its CPU clock, and 0 while the rank is not sampled. */
+extern struct sampling_pace {
+    int64_t period_ns; /* between samples, as the kernel can give them */
+    int64_t timer_ns;
+    bool eases; /* as the thread's samples mount up */
+} sampling_pace;
 
 /* The timers carry this, so that their signals can be told from the program's. */
 #define TICK_MARK ((void *)&sampling)
@@ -26,7 +31,7 @@ void sampling_tick(const ucontext_t *context);
 /* The rest need the thread's claim. Begin and settle on the thread itself, and look from outside.
  */
 void sampling_begin(struct sampler_thread *watched, int32_t tid);
-bool sampling_look(struct sampler_thread *watched); /* true if it was off its core */
+bool sampling_look(struct sampler_thread *watched); /* true if it bears close watching */
 void sampling_settle(struct sampler_thread *watched);
 
 #pragma GCC visibility pop

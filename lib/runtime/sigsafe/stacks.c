@@ -7,8 +7,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-int64_t stacks_tick_ns;
-
 bool watched_claim(struct sampler_thread *watched)
 {
     if (__atomic_exchange_n(&watched->claimed, true, __ATOMIC_ACQUIRE))
@@ -24,8 +22,9 @@ void watched_release(struct sampler_thread *watched)
     __atomic_store_n(&watched->claimed, false, __ATOMIC_RELEASE);
 }
 
-void watched_set_timer(struct sampler_thread *watched, int64_t period_ns)
+void watched_set_timer(struct sampler_thread *watched)
 {
+    int64_t period_ns = watched->timer_ns;
     struct itimerspec setting = {.it_interval = {period_ns / 1000000000, period_ns % 1000000000},
                                  .it_value = {0, 1000}};
     if (watched->has_timer)
@@ -160,7 +159,7 @@ static bool refresh(struct sampler_thread *watched, int64_t since_ns, uint32_t f
     if (fresh && record)
         record->flags |= flags;
     if (!fresh && first_try)
-        watched_set_timer(watched, stacks_tick_ns);
+        watched_set_timer(watched);
     watched_release(watched);
     return fresh;
 }

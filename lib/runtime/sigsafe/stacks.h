@@ -27,6 +27,8 @@ struct unsampled {
     int64_t owed_ns;      /* blocked, at no known place yet */
     struct sample_record *last_running, *last_blocked;
     bool still_blocked;
+    int64_t period_ns; /* the CPU time that a sample stands for */
+    uint64_t samples;
 
     /* As of its last sample, and of the watcher's last look. */
     struct reading {
@@ -46,6 +48,7 @@ struct sampler_thread {
     clockid_t cpu_clock;
     timer_t timer;
     bool has_timer;
+    int64_t timer_ns; /* of CPU time between its signals; 0 when they come only on request */
     struct stack_record *record; /* or NULL */
     int64_t recorded_ns;
     struct unsampled time;
@@ -75,8 +78,8 @@ static inline struct sampler_thread *watched_self(void)
 bool watched_claim(struct sampler_thread *watched);
 void watched_release(struct sampler_thread *watched);
 
-/* Have its timer fire as soon as it runs, and then every PERIOD_NS of CPU time, or no more if 0. */
-void watched_set_timer(struct sampler_thread *watched, int64_t period_ns);
+/* Have its timer fire as soon as it runs, and then at its period. */
+void watched_set_timer(struct sampler_thread *watched);
 
 /* Its CPU clock, or -1 if it has vanished without our hearing of it. */
 int64_t watched_cpu_ns(const struct sampler_thread *watched);
@@ -103,8 +106,6 @@ void stacks_take_own(const ucontext_t *context, uint32_t flags);
 
 /* Bring every other thread's record up to date, or give up after a fraction of a second. */
 void stacks_take_others(uint32_t flags);
-
-extern int64_t stacks_tick_ns; /* the timers' period; 0 when they run only on request */
 
 #pragma GCC visibility pop
 
