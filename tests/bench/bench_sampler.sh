@@ -40,10 +40,10 @@ cost() {
 accuracy() {
     local rounds_ms truth error
     build split split.c -O2
-    for rounds_ms in '1 3000' '500 10'; do
+    for rounds_ms in '1 3000' '500 10' '2000 10'; do
         rm -rf out
         # shellcheck disable=SC2086 # two arguments
-        truth=$(RANKWISE_SAMPLE_HZ=250 "${RECORDED[@]}" "$RUNTIME" ./split $rounds_ms)
+        truth=$(profile-ranks --no-collect ./split $rounds_ms)
         error=$(calc "$(worst_error "$truth")")
         bench_row "worst share, 4 parts in ${rounds_ms/ / x } ms" "$error points" \
             "the program's own clock" 'within 3' "$error <= 3"

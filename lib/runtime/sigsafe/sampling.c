@@ -148,9 +148,10 @@ static void pay_running(struct sampler_thread *watched, int64_t cpu_ns, int64_t 
 /* A thousand samples put a share within 3 points, and each further one adds less for its cost. */
 static void ease_off(struct sampler_thread *watched)
 {
-    enum { SAMPLES_AT_A_RATE = 1000, LONGEST_PERIOD_NS = 20 * MS };
+    enum { SAMPLES_AT_A_RATE = 1000, LONGEST_PERIOD_NS = 40 * MS };
     struct unsampled *time = &watched->time;
-    if (!sampling_pace.eases || ++time->samples % SAMPLES_AT_A_RATE ||
+    unsigned enough = SAMPLES_AT_A_RATE / (recorder_segment->rank.ranks > 1 ? 2 : 1);
+    if (!sampling_pace.eases || ++time->samples % enough ||
         2 * time->period_ns > LONGEST_PERIOD_NS)
         return;
     watched->timer_ns = time->period_ns *= 2;
