@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The solver beside AMReX's HeatEquation tutorial, a blocked sweep, and the rate in cache.
 # AMREX_HEAT names the tutorial's program, built for 3D with MPI. Its runs take two minutes or more.
+# Arguments choose among the parts.
 # shellcheck source=common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
@@ -58,13 +59,13 @@ efficiency() {
     bench_row "$1" "$percent%" "$2 s on one, $3 s on two" "85%" "$percent >= 85"
 }
 
-declare -A wall our_rate their_rate
+declare -A our_rate their_rate
 cubes() {
-    local cells ranks
+    local cells ranks seconds
     for cells in 256 512; do
         for ranks in 1 2; do
-            wall[$cells,$ranks]=$(ours $ranks n_cell=$cells nsteps=$STEPS)
-            our_rate[$cells,$ranks]=$(rate "$cells^3" $STEPS "${wall[$cells,$ranks]}")
+            seconds=$(ours $ranks n_cell=$cells nsteps=$STEPS)
+            our_rate[$cells,$ranks]=$(rate "$cells^3" $STEPS "$seconds")
             [[ -z ${AMREX_HEAT-} ]] || their_rate[$cells,$ranks]=$(
                 rate "$cells^3" $STEPS "$(tutorial $ranks $cells $STEPS)"
             )
@@ -90,8 +91,8 @@ awkward_grids() {
     seconds=$(ours 1 n_cell='250 130 77' nsteps=1000)
     beside "250 x 130 x 77, 1000 steps" "$(rate '250 * 130 * 77' 1000 "$seconds")" \
         "tutorial at 256^3" "${their_rate[256,1]-}" 3
-    wall[flat]=$(ours 1 dim=2 n_cell=8192 nsteps=$STEPS)
-    beside "8192^2, $STEPS steps" "$(rate 8192^2 $STEPS "${wall[flat]}")" \
+    seconds=$(ours 1 dim=2 n_cell=8192 nsteps=$STEPS)
+    beside "8192^2, $STEPS steps" "$(rate 8192^2 $STEPS "$seconds")" \
         "tutorial at 256^3" "${their_rate[256,1]-}" 3
 }
 
@@ -104,13 +105,30 @@ thin_grids() {
     done
 }
 
-# scaling WHAT SECONDS-ON-ONE SECONDS-ON-TWO-RANKS KEY=VALUE...
+on_one() { seconds mpiexec -n 1 solver "${problem[@]}"; }
+on_two_ranks() { seconds mpiexec -n 2 solver "${problem[@]}"; }
+on_two_threads() { OMP_NUM_THREADS=2 seconds mpiexec -n 1 --bind-to none solver "${problem[@]}"; }
+
+# scale WHAT KEY=VALUE...
+scale() {
+    local problem=("${@:2}") one ranks threads
+    read -r one ranks threads < <(interleave 3 on_one on_two_ranks on_two_threads)
+    efficiency "$1, two ranks" "$one" "$ranks"
+    efficiency "$1, two threads" "$one" "$threads"
+}
+
 scaling() {
-    efficiency "$1, two ranks" "$2" "$3"
-    efficiency "$1, two threads" "$2" \
-        "$(OMP_NUM_THREADS=2 thrice mpiexec -n 1 --bind-to none solver "${@:4}")"
-    bench_row "  of that, the first touch of memory" \
-        "$(awk '/^initial field/ { print $(NF - 1); exit }' output) s" ""
+    scale "256^3, 1500 steps" n_cell=256 nsteps=1500
+    scale "512^3, $STEPS steps" n_cell=512 nsteps=$STEPS
+    scale "8192^2, $STEPS steps" dim=2 n_cell=8192 nsteps=$STEPS
+}
+
+rates() {
+    [[ -n ${AMREX_HEAT-} ]] || bench_missing "AMReX's HeatEquation tutorial" "AMREX_HEAT=PROGRAM"
+    cubes
+    baselines
+    awkward_grids
+    thin_grids
 }
 
 memory() {
@@ -120,14 +138,5 @@ memory() {
 }
 
 bench_title "Heat solver, whole process"
-[[ -n ${AMREX_HEAT-} ]] || bench_missing "AMReX's HeatEquation tutorial" "AMREX_HEAT=PROGRAM"
-cubes
-baselines
-awkward_grids
-thin_grids
-long=(n_cell=256 nsteps=1500)
-scaling "256^3, 1500 steps" "$(ours 1 "${long[@]}")" "$(ours 2 "${long[@]}")" "${long[@]}"
-scaling "512^3, $STEPS steps" "${wall[512,1]}" "${wall[512,2]}" n_cell=512 nsteps=$STEPS
-flat=(dim=2 n_cell=8192 "nsteps=$STEPS")
-scaling "8192^2, $STEPS steps" "${wall[flat]}" "$(ours 2 "${flat[@]}")" "${flat[@]}"
-memory
+(($#)) || set -- rates scaling memory
+for part; do "$part"; done

@@ -145,16 +145,29 @@ static void pay_running(struct sampler_thread *watched, int64_t cpu_ns, int64_t 
         ADD(sampling->work_cpu_ns, cpu_ns);
 }
 
-/* A thousand samples put a share within 3 points, and each further one adds less for its cost. */
-static void ease_off(struct sampler_thread *watched)
+static void begin_pace(struct sampler_thread *watched)
 {
-    enum { SAMPLES_AT_A_RATE = 1000, LONGEST_PERIOD_NS = 40 * MS };
+    watched->time.period_ns = sampling_pace.period_ns;
+    watched->timer_ns = sampling_pace.timer_ns;
+}
+
+/* A thousand samples put a share within 3 points, and each further one adds less for its cost. But
+ * a thread that often sleeps needs every tick: a slower timer favours what lies around a sleep. */
+static void review_pace(struct sampler_thread *watched)
+{
+    enum { SAMPLES_AT_A_RATE = 1000, TICKS_A_SLEEP = 16, LONGEST_PERIOD_NS = 40 * MS };
     struct unsampled *time = &watched->time;
-    unsigned enough = SAMPLES_AT_A_RATE / (recorder_segment->rank.ranks > 1 ? 2 : 1);
-    if (!sampling_pace.eases || ++time->samples % enough ||
-        2 * time->period_ns > LONGEST_PERIOD_NS)
+    long enough = SAMPLES_AT_A_RATE / (recorder_segment->rank.ranks > 1 ? 2 : 1);
+    if (!sampling_pace.eases || ++time->samples < enough)
         return;
-    watched->timer_ns = time->period_ns *= 2;
+    long sleeps = count_sleeps();
+    if ((sleeps - time->sleeps_at_review) * TICKS_A_SLEEP >
+        enough * (time->period_ns / sampling_pace.period_ns))
+        begin_pace(watched);
+    else if (2 * time->period_ns <= LONGEST_PERIOD_NS)
+        watched->timer_ns = time->period_ns *= 2;
+    time->sleeps_at_review = sleeps;
+    time->samples = 0;
     watched_set_timer(watched);
 }
 
@@ -172,7 +185,7 @@ void sampling_tick(const ucontext_t *context)
     pay_running(watched, weigh_sample(&watched->time, spent_ns),
                 take_preempted_ns(watched, off_core_ns));
     ADD(sampling->samples, 1);
-    ease_off(watched);
+    review_pace(watched);
     if (fit != FIT_EXACTLY)
         ADD(*(fit == FIT_COARSELY ? &sampling->coarsened : &sampling->dropped), 1);
 }
@@ -189,8 +202,8 @@ void sampling_begin(struct sampler_thread *watched, int32_t tid)
     time->sleeps = count_sleeps();
     time->still_blocked = false;
     time->samples = 0;
-    time->period_ns = sampling_pace.period_ns;
-    watched->timer_ns = sampling_pace.timer_ns;
+    time->sleeps_at_review = time->sleeps;
+    begin_pace(watched);
 }
 
 /* QUEUED_NS is the thread's total. What is not blocking comes off what is owed. Returns the part

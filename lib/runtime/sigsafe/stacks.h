@@ -27,8 +27,8 @@ struct unsampled {
     int64_t owed_ns;      /* blocked, at no known place yet */
     struct sample_record *last_running, *last_blocked;
     bool still_blocked;
-    int64_t period_ns; /* the CPU time that a sample stands for */
-    uint64_t samples;
+    int64_t period_ns;              /* the CPU time that a sample stands for */
+    long samples, sleeps_at_review; /* since, and as of, the last review of that */
 
     /* As of its last sample, and of the watcher's last look. */
     struct reading {
