@@ -7,7 +7,7 @@ mpi_aborts_the_step() {
 }
 
 assert_ended_with() {
-    mpi_aborts_the_step && ((STATUS == 14)) || assert_status "$1"
+    if ! mpi_aborts_the_step || ((STATUS != 14)); then assert_status "$1"; fi
 }
 
 test_a_healthy_job_has_one_profile_a_node() {
