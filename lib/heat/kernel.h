@@ -57,6 +57,7 @@ struct kernel {
     bool (*runs_here)(void);
     kernel_function *step;
     kernel_fill *fill_ghosts;
+    int longest_segment; /* in 3D; short ones stay in the first cache, but are fetched less well */
 };
 
 /* The kernels that this processor runs, fastest first; NULL past the last. */

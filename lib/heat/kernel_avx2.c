@@ -6,7 +6,7 @@
 
 #define VECTOR_CODE __attribute__((target("avx2,fma")))
 typedef __m256d vector;
-enum { PLANES = 2 }; /* there are only 16 registers */
+enum { UNALIGNED = true }; /* a shift by one cell takes two instructions, and by two cells one */
 
 VECTOR_CODE static inline vector splat(double value)
 {
@@ -20,12 +20,12 @@ VECTOR_CODE static inline vector multiply_add(vector a, vector b, vector c)
 
 VECTOR_CODE static inline vector shift_in_before(vector before, vector here)
 {
-    return _mm256_shuffle_pd(_mm256_permute2f128_pd(before, here, 0x21), here, 5);
+    return _mm256_permute2f128_pd(before, here, 0x21);
 }
 
 VECTOR_CODE static inline vector shift_in_after(vector here, vector after)
 {
-    return _mm256_shuffle_pd(here, _mm256_permute2f128_pd(here, after, 0x21), 5);
+    return shift_in_before(here, after);
 }
 
 #include "heat/kernel_loops.h"
@@ -35,5 +35,5 @@ static bool runs_here(void)
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 }
 
-const struct kernel kernel_avx2 = {"avx2", runs_here, step_block, fill_ghosts};
+const struct kernel kernel_avx2 = {"avx2", runs_here, step_block, fill_ghosts, 1024};
 #endif

@@ -6,7 +6,7 @@
 
 #define VECTOR_CODE __attribute__((target("avx512f")))
 typedef __m512d vector;
-enum { PLANES = KERNEL_PLANES };
+enum { UNALIGNED = false };
 
 VECTOR_CODE static inline vector splat(double value)
 {
@@ -35,5 +35,5 @@ static bool runs_here(void)
     return __builtin_cpu_supports("avx512f");
 }
 
-const struct kernel kernel_avx512 = {"avx512", runs_here, step_block, fill_ghosts};
+const struct kernel kernel_avx512 = {"avx512", runs_here, step_block, fill_ghosts, 272};
 #endif

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #define VECTOR_CODE
-enum { PLANES = KERNEL_PLANES };
+enum { UNALIGNED = false };
 
 #ifdef __aarch64__
 #include <arm_neon.h>
@@ -48,4 +48,4 @@ static bool runs_here(void)
     return true;
 }
 
-const struct kernel kernel_pair = {NAME, runs_here, step_block, fill_ghosts};
+const struct kernel kernel_pair = {NAME, runs_here, step_block, fill_ghosts, 272};

@@ -4,9 +4,9 @@
 
 #include <sys/param.h>
 
-/* Sizes that keep a few rows in the first cache, a tile in the second, and the edges that the tiles
- * of a slab leave for their neighbours in the last. */
-enum { SEGMENT_CELLS = 272, TILE_PLANE_CELLS = 6144, SLAB_PLANES = 72 };
+/* Sizes that keep a tile in the second cache, and the edges that the tiles of a slab leave for
+ * their neighbours in the last. */
+enum { TILE_PLANE_CELLS = 6144, SLAB_PLANES = 72 };
 /* A smaller tile would take longer to set up than to update. */
 enum { LEAST_TILE_CELLS = 3072 };
 
@@ -139,7 +139,7 @@ static struct kernel_rows describe_rows(const struct sweep *sweep, const struct 
 {
     const ptrdiff_t *stride = patch->cells.stride;
     bool flat = patch->outer_axis == 1;
-    int64_t segments = flat ? 1 : howmany(stride[1], SEGMENT_CELLS);
+    int64_t segments = flat ? 1 : howmany(stride[1], sweep->kernel->longest_segment);
     return (struct kernel_rows){
         .stencil = sweep->stencil,
         .width = box_length(&patch->cells.box, 0),

@@ -56,7 +56,7 @@ static struct problem random_problem(uint64_t *seed, int depth)
     int long_axis = (int)random_below(seed, 4);
     for (int axis = 0; axis < 3; axis++) {
         bool used = axis < problem.dim, periodic = used && random_below(seed, 2);
-        uint32_t longest = axis != long_axis ? 7 : axis == 0 ? 600 : 150;
+        uint32_t longest = axis != long_axis ? 7 : axis == 0 ? 2200 : 150;
         int least = periodic ? depth : 1;
         problem.domain.hi[axis] = used ? least - 1 + (int32_t)random_below(seed, longest) : 0;
         problem.corner[HIGH][axis] = (double)box_length(&problem.domain, axis) * (1 + 0.1 * axis);
