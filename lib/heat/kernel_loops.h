@@ -119,7 +119,7 @@ INLINE_VECTOR_CODE void step_segment(const struct kernel_rows *rows, struct loop
                                      struct form form)
 {
     bool up = form.way > 0;
-    int front = up ? LANES - 1 : 0, back = LANES - 1 - front;
+    int front = up ? LANES - 1 : 0; /* the lane that the walk meets last */
     ptrdiff_t onward = (ptrdiff_t)form.way * LANES;
     double *cells = row + (up ? begin : loop->last - begin);
     struct window window;
@@ -135,7 +135,7 @@ INLINE_VECTOR_CODE void step_segment(const struct kernel_rows *rows, struct loop
         window.before[p] = splat(seam->before[p]);
         window.here[p] = load(cells + p * loop->plane_stride);
         if (UNALIGNED)
-            window.before[p][front] = cells[p * loop->plane_stride + back];
+            window.before[p][front] = cells[p * loop->plane_stride + LANES - 1 - front];
     }
     for (const double *stop = cells + form.way * (MIN(end, loop->last) - begin); cells != stop;
          cells += onward) {
