@@ -23,6 +23,12 @@ void *xreallocarray(void *items, size_t count, size_t size)
     return checked(reallocarray(items, count ? count : 1, size ? size : 1));
 }
 
+void *xalloc_page_aligned(size_t size)
+{
+    void *block;
+    return checked(posix_memalign(&block, 4096, size ? size : 1) ? NULL : block);
+}
+
 char *xstrdup(const char *text)
 {
     return checked(strdup(text));

@@ -34,9 +34,10 @@ static bool blame(struct inquiry *inquiry, enum hang_kind kind, const char *head
 static bool find_mismatched_collectives(struct inquiry *inquiry)
 {
     struct rankset culprits = {0}, victims = {0};
-    for (const struct communicator *comm = inquiry->waits->comms; comm; comm = comm->hh.next)
-        if (comm->earliest)
-            meeting_judge(inquiry->waits, comm->earliest, &culprits, &victims);
+    const struct waits *waits = inquiry->waits;
+    for (size_t i = 0; i < waits->comm_count; i++)
+        if (waits->comms[i]->earliest)
+            meeting_judge(waits, waits->comms[i]->earliest, &culprits, &victims);
     return culprits.range_count &&
            blame(inquiry, HANG_COLLECTIVE, "collectives do not match", &culprits, &victims);
 }

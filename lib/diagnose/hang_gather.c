@@ -16,17 +16,15 @@ struct waits *waits_create(struct symbols *symbols)
     return waits;
 }
 
-static void free_communicator(struct communicator *comm)
-{
-    free(comm->members);
-    free(comm);
-}
-
 void waits_destroy(struct waits *waits)
 {
     if (!waits)
         return;
-    TABLE_CLEAR(waits->comms, free_communicator);
+    for (size_t i = 0; i < waits->comm_count; i++)
+        free(waits->comms[i]);
+    free(waits->comms);
+    free(waits->members);
+    pair_index_clear(&waits->comm_ids);
     TABLE_CLEAR(waits->locks, free);
     free(waits->ranks);
     free(waits->steps);
@@ -36,8 +34,9 @@ void waits_destroy(struct waits *waits)
 
 bool member_next(const struct waits *waits, struct member_cursor *cursor)
 {
-    for (; cursor->run < cursor->comm->member_count; cursor->run++, cursor->index = 0) {
-        const struct members_record *run = &cursor->comm->members[cursor->run];
+    struct span runs = cursor->comm->members;
+    for (; cursor->run < runs.count; cursor->run++, cursor->index = 0) {
+        const struct members_record *run = &waits->members[runs.first + cursor->run];
         int64_t rank = run->first + (int64_t)cursor->index * run->stride;
         if (cursor->index < run->count && cursor->index < waits->rank_count && rank >= 0 &&
             rank < waits->rank_count) {
@@ -49,12 +48,11 @@ bool member_next(const struct waits *waits, struct member_cursor *cursor)
     return false;
 }
 
-static void copy_members(struct communicator *comm, const struct view *view,
-                         struct member_list list)
+static void copy_members(struct waits *waits, const struct view *view, struct member_list list)
 {
     const struct members_record *run;
     for (uint32_t i = 0; i < list.count && (run = VIEW_GET(view, members, list.first + i)); i++)
-        *APPEND(comm->members, comm->member_count) = *run;
+        *APPEND(waits->members, waits->member_count) = *run;
 }
 
 static struct communicator *find_comm(struct waits *waits, const struct view *view, uint32_t id)
@@ -62,16 +60,15 @@ static struct communicator *find_comm(struct waits *waits, const struct view *vi
     const struct comm_record *record = VIEW_GET(view, comm, id);
     if (!record || !record->identity)
         return NULL;
-    struct communicator *comm;
-    HASH_FIND(hh, waits->comms, &record->identity, sizeof record->identity, comm);
-    if (!comm) {
-        comm = xcalloc(1, sizeof *comm);
-        comm->identity = record->identity;
-        copy_members(comm, view, record->members);
-        copy_members(comm, view, record->remote);
-        HASH_ADD(hh, waits->comms, identity, sizeof comm->identity, comm);
-    }
-    return comm;
+    uint32_t known = pair_index_add(&waits->comm_ids, record->identity, 0);
+    if (known < waits->comm_count)
+        return waits->comms[known];
+    size_t first = waits->member_count;
+    copy_members(waits, view, record->members);
+    copy_members(waits, view, record->remote);
+    struct communicator *comm = xcalloc(1, sizeof *comm);
+    comm->members = (struct span){(uint32_t)first, (uint32_t)(waits->member_count - first)};
+    return *APPEND(waits->comms, waits->comm_count) = comm;
 }
 
 static const struct frame *line_of_call(struct waits *waits, const struct view *view,

@@ -8,7 +8,7 @@
 /* TARGET is PEER_ANY for a shared lock on all ranks, and for an exclusive lock on some rank. */
 static uint64_t key_of(const struct communicator *window, int32_t target, bool is_exclusive)
 {
-    return hash_number(hash_number(window->identity, (uint32_t)target), is_exclusive);
+    return hash_number(hash_number((uintptr_t)window, (uint32_t)target), is_exclusive);
 }
 
 static const struct lock *find(const struct waits *waits, uint64_t key)

@@ -2,6 +2,7 @@
 #ifndef RANKWISE_DIAGNOSE_HANG_WAITS_H
 #define RANKWISE_DIAGNOSE_HANG_WAITS_H
 
+#include "base/index.h"
 #include "diagnose/hang.h"
 #include "format/records_mpi.h"
 
@@ -27,15 +28,16 @@ struct stance stance_of_rank(struct symbols *symbols, const struct view *view);
 
 enum { MOST_MEETINGS = 8 };
 
+struct span {
+    uint32_t first, count;
+};
+
 struct communicator {
-    uint64_t identity;
-    struct members_record *members; /* of both groups */
-    size_t member_count;
+    struct span members; /* of both groups */
     /* The rest belongs to the graph. Its nodes are 0 until they are needed. */
     const struct step *earliest;      /* of the collectives that a rank is held in, or NULL */
     uint32_t meetings[MOST_MEETINGS]; /* the nodes of that one and the next */
     uint32_t anyone;                  /* the node of a wildcard */
-    UT_hash_handle hh;
 };
 
 /* An operation, with its references followed. */
@@ -61,10 +63,6 @@ struct lock {
 struct traffic {
     int32_t peer;
     uint32_t sent, received;
-};
-
-struct span {
-    uint32_t first, count;
 };
 
 struct waiter {
@@ -95,11 +93,13 @@ struct waits {
     struct symbols *symbols;
     struct waiter *ranks;
     int32_t rank_count;
-    struct communicator *comms;
+    struct pair_index comm_ids; /* by identity */
+    struct communicator **comms;
+    struct members_record *members;
     struct lock *locks;
     struct step *steps;
     struct traffic *traffic;
-    size_t step_count, traffic_count;
+    size_t comm_count, member_count, step_count, traffic_count;
 };
 
 #define EACH_STEP(waits, steps_, item)                                                             \

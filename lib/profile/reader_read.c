@@ -69,8 +69,10 @@ static int read_file(struct reading *reading, const char *path, int fd, struct e
     if (fstat(fd, &info) < 0)
         return error_system(err, "%s", path);
     if (info.st_size < LEAST_MAPPED) {
-        if ((size_t)info.st_size > reading->room)
-            reading->buffer = xreallocarray(reading->buffer, reading->room = info.st_size, 1);
+        if ((size_t)info.st_size > reading->room) {
+            free(reading->buffer);
+            reading->buffer = xalloc_page_aligned(reading->room = 2 * info.st_size);
+        }
         ssize_t size = reader_read_whole(fd, reading->buffer, info.st_size);
         return size < 0 ? error_system(err, "%s", path)
                         : visit_ranks(reading, path, reading->buffer, size, err);
