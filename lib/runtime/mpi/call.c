@@ -102,7 +102,14 @@ void call_collective(struct mpi_thread *c, struct comm *comm)
     struct operation *current = &c->in.activity->current;
     call_on(c, comm);
     current->sequence = comm->record->last_collective.sequence + 1;
-    comm->record->last_collective = *current;
+    /* A copy of the whole would stall on the narrow stores that have just made it. */
+    const volatile struct operation *fresh = current;
+    comm->record->last_collective = (struct operation){.site = fresh->site,
+                                                       .call = fresh->call,
+                                                       .comm = comm->id,
+                                                       .peer = fresh->peer,
+                                                       .tag = TAG_ANY,
+                                                       .sequence = fresh->sequence};
 }
 
 void call_rooted(struct mpi_thread *c, int root, struct comm *comm)
