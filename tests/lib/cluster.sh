@@ -18,6 +18,8 @@ cluster_start() {
     CLUSTER_DAEMONS=() CLUSTER_OUTER_PATH=$PATH
     mkdir -p "$CLUSTER"/{bin,state,n1/tmp,n2/tmp}
     cluster_write_conf "$@" >"$CLUSTER/slurm.conf"
+    # With Slurm 22's default fence, about one two-node MPI_Init in 150 crashes in Open MPI 4.1.
+    echo PMIxCollFence=ring >"$CLUSTER/mpi.conf"
     if ! PATH=$PATH:/usr/sbin:/sbin cluster_boot; then
         echo "the test cluster did not start:" >&2
         tail -n 5 "$CLUSTER"/*.log >&2
