@@ -13,8 +13,8 @@ char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xstrndup(const char *text, size_t length) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
-/* For reading files into. Zen 3 copies six times slower to malloc's 16 bytes past a page's start.
- */
+/* For reading files into. A large block from malloc starts 16 bytes into a page, and Zen 3 copies
+ * six times slower to there. */
 void *xalloc_page_aligned(size_t size) __attribute__((returns_nonnull));
 
 /* Make room for item COUNT, zeroed, in an array that has only ever grown through this call. */

@@ -16,7 +16,7 @@
 #define INLINE_VECTOR_CODE VECTOR_CODE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 8")
 
-enum { LANES = sizeof(vector) / sizeof(double), PLANES = KERNEL_PLANES, CACHE_LINE = 64 };
+enum { LANES = sizeof(vector) / sizeof(double), CACHE_LINE = 64 };
 typedef int64_t lane_mask __attribute__((vector_size(sizeof(vector))));
 
 /* A kernel_rows, as it is kept in registers. */
@@ -39,12 +39,12 @@ struct form {
 /* Old values that a later segment of a row needs, and that will have been overwritten by then: the
  * one before that segment, and the one past the row's end. */
 struct seam {
-    double before[PLANES], past[PLANES];
+    double before[KERNEL_PLANES], past[KERNEL_PLANES];
 };
 
 /* The vectors around the one that is being updated, in the same row of several planes. */
 struct window {
-    vector before[PLANES], here[PLANES], after[PLANES];
+    vector before[KERNEL_PLANES], here[KERNEL_PLANES], after[KERNEL_PLANES];
 };
 
 INLINE_VECTOR_CODE vector load(const double *cells)
@@ -173,7 +173,7 @@ INLINE_VECTOR_CODE void step_rows(const struct kernel_rows *rows, struct loop *l
 INLINE_VECTOR_CODE void step_planes(const struct kernel_rows *rows,
                                     const struct kernel_block *block, struct form form)
 {
-    int64_t rounds = (block->planes + PLANES - 1) / PLANES * block->rows;
+    int64_t rounds = (block->planes + KERNEL_PLANES - 1) / KERNEL_PLANES * block->rows;
     const double *weights = rows->stencil.weights;
     struct loop loop = {
         .centre = splat(rows->stencil.centre),
@@ -190,8 +190,8 @@ INLINE_VECTOR_CODE void step_planes(const struct kernel_rows *rows,
 
     double *first = block->first;
     int64_t left = block->planes;
-    for (; left >= PLANES; left -= PLANES, first += PLANES * loop.plane_stride)
-        step_rows(rows, &loop, first, block->rows, PLANES, form);
+    for (; left >= KERNEL_PLANES; left -= KERNEL_PLANES, first += KERNEL_PLANES * loop.plane_stride)
+        step_rows(rows, &loop, first, block->rows, KERNEL_PLANES, form);
     for (; left > 0; left--, first += loop.plane_stride)
         step_rows(rows, &loop, first, block->rows, 1, form);
 }
@@ -208,9 +208,9 @@ INLINE_VECTOR_CODE void step_with_the_sweep(const struct kernel_rows *rows,
 }
 
 /* For the orders that have A at one end and B at the other. */
-INLINE_VECTOR_CODE void step_either_way(const struct kernel_rows *rows,
-                                        const struct kernel_block *block, bool flat, enum term a,
-                                        enum term b)
+INLINE_VECTOR_CODE void step_in_either_order(const struct kernel_rows *rows,
+                                             const struct kernel_block *block, bool flat,
+                                             enum term a, enum term b)
 {
     if (rows->stencil.first == a)
         step_with_the_sweep(rows, block, flat, a, b);
@@ -222,13 +222,13 @@ VECTOR_CODE static void step_block(const struct kernel_rows *rows, const struct 
 {
     enum term first = rows->stencil.first, last = rows->stencil.last;
     if (rows->row_stride == 0)
-        step_either_way(rows, block, true, ALONG_ROW, ACROSS_PLANES);
+        step_in_either_order(rows, block, true, ALONG_ROW, ACROSS_PLANES);
     else if (first != ACROSS_ROWS && last != ACROSS_ROWS)
-        step_either_way(rows, block, false, ALONG_ROW, ACROSS_PLANES);
+        step_in_either_order(rows, block, false, ALONG_ROW, ACROSS_PLANES);
     else if (first != ACROSS_PLANES && last != ACROSS_PLANES)
-        step_either_way(rows, block, false, ALONG_ROW, ACROSS_ROWS);
+        step_in_either_order(rows, block, false, ALONG_ROW, ACROSS_ROWS);
     else
-        step_either_way(rows, block, false, ACROSS_ROWS, ACROSS_PLANES);
+        step_in_either_order(rows, block, false, ACROSS_ROWS, ACROSS_PLANES);
 }
 
 VECTOR_CODE static void fill_ghosts(double *row, int64_t width, ptrdiff_t inward, double scale,

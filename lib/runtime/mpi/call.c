@@ -106,9 +106,10 @@ void call_collective(struct mpi_thread *c, struct comm *comm)
     const volatile struct operation *fresh = current;
     comm->record->last_collective = (struct operation){.site = fresh->site,
                                                        .call = fresh->call,
-                                                       .comm = comm->id,
+                                                       .flags = fresh->flags,
+                                                       .comm = fresh->comm,
                                                        .peer = fresh->peer,
-                                                       .tag = TAG_ANY,
+                                                       .tag = fresh->tag,
                                                        .sequence = fresh->sequence};
 }
 

@@ -31,9 +31,6 @@ struct site {
     const struct entry *entry;
     void *next;
     uint64_t code;
-    /* Of its latest call, which the next is likely to share. */
-    uint64_t key;
-    struct mpi_record *record;
 };
 
 /* A short cut to an mpi_record. */
@@ -213,16 +210,12 @@ INLINE void call_count(struct mpi_thread *c, enum mpi_call call, uint64_t ticks)
     uint64_t key = size_class(size) | activity->zone << KEY_ZONE_SHIFT |
                    (uint64_t)activity->region << KEY_REGION_SHIFT |
                    (uint64_t)call << KEY_CALL_SHIFT;
-    struct mpi_record *record = c->site->record;
-    if (UNLIKELY(c->site->key != key)) {
-        uint64_t site = c->site->code;
-        struct recent_record *recent =
-            &c->recent[((site << 6) + key) * 0x9e3779b97f4a7c15U >> (64 - RECENT_BITS)];
-        if (UNLIKELY(recent->site != site || recent->key != key))
-            *recent = (struct recent_record){site, key, totals_find(c, site, key)};
-        c->site->key = key;
-        c->site->record = record = recent->record;
-    }
+    uint64_t site = activity->current.site;
+    struct recent_record *recent =
+        &c->recent[((site << 6) + key) * 0x9e3779b97f4a7c15U >> (64 - RECENT_BITS)];
+    if (UNLIKELY(recent->site != site || recent->key != key))
+        *recent = (struct recent_record){site, key, totals_find(c, site, key)};
+    struct mpi_record *record = recent->record;
     record->calls++;
     record->ticks += ticks;
     record->bytes_sent += c->sent;
