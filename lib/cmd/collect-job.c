@@ -1,13 +1,13 @@
-#include "base/cli.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/json.h"
-#include "base/memory.h"
-#include "diagnose/job_log.h"
-#include "diagnose/run_folder.h"
-#include "diagnose/verdict.h"
-#include "profile/profile.h"
-#include "report/report.h"
+#include "analysis/profile/profile.h"
+#include "analysis/verdict/job_log.h"
+#include "analysis/verdict/verdict.h"
+#include "common/cli.h"
+#include "common/error.h"
+#include "common/file.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "output/report/report.h"
+#include "rundir/runs/run_folder.h"
 
 #include <stdlib.h>
 

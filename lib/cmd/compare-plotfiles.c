@@ -1,9 +1,9 @@
-#include "base/cli.h"
-#include "base/error.h"
-#include "base/json.h"
-#include "fields/compare.h"
-#include "fields/options.h"
-#include "plotfile/parallel.h"
+#include "common/cli.h"
+#include "common/error.h"
+#include "common/json.h"
+#include "plotfile/fields/compare.h"
+#include "plotfile/fields/options.h"
+#include "plotfile/io/parallel.h"
 
 #include <stdlib.h>
 

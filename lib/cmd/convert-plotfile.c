@@ -1,10 +1,10 @@
-#include "base/cli.h"
-#include "base/error.h"
-#include "base/memory.h"
-#include "convert/convert.h"
-#include "fields/interrupt.h"
-#include "fields/options.h"
-#include "plotfile/parallel.h"
+#include "common/cli.h"
+#include "common/error.h"
+#include "common/memory.h"
+#include "plotfile/convert/convert.h"
+#include "plotfile/fields/interrupt.h"
+#include "plotfile/fields/options.h"
+#include "plotfile/io/parallel.h"
 
 #include <err.h>
 #include <stdlib.h>

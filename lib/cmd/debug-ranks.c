@@ -1,9 +1,9 @@
 /* debug-ranks: run a program with a debugger or a checker on some of its ranks. */
-#include "base/cli.h"
-#include "base/error.h"
-#include "debugger/debugger.h"
-#include "launch/launch.h"
-#include "supervisor/program.h"
+#include "common/cli.h"
+#include "common/error.h"
+#include "launch/debugger/debugger.h"
+#include "launch/driver/launch.h"
+#include "launch/supervisor/program.h"
 
 #include <err.h>
 #include <string.h>

@@ -1,12 +1,12 @@
-#include "base/cli.h"
-#include "base/error.h"
-#include "base/json.h"
-#include "base/memory.h"
-#include "fields/history.h"
-#include "fields/options.h"
-#include "fields/probe.h"
-#include "fields/survey.h"
-#include "plotfile/parallel.h"
+#include "common/cli.h"
+#include "common/error.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "plotfile/fields/history.h"
+#include "plotfile/fields/options.h"
+#include "plotfile/fields/probe.h"
+#include "plotfile/fields/survey.h"
+#include "plotfile/io/parallel.h"
 
 #include <err.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 /* merge-profiles: many ranks' profiles as one. */
-#include "base/cli.h"
-#include "base/error.h"
-#include "base/file.h"
-#include "base/memory.h"
-#include "export/export.h"
-#include "profile/compare.h"
-#include "profile/inputs.h"
+#include "analysis/profile/compare.h"
+#include "analysis/profile/inputs.h"
+#include "common/cli.h"
+#include "common/error.h"
+#include "common/file.h"
+#include "common/memory.h"
+#include "output/export/export.h"
 
 #include <err.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
-#include "base/cli.h"
-#include "base/error.h"
-#include "base/json.h"
-#include "base/memory.h"
-#include "base/text.h"
-#include "diagnose/run_folder.h"
-#include "stacks/backtraces.h"
+#include "analysis/logs/backtraces.h"
+#include "common/cli.h"
+#include "common/error.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "rundir/runs/run_folder.h"
 
 #include <elf.h>
 #include <err.h>

@@ -1,10 +1,10 @@
-#include "attach/attach.h"
-#include "base/cli.h"
-#include "base/error.h"
-#include "base/json.h"
-#include "base/text.h"
-#include "format/clock.h"
-#include "pause/pause.h"
+#include "analysis/attach/attach.h"
+#include "analysis/pause/pause.h"
+#include "common/cli.h"
+#include "common/error.h"
+#include "common/json.h"
+#include "common/sigsafe/clock.h"
+#include "common/text.h"
 
 #include <err.h>
 #include <math.h>

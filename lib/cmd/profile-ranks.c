@@ -1,6 +1,6 @@
 /* profile-ranks: run any program under the runtime. */
-#include "base/cli.h"
-#include "launch/launch.h"
+#include "common/cli.h"
+#include "launch/driver/launch.h"
 
 static const char about[] =
     "Run any MPI program, unchanged, and record where its time goes and how it ends.\n\n"

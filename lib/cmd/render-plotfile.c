@@ -1,11 +1,11 @@
-#include "base/cli.h"
-#include "base/error.h"
-#include "base/memory.h"
-#include "base/text.h"
-#include "fields/interrupt.h"
-#include "fields/options.h"
-#include "plotfile/parallel.h"
-#include "render/render.h"
+#include "common/cli.h"
+#include "common/error.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "plotfile/fields/interrupt.h"
+#include "plotfile/fields/options.h"
+#include "plotfile/io/parallel.h"
+#include "plotfile/render/render.h"
 
 #include <err.h>
 #include <stdlib.h>

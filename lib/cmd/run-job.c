@@ -1,9 +1,9 @@
-#include "base/cli.h"
-#include "base/error.h"
-#include "base/words.h"
-#include "config/config.h"
-#include "job/load.h"
-#include "job/request.h"
+#include "common/cli.h"
+#include "common/config/config.h"
+#include "common/error.h"
+#include "common/words.h"
+#include "jobs/load.h"
+#include "jobs/request.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 /* solver: the explicit heat equation, with MPI and OpenMP. */
-#include "base/cli.h"
-#include "base/error.h"
-#include "config/config.h"
-#include "heat/run.h"
-#include "heat/stop.h"
-#include "heat/timers.h"
-#include "heat/world.h"
+#include "common/cli.h"
+#include "common/config/config.h"
+#include "common/error.h"
+#include "solver/run.h"
+#include "solver/stop.h"
+#include "solver/timers.h"
+#include "solver/world.h"
 
 #include <mpi.h>
 #include <rankwise_debug.h>

@@ -1,7 +1,7 @@
-#include "base/cli.h"
-#include "base/error.h"
-#include "base/json.h"
-#include "watch/overview.h"
+#include "analysis/watch/overview.h"
+#include "common/cli.h"
+#include "common/error.h"
+#include "common/json.h"
 
 #include <limits.h>
 #include <stdlib.h>

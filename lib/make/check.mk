@@ -1,17 +1,19 @@
 # Tests, benchmarks and lint.
-.PHONY: test bench lint format
+.PHONY: test-programs test bench lint format
 
-# Unit tests run under ASan and UBSan. Other C files in a test's folder are its helpers.
-UNIT_SOURCES := $(wildcard tests/unit/*/test_*.c)
+# Unit tests run under ASan and UBSan. Other C files in a unit/ folder are its tests' helpers.
+UNIT_SOURCES := $(wildcard tests/*/unit/test_*.c tests/*/*/unit/test_*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
-unit_helpers = $(call objects,sanitized,$(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/$(1)*.c)))
+unit_helpers = $(call objects,sanitized,$(filter-out $(UNIT_SOURCES),$(wildcard tests/$(1)*.c)))
 
 .SECONDEXPANSION:
-$(UNIT_TESTS): $(BUILD)/tests/unit/%: $(BUILD)/obj/sanitized/tests/unit/%.o \
+$(UNIT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/sanitized/tests/%.o \
                $$(call unit_helpers,$$(dir $$*)) $(SANITIZED_TOOLS)
 	$(call link,$(CC),$(SANITIZERS) $(TOOL_LIBS) $(call pkg_libs,cmocka))
 
-test: all $(UNIT_TESTS) $(TEST_TARGETS) ## run the tests; ONLY=WORD picks some by path
+test-programs: all $(UNIT_TESTS) $(TEST_TARGETS) ## build all that the tests need
+
+test: test-programs ## run the tests; ONLY=WORD picks some by path
 	@tests/run $(ONLY)
 
 bench: all $(BENCH_TARGETS) ## print each speed figure beside its peer and floor; ONLY=WORD picks some

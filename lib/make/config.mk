@@ -59,7 +59,7 @@ $(call say,AR)
 $(Q)rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
 endef
 
-$(call objects,tools,lib/base/cli.c lib/export/callgrind.c lib/report/html.c): \
+$(call objects,tools,lib/common/cli.c lib/output/export/callgrind.c lib/output/report/html.c): \
     $(call remember,version,$(VERSION))
 
 $(BUILD)/obj/tools/%.o: %.c

@@ -2,8 +2,10 @@
 # librankwise-mpi from RUNTIME_MPI_OBJECTS and its own.
 RUNTIME_WITH_MPI := lib/runtime/core/with_mpi.c
 RUNTIME_SOURCES := $(filter-out lib/runtime/mpi/% $(RUNTIME_WITH_MPI),$(wildcard lib/runtime/*/*.c))
-RUNTIME_FORMAT := $(BUILD)/obj/libformat-runtime.a
-RUNTIME_OBJECTS := $(call objects,runtime,$(RUNTIME_SOURCES)) $(RUNTIME_FORMAT)
+# What it shares with the offline tools.
+SHARED_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,common/sigsafe rundir/records rundir/folder launch/placement))
+RUNTIME_SHARED := $(BUILD)/obj/libshared-runtime.a
+RUNTIME_OBJECTS := $(call objects,runtime,$(RUNTIME_SOURCES)) $(RUNTIME_SHARED)
 RUNTIME_MPI_OBJECTS := $(call objects,runtime,$(RUNTIME_WITH_MPI)) $(RUNTIME_OBJECTS)
 
 # A guest keeps its names to itself, binds at load time since a signal handler must not enter the
@@ -16,7 +18,7 @@ RUNTIME_LDFLAGS := -shared -Wl,-z,now,-z,nodelete,-z,defs,-Bsymbolic-functions,-
 $(BUILD)/obj/runtime/%.o: %.c
 	$(call compile,$(CC),$(RUNTIME_CFLAGS))
 
-$(RUNTIME_FORMAT): $(call objects,runtime,$(wildcard lib/format/*.c))
+$(RUNTIME_SHARED): $(call objects,runtime,$(SHARED_SOURCES))
 	$(archive)
 
 $(BUILD)/lib/librankwise.so.0: $(RUNTIME_OBJECTS)

@@ -1,4 +1,4 @@
-// data.js: the frames and their cells. lib/render/viewer.c describes how the page holds them.
+// data.js: the frames and their cells. lib/plotfile/render/viewer.c describes how the page holds them.
 'use strict';
 
 const element = (id) => document.getElementById(id);

@@ -9,7 +9,7 @@ SYMBOLIZER=${LLVM_SYMBOLIZER:-llvm-symbolizer}
 # Real crashes on a few paths, copied to every rank: in our format, as AMReX's, and as bare addresses.
 make_backtraces() {
     local path
-    c++ -O2 -g "$ROOT/tests/verdict/programs/deep.cpp" -o deep || exit
+    c++ -O2 -g "$ROOT/tests/analysis/verdict/programs/deep.cpp" -o deep || exit
     for ((path = 0; path < PATHS; path++)); do
         (profile-ranks --no-collect --run "$path" ./deep "$path" || true) 2>/dev/null
     done
@@ -84,7 +84,7 @@ bench_collecting() {
     local time floor fault
     bench_title 'collect-job on 2 ranks, with nothing stored yet'
     for fault in none null_write; do
-        profile-ranks --no-collect --run $fault -n 2 "$BUILD/tests/zoo/O2/c" $fault 1 >/dev/null 2>&1
+        profile-ranks --no-collect --run $fault -n 2 "$BUILD/tests/analysis/zoo/O2/c" $fault 1 >/dev/null 2>&1
         RUN=out/$fault
         read -r time floor < <(interleave $ROUNDS collect start_only)
         bench_row "$(jq -r .outcome "$RUN/summary.json")" "$time s" "--version $floor s"

@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 export OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
 
 RANKS=16
-mpicc -g -O1 "$ROOT/tests/hangs/programs/hangs.c" -o hangs
+mpicc -g -O1 "$ROOT/tests/analysis/hang/programs/hangs.c" -o hangs
 
 # start LAUNCHER...: ranks that sleep, so that the tools have the cores to themselves.
 start() {

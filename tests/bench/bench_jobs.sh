@@ -2,8 +2,8 @@
 # Preparing a large sweep, what run-job adds to a run, and the report's time and size.
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
-# shellcheck source=../lib/cluster.sh
-source "$ROOT/tests/lib/cluster.sh"
+# shellcheck source=../support/cluster.sh
+source "$ROOT/tests/support/cluster.sh"
 export RANKWISE_SITE=''
 exec </dev/null
 
@@ -71,7 +71,7 @@ bench_report() {
     small=$(interleave 5 collect_small)
     bench_row 'collect-job on the heat job, with a picture' "$small s" \
         "$(megabytes out/small/report.html) MB" 'under 1 s' "$small < 1"
-    "$BUILD/tests/profile/replicate_ranks" out/small 10000 100 large
+    "$BUILD/tests/analysis/profile/replicate_ranks" out/small 10000 100 large
     large=$(seconds collect-job large/replica)
     size=$(megabytes large/replica/report.html)
     bench_row 'its size at 10,000 ranks' "$size MB" "made in $large s" 'under 5 MB' "$size < 5"

@@ -3,9 +3,9 @@
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
-PROGRAMS=$ROOT/tests/profile/programs
-REPLICATE=$BUILD/tests/profile/replicate_ranks
-UNLIKE=$BUILD/tests/profile/unlike_ranks
+PROGRAMS=$ROOT/tests/analysis/profile/programs
+REPLICATE=$BUILD/tests/analysis/profile/replicate_ranks
+UNLIKE=$BUILD/tests/analysis/profile/unlike_ranks
 CALI_QUERY='select min(sum#time.duration.ns), avg(sum#time.duration.ns), max(sum#time.duration.ns),
             sum(count) group by path format tree'
 

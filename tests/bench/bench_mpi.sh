@@ -3,8 +3,8 @@
 # libmpiP.so. ROUNDS is the number of profiled runs of each solver. Arguments choose among the parts.
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
-# shellcheck source=../mpi/solvers.sh
-source "$ROOT/tests/mpi/solvers.sh"
+# shellcheck source=../runtime/mpi/solvers.sh
+source "$ROOT/tests/runtime/mpi/solvers.sh"
 
 LIBRARY=$BUILD/lib/librankwise-mpi.so
 ipm=${IPM-} mpip=${MPIP-}
@@ -50,7 +50,7 @@ whole_command() { seconds profile-ranks -n 2 "${SOLVER[@]}"; }
 start_and_exit() {
     local times i added ways=("" preloaded "mpirun profile-ranks")
     bench_title "Time added to start-up and exit, 2 ranks"
-    mpicc -O2 "$ROOT/tests/mpi/programs/barrier.c" -o barrier
+    mpicc -O2 "$ROOT/tests/runtime/mpi/programs/barrier.c" -o barrier
     SOLVER=(./barrier)
     read -ra times < <(interleave 15 plain preloaded supervised whole_command)
     for i in 1 2; do
@@ -84,7 +84,7 @@ solver() {
     local added low high alone
     mkdir "$SCRATCH/$1" && cd "$SCRATCH/$1" || return
     if ! "${@:2}" 2>/dev/null || ! command -v "${SOLVER[0]}" >/dev/null; then
-        bench_missing "$1" "see tests/mpi/solvers.sh"
+        bench_missing "$1" "see tests/runtime/mpi/solvers.sh"
         return
     fi
     read -r added low high alone < <(paired_runs)

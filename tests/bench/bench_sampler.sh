@@ -2,12 +2,12 @@
 # The sampler's cost, accuracy, reach and size, and the time to take stacks.
 # GPERFTOOLS names libprofiler.so. SAMPLER_SECONDS is the length of the run whose size is compared;
 # the target speaks of 60, and a shorter run is harder on us. Arguments choose among the parts.
-# shellcheck source=../sampler/common.sh
-source "$(dirname "$0")/../sampler/common.sh"
+# shellcheck source=../runtime/sampler/common.sh
+source "$(dirname "$0")/../runtime/sampler/common.sh"
 # shellcheck source=common.sh
 source "$ROOT/tests/bench/common.sh"
-# shellcheck source=../mpi/solvers.sh
-source "$ROOT/tests/mpi/solvers.sh"
+# shellcheck source=../runtime/mpi/solvers.sh
+source "$ROOT/tests/runtime/mpi/solvers.sh"
 SUITE=$SCRATCH
 SAMPLER_SECONDS=${SAMPLER_SECONDS:-12}
 GPERFTOOLS=${GPERFTOOLS:-$(cc -print-file-name=libprofiler.so)}
@@ -80,7 +80,7 @@ size() {
 }
 
 openfoam() {
-    prepare_pisofoam 20 1000 2>/dev/null || { bench_missing OpenFOAM 'see tests/mpi/solvers.sh'; return; }
+    prepare_pisofoam 20 1000 2>/dev/null || { bench_missing OpenFOAM 'see tests/runtime/mpi/solvers.sh'; return; }
     reach pisoFoam "${SOLVER[@]}"
     rm -r processor*
     prepare_pisofoam 100 1000000
@@ -88,7 +88,7 @@ openfoam() {
 }
 
 lammps() {
-    prepare_lammps 2500 2>/dev/null || { bench_missing LAMMPS 'see tests/mpi/solvers.sh'; return; }
+    prepare_lammps 2500 2>/dev/null || { bench_missing LAMMPS 'see tests/runtime/mpi/solvers.sh'; return; }
     reach LAMMPS "${SOLVER[@]}"
     prepare_lammps 100000000
     size LAMMPS "${SOLVER[@]}"
@@ -97,7 +97,7 @@ lammps() {
 stacks() {
     local ours peer
     build waiting waiting.c -O2
-    ours=$("$BUILD/tests/sampler/ask_stacks" 101 \
+    ours=$("$BUILD/tests/runtime/sampler/ask_stacks" 101 \
         "RANKWISE_RANK_PID=\$\$ LD_PRELOAD='$RUNTIME' exec ./waiting hang")
     ./waiting hang >ready &
     wait_until 10 test -s ready

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # What every benchmark starts from: the tests' environment, a scratch folder, and one table layout.
 
-# shellcheck source=../lib/common.sh
-source "$(dirname "${BASH_SOURCE[0]}")/../lib/common.sh"
+# shellcheck source=../support/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../support/common.sh"
 unset OMPI_MCA_mpi_yield_when_idle OMPI_MCA_hwloc_base_binding_policy PRTE_MCA_hwloc_default_binding_policy
 SCRATCH=$(mktemp -d)
 trap 'rm -rf "$SCRATCH"' EXIT

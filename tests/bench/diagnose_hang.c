@@ -1,9 +1,9 @@
 /* diagnose_hang OUT: the hang's sentence alone, without the profile and report of collect-job. */
-#include "base/cli.h"
-#include "base/error.h"
-#include "diagnose/hang.h"
-#include "profile/reader.h"
-#include "symbols/symbols.h"
+#include "analysis/hang/hang.h"
+#include "analysis/symbols/symbols.h"
+#include "common/cli.h"
+#include "common/error.h"
+#include "rundir/runs/reader.h"
 
 static int add_rank(const struct view *view, void *waits, struct error *err)
 {

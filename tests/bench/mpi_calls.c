@@ -1,6 +1,6 @@
 /* Nanoseconds for each of several cheap MPI calls on one rank, and for two clock reads. Each is the
  * best of many batches, since other work can only add to it. */
-#include "format/clock.h"
+#include "common/sigsafe/clock.h"
 
 #include <mpi.h>
 #include <stdio.h>

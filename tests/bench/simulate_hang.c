@@ -1,12 +1,12 @@
 /* simulate_hang OUT RANKS [SHAPE [running]]: save a run that hung after a halo exchange with six
  * neighbours. 128 ranks share a node. The shapes are listed below; the first is the default. A run
  * that is `running` has heartbeats, which have answered any request for stacks. */
-#include "base/error.h"
-#include "base/memory.h"
-#include "format/mpi_calls.h"
-#include "format/segment.h"
-#include "format/stored.h"
-#include "live/board.h"
+#include "common/error.h"
+#include "common/memory.h"
+#include "rundir/live/board.h"
+#include "rundir/records/mpi_calls.h"
+#include "rundir/records/segment.h"
+#include "rundir/records/stored.h"
 
 #include <err.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Prints the nanoseconds that one empty zone takes, or with "clock" two bare clock reads.
  * With -DWITH_TRACY it times Tracy's zones, from the client that it is linked with. */
-#include "format/clock.h"
+#include "common/sigsafe/clock.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,13 +1,13 @@
 /* A libFuzzer target for the parser that FUZZ_PARSER names, and for what is done with its result.
  * Given files, the same program replays them. */
-#include "base/error.h"
-#include "base/memory.h"
-#include "config/config.h"
-#include "debugger/control.h"
-#include "diagnose/hang.h"
-#include "export/export.h"
-#include "job/job.h"
-#include "stacks/backtraces.h"
+#include "analysis/hang/hang.h"
+#include "analysis/logs/backtraces.h"
+#include "common/config/config.h"
+#include "common/error.h"
+#include "common/memory.h"
+#include "jobs/job.h"
+#include "launch/debugger/control.h"
+#include "output/export/export.h"
 
 #include <err.h>
 #include <stdlib.h>

@@ -1,8 +1,9 @@
 .PHONY: fuzz
 PARSER_FUZZER := $(BUILD)/tests/fuzz/fuzz_parsers
-PARSER_SOURCES := tests/fuzz/fuzz_parsers.c lib/format/stored_read.c lib/format/view.c \
-                  $(wildcard $(patsubst %,lib/%/*.c,config stacks profile export timeline)) \
-                  $(wildcard lib/diagnose/hang*.c lib/debugger/control*.c lib/debugger/dbx*.c lib/job/job*.c)
+PARSER_SOURCES := tests/fuzz/fuzz_parsers.c lib/rundir/records/stored_read.c lib/rundir/records/view.c \
+                  $(wildcard $(patsubst %,lib/%/*.c,common/config rundir/runs output/export output/text \
+                      $(addprefix analysis/,stacks logs profile findings timeline hang))) \
+                  $(wildcard lib/launch/debugger/control*.c lib/launch/debugger/dbx*.c lib/jobs/job*.c)
 
 $(PARSER_FUZZER): $(call objects,fuzzed,$(PARSER_SOURCES)) $(TOOLS)
 	$(call link,$(FUZZ_CC),$(FUZZ_LIBS))

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Inputs that once broke a parser under `make fuzz`, each given to the command that reads its kind.
-# shellcheck source=../lib/common.sh
-source "$(dirname "$0")/../lib/common.sh"
+# shellcheck source=../support/common.sh
+source "$(dirname "$0")/../support/common.sh"
 
 test_each_is_read_or_plainly_refused() {
     local file

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # What the tests of run-job share.
 
-# shellcheck source=../lib/common.sh
-source "$(dirname "${BASH_SOURCE[0]}")/../lib/common.sh"
+# shellcheck source=../support/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../support/common.sh"
 export RANKWISE_SITE='' # not the tester's own
 exec </dev/null
 

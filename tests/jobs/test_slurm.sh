@@ -3,8 +3,8 @@
 # shellcheck disable=SC2016 # quoted text here is for the job, or is expected of run-job
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
-# shellcheck source=../lib/cluster.sh
-source "$ROOT/tests/lib/cluster.sh"
+# shellcheck source=../support/cluster.sh
+source "$ROOT/tests/support/cluster.sh"
 
 suite_setup() { cluster_start MaxArraySize=3; }
 suite_teardown() { cluster_stop; }

@@ -2,8 +2,8 @@
 # Slurm's real time limit, which takes minutes to reach: `make test-requeue`.
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
-# shellcheck source=../lib/cluster.sh
-source "$ROOT/tests/lib/cluster.sh"
+# shellcheck source=../support/cluster.sh
+source "$ROOT/tests/support/cluster.sh"
 
 suite_setup() { cluster_start; }
 suite_teardown() { cluster_stop; }

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the tests of profile-ranks and debug-ranks share.
-# shellcheck source=../lib/common.sh
-source "$(dirname "${BASH_SOURCE[0]}")/../lib/common.sh"
+# shellcheck source=../support/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../support/common.sh"
 PATH=$BUILD/tests/launch:$PATH
 # mpirun would sleep for two seconds after each failure. This also makes its SIGKILL come at once.
 export OMPI_MCA_odls_base_sigkill_timeout=0

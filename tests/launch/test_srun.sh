@@ -2,8 +2,8 @@
 # profile-ranks and debug-ranks on two nodes of a real Slurm.
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
-# shellcheck source=../lib/cluster.sh
-source "$ROOT/tests/lib/cluster.sh"
+# shellcheck source=../support/cluster.sh
+source "$ROOT/tests/support/cluster.sh"
 # shellcheck source=either_launcher.sh
 source "$ROOT/tests/launch/either_launcher.sh"
 LAUNCHER=(srun --nodes=2 --mpi=pmix) NODES=2

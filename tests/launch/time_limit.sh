@@ -2,8 +2,8 @@
 # Slurm's shortest time limit takes about 90 s to strike, so `make test-time-limit` runs this.
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
-# shellcheck source=../lib/cluster.sh
-source "$ROOT/tests/lib/cluster.sh"
+# shellcheck source=../support/cluster.sh
+source "$ROOT/tests/support/cluster.sh"
 
 # shellcheck disable=SC2119 # no extra configuration
 suite_setup() { cluster_start; }

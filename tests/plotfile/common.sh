@@ -1,13 +1,13 @@
 # shellcheck shell=bash
 # What the plotfile tests share.
 
-# shellcheck source=../lib/common.sh
-source "$(dirname "${BASH_SOURCE[0]}")/../lib/common.sh"
+# shellcheck source=../support/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../support/common.sh"
 
 SAMPLES=$ROOT/tests/data/plotfiles
 PYTHON=${PYTHON:-/usr/bin/python3}
 PATH=$BUILD/tests/plotfile:$PATH
-export SAMPLES PYTHONPATH=$ROOT/tests/plotfile/programs:$ROOT/tests/lib PYTHONDONTWRITEBYTECODE=1
+export SAMPLES PYTHONPATH=$ROOT/tests/plotfile/programs:$ROOT/tests/support PYTHONDONTWRITEBYTECODE=1
 
 # in_python: run the Python on stdin, with programs/plotfiles.py at hand, and fail if it does.
 in_python() {

@@ -13,15 +13,15 @@ test-readers: $(addprefix $(BIN)/,convert-plotfile inspect-plotfile) ## open con
 
 FUZZ_CC ?= clang
 PLOTFILE_FUZZER := $(BUILD)/tests/plotfile/fuzz_plotfile
-FUZZED_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,plotfile fields convert image render)) \
-                  tests/plotfile/fuzz/fuzz_plotfile.c tests/unit/plotfile/exercise.c
+FUZZED_SOURCES := $(wildcard lib/plotfile/*/*.c) \
+                  tests/plotfile/fuzz/fuzz_plotfile.c tests/plotfile/unit/exercise.c
 # clang alone objects to the end of an empty array, NULL + 0, which is harmless.
 FUZZ_FLAGS := -O1 $(SANITIZERS) -fno-sanitize=pointer-overflow -fsanitize=fuzzer-no-link
 FUZZ_LIBS = $(SANITIZERS) -fsanitize=fuzzer $(TOOL_LIBS)
 
 # Only the parsers guide the search; drawing would drown them.
 $(BUILD)/obj/fuzzed/%.o: %.c
-	$(call compile,$(FUZZ_CC),$(if $(filter lib/image/% lib/render/%,$<),-O1 $(SANITIZERS),$(FUZZ_FLAGS)))
+	$(call compile,$(FUZZ_CC),$(if $(filter lib/plotfile/image/% lib/plotfile/render/%,$<),-O1 $(SANITIZERS),$(FUZZ_FLAGS)))
 
 $(PLOTFILE_FUZZER): $(call objects,fuzzed,$(FUZZED_SOURCES)) $(TOOLS)
 	$(call link,$(FUZZ_CC),$(FUZZ_LIBS))

@@ -36,7 +36,7 @@ test_hdf5_is_loaded_only_for_an_hdf5_file() {
 test_without_the_optional_libraries_each_feature_says_what_it_lacks() {
     local name libraries
     read -ra libraries < <(pkg-config --libs jansson zlib)
-    cc -D_GNU_SOURCE -I"$ROOT/lib" -I"$ROOT/lib/include" -c "$ROOT"/lib/{plotfile/h5,image/png,image/gif}.c
+    cc -D_GNU_SOURCE -I"$ROOT/lib" -I"$ROOT/lib/include" -c "$ROOT"/lib/plotfile/{io/h5,image/png,image/gif}.c
     for name in convert render; do
         cc "$BUILD/obj/tools/lib/cmd/$name-plotfile.o" h5.o png.o gif.o "$BUILD/obj/libtools.a" \
             "${libraries[@]}" -pthread -lm -o "$name"

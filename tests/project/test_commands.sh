@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # What all commands have in common. It walks bin/, so a new one is covered on arrival.
-# shellcheck source=../lib/common.sh
-source "$(dirname "$0")/../lib/common.sh"
+# shellcheck source=../support/common.sh
+source "$(dirname "$0")/../support/common.sh"
 
 COMMANDS=("$ROOT"/bin/*)
 COMMANDS=("${COMMANDS[@]##*/}")

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # An installed tree, moved to a name with a blank in it, and used as the manual says.
-# shellcheck source=../lib/common.sh
-source "$(dirname "$0")/../lib/common.sh"
+# shellcheck source=../support/common.sh
+source "$(dirname "$0")/../support/common.sh"
 
 suite_setup() {
     TREE="$SUITE/moved tree"

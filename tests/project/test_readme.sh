@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # The README's commands, read from it and run as written, in a stand-in for a built checkout.
-# shellcheck source=../lib/common.sh
-source "$(dirname "$0")/../lib/common.sh"
-# shellcheck source=../lib/cluster.sh
-source "$ROOT/tests/lib/cluster.sh"
+# shellcheck source=../support/common.sh
+source "$(dirname "$0")/../support/common.sh"
+# shellcheck source=../support/cluster.sh
+source "$ROOT/tests/support/cluster.sh"
 
 suite_setup() {
     cluster_start

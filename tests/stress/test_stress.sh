@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Jobs killed at random moments, and hostile surroundings. KILLS sets how many; `make stress` does
 # a few hundred.
-# shellcheck source=../lib/common.sh
-source "$(dirname "$0")/../lib/common.sh"
+# shellcheck source=../support/common.sh
+source "$(dirname "$0")/../support/common.sh"
 
 SOLVE=(solver n_cell=24 amrex.verbose=0 tiny_profiler.enabled=0)
 

@@ -2,7 +2,7 @@
 #ifndef RANKWISE_RUNTIME_CORE_H
 #define RANKWISE_RUNTIME_CORE_H
 
-#include "format/run.h"
+#include "rundir/folder/run.h"
 #include "runtime/core/recorder.h"
 
 #pragma GCC visibility push(hidden)

@@ -1,7 +1,7 @@
 /* Which processes record. A preload reaches every process of a job, and only one is the rank. */
 #include "runtime/core/core.h"
 
-#include "format/safe_text.h"
+#include "common/sigsafe/safe_text.h"
 
 #include <dlfcn.h>
 #include <link.h>

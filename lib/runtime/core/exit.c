@@ -1,7 +1,7 @@
 /* Seeing the program exit. */
 #include "runtime/core/core.h"
 
-#include "format/launcher.h"
+#include "launch/placement/placement.h"
 #include "runtime/core/next.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef RANKWISE_RUNTIME_RECORDER_H
 #define RANKWISE_RUNTIME_RECORDER_H
 
-#include "format/segment.h"
+#include "rundir/records/segment.h"
 
 #include <stdbool.h>
 

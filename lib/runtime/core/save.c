@@ -1,11 +1,11 @@
 /* The run's folder, and saving where there is no supervisor. Signal-safe. */
 #include "runtime/core/core.h"
 
-#include "format/clock.h"
-#include "format/folder.h"
-#include "format/handover.h"
-#include "format/safe_text.h"
-#include "format/stored.h"
+#include "common/sigsafe/clock.h"
+#include "common/sigsafe/folder.h"
+#include "common/sigsafe/safe_text.h"
+#include "rundir/records/handover.h"
+#include "rundir/records/stored.h"
 
 #include <errno.h>
 #include <poll.h>

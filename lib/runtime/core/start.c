@@ -1,9 +1,9 @@
 /* Starting to record, and stopping in a forked child. */
 #include "runtime/core/core.h"
 
-#include "format/handover.h"
-#include "format/launcher.h"
-#include "format/safe_text.h"
+#include "common/sigsafe/safe_text.h"
+#include "launch/placement/placement.h"
+#include "rundir/records/handover.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
  * around it, so there is no stack to overflow and nothing grows with the number of calls. */
 #include "runtime/core/zone.h"
 
-#include "format/clock.h"
+#include "common/sigsafe/clock.h"
 #include "runtime/timeline/timeline.h"
 
 static inline void switch_to(struct recorder_thread *self, struct zone_record *zone, uint64_t now)

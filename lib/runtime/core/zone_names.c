@@ -1,8 +1,8 @@
 /* Zones by name: numbering the names, the begin and end calls, and the totals. */
 #include "runtime/core/zone.h"
 
-#include "format/hash.h"
-#include "format/view.h"
+#include "common/sigsafe/hash.h"
+#include "rundir/records/view.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -1,10 +1,10 @@
 /* Assertions, aborts and print-debugging. */
 #include "runtime/crash/public.h"
 
-#include "format/clock.h"
-#include "format/folder.h"
-#include "format/launcher.h"
-#include "format/rank_list.h"
+#include "common/sigsafe/clock.h"
+#include "common/sigsafe/folder.h"
+#include "common/sigsafe/rank_list.h"
+#include "launch/placement/placement.h"
 #include "runtime/sigsafe/cause.h"
 
 #include <errno.h>

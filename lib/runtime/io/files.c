@@ -1,8 +1,8 @@
 /* Which file a descriptor is. One that we did not see opened is looked up on its first use. */
 #include "runtime/io/files.h"
 
-#include "format/hash.h"
-#include "format/safe_text.h"
+#include "common/sigsafe/hash.h"
+#include "common/sigsafe/safe_text.h"
 #include "runtime/crash/traps.h"
 #include "runtime/mpi/in_call.h"
 

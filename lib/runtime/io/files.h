@@ -3,7 +3,7 @@
 #ifndef RANKWISE_RUNTIME_IO_FILES_H
 #define RANKWISE_RUNTIME_IO_FILES_H
 
-#include "format/clock.h"
+#include "common/sigsafe/clock.h"
 #include "runtime/core/recorder.h"
 
 #pragma GCC visibility push(hidden)

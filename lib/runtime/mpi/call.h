@@ -3,7 +3,7 @@
 #ifndef RANKWISE_RUNTIME_MPI_CALL_H
 #define RANKWISE_RUNTIME_MPI_CALL_H
 
-#include "format/clock.h"
+#include "common/sigsafe/clock.h"
 #include "runtime/mpi/comm.h"
 #include "runtime/mpi/in_call.h"
 

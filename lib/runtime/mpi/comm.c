@@ -2,7 +2,7 @@
  * identity, the parent's count of collectives when it was made, and its members. */
 #include "runtime/mpi/comm.h"
 
-#include "format/hash.h"
+#include "common/sigsafe/hash.h"
 #include "runtime/mpi/call.h"
 
 #include <pthread.h>

@@ -1,6 +1,6 @@
 #include "runtime/mpi/errors.h"
 
-#include "format/safe_text.h"
+#include "common/sigsafe/safe_text.h"
 #include "runtime/crash/crash.h"
 #include "runtime/io/watch.h"
 #include "runtime/mpi/call.h"

@@ -61,7 +61,7 @@ static void count_if_unseen(struct mpi_thread *c, struct entry *entry, struct ca
     IF_PLAIN(forms, F08_SYMBOLS(mpi_##name##_, _, CALL_##Name, parameters))                        \
     IF_LARGE(forms, F08_SYMBOLS(mpi_##name##_, _large_, CALL_##Name, parameters))                  \
     IF_LARGE(forms, F08_SYMBOLS(mpi_##name##_c_, _, CALL_##Name, parameters))
-#include "format/mpi_calls.def"
+#include "rundir/records/mpi_calls.def"
 
 FORTRAN_SYMBOL(mpi_win_allocate_cptr_, CALL_Win_allocate, (extent, unit, info, comm, buf, newwin))
 FORTRAN_SYMBOL(mpi_win_allocate_shared_cptr_, CALL_Win_allocate_shared,

@@ -1,6 +1,6 @@
 #include "runtime/mpi/group.h"
 
-#include "format/hash.h"
+#include "common/sigsafe/hash.h"
 
 #include <stdlib.h>
 

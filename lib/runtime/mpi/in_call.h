@@ -3,7 +3,7 @@
 #ifndef RANKWISE_RUNTIME_MPI_IN_CALL_H
 #define RANKWISE_RUNTIME_MPI_IN_CALL_H
 
-#include "format/mpi_calls.h"
+#include "rundir/records/mpi_calls.h"
 #include "runtime/core/recorder.h"
 
 /* How a struct mpi_thread begins. */

@@ -3,7 +3,7 @@
  *
  * What looks like a name may be a leftover. So a region is recorded without its name, which readers
  * take as no region, until the name is plainly passed or the region is closed by that name. */
-#include "format/hash.h"
+#include "common/sigsafe/hash.h"
 #include "runtime/mpi/call.h"
 #include "runtime/mpi/parameters.h"
 #include "runtime/mpi/region_name.h"

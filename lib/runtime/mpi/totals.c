@@ -1,7 +1,7 @@
 /* Finding the record that a call is counted in. Each thread has its own, so nothing is locked. */
 #include "runtime/mpi/call.h"
 
-#include "format/hash.h"
+#include "common/sigsafe/hash.h"
 
 /* Records kept back for when the table is nearly full, so that each call's totals stay exact. */
 enum { RESERVE = 8192 };

@@ -3,4 +3,4 @@
 
 #define CALL(Name, name, forms, kind, ...)                                                         \
     IF_PLAIN(forms, WRAPPER(Name, CALL_##Name, KIND_##kind, __VA_ARGS__))
-#include "format/mpi_calls.def"
+#include "rundir/records/mpi_calls.def"

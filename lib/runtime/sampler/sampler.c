@@ -1,5 +1,5 @@
 /* Choosing whether to sample, and giving each thread its timer. */
-#include "format/safe_text.h"
+#include "common/sigsafe/safe_text.h"
 #include "runtime/crash/traps.h"
 #include "runtime/sampler/watcher.h"
 #include "runtime/sigsafe/dispositions.h"

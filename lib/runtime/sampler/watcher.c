@@ -1,7 +1,7 @@
 #include "runtime/sampler/watcher.h"
 
-#include "format/clock.h"
-#include "format/hash.h"
+#include "common/sigsafe/clock.h"
+#include "common/sigsafe/hash.h"
 #include "runtime/sigsafe/dispositions.h"
 #include "runtime/sigsafe/handler.h"
 #include "runtime/sigsafe/sampling.h"

@@ -1,6 +1,6 @@
 #include "runtime/sigsafe/cause.h"
 
-#include "format/clock.h"
+#include "common/sigsafe/clock.h"
 #include "runtime/mpi/in_call.h"
 #include "runtime/sigsafe/dispositions.h"
 

@@ -2,7 +2,7 @@
 #ifndef RANKWISE_RUNTIME_SIGSAFE_CAUSE_H
 #define RANKWISE_RUNTIME_SIGSAFE_CAUSE_H
 
-#include "format/safe_text.h"
+#include "common/sigsafe/safe_text.h"
 #include "runtime/sigsafe/stacks.h"
 
 #pragma GCC visibility push(hidden)

@@ -1,6 +1,6 @@
 #include "runtime/sigsafe/handler.h"
 
-#include "format/clock.h"
+#include "common/sigsafe/clock.h"
 #include "runtime/sigsafe/dispositions.h"
 #include "runtime/sigsafe/report.h"
 #include "runtime/sigsafe/sampling.h"

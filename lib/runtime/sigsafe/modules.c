@@ -1,6 +1,6 @@
 #include "runtime/sigsafe/modules.h"
 
-#include "format/clock.h"
+#include "common/sigsafe/clock.h"
 #include "runtime/core/recorder.h"
 #include "runtime/sigsafe/proc.h"
 

@@ -1,6 +1,6 @@
 #include "runtime/sigsafe/proc.h"
 
-#include "format/safe_text.h"
+#include "common/sigsafe/safe_text.h"
 
 #include <fcntl.h>
 #include <limits.h>

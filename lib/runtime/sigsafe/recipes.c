@@ -1,7 +1,7 @@
 #include "runtime/sigsafe/recipes.h"
 
-#include "format/hash.h"
-#include "format/records_stack.h"
+#include "common/sigsafe/hash.h"
+#include "rundir/records/records_stack.h"
 
 enum { SLOTS = 16384, HINTS = 32768, BEING_WRITTEN = 1 };
 

@@ -1,7 +1,7 @@
 #include "runtime/sigsafe/report.h"
 
-#include "format/mpi_calls.h"
-#include "format/view.h"
+#include "rundir/records/mpi_calls.h"
+#include "rundir/records/view.h"
 #include "runtime/sigsafe/dispositions.h"
 #include "runtime/sigsafe/folding.h"
 

@@ -1,6 +1,6 @@
 #include "runtime/sigsafe/sample_tree.h"
 
-#include "format/hash.h"
+#include "common/sigsafe/hash.h"
 
 #include <string.h>
 

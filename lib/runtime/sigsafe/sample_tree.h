@@ -2,7 +2,7 @@
 #ifndef RANKWISE_RUNTIME_SIGSAFE_SAMPLE_TREE_H
 #define RANKWISE_RUNTIME_SIGSAFE_SAMPLE_TREE_H
 
-#include "format/segment.h"
+#include "rundir/records/segment.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -2,8 +2,8 @@
  * blocked. Ticks and looks only choose the places that those totals go to. */
 #include "runtime/sigsafe/sampling.h"
 
-#include "format/clock.h"
-#include "format/mpi_calls.h"
+#include "common/sigsafe/clock.h"
+#include "rundir/records/mpi_calls.h"
 #include "runtime/sigsafe/sample_tree.h"
 
 #include <sys/resource.h>

@@ -2,7 +2,7 @@
  * have been started with --instr-atstart=no --collect-atstart=no. */
 #include "runtime/timeline/followers.h"
 
-#include "format/clock.h"
+#include "common/sigsafe/clock.h"
 #include "runtime/core/recorder.h"
 #include "runtime/sigsafe/valgrind.h"
 

@@ -1,6 +1,6 @@
 #include "runtime/timeline/timeline.h"
 
-#include "format/mpi_calls.h"
+#include "rundir/records/mpi_calls.h"
 #include "runtime/timeline/followers.h"
 
 #include <errno.h>

@@ -2,8 +2,8 @@
  * That has threads and a socket, so it is loaded only on the ranks that ask. */
 #include "runtime/timeline/followers.h"
 
-#include "format/rank_list.h"
-#include "format/safe_text.h"
+#include "common/sigsafe/rank_list.h"
+#include "common/sigsafe/safe_text.h"
 #include "runtime/core/recorder.h"
 
 #include <dlfcn.h>

@@ -1,5 +1,5 @@
 # Read by every gdb that debug-ranks starts, before the control file. debug-ranks has defined $rank,
-# and `rankwise-tell KIND VALUE`, which sends an event of lib/debugger/debugger.h to the supervisor.
+# and `rankwise-tell KIND VALUE`, which sends an event of lib/launch/debugger/debugger.h to the supervisor.
 set breakpoint pending on
 set pagination off
 set print thread-events off

@@ -1,11 +1,11 @@
 /* What a run holds, as JSON, and the calls of live.h, for the shell tests.
  *   peek ranks FOLDER | beats FOLDER | ask FOLDER | pid PID | job JOB */
-#include "base/cli.h"
-#include "base/error.h"
-#include "base/json.h"
-#include "format/mpi_calls.h"
-#include "live/live.h"
-#include "profile/reader.h"
+#include "common/cli.h"
+#include "common/error.h"
+#include "common/json.h"
+#include "rundir/live/live.h"
+#include "rundir/records/mpi_calls.h"
+#include "rundir/runs/reader.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-/* For libFuzzer. FUZZ_VICTIM names which file of tests/unit/plotfile/exercise.c the input replaces.
+/* For libFuzzer. FUZZ_VICTIM names which file of tests/plotfile/unit/exercise.c the input replaces.
  * Without it, this lists each victim's name and original. */
-#include "../../unit/plotfile/exercise.h"
-#include "base/error.h"
+#include "../unit/exercise.h"
+#include "common/error.h"
 
 #include <stdint.h>
 #include <stdio.h>

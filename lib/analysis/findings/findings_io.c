@@ -1,0 +1,140 @@
+/* Floods of tiny messages and file accesses, and I/O that one rank does for all. */
+#include "analysis/findings/findings.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { FLOOD_CALLS = 5000 }; /* on one rank */
+
+static uint64_t tiny_accesses(const struct file_traffic *traffic)
+{
+    uint64_t calls = 0;
+    for (int i = 0; profile_io_size_limit(i) <= TINY_ACCESS_BYTES; i++)
+        calls += traffic->sizes[i];
+    return calls;
+}
+
+static char *busiest_site(const struct profile *profile)
+{
+    const struct site_row *found = NULL;
+    for (size_t i = 0; i < profile->site_count; i++)
+        if (!found || profile->sites[i].tiny_messages > found->tiny_messages)
+            found = &profile->sites[i];
+    if (!found)
+        return xstrdup("");
+    char *label = profile_site_label(found);
+    char *text = xasprintf(", most often %s", label);
+    free(label);
+    return text;
+}
+
+static char *busiest_file(const struct profile *profile, bool written)
+{
+    const char *path = NULL;
+    uint64_t most = 0;
+    for (size_t i = 0; i < profile->file_count; i++) {
+        const struct file_row *file = &profile->files[i];
+        uint64_t calls = tiny_accesses(written ? &file->written : &file->read);
+        if (calls > most) {
+            most = calls;
+            path = file->path;
+        }
+    }
+    return path ? xasprintf(", most often %s %s", written ? "to" : "from", path) : xstrdup("");
+}
+
+static char *most_written(const struct profile *profile)
+{
+    return busiest_file(profile, true);
+}
+
+static char *most_read(const struct profile *profile)
+{
+    return busiest_file(profile, false);
+}
+
+static const struct flood {
+    const char *kind, *what, *advice;
+    size_t offset; /* of its tiny_calls in a rank_row */
+    int under_bytes;
+    double overhead_s; /* a call that takes longer is waiting for something else */
+    char *(*where)(const struct profile *profile);
+} floods[] = {
+    {"tiny_messages", "messages", ", or run on fewer ranks",
+     offsetof(struct rank_row, tiny_messages), TINY_MESSAGE_BYTES, 20e-6, busiest_site},
+    {"tiny_writes", "writes", "", offsetof(struct rank_row, tiny_writes), TINY_ACCESS_BYTES, 10e-3,
+     most_written},
+    {"tiny_reads", "reads", "", offsetof(struct rank_row, tiny_reads), TINY_ACCESS_BYTES, 10e-3,
+     most_read},
+};
+
+static void find_flood(const struct inquiry *inquiry, const struct flood *flood)
+{
+    const struct profile *profile = inquiry->profile;
+    struct rankset flooding = {0};
+    uint64_t calls = 0;
+    double stake_s = 0;
+    for (size_t i = 0; i < profile->rank_count; i++) {
+        const struct rank_row *row = &profile->rank_rows[i];
+        const struct tiny_calls *tiny = (const void *)((const char *)row + flood->offset);
+        double time_s = fmin(tiny->time_s, (double)tiny->calls * flood->overhead_s);
+        if (tiny->calls < FLOOD_CALLS || !inquiry_matters(inquiry, time_s))
+            continue;
+        rankset_add(&flooding, row->rank);
+        calls += tiny->calls;
+        stake_s = fmax(stake_s, time_s);
+    }
+    if (!calls)
+        return;
+    char *ranks = rankset_phrase(&flooding), *where = flood->where(profile);
+    inquiry_report(inquiry, flood->kind, fmin(stake_s, inquiry->working_s), &flooding,
+                   "A flood of tiny %s: %" PRIu64
+                   " of under %d bytes on %s%s. Each has a fixed cost, "
+                   "so gather them into fewer, larger ones%s.",
+                   flood->what, calls, flood->under_bytes, ranks, where, flood->advice);
+    free(ranks);
+    free(where);
+}
+
+void inquiry_find_floods(const struct inquiry *inquiry)
+{
+    for (size_t i = 0; i < COUNT_OF(floods); i++)
+        find_flood(inquiry, &floods[i]);
+}
+
+void inquiry_find_serial_io(const struct inquiry *inquiry)
+{
+    const struct profile *profile = inquiry->profile;
+    const struct spread *io_s = &profile->io_s;
+    const struct rank_row *busiest = profile_rank(profile, io_s->max_rank);
+    double bytes = 0, other_bytes = 0;
+    for (size_t i = 0; i < profile->rank_count; i++) {
+        const struct rank_row *row = &profile->rank_rows[i];
+        if (row != busiest)
+            other_bytes = fmax(other_bytes, (double)row->io_bytes);
+        bytes += (double)row->io_bytes;
+    }
+    double stake_s = io_s->max - io_s->avg;
+    if (!busiest || !inquiry_matters(inquiry, stake_s) || (double)busiest->io_bytes < 0.8 * bytes ||
+        (double)busiest->io_bytes < 10 * other_bytes)
+        return;
+    /* Reading the input and keeping a log on one rank is sound, even if the disk once stalls. */
+    if (stake_s < (busiest->io_bytes >= 1 << 20 ? 0.01 : 1))
+        return;
+
+    const struct file_row *file = profile->files, *end = file + profile->file_count;
+    while (file < end && file->time_s.max_rank != busiest->rank)
+        file++;
+    struct rankset ranks = {0};
+    rankset_add(&ranks, busiest->rank);
+    inquiry_report(inquiry, "serial_io", stake_s, &ranks,
+                   "All I/O on one rank: rank %d reads or writes %.0f%% of the data, %s in %s%s%s. "
+                   "Let all ranks take part, through MPI-IO, parallel HDF5 or files of their own.",
+                   busiest->rank, 100 * (double)busiest->io_bytes / fmax(bytes, 1),
+                   text_bytes((double)busiest->io_bytes).text, text_seconds(busiest->io_s).text,
+                   file < end ? ", above all " : "", file < end ? file->path : "");
+}

@@ -1,0 +1,236 @@
+/* From a rank's records to what it waits for, and what it has sent. */
+#include "analysis/hang/hang_waits.h"
+
+#include "analysis/verdict/threads.h"
+#include "common/memory.h"
+#include "common/sigsafe/hash.h"
+#include "common/sort.h"
+#include "common/table.h"
+#include "rundir/records/mpi_calls.h"
+
+struct waits *waits_create(struct symbols *symbols)
+{
+    struct waits *waits = xcalloc(1, sizeof *waits);
+    waits->symbols = symbols;
+    (void)APPEND(waits->steps, waits->step_count); /* so that an empty span has an address */
+    return waits;
+}
+
+void waits_destroy(struct waits *waits)
+{
+    if (!waits)
+        return;
+    for (size_t i = 0; i < waits->comm_count; i++)
+        free(waits->comms[i]);
+    free(waits->comms);
+    free(waits->members);
+    pair_index_clear(&waits->comm_ids);
+    TABLE_CLEAR(waits->locks, free);
+    free(waits->ranks);
+    free(waits->steps);
+    free(waits->traffic);
+    free(waits);
+}
+
+bool member_next(const struct waits *waits, struct member_cursor *cursor)
+{
+    struct span runs = cursor->comm->members;
+    for (; cursor->run < runs.count; cursor->run++, cursor->index = 0) {
+        const struct members_record *run = &waits->members[runs.first + cursor->run];
+        int64_t rank = run->first + (int64_t)cursor->index * run->stride;
+        if (cursor->index < run->count && cursor->index < waits->rank_count && rank >= 0 &&
+            rank < waits->rank_count) {
+            cursor->index++;
+            cursor->rank = (int32_t)rank;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void copy_members(struct waits *waits, const struct view *view, struct member_list list)
+{
+    const struct members_record *run;
+    for (uint32_t i = 0; i < list.count && (run = VIEW_GET(view, members, list.first + i)); i++)
+        *APPEND(waits->members, waits->member_count) = *run;
+}
+
+static struct communicator *find_comm(struct waits *waits, const struct view *view, uint32_t id)
+{
+    const struct comm_record *record = VIEW_GET(view, comm, id);
+    if (!record || !record->identity)
+        return NULL;
+    uint32_t known = pair_index_add(&waits->comm_ids, record->identity, 0);
+    if (known < waits->comm_count)
+        return waits->comms[known];
+    size_t first = waits->member_count;
+    copy_members(waits, view, record->members);
+    copy_members(waits, view, record->remote);
+    struct communicator *comm = xcalloc(1, sizeof *comm);
+    comm->members = (struct span){(uint32_t)first, (uint32_t)(waits->member_count - first)};
+    return *APPEND(waits->comms, waits->comm_count) = comm;
+}
+
+static const struct frame *line_of_call(struct waits *waits, const struct view *view,
+                                        const struct operation *operation)
+{
+    if (!operation->site)
+        return NULL;
+    const struct place *place = symbols_in_view(waits->symbols, view, operation->site);
+    struct known_line *known = &waits->lines[hash_number(0, (uintptr_t)place) % KNOWN_LINES];
+    if (known->place != place || known->call != operation->call) {
+        const char *callee = mpi_call_info(operation->call)->name;
+        const struct place *site = symbols_call_site(waits->symbols, view, operation->site, callee);
+        *known = (struct known_line){place, operation->call, place_own_frame(site)};
+    }
+    return known->where;
+}
+
+/* MPI_Finalize need not wait for the other ranks, so one that went there early may be gone. */
+static const struct frame *line_of_finalize(struct waits *waits, const struct view *view)
+{
+    VIEW_EACH (view, mpi, calls) {
+        if (calls->call == CALL_Finalize)
+            return line_of_call(waits, view,
+                                &(struct operation){.call = calls->call, .site = calls->site});
+    }
+    return NULL;
+}
+
+static struct step *add_step(struct waits *waits, const struct view *view, struct span *span,
+                             const struct operation *operation)
+{
+    if (!span->count++)
+        span->first = (uint32_t)waits->step_count;
+    struct step *step = APPEND(waits->steps, waits->step_count);
+    *step = (struct step){.comm = find_comm(waits, view, operation->comm),
+                          .sequence = operation->sequence,
+                          .peer = operation->peer,
+                          .tag = operation->tag,
+                          .call = operation->call};
+    return step;
+}
+
+/* The call in progress was posted after any request. */
+static int compare_pending(const void *left, const void *right)
+{
+    const struct step *a = left, *b = right;
+    return a->peer != b->peer ? SMALLER_FIRST(a->peer, b->peer) : a->is_call - b->is_call;
+}
+
+static void add_pending(struct waits *waits, const struct view *view, struct waiter *waiter,
+                        const struct stance *stance)
+{
+    const struct activity_record *speaker = stance->activity;
+    if (stance->operation) {
+        struct step *step = add_step(waits, view, &waiter->pending, stance->operation);
+        step->where = waiter->where;
+        step->awaited = step->is_call = true;
+    }
+    if (stance->operation && mpi_call_info(waiter->call)->kind == KIND_SENDRECV) {
+        struct step *half = add_step(waits, view, &waiter->pending,
+                                     &speaker->recent_sends[(speaker->sends - 1) % RECENT_SENDS]);
+        half->call = CALL_Send;
+        half->where = waiter->where;
+        half->awaited = true;
+    }
+    VIEW_EACH (view, request, request) {
+        if (!request->started.call)
+            continue;
+        struct step *step = add_step(waits, view, &waiter->pending, &request->started);
+        step->where = line_of_call(waits, view, &request->started);
+        step->awaited = stance->operation && request->awaited_by == speaker->thread &&
+                        request->awaited_at == (uint32_t)speaker->progress;
+    }
+    SORT(waits->steps + waiter->pending.first, waiter->pending.count, compare_pending);
+}
+
+static void add_history(struct waits *waits, const struct view *view, struct waiter *waiter)
+{
+    VIEW_EACH (view, activity, activity) {
+        for (int i = 0; i < RECENT_SENDS; i++) {
+            const struct operation *send = &activity->recent_sends[i];
+            if (send->call)
+                add_step(waits, view, &waiter->sent, send)->where = line_of_call(waits, view, send);
+        }
+    }
+    VIEW_EACH (view, comm, comm) {
+        struct operation last = comm->last_collective;
+        last.comm = VIEW_ID(view, comm, comm);
+        if (last.call && comm->size > 1)
+            add_step(waits, view, &waiter->standing, &last);
+    }
+    VIEW_EACH (view, mpi, calls) {
+        if (mpi_call_info(calls->call)->traits & IS_COLLECTIVE)
+            waiter->collectives_done |= 1ULL << calls->call % 64;
+    }
+}
+
+/* Each thread has its own record for a peer. */
+static void add_traffic(struct waits *waits, const struct view *view, struct waiter *waiter)
+{
+    size_t first = waits->traffic_count, count = VIEW_COUNT(view, peer), kept = 1;
+    if (!count)
+        return;
+    VIEW_EACH (view, peer, peer) {
+        *APPEND(waits->traffic, waits->traffic_count) =
+            (struct traffic){peer->rank, peer->sends_begun, peer->receives_finished};
+    }
+    struct traffic *traffic = waits->traffic + first;
+    qsort(traffic, count, sizeof *traffic, traffic_compare);
+    for (size_t i = 1; i < count; i++) {
+        if (traffic[i].peer != traffic[kept - 1].peer) {
+            traffic[kept++] = traffic[i];
+            continue;
+        }
+        traffic[kept - 1].sent += traffic[i].sent;
+        traffic[kept - 1].received += traffic[i].received;
+    }
+    waiter->traffic = (struct span){(uint32_t)first, (uint32_t)kept};
+}
+
+static const struct stack_record *stack_of(struct waits *waits, const struct view *view,
+                                           const struct stance *stance)
+{
+    if (!stance->operation)
+        return thread_telling_stack(waits->symbols, view);
+    VIEW_EACH (view, stack, record)
+        if (record->thread == stance->activity->thread)
+            return record;
+    return NULL;
+}
+
+void waits_add(struct waits *waits, const struct view *view)
+{
+    if (view->rank.ranks > waits->rank_count) {
+        waits->ranks = xreallocarray(waits->ranks, view->rank.ranks, sizeof *waits->ranks);
+        while (waits->rank_count < view->rank.ranks)
+            waits->ranks[waits->rank_count++] = (struct waiter){0};
+    }
+    struct waiter *waiter = &waits->ranks[view->rank.rank];
+    if (!(view->rank.flags & RANK_RECORDED))
+        return;
+    struct stance stance = stance_of_rank(waits->symbols, view);
+    waiter->in_world = stance.activity->thread || view->rank.flags & RANK_MPI_STARTED;
+    add_history(waits, view, waiter);
+    add_traffic(waits, view, waiter);
+    if (view->rank.state == RANK_EXITED && !stance.operation && !VIEW_COUNT(view, stop)) {
+        waiter->posture = POSTURE_EXITED;
+        waiter->where = line_of_finalize(waits, view);
+        return;
+    }
+
+    waiter->posture = stance.posture;
+    waiter->seconds = stance.seconds;
+    if (stance.operation) {
+        uint32_t traits = mpi_call_info(stance.operation->call)->traits;
+        waiter->call = stance.operation->call;
+        waiter->polling = traits & IS_POLL;
+        waiter->one_is_enough = traits & IS_ANY;
+        waiter->where = line_of_call(waits, view, stance.operation);
+    }
+    if (!waiter->where)
+        waiter->where = thread_where(waits->symbols, view, stack_of(waits, view, &stance));
+    add_pending(waits, view, waiter, &stance);
+    waits_note_locks(waits, view->rank.rank);
+}

@@ -1,0 +1,79 @@
+/* Who holds the locks on one-sided windows. */
+#include "analysis/hang/hang_waits.h"
+
+#include "common/memory.h"
+#include "common/sigsafe/hash.h"
+#include "rundir/records/mpi_calls.h"
+
+/* TARGET is PEER_ANY for a shared lock on all ranks, and for an exclusive lock on some rank. */
+static uint64_t key_of(const struct communicator *window, int32_t target, bool is_exclusive)
+{
+    return hash_number(hash_number((uintptr_t)window, (uint32_t)target), is_exclusive);
+}
+
+static const struct lock *find(const struct waits *waits, uint64_t key)
+{
+    struct lock *lock;
+    HASH_FIND(hh, waits->locks, &key, sizeof key, lock);
+    return lock;
+}
+
+/* One holder stands for all that share a lock. */
+static void hold(struct waits *waits, uint64_t key, int32_t rank, const struct frame *where)
+{
+    if (find(waits, key))
+        return;
+    struct lock *lock = xcalloc(1, sizeof *lock);
+    *lock = (struct lock){.key = key, .holder = rank, .where = where};
+    HASH_ADD(hh, waits->locks, key, sizeof key, lock);
+}
+
+static bool is_lock(const struct step *step)
+{
+    return step->comm && (step->call == CALL_Win_lock || step->call == CALL_Win_lock_all);
+}
+
+static bool is_exclusive(const struct step *step)
+{
+    return step->call == CALL_Win_lock && step->tag;
+}
+
+/* MPI may put off taking a lock until the call that needs it, so a rank that is stuck on the same
+ * window and target has only asked for it. */
+static bool is_only_asked_for(const struct waits *waits, int32_t rank, const struct step *lock)
+{
+    const struct waiter *waiter = &waits->ranks[rank];
+    EACH_STEP (waits, waiter->pending, call) {
+        if (call->is_call)
+            return waiter->posture == POSTURE_STUCK && step_is_one_sided(call) &&
+                   call->comm == lock->comm &&
+                   (call->peer == lock->peer || lock->call == CALL_Win_lock_all);
+    }
+    return false;
+}
+
+void waits_note_locks(struct waits *waits, int32_t rank)
+{
+    EACH_STEP (waits, waits->ranks[rank].pending, step) {
+        if (!is_lock(step) || step->is_call || is_only_asked_for(waits, rank, step))
+            continue;
+        hold(waits, key_of(step->comm, step->peer, is_exclusive(step)), rank, step->where);
+        if (is_exclusive(step))
+            hold(waits, key_of(step->comm, PEER_ANY, true), rank, step->where);
+    }
+}
+
+const struct lock *waits_lock_in_the_way(const struct waits *waits, int32_t rank,
+                                         const struct step *step)
+{
+    if (!step_is_one_sided(step))
+        return NULL;
+    int32_t target = step->peer >= 0 ? step->peer : PEER_ANY;
+    const struct lock *lock = find(waits, key_of(step->comm, target, true));
+    EACH_STEP (waits, waits_pending_with(waits, rank, step->peer), asked) {
+        if (!lock && is_exclusive(asked) && asked->comm == step->comm &&
+            !(lock = find(waits, key_of(step->comm, target, false))))
+            lock = find(waits, key_of(step->comm, PEER_ANY, false));
+    }
+    return lock && lock->holder != rank ? lock : NULL;
+}

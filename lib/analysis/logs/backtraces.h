@@ -1,0 +1,67 @@
+/* backtraces.h: crash reports, read and resolved. They may be our Backtrace.RANK, AMReX's, or the
+ * traces that Open MPI and gfortran leave in a job's log. */
+#ifndef RANKWISE_ANALYSIS_LOGS_BACKTRACES_H
+#define RANKWISE_ANALYSIS_LOGS_BACKTRACES_H
+
+#include "analysis/stacks/stacks.h"
+
+enum crash_kind {
+    CRASH_SIGNAL,
+    CRASH_ABORT,
+    CRASH_ASSERTION,
+    CRASH_EXCEPTION,
+    CRASH_MPI_ABORT,
+    CRASH_MPI_ERROR,
+    CRASH_STOPPED,       /* asked from outside to end, which is no fault */
+    CRASH_RUNTIME_ERROR, /* Fortran's, such as an index out of bounds */
+};
+
+struct backtrace {
+    int32_t rank, ranks; /* -1 and 0 if unknown */
+    int32_t thread, pid, signal;
+    enum crash_kind kind;
+    int64_t unix_ns;               /* 0 if unknown */
+    char *cause;                   /* can follow "rank 2 crashed: "; NULL if unknown */
+    char *message;                 /* of the assertion, exception or error; may be NULL */
+    char *host, *zones, *mpi_call; /* each may be NULL */
+    struct stack_group *group;
+};
+
+/* Set the first three, and zero the rest. */
+struct backtraces {
+    struct symbols *symbols;
+    const char *program; /* for traces that name none; may be NULL */
+    bool trust_newer;    /* use a binary with no build-id even if it is newer than the trace */
+
+    struct backtrace *items;
+    size_t count;
+    struct stack_groups groups;
+    bool borrowed_lines; /* some lines are AMReX's own, which can be a statement late */
+    bool cut_short;      /* a file ends before its last line */
+    bool lacks_program;
+    struct stated_cause *stated;
+    size_t stated_count;
+};
+
+/* Add all the traces in the file at PATH, or on standard input for "-". There may be none. */
+int backtraces_read(struct backtraces *all, const char *path, struct error *err);
+/* The same for the SIZE bytes of TEXT, which is changed and needs room for one more. */
+void backtraces_parse(struct backtraces *all, char *text, size_t size, const char *path);
+
+/* Add FOLDER's Backtrace.* files; a bad one does not stop the rest. Its logs are read for causes
+ * that the files lack, and WITH_LOGS for traces too if there are no such files. */
+int backtraces_read_folder(struct backtraces *all, const char *folder, bool with_logs,
+                           struct error *err);
+
+/* After the last read: put items and groups in the order of failure, and head each group. */
+void backtraces_finish(struct backtraces *all);
+void backtraces_clear(struct backtraces *all);
+
+/* "rank 2 crashed first: SIGSEGV writing address 0x0 in update_halo at halo.c:88". Caller frees. */
+char *backtraces_sentence(const struct backtraces *all, const struct backtrace *first);
+/* Its cause, MPI call and thread, to go above its stack. The caller frees it. */
+char *backtrace_heading(const struct backtrace *backtrace);
+/* Sentences on what is missing or doubtful, symbols_remark's included. NULL past the last. */
+const char *backtraces_remark(const struct backtraces *all, size_t index);
+
+#endif

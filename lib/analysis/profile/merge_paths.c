@@ -1,0 +1,160 @@
+/* What a sample record stands for in the call tree that all ranks share. Ranks mostly run the same
+ * code, so that is worked out once and remembered. */
+#include "analysis/profile/merge.h"
+
+#include "common/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Past this many nodes, time on a new path goes to its last caller that has one. */
+enum { NODE_LIMIT = 1 << 19 };
+/* Beyond a rank's own. More would not fit a cache, and be slower to find than to work out. */
+enum { REMEMBERED_PATHS = 1 << 15 };
+
+static const struct spot *spot_at(const struct merger *merger, const struct code *code, uint32_t n)
+{
+    return &merger->code.spots[merger->code.code_spots[code->first + n]];
+}
+
+static bool is_waiting_function(const char *name)
+{
+    static const char *const words[] = {"wait", "poll", "select", "join", "barrier"};
+    for (size_t i = 0; name && i < COUNT_OF(words); i++)
+        if (strstr(name, words[i]))
+            return true;
+    return false;
+}
+
+static void note_idling(const struct merger *merger, struct path *path)
+{
+    for (uint32_t n = 0; n < path->code.count; n++) {
+        const struct frame *frame = spot_at(merger, &path->code, n)->frame;
+        path->in_program |= frame->own;
+        path->waiting = !frame->own && (path->waiting || is_waiting_function(frame->function));
+    }
+}
+
+static bool has_caller(const struct sample_merge *merge, uint32_t node, uint32_t function)
+{
+    for (; node != INDEX_ABSENT; node = merge->tree[node].parent)
+        if (merge->tree[node].node.function == function)
+            return true;
+    return false;
+}
+
+/* The node for a call of FUNCTION from PARENT, or INDEX_ABSENT if the tree has no room for it. */
+static uint32_t find_node(struct sample_merge *merge, uint32_t parent, uint32_t function)
+{
+    uint32_t id = pair_index_find(&merge->nodes, parent, function);
+    if (id != INDEX_ABSENT)
+        return id;
+    if (merge->node_count >= NODE_LIMIT && parent != INDEX_ABSENT) {
+        merge->pruned = true;
+        return INDEX_ABSENT;
+    }
+    uint32_t depth = parent == INDEX_ABSENT ? 0 : merge->tree[parent].node.depth + 1;
+    struct growing_node node = {
+        {.function = function, .depth = depth}, parent, !has_caller(merge, parent, function)};
+    *APPEND(merge->tree, merge->node_count) = node;
+    return pair_index_insert(&merge->nodes, parent, function);
+}
+
+/* Since glibc 2.41 every call that blocks ends in the same helper, which may have no name. */
+static bool is_inner_helper(const struct frame *frame, const struct frame *caller)
+{
+    return !frame->own && frame->module == caller->module &&
+           (!frame->function || strstr(frame->function, "_syscall_cancel"));
+}
+
+static void call_spot(struct merger *merger, struct position *at, uint32_t spot)
+{
+    struct sample_merge *merge = &merger->samples;
+    const struct spot *spots = merger->code.spots;
+    if (at->spot != INDEX_ABSENT && is_inner_helper(spots[spot].frame, spots[at->spot].frame))
+        return;
+    uint32_t function = spots[spot].function;
+    /* Direct recursion is one node, and so is a run of nameless frames in one library. */
+    if (at->node == INDEX_ABSENT || merge->tree[at->node].node.function != function) {
+        uint32_t node = find_node(merge, at->node, function);
+        bool outermost = node == INDEX_ABSENT ? !has_caller(merge, at->node, function)
+                                              : merge->tree[node].outermost;
+        *APPEND(merge->calls, merge->call_count) =
+            (struct sampled_call){node, outermost ? function : INDEX_ABSENT, at->spot};
+        at->node = node == INDEX_ABSENT ? at->node : node;
+    }
+    at->spot = spot;
+}
+
+static void call_code(struct merger *merger, struct position *at, struct code code)
+{
+    for (uint32_t n = 0; n < code.count; n++)
+        call_spot(merger, at, merger->code.code_spots[code.first + n]);
+    at->line = code.line != INDEX_ABSENT ? code.line : at->line;
+}
+
+static void follow_frames(struct merger *merger, struct path *path, const struct code *caller,
+                          const struct sample_record *record)
+{
+    struct position *at = &path->end;
+    if (!(record->flags & SAMPLE_GAP))
+        call_code(merger, at,
+                  merge_code_between(merger, caller, merger->code.code_spots[path->code.first]));
+    else if (at->node == INDEX_ABSENT && record->code)
+        call_spot(merger, at, merge_code_of_lost_callers(merger));
+    call_code(merger, at, path->code);
+    if (record->flags & SAMPLE_NO_LINE && path->code.line != INDEX_ABSENT)
+        at->line = INDEX_ABSENT;
+}
+
+static struct path extend(struct merger *merger, const struct path *parent,
+                          const struct sample_record *record)
+{
+    struct sample_merge *merge = &merger->samples;
+    struct path path = *parent;
+    path.first_call = path.first_own_call = path.end_call = (uint32_t)merge->call_count;
+    if (parent->in_mpi)
+        return path;
+
+    path.code = merge_code_find(merger, record->code);
+    uint32_t function = spot_at(merger, &path.code, path.code.count - 1)->function;
+    path.in_mpi = merger->profile->samples.functions[function].is_mpi;
+    if (record->flags & SAMPLE_OTHER_THREAD)
+        note_idling(merger, &path);
+    follow_frames(merger, &path, &parent->code, record);
+    path.first_own_call = (uint32_t)merge->call_count;
+    path.own = path.end;
+    if (record->call) {
+        uint32_t spot = merge_code_of_call(merger, record->call);
+        call_code(merger, &path.own, merge_code_between(merger, &path.code, spot));
+        call_spot(merger, &path.own, spot);
+    }
+    path.end_call = (uint32_t)merge->call_count;
+    return path;
+}
+
+void merge_paths_add(struct merger *merger, uint32_t parent, const struct sample_record *record)
+{
+    struct sample_merge *merge = &merger->samples;
+    struct path path = extend(merger, &merge->paths[parent], record);
+    *APPEND(merge->paths, merge->path_count) = path;
+}
+
+void merge_paths_clear(struct sample_merge *merge)
+{
+    pair_index_clear(&merge->path_ids);
+    free(merge->paths);
+    free(merge->calls);
+    merge->paths = NULL;
+    merge->calls = NULL;
+    merge->path_count = merge->call_count = 0;
+}
+
+void merge_paths_begin_rank(struct sample_merge *merge, size_t records)
+{
+    if (merge->path_count > REMEMBERED_PATHS + 2 * records)
+        merge_paths_clear(merge);
+    if (merge->path_count == 0)
+        APPEND(merge->paths, merge->path_count)->end =
+            (struct position){INDEX_ABSENT, INDEX_ABSENT, INDEX_ABSENT};
+}

@@ -1,0 +1,97 @@
+#include "analysis/profile/profile.h"
+
+#include "common/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+const struct rank_row *profile_rank(const struct profile *profile, int32_t rank)
+{
+    for (size_t i = 0; i < profile->rank_count; i++)
+        if (profile->rank_rows[i].rank == rank)
+            return &profile->rank_rows[i];
+    return NULL;
+}
+
+double profile_working_time(const struct profile *profile)
+{
+    double longest_s = profile->imported ? profile->wall_s.max : 0;
+    for (size_t i = 0; i < profile->rank_count; i++)
+        longest_s = fmax(longest_s, profile->rank_rows[i].wall_s - profile->rank_rows[i].startup_s);
+    return longest_s;
+}
+
+double profile_tree_least_total(const struct samples *samples, size_t most)
+{
+    double least_s = samples->time_s.sum / 10000;
+    for (size_t count = SIZE_MAX; count > most && least_s < samples->time_s.sum / 10;) {
+        least_s *= 1.25;
+        count = 0;
+        for (size_t i = 0; i < samples->node_count; i++)
+            count += samples->nodes[i].total_s.sum >= least_s;
+    }
+    return least_s;
+}
+
+char *profile_site_label(const struct site_row *site)
+{
+    char *place = frame_phrase(&site->place);
+    char *label = xasprintf("%s from %s", site->name, place);
+    free(place);
+    return label;
+}
+
+char *profile_function_label(const struct function_row *function)
+{
+    return xasprintf("%s%s", function->name,
+                     function->blocked_s > function->self_s.sum / 2 ? " (blocked)" : "");
+}
+
+#define DROP(items, count) (free(items), (items) = NULL, (count) = 0)
+
+void profile_drop_tables(struct profile *profile)
+{
+    for (size_t i = 0; i < profile->pending_count; i++)
+        rankset_clear(&profile->pending[i].ranks);
+    for (size_t i = 0; i < profile->finding_count; i++) {
+        free(profile->findings[i].text);
+        rankset_clear(&profile->findings[i].ranks);
+    }
+    for (size_t i = 0; i < profile->region_count; i++)
+        zone_table_clear(&profile->regions[i].zones);
+    zone_table_clear(&profile->zones);
+    DROP(profile->rank_rows, profile->rank_count);
+    DROP(profile->calls, profile->call_count);
+    DROP(profile->sites, profile->site_count);
+    DROP(profile->regions, profile->region_count);
+    DROP(profile->region_calls, profile->region_call_count);
+    DROP(profile->pending, profile->pending_count);
+    DROP(profile->files, profile->file_count);
+    DROP(profile->traffic.links, profile->traffic.link_count);
+    DROP(profile->traffic.cells, profile->traffic.side);
+    DROP(profile->samples.functions, profile->samples.function_count);
+    DROP(profile->samples.lines, profile->samples.line_count);
+    DROP(profile->samples.nodes, profile->samples.node_count);
+    DROP(profile->samples.costs, profile->samples.cost_count);
+    DROP(profile->findings, profile->finding_count);
+    name_index_clear(&profile->texts);
+    name_index_clear(&profile->hosts);
+    name_index_clear(&profile->paths);
+    symbols_close(profile->own_symbols);
+    profile->own_symbols = NULL;
+}
+
+void profile_destroy(struct profile *profile)
+{
+    if (!profile)
+        return;
+    profile_drop_tables(profile);
+    for (size_t i = 0; i < profile->note_count; i++)
+        free(profile->notes[i]);
+    free(profile->notes);
+    rankset_clear(&profile->missing);
+    rankset_clear(&profile->cut_short);
+    free(profile->run);
+    free(profile->command);
+    free(profile);
+}

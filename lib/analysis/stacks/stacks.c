@@ -1,0 +1,168 @@
+#include "analysis/stacks/stacks.h"
+
+#include "common/memory.h"
+#include "common/sigsafe/hash.h"
+#include "common/sort.h"
+#include "common/table.h"
+#include "rundir/records/records_stack.h"
+
+#include <stdlib.h>
+
+struct group_entry {
+    UT_hash_handle hh;
+    uint64_t hash;
+    struct stack_group group;
+};
+
+void stack_add_frame(struct stack *stack, const struct frame *frame)
+{
+    APPEND(stack->frames, stack->count)->frame = *frame;
+}
+
+void stack_add_place(struct stack *stack, const struct place *place)
+{
+    for (size_t i = 0; i < place->count; i++)
+        stack_add_frame(stack, &place->frames[i]);
+}
+
+void stack_add_caller(struct stack *stack, struct symbols *symbols, const struct place *place,
+                      const char *called)
+{
+    const struct stack_frame *last = stack->count ? &stack->frames[stack->count - 1] : NULL;
+    const struct frame callee = last ? last->frame : symbols_frame(symbols, called, NULL, 0, NULL);
+    const struct place *missing[MOST_TAIL_CALLS];
+    size_t count = last && last->omitted ? 0 : symbols_tail_calls(symbols, place, &callee, missing);
+    for (size_t i = 0; i < count; i++)
+        stack_add_place(stack, missing[i]);
+    stack_add_place(stack, place);
+}
+
+void stack_add_record(struct stack *stack, struct symbols *symbols, const struct view *view,
+                      const struct stack_record *record)
+{
+    for (uint32_t i = 0; i < record->count && i < STACK_FRAMES; i++)
+        stack_add_caller(stack, symbols, symbols_in_view(symbols, view, record->frames[i]), NULL);
+    stack->cut = record->flags & STACK_CUT;
+}
+
+void stack_clear(struct stack *stack)
+{
+    free(stack->frames);
+    *stack = (struct stack){0};
+}
+
+const struct frame *stack_where(const struct stack *stack)
+{
+    const struct frame *first = NULL;
+    for (size_t i = 0; i < stack->count; i++) {
+        const struct frame *frame = &stack->frames[i].frame;
+        if (frame_is_telling(frame))
+            return frame;
+        if (frame->own && !first)
+            first = frame;
+    }
+    return first;
+}
+
+/* An address tells frames apart only where nothing else does. With no module it differs from
+ * process to process, bar its place in the page. */
+static uint64_t telling_address(const struct frame *frame)
+{
+    if (frame->line || (frame->function && !frame->own))
+        return 0;
+    return frame->module ? frame->address : frame->address & 0xfff;
+}
+
+static bool same_frame(const struct frame *a, const struct frame *b)
+{
+    return a->signature == b->signature && a->file == b->file && a->line == b->line &&
+           a->module == b->module && telling_address(a) == telling_address(b);
+}
+
+bool stack_frames_match(const struct stack_frame *a, const struct stack_frame *b, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!same_frame(&a[i].frame, &b[i].frame))
+            return false;
+    return true;
+}
+
+static uint64_t hash_stack(const struct stack *stack, enum stack_role role)
+{
+    uint64_t hash = role;
+    for (size_t i = 0; i < stack->count; i++) {
+        const struct frame *frame = &stack->frames[i].frame;
+        hash = hash_number(hash, (uintptr_t)frame->signature);
+        hash = hash_number(hash, telling_address(frame) + frame->line);
+    }
+    return hash;
+}
+
+static struct stack_group *find_group(struct stack_groups *groups, enum stack_role role,
+                                      struct stack *stack)
+{
+    struct group_entry *entry;
+    uint64_t hash = hash_stack(stack, role);
+    for (;; hash++) {
+        HASH_FIND(hh, groups->index, &hash, sizeof hash, entry);
+        if (!entry)
+            break;
+        struct stack_group *group = &entry->group;
+        if (group->role == role && group->stack.count == stack->count &&
+            stack_frames_match(group->stack.frames, stack->frames, stack->count)) {
+            stack_clear(stack);
+            return group;
+        }
+    }
+    entry = xcalloc(1, sizeof *entry);
+    entry->hash = hash;
+    entry->group = (struct stack_group){.stack = *stack, .role = role};
+    *stack = (struct stack){0};
+    HASH_ADD(hh, groups->index, hash, sizeof hash, entry);
+    return *APPEND(groups->items, groups->count) = &entry->group;
+}
+
+struct stack_group *stack_groups_add(struct stack_groups *groups, int32_t rank,
+                                     enum stack_role role, struct stack *stack)
+{
+    struct stack_group *group = find_group(groups, role, stack);
+    if (rank < 0)
+        group->unnamed++;
+    else
+        rankset_add(&group->ranks, rank);
+    return group;
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+    const struct stack_group *a = *(struct stack_group *const *)left;
+    const struct stack_group *b = *(struct stack_group *const *)right;
+    if (a->role != b->role)
+        return a->role < b->role ? -1 : 1;
+    /* Unsigned, so that an unknown time or rank comes last. */
+    if (a->first_unix_ns != b->first_unix_ns)
+        return (uint64_t)a->first_unix_ns - 1 < (uint64_t)b->first_unix_ns - 1 ? -1 : 1;
+    uint32_t a_rank = rankset_next(&a->ranks, -1), b_rank = rankset_next(&b->ranks, -1);
+    return SMALLER_FIRST(a_rank, b_rank);
+}
+
+void stack_groups_sort(struct stack_groups *groups)
+{
+    SORT(groups->items, groups->count, compare_groups);
+}
+
+static void free_entry(struct group_entry *entry)
+{
+    stack_clear(&entry->group.stack);
+    rankset_clear(&entry->group.ranks);
+    free(entry->group.heading);
+    free(entry->group.zones);
+    free(entry);
+}
+
+void stack_groups_clear(struct stack_groups *groups)
+{
+    TABLE_CLEAR(groups->index, free_entry);
+    free(groups->items);
+    *groups = (struct stack_groups){0};
+}

@@ -1,0 +1,132 @@
+#include "analysis/symbols/origin.h"
+
+#include "analysis/symbols/symbols.h"
+#include "common/memory.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+/* Where a library is installed says nothing: OpenFOAM lives in /usr, and a site's MPI does not.
+ * Each of these is followed by ".so", or by a version and then ".so". */
+static const char *const system_libraries[] = {
+    /* the C library and the loader */
+    "ld", "ld-linux*", "ld64", "linux-vdso", "libc", "libm", "libmvec", "libdl", "librt", "libutil",
+    "libpthread",
+    /* compilers' runtimes */
+    "libgcc_s", "libstdc++", "libc++", "libc++abi", "libunwind", "libatomic", "libgfortran",
+    "libquadmath", "libgomp", "libomp", "libiomp5", "libifcore*", "libifport", "libintlc", "libimf",
+    "libsvml", "libirc", "libflang*", "libnv[cf]", "libnvomp", "libcraymp", "lib[alt]san",
+    "libubsan", "libclang_rt*", "libffi", "vgpreload_*",
+    /* MPI and what carries it */
+    "libmpi", "libmpi_*", "libmpich*", "libmpifort*", "libmpicxx", "libfmpich", "libopen-*",
+    "libprrte", "libpmi*", "mca_*", "libmca_*", "libompitrace", "libevent*", "libhwloc",
+    "libuc[cmpst]", "libuct_*", "libfabric", "lib*-fi", "libpsm*", "libibverbs", "libmlx[45]",
+    "libcxi", "libhcoll", "libslurm*", "MPI.cpython*",
+    /* tools */
+    "librankwise*", "libdarshan"};
+
+static const char *const system_sources[] = {"/usr/include/*",
+                                             "*/include/c++/*",
+                                             "*/lib/gcc/*",
+                                             "*/lib/clang/*",
+                                             "*/sysroot/usr/include/*",
+                                             "*/sysdeps/*",
+                                             "*/libgfortran/*",
+                                             "*/libgomp/*",
+                                             "*/libgcc/*",
+                                             "*/libstdc++-v3/*",
+                                             "*/mpi/cxx/*",
+                                             "*/rankwise.h",
+                                             "*/rankwise_*.h",
+                                             "*/rankwise.f90"};
+
+/* The same, for frames from a tool that gives a file and no module: Debian's C library, Valgrind's
+ * allocator, and our runtime. */
+static const char *const library_sources[] = {
+    "[!/]*/./*",       "[!/]*/../sysdeps/*", "./*/../*",       "*vg_replace_*",
+    "*/lib/runtime/*", "lib/runtime/*",      "*/mpi_calls.def"};
+
+/* What only reports a failure or starts a program, with or without lines. */
+static const char *const plumbing[] = {"rankwise_*",
+                                       "amrex::BLBackTrace::*",
+                                       "amrex::Abort*",
+                                       "amrex::Error*",
+                                       "amrex::Assert*",
+                                       "amrex::*::Abort",
+                                       "Foam::error::*",
+                                       "Foam::IOerror::*",
+                                       "Foam::sig*::*",
+                                       "Foam::UPstream::abort",
+                                       "Foam::UPstream::exit",
+                                       "Foam::operator<< <*rror*",
+                                       "LAMMPS_NS::Error::*",
+                                       "PetscError",
+                                       "PetscSignalHandler*",
+                                       "_start",
+                                       "__libc_*",
+                                       "__clang_call_terminate"};
+
+/* The same runtimes, linked statically. Only code with no lines is judged by its name. */
+static const char *const system_functions[] = {
+    "MPI_*",        "PMPI_*", "mpi_*_",     "pmpi_*",     "MPI::*",          "MPI[DRL]*",
+    "ompi_*",       "opal_*", "mca_*",      "uc[mpst]_*", "std::*",          "GOMP_*",
+    "gomp_*",       "_IO_*",  "_gfortran*", "_int_*",     "_dl_*",           "__*",
+    "abort",        "raise",  "malloc",     "free",       "malloc_printerr", "exit",
+    "start_thread", "clone*", "_Unwind_*",  "pthread_*"};
+
+static bool matches_any(const char *text, const char *const *patterns, size_t count)
+{
+    for (size_t i = 0; text && i < count; i++)
+        if ((*patterns[i] == *text || strchr("*[", *patterns[i])) &&
+            fnmatch(patterns[i], text, 0) == 0)
+            return true;
+    return false;
+}
+
+#define MATCHES(text, patterns) matches_any(text, patterns, COUNT_OF(patterns))
+
+bool origin_is_system_module(const char *path)
+{
+    const char *name = basename(path), *end = strstr(name, ".so");
+    if (*name == '[') /* [vdso] */
+        return true;
+    char stem[64] = "";
+    if (!end || end - name >= (long)sizeof stem)
+        return false;
+    memcpy(stem, name, end - name);
+    char *dash = strchr(stem, '-');
+    if (dash && dash[1] >= '0' && dash[1] <= '9') /* libc-2.28.so */
+        *dash = '\0';
+    return MATCHES(stem, system_libraries);
+}
+
+bool origin_is_own(const struct frame *frame)
+{
+    if (frame->module ? origin_is_system_module(frame->module) : !frame->function)
+        return false;
+    if (MATCHES(frame->function, plumbing) ||
+        (!frame->module && MATCHES(frame->file, library_sources)))
+        return false;
+    return frame->file ? !MATCHES(frame->file, system_sources)
+                       : !MATCHES(frame->function, system_functions);
+}
+
+bool frame_is_installed(const struct frame *frame)
+{
+    static const char *const places[] = {"/usr/*",    "/lib/*",   "/lib64/*",         "/opt/*",
+                                         "*/spack/*", "*/envs/*", "*/site-packages/*"};
+    return MATCHES(frame->module, places);
+}
+
+bool frame_is_telling(const struct frame *frame)
+{
+    return frame->own && (frame->line || !frame_is_installed(frame));
+}
+
+bool frame_awaits_threads(const struct frame *frame)
+{
+    static const char *const waits[] = {"*pthread_*join*", "*pthread_cond_*wait*",
+                                        "*pthread_barrier_wait*", "std::*futex*"};
+    static const char *const openmp[] = {"*/libgomp*", "*/libomp*", "*/libiomp*"};
+    return MATCHES(frame->function, waits) || MATCHES(frame->module, openmp);
+}

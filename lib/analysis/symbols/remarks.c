@@ -1,0 +1,63 @@
+/* Saying why lines or source text are missing, and what to do about it. */
+#include "analysis/symbols/cache.h"
+
+#include "common/memory.h"
+#include "common/words.h"
+
+enum { MOST_NAMED = 4 };
+
+/* The files' names go between the two. */
+static const char *const trouble_texts[TROUBLE_COUNT][2] = {
+    [TROUBLE_REBUILT] = {"rebuilt since this run, and so not read: ",
+                         " (for lines, name a copy of the build that ran with --exe)"},
+    [TROUBLE_NEWER] = {"changed or rebuilt since this run, and so not read: ",
+                       " (if it is the build that ran, use parse-backtrace --force)"},
+    [TROUBLE_MISSING] = {"not found: ", " (for lines, name a copy with --exe)"},
+    [TROUBLE_SPLIT_FILE] = {"built with -gsplit-dwarf, and missing a .dwo file: ",
+                            " (for lines, put those back where it was built)"},
+    [TROUBLE_NO_LINES] = {"stripped, or built without -g: ",
+                          " (for lines, build with -g, which costs no speed, or name an unstripped "
+                          "copy with --exe)"},
+    [TROUBLE_EDITED] = {"edited since it was built, so not shown: ", ""},
+    [TROUBLE_TOUCHED] = {"newer than the program, but shown since no line has moved: ", ""},
+};
+
+static bool lacks_lines(const struct binary *binary)
+{
+    for (const struct known_place *known = binary->places; known; known = known->hh.next)
+        if (!known->provisional && known->frames[0].own && !known->frames[0].line)
+            return true;
+    return false;
+}
+
+static char *remark_on_trouble(const struct symbols *symbols, enum trouble trouble)
+{
+    struct words names = {0};
+    size_t count = 0;
+    for (const struct binary *binary = symbols->binaries; binary; binary = binary->hh.next)
+        if (binary->trouble == trouble && !binary->is_system && lacks_lines(binary) &&
+            count++ < MOST_NAMED)
+            words_add(&names, "%s", binary->path);
+    for (const struct source *source = symbols->sources; source; source = source->hh.next)
+        if (source->trouble == trouble && source->is_wanted && count++ < MOST_NAMED)
+            words_add(&names, "%s", source->path);
+    if (count > MOST_NAMED)
+        words_add(&names, "and %zu more", count - MOST_NAMED);
+    const char *const *texts = trouble_texts[trouble];
+    char *list = words_join(&names, ", ");
+    char *remark = count ? xasprintf("%s%s%s", texts[0], list, texts[1]) : NULL;
+    free(list);
+    words_clear(&names);
+    return remark;
+}
+
+const char *symbols_remark(struct symbols *symbols, size_t index)
+{
+    for (enum trouble trouble = TROUBLE_NONE + 1; trouble < TROUBLE_COUNT; trouble++) {
+        char *remark = remark_on_trouble(symbols, trouble);
+        if (remark && index-- == 0)
+            return cache_owned(symbols, remark);
+        free(remark);
+    }
+    return NULL;
+}

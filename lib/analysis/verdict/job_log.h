@@ -1,0 +1,29 @@
+/* job_log.h: what the end of a job's output says about how the job ended. */
+#ifndef RANKWISE_ANALYSIS_VERDICT_JOB_LOG_H
+#define RANKWISE_ANALYSIS_VERDICT_JOB_LOG_H
+
+#include <stdbool.h>
+
+/* collect-job may write to the log that it later reads. What lies from a line that starts with the
+ * first to one that starts with the second is its own, and is passed over. */
+#define VERDICT_FIRST_LINE "Rankwise: run "
+#define VERDICT_LAST_LINE "Saved in "
+
+/* The strings are NULL, and the rest is zero, for what the log does not say. */
+struct job_log {
+    char *tail;            /* its last lines, without control characters */
+    char *complaint;       /* the error message that a program most likely ended with */
+    const char *cancelled; /* how Slurm ended the job, if not for the reasons below: "preempted" */
+    bool time_limit, out_of_memory, node_failure;
+    struct stated_place {
+        char *function, *file;
+        int line;
+    } place; /* of the complaint, where Python or Fortran's runtime gives one */
+};
+
+/* False, with LOG untouched, if PATH cannot be read or is empty. PROGRAM, the path of the one
+ * that failed, may be NULL. */
+bool job_log_read(struct job_log *log, const char *path, const char *program);
+void job_log_clear(struct job_log *log);
+
+#endif

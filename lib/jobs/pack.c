@@ -1,0 +1,260 @@
+#include "jobs/pack.h"
+
+#include "common/config/config.h"
+#include "common/error.h"
+#include "common/file.h"
+#include "common/layout.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "jobs/campaign.h"
+#include "jobs/case.h"
+#include "jobs/job.h"
+#include "jobs/signals.h"
+#include "jobs/sweep.h"
+#include "launch/driver/launcher.h"
+#include "launch/slurm/slurm.h"
+
+#include <err.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+/* parallel passes no signal on as it is, so the workers watch this file for its number. */
+static const char STOP_FILE[] = "stop";
+/* Each case's folder and config, each with a NUL after it. A worker reads only its own. */
+static const char LIST_FILE[] = "cases";
+
+struct pack {
+    const struct campaign *campaign;
+    size_t at_once;
+    char *control;
+    struct words places; /* in that list, a line each */
+    int signal;
+};
+
+size_t pack_room(const struct campaign *campaign)
+{
+    cpu_set_t cpus;
+    int64_t room = launcher_allocated_tasks();
+    if (room < 0 && sched_getaffinity(0, sizeof cpus, &cpus) == 0)
+        room = CPU_COUNT(&cpus) / MAX(1, campaign->most_cpus_per_rank);
+    return MAX(1, room / MAX(1, campaign->most_ranks));
+}
+
+static bool is_warning(int signal)
+{
+    return signal == SIGUSR1 || signal == SIGUSR2;
+}
+
+static int on_signal(int signal, void *context)
+{
+    struct pack *pack = context;
+    struct error err;
+    if (!signal || (pack->signal && !is_warning(pack->signal)))
+        return 0;
+    pack->signal = signal;
+    char *number = xasprintf("%d", signal);
+    if (record_write_file(pack->control, STOP_FILE, number, &err) < 0)
+        warnx("%s", err.text);
+    free(number);
+    return 0;
+}
+
+static void share_machine(size_t at_once)
+{
+    if (launcher_allocated_tasks() >= 0) {
+        launcher_learn_srun_mpi();
+        /* Each step is to take only the CPUs that it needs, on whichever nodes have them. */
+        setenv("SLURM_EXACT", "1", true);
+        const char *nodes = getenv("SLURM_JOB_NUM_NODES");
+        char *range = xasprintf("1-%s", nodes ? nodes : "1");
+        setenv("SLURM_NNODES", range, true);
+        setenv("SLURM_JOB_NUM_NODES", range, true);
+        free(range);
+        unsetenv("SLURM_NTASKS_PER_NODE");
+        /* A step would otherwise take all of a node's memory, and keep the others waiting. */
+        if (getenv("SLURM_MEM_PER_NODE"))
+            setenv("SLURM_MEM_PER_NODE", "0", true);
+    } else if (at_once > 1) {
+        /* Each mpirun would bind its ranks to the same first cores. */
+        setenv("OMPI_MCA_hwloc_base_binding_policy", "none", false);
+        setenv("PRTE_MCA_hwloc_default_binding_policy", "none", false);
+    }
+}
+
+static int run_parallel(struct pack *pack, struct error *err)
+{
+    struct words command = {0};
+    /* After SIGTERM it would give the cases a third of a second to save their profiles. */
+    words_split(&command, "parallel --plain --ungroup --halt=soon,fail=1 --term-seq=TERM,60000",
+                " ");
+    words_add(&command, "--jobs=%zu", pack->at_once);
+    words_add(&command, "exec \"$RANKWISE_STEP\" work \"$RANKWISE_PACK\" {}");
+    char *input = words_join(&pack->places, "");
+    /* In a session of its own, it is out of reach of the terminal's Ctrl-C. */
+    struct process_setup setup = {
+        .input = input, .err = process_open_sink(), .place = PROCESS_OWN_SESSION};
+    int status = job_signals_run(command.items, setup, on_signal, pack, err);
+    char *complaint = process_close_sink(setup.err);
+    /* After a signal it only reports that the workers stopped, as they were told to. */
+    if (!pack->signal)
+        fputs(complaint, stderr);
+    free(complaint);
+    free(input);
+    words_clear(&command);
+    return status < 0 ? -1 : 0;
+}
+
+static int list_case(struct pack *pack, FILE *list, int32_t index, struct error *err)
+{
+    const struct campaign *campaign = pack->campaign;
+    struct job *job = sweep_case(campaign->sweep, index, err);
+    words_add(&pack->places, "%lld\n", (long long)ftello(list));
+    fprintf(list, "%s/%s%c", campaign->sweep->folder, campaign->names.items[index], 0);
+    int result = job ? config_write_yaml(list, job->config, err) : -1;
+    putc(0, list);
+    job_destroy(job);
+    return result;
+}
+
+static int write_list(struct pack *pack, struct error *err)
+{
+    struct output list;
+    char *path = xasprintf("%s/%s", pack->control, LIST_FILE);
+    int result = output_open(&list, path, err);
+    for (int32_t i = -1; result == 0 && (i = rankset_next(&pack->campaign->remain, i)) >= 0;)
+        result = list_case(pack, list.stream, i, err);
+    if (result == 0)
+        result = output_commit(&list, err);
+    output_discard(&list);
+    free(path);
+    return result;
+}
+
+static int open_control(struct pack *pack, struct error *err)
+{
+    const char *folder = getenv("TMPDIR");
+    char *step = layout_find("libexec/rankwise/job-step", err);
+    if (!step)
+        return -1;
+    setenv("RANKWISE_STEP", step, true);
+    free(step);
+    char *control = xasprintf("%s/rankwise-pack.XXXXXX", folder && *folder ? folder : "/tmp");
+    if (!mkdtemp(control)) {
+        error_system(err, "creating %s", control);
+        free(control);
+        return -1;
+    }
+    pack->control = control;
+    setenv("RANKWISE_PACK", control, true);
+    setenv("PARALLEL_SHELL", "/bin/sh", true);
+    return write_list(pack, err);
+}
+
+static int64_t requeues_allowed(const struct campaign *campaign)
+{
+    struct error ignored;
+    struct job *job = sweep_case(campaign->sweep, campaign->widest, &ignored);
+    int64_t allowed = job ? job->requeue : 0;
+    job_destroy(job);
+    return allowed;
+}
+
+static int conclude(const struct pack *pack, struct error *err)
+{
+    const struct campaign *campaign = pack->campaign;
+    int status = campaign_exit_status(campaign);
+    bool cut_short = is_warning(pack->signal) && status;
+    if (cut_short && *slurm_own_job() && slurm_own_restarts() < requeues_allowed(campaign)) {
+        warnx("the sweep is unfinished; requeueing");
+        return slurm_requeue_own_job(err) < 0 ? -1 : EX_TEMPFAIL;
+    }
+    campaign_collect(campaign->sweep);
+    if (pack->signal && status)
+        warnx("stopped early; run it again for the cases that remain");
+    return cut_short ? EX_TEMPFAIL : pack->signal && status ? 128 + pack->signal : status;
+}
+
+int pack_run(const struct campaign *campaign, size_t at_once, struct error *err)
+{
+    struct pack pack = {.campaign = campaign, .at_once = at_once};
+    struct error ignored;
+    if (!process_can_find("parallel"))
+        return error_set(err, "running a sweep here takes GNU parallel, which is not on PATH");
+    job_signals_hold();
+    share_machine(at_once);
+    int result = campaign_prepare(campaign, err);
+    if (result == 0 && campaign->remain.range_count)
+        result = open_control(&pack, err) < 0 ? -1 : run_parallel(&pack, err);
+    if (pack.control)
+        file_remove_tree(pack.control, &ignored);
+    free(pack.control);
+    words_clear(&pack.places);
+    return result < 0 ? -1 : conclude(&pack, err);
+}
+
+static void print_ending(const char *name, const struct job_status *status)
+{
+    printf("%s: %s", name, JOB_STATE_NAMES[status->state]);
+    if (status->exit_status)
+        printf(" with status %d", status->exit_status);
+    printf(", %s\n", text_seconds(status->elapsed_s).text);
+}
+
+/* mpiruns that start and end together remove their common session folder from under each other. */
+static void give_own_session_folder(const char *control, off_t place)
+{
+    char *folder = xasprintf("%s/%lld", control, (long long)place);
+    if (launcher_allocated_tasks() < 0)
+        setenv("OMPI_MCA_orte_tmpdir_base", folder, false);
+    free(folder);
+}
+
+/* Gives its FOLDER too, for the caller to free even on failure. */
+static struct job *read_case(const char *control, off_t place, char **folder, struct error *err)
+{
+    char *path = xasprintf("%s/%s", control, LIST_FILE), *text = NULL;
+    size_t folder_size = 0, text_size = 0;
+    struct job *job = NULL;
+    FILE *list = fopen(path, "re");
+    if (list && fseeko(list, place, SEEK_SET) == 0 && getdelim(folder, &folder_size, 0, list) > 0 &&
+        getdelim(&text, &text_size, 0, list) > 0)
+        job = job_create(config_parse_yaml(text, *folder, err), err);
+    else
+        error_system(err, "%s", path);
+    if (list)
+        fclose(list);
+    free(text);
+    free(path);
+    return job;
+}
+
+static int work_on(const struct job *job, char *folder, const char *stop, struct error *err)
+{
+    struct job_status status;
+    char *name = basename(folder);
+    name[-1] = '\0';
+    if (case_run(job, folder, name, stop, &status, err) < 0)
+        return -1;
+    print_ending(name, &status);
+    return 0;
+}
+
+int pack_work(const char *control, off_t place, struct error *err)
+{
+    char *stop = xasprintf("%s/%s", control, STOP_FILE), *folder = NULL;
+    struct job *job = read_case(control, place, &folder, err);
+    give_own_session_folder(control, place);
+    unsetenv("RANKWISE_STEP");
+    unsetenv("RANKWISE_PACK");
+    int result = access(stop, F_OK) == 0 ? 1 : job ? work_on(job, folder, stop, err) : -1;
+    job_destroy(job);
+    free(folder);
+    free(stop);
+    return result;
+}

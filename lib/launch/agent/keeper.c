@@ -1,0 +1,144 @@
+/* The keeper's loop: hear the supervisors, act, and do what is due. */
+#include "launch/agent/node.h"
+
+#include "common/memory.h"
+#include "common/sigsafe/safe_text.h"
+#include "rundir/live/pace.h"
+#include "rundir/records/handover.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+/* The listener comes first, and then every open connection. */
+struct sockets {
+    struct pollfd *all;
+    size_t count;
+    int *nudges; /* connections that closed without a word, which live_ask_stacks makes */
+    size_t nudge_count;
+};
+
+static void add_socket(struct sockets *sockets, int fd)
+{
+    sockets->all = xreallocarray(sockets->all, sockets->count + 1, sizeof *sockets->all);
+    sockets->all[sockets->count++] = (struct pollfd){fd, POLLIN, POLLIN};
+}
+
+/* Returns false once the other end has closed. */
+static bool hear(struct node *node, int socket)
+{
+    struct rank_news news;
+    for (int fd; (fd = handover_receive(socket, &news, sizeof news)) >= 0; close(fd))
+        member_take_news(node, socket, &news, fd);
+    return errno == EAGAIN;
+}
+
+static void hang_up(struct node *node, struct sockets *sockets, int socket)
+{
+    EACH_MEMBER (node, member) {
+        if (member->socket == socket) {
+            member_lost(node, member);
+            close(socket);
+            return;
+        }
+    }
+    sockets->nudges = xreallocarray(sockets->nudges, sockets->nudge_count + 1, sizeof socket);
+    sockets->nudges[sockets->nudge_count++] = socket;
+    node->orders_read_at = 0;
+}
+
+static void listen_until(struct node *node, struct sockets *sockets, double deadline)
+{
+    poll(sockets->all, sockets->count, pace_timeout_ms(deadline));
+    for (int fd; sockets->all[0].revents && (fd = handover_accept(sockets->all[0].fd)) >= 0;)
+        add_socket(sockets, fd);
+    for (size_t i = sockets->count - 1; i > 0; i--) {
+        if (sockets->all[i].revents && !hear(node, sockets->all[i].fd)) {
+            hang_up(node, sockets, sockets->all[i].fd);
+            sockets->all[i] = sockets->all[--sockets->count];
+        }
+    }
+}
+
+static double orders_due(const struct node *node)
+{
+    enum { FEW_NODES = 16, HURRY = 8 };
+    int32_t nodes = node_count_in_job(node);
+    bool hurried = node->stop.cause && !node->stop.end && nodes <= FEW_NODES;
+    return node->orders_read_at
+               ? node->orders_read_at + pace_orders_s(nodes) / (hurried ? HURRY : 1)
+               : 0;
+}
+
+static double watch_due(const struct node *node)
+{
+    double period_s = node_beat_period_s(node);
+    return node->watched_at ? pace_in_step(node->watched_at + period_s / 4, period_s) : 0;
+}
+
+/* Nodes start together, so the first save is put off by the node's place in the job. */
+static double save_due(const struct node *node)
+{
+    double period_s = pace_save_s(node_count_in_job(node), node_profile_bytes(node),
+                                  node->saved_at - node->started_at);
+    double place = (double)node->members[0].news.rank / node_job_ranks(node);
+    return node->saved_at ? node->saved_at + period_s : node->started_at + 1 + place * period_s;
+}
+
+static double do_what_is_due(struct node *node)
+{
+    if (pace_now() >= orders_due(node))
+        node_read_orders(node);
+    if (pace_now() >= watch_due(node))
+        node_watch(node);
+    if (pace_now() >= save_due(node)) {
+        node_save(node, true);
+        node->saved_at = pace_now();
+    }
+    double settle_due = node_settle(node);
+    return MIN(MIN(settle_due, orders_due(node)), MIN(watch_due(node), save_due(node)));
+}
+
+static bool is_done(const struct node *node)
+{
+    return node_has_ended(node) && (!node->stop.cause || node->stop.end);
+}
+
+static void finish(struct node *node, int listener)
+{
+    if (node->unsaved)
+        node_save(node, false);
+    node_beat(node);
+    if (node_has_watch(node) && node_count_in_job(node) > 1)
+        watch_give_up(node->settings.run.folder);
+    close(listener);
+    EACH_MEMBER (node, member)
+        member_notify(member,
+                      &(struct notice){.kind = NOTICE_RELEASE, .phase = PHASE_ENDED, .last = true});
+}
+
+void keeper_run(const struct keeper_settings *settings, const char *name, int listener)
+{
+    static struct node node;
+    node.settings = *settings;
+    snprintf(node.socket_name, sizeof node.socket_name, "%s", name);
+    node.started_at = pace_now();
+    node.allocated_nodes = safe_number(getenv("SLURM_JOB_NUM_NODES"));
+    node_open_folder(&node);
+
+    static struct sockets sockets;
+    add_socket(&sockets, listener);
+    double deadline = node.started_at;
+    do {
+        listen_until(&node, &sockets, deadline);
+        deadline = node.member_count ? do_what_is_due(&node) : pace_now() + 1;
+        while (sockets.nudge_count)
+            close(sockets.nudges[--sockets.nudge_count]);
+    } while (node.member_count ? !is_done(&node) : sockets.count > 1);
+    if (node.member_count)
+        finish(&node, listener);
+    _exit(EXIT_SUCCESS);
+}

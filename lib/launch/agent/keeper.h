@@ -1,0 +1,63 @@
+/* keeper.h: the one process a node that saves its ranks, publishes their heartbeat and obeys the
+ * run's orders. The first supervisor on a node forks it, and it ends with the last. Being a process
+ * of its own, it outlives a launcher's SIGKILL to the ranks, and a slow disk delays no signal. */
+#ifndef RANKWISE_LAUNCH_AGENT_KEEPER_H
+#define RANKWISE_LAUNCH_AGENT_KEEPER_H
+
+#include "launch/placement/placement.h"
+#include "rundir/folder/run.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+struct keeper_settings {
+    struct run run;
+    struct placement placement; /* of the founding rank */
+    double hang_timeout_s;      /* 0 for none */
+    double stall_note_s;
+    bool driven;   /* our own command started the ranks, and speaks for the job */
+    char part[80]; /* the profile's name, when taking over from a keeper that was killed */
+};
+
+enum rank_phase {
+    PHASE_RUNNING,
+    PHASE_FAILING, /* the runtime is holding it just short of its end */
+    PHASE_ENDED,
+};
+
+/* All that a supervisor knows of its rank. It sends this, with the rank's segment, at each change.
+ */
+struct rank_news {
+    int32_t rank;
+    uint32_t segment_serial; /* changes when another segment stands for the rank */
+    uint32_t phase;
+    int32_t status; /* as a shell would give it, once past PHASE_RUNNING */
+    bool ends_job;  /* the other ranks cannot go on without it */
+    bool debugged;
+    bool owes_report; /* it has a debugger, which has yet to log where it is */
+    bool debugger_killed;
+    bool attended;       /* a person is at that debugger, so there is no hurry */
+    int32_t stop_signal; /* it was told from outside to stop */
+    int64_t stop_unix_ns;
+};
+
+enum notice_kind {
+    NOTICE_WELCOME, /* `text` is the run's name and `part` the profile's */
+    NOTICE_SAY,     /* print `text`: the keeper has no stderr, which the launcher would wait on */
+    NOTICE_REPORT,  /* have the debugger log where the rank is */
+    NOTICE_END, /* send the rank `signal`; with a `status`, see that it ends, and exit with that */
+    NOTICE_RELEASE, /* the rank may go on from `phase` */
+};
+
+struct notice {
+    uint32_t kind, phase;
+    int32_t signal, status;
+    bool last; /* the keeper is about to exit */
+    char part[80], text[768];
+};
+
+/* Connect to this node's keeper for that launch, starting one if there is none; *FOUNDED is then
+ * its pid. The caller has signals blocked. Returns the socket, or -1 with errno. */
+int keeper_connect(const struct keeper_settings *settings, pid_t *founded);
+
+#endif

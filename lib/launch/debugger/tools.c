@@ -1,0 +1,148 @@
+/* Choosing a tool's command line, and those of Valgrind and dbx. */
+#include "launch/debugger/tools.h"
+
+#include "common/error.h"
+#include "common/layout.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <err.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+char *debugger_log_path(const struct debugger_session *session)
+{
+    static const char *const names[] = {
+        [TOOL_GDB] = "gdb", [TOOL_MEMCHECK] = "memcheck", [TOOL_CALLGRIND] = "callgrind",
+        [TOOL_DBX] = "dbx", [TOOL_INTERACTIVE] = "gdb",   [TOOL_GDBSERVER] = "gdbserver"};
+    return xasprintf("%s/%d.%s.log", session->folder, session->rank, names[session->plan->tool]);
+}
+
+char *script_interpreter(const char *program)
+{
+    char *path = process_find(program), start[256] = "", *cursor = start + strlen("#!");
+    int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    free(path);
+    if (fd < 0)
+        return NULL;
+    bool is_script = read(fd, start, sizeof start - 1) > 2 && text_starts_with(start, "#!");
+    close(fd);
+    return is_script ? xstrdup(text_trim(text_next_line(&cursor))) : NULL;
+}
+
+static void add_memcheck(struct command *command)
+{
+    struct error ignored;
+    char *suppressions = layout_find("share/rankwise/valgrind/mpi.supp", &ignored);
+    command_add(command, "--tool=memcheck", "--fullpath-after=", "--num-callers=40",
+                "--track-origins=yes", "--leak-check=no", "--keep-debuginfo=yes", NULL);
+    if (suppressions)
+        command_add(command, xasprintf("--suppressions=%s", suppressions), NULL);
+}
+
+static char *callgrind_path(const struct debugger_session *session)
+{
+    return xasprintf("%s/callgrind.out.%d", session->folder, session->rank);
+}
+
+/* Each restart of the instrumentation zeroes the file's summary, so shares would pass 100%.
+ * With that line made a comment, readers go by the totals. */
+void debugger_finish(const struct debugger_session *session)
+{
+    if (!session->plan->only)
+        return;
+    char head[1 << 16], *path = callgrind_path(session);
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    free(path);
+    if (fd < 0)
+        return;
+    ssize_t got = read(fd, head, sizeof head);
+    const char *line =
+        got > 0 ? memmem(head, (size_t)got, "\nsummary:", strlen("\nsummary:")) : NULL;
+    if (line)
+        (void)!pwrite(fd, "#", 1, line + 1 - head);
+    close(fd);
+}
+
+static void add_callgrind(struct command *command, const struct debugger_session *session,
+                          bool wrapped)
+{
+    /* Through a variable, since Valgrind would expand a % in the path. */
+    setenv("RANKWISE_CALLGRIND_FILE", callgrind_path(session), 1);
+    command_add(
+        command, "--tool=callgrind",
+        xasprintf("--callgrind-out-file=%%q{RANKWISE_CALLGRIND_FILE}%s", wrapped ? ".%p" : ""),
+        NULL);
+    if (session->plan->only) {
+        setenv("RANKWISE_CALLGRIND_ONLY", session->plan->only, 1);
+        command_add(command, "--instr-atstart=no", "--collect-atstart=no", NULL);
+    }
+}
+
+/* Valgrind would otherwise check the wrapper, and find nothing wrong with the program. */
+static bool is_wrapper(const char *program)
+{
+    static const char *const wrappers[] = {"env",    "numactl", "taskset", "nice",
+                                           "stdbuf", "time",    "bash",    "sh"};
+    for (size_t i = 0; i < COUNT_OF(wrappers); i++)
+        if (strcmp(basename(program), wrappers[i]) == 0)
+            return true;
+    char *interpreter = script_interpreter(program);
+    free(interpreter);
+    return interpreter != NULL;
+}
+
+static void valgrind_enter(struct command *command, const struct debugger_session *session, int log)
+{
+    bool wrapped = is_wrapper(session->program[0]);
+    /* Valgrind runs one thread at a time, and a rank that polls would starve its others. */
+    command_add(command, xasprintf("--log-fd=%d", dup(log)), "--child-silent-after-fork=yes",
+                "--fair-sched=try", "--vgdb=no", wrapped ? "--trace-children=yes" : NULL, NULL);
+    if (session->plan->tool == TOOL_MEMCHECK)
+        add_memcheck(command);
+    else
+        add_callgrind(command, session, wrapped);
+    command_add_all(command, session->plan->tool_arguments.words);
+    command_add_all(command, session->program);
+}
+
+/* Each dbx has its own option for a file of commands, but all of them read stdin. */
+static void dbx_enter(struct command *command, const struct debugger_session *session, int log)
+{
+    int control = open(session->plan->control_path, O_RDONLY | O_CLOEXEC);
+    if (control < 0)
+        err(EXIT_FAILURE, "%s", session->plan->control_path);
+    dup2(control, STDIN_FILENO);
+    dup2(log, STDOUT_FILENO);
+    dup2(log, STDERR_FILENO);
+    command_add(command, session->program[0], NULL);
+}
+
+char **debugger_enter(const struct debugger_session *session)
+{
+    const struct debugger_plan *plan = session->plan;
+    char *path = debugger_log_path(session);
+    int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (log < 0) {
+        warn("%s", path);
+        log = STDERR_FILENO;
+    }
+    free(path);
+
+    struct command command = {0};
+    command_add(&command, plan->command, NULL);
+    if (plan->tool == TOOL_MEMCHECK || plan->tool == TOOL_CALLGRIND) {
+        valgrind_enter(&command, session, log);
+        return command.words;
+    }
+    command_add_all(&command, plan->tool_arguments.words);
+    if (plan->tool == TOOL_DBX)
+        dbx_enter(&command, session, log);
+    else if (plan->tool == TOOL_GDBSERVER)
+        gdbserver_enter(&command, session, log);
+    else
+        gdb_enter(&command, session, log);
+    return command.words;
+}

@@ -1,0 +1,17 @@
+/* tools.h: what the files that start each tool share. */
+#ifndef RANKWISE_LAUNCH_DEBUGGER_TOOLS_H
+#define RANKWISE_LAUNCH_DEBUGGER_TOOLS_H
+
+#include "launch/debugger/debugger.h"
+
+/* Each adds its options and the program to COMMAND, and sets up this process. LOG is open. */
+void gdb_enter(struct command *command, const struct debugger_session *session, int log);
+void gdbserver_enter(struct command *command, const struct debugger_session *session, int log);
+
+/* What follows "#!" in PROGRAM, for the caller to free. NULL if it is no script. */
+char *script_interpreter(const char *program);
+
+/* Set aside, for debuggee_restore, what is the program's and not the debugger's. */
+void debuggee_set_aside(const struct debugger_session *session);
+
+#endif

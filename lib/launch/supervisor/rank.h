@@ -1,0 +1,81 @@
+/* rank.h: the supervisor's state, which its files share. */
+#ifndef RANKWISE_LAUNCH_SUPERVISOR_RANK_H
+#define RANKWISE_LAUNCH_SUPERVISOR_RANK_H
+
+#include "launch/debugger/console.h"
+#include "launch/debugger/debugger.h"
+#include "launch/supervisor/recordings.h"
+#include "launch/supervisor/supervisor.h"
+
+#include <sys/resource.h>
+
+enum { MOST_CALLERS = 16 };
+
+/* A process that has connected to hand its segment over, or to be held. */
+struct caller {
+    int socket;
+    bool held;
+};
+
+struct escort {
+    struct debugger_session session;
+    struct console console;
+    int events;
+    bool is_parent; /* the child is a debugger, with the program behind it */
+    bool asked, interrupted, has_status;
+    int last_signal; /* that gdb has reported on */
+    int status;      /* the program's, as from wait(2) */
+};
+
+struct rank {
+    const struct supervision *how;
+    struct keeper_settings keeper;
+    struct run run; /* as the keeper settled it */
+    struct recordings recordings;
+    struct rank_news news, news_sent;
+    uint32_t released; /* the latest phase that the keeper has let it go from */
+
+    int signals, listener, keeper_socket;
+    struct caller callers[MOST_CALLERS];
+    size_t caller_count;
+    pid_t keeper_pid; /* if we started it */
+    sigset_t original_mask, received;
+
+    pid_t child;   /* the program, or its debugger; 0 once reaped */
+    pid_t program; /* 0 until known, and once it has ended */
+    int wait_status;
+    struct rusage usage;
+    struct escort escort;
+
+    /* Set when the job is being ended over its head. */
+    int end_signal, end_status;
+    bool clears_up; /* whatever does not end by itself is killed */
+    double signal_at, kill_at;
+};
+
+/* link.c: talking to the keeper. Without one, the rank is held for nothing. */
+void link_join(struct rank *rank);
+void link_send_news(struct rank *rank);
+void link_hear(struct rank *rank);
+
+/* escort.c */
+void escort_prepare(struct rank *rank);
+_Noreturn void escort_become(const struct rank *rank);
+void escort_hear(struct rank *rank);
+/* Have the debugger log where the rank is, as soon as the program has started. */
+void escort_ask_report(struct rank *rank);
+/* The debugger has exited. With ESCORT_ENDED, wait_status is now the program's. */
+enum escort_outcome { ESCORT_ENDED, ESCORT_DETACHED, ESCORT_FAILED };
+enum escort_outcome escort_end(struct rank *rank);
+
+/* ending.c */
+void rank_note_stop(struct rank *rank, int signal);
+/* The runtime says that the program is about to fail. Returns whether it is to be held. */
+bool rank_note_failing(struct rank *rank);
+void rank_note_end(struct rank *rank);
+void rank_begin_ending(struct rank *rank, int signal, int status);
+/* Send the signals that are due; returns when the next is. */
+double rank_press_ending(struct rank *rank);
+_Noreturn void rank_exit(const struct rank *rank);
+
+#endif

@@ -1,0 +1,202 @@
+/* The supervisor's loop. */
+#include "launch/supervisor/rank.h"
+
+#include "common/sigsafe/clock.h"
+#include "launch/supervisor/program.h"
+#include "rundir/live/pace.h"
+#include "rundir/records/handover.h"
+
+#include <err.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static _Noreturn void become_program(const struct rank *rank, bool escorted)
+{
+    program_prepare(rank->how, &rank->run);
+    sigprocmask(SIG_SETMASK, &rank->original_mask, NULL);
+    if (escorted)
+        escort_become(rank);
+    program_become(rank->how->program, rank->how->preload);
+}
+
+static void start_program(struct rank *rank, bool escorted)
+{
+    pid_t supervisor = getpid();
+    if ((rank->child = fork()) < 0)
+        err(EXIT_FAILURE, "cannot start %s", rank->how->program[0]);
+    if (rank->child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (getppid() != supervisor)
+            _exit(EXIT_FAILURE);
+        become_program(rank, escorted);
+    }
+    rank->program = rank->escort.is_parent ? 0 : rank->child;
+    recordings_stand_in_for(&rank->recordings, rank->child);
+}
+
+static int listen_for_runtime(void)
+{
+    char name[64];
+    snprintf(name, sizeof name, "rankwise-rank-%d-%" PRIx64, getpid(), clock_ticks());
+    setenv("RANKWISE_SUPERVISOR", name, 1);
+    return handover_listen(name);
+}
+
+/* Returns false once the caller has been dealt with. */
+static bool hear_caller(struct rank *rank, struct caller *caller)
+{
+    if (caller->held)
+        return rank->released == PHASE_RUNNING && rank->keeper_socket >= 0;
+    char byte;
+    int fd = handover_receive(caller->socket, &byte, sizeof byte);
+    if (fd < 0)
+        return errno == EAGAIN || (caller->held = rank_note_failing(rank));
+    if (recordings_add(&rank->recordings, fd) < 0)
+        warnx("rank %d is not recorded: it has the runtime of another release of Rankwise",
+              rank->news.rank);
+    return false;
+}
+
+static void hear_callers(struct rank *rank)
+{
+    bool more = true;
+    while (more) {
+        int socket = rank->caller_count < MOST_CALLERS ? handover_accept(rank->listener) : -1;
+        if ((more = socket >= 0))
+            rank->callers[rank->caller_count++] = (struct caller){.socket = socket};
+        for (size_t i = rank->caller_count; i-- > 0;) {
+            if (!hear_caller(rank, &rank->callers[i])) {
+                close(rank->callers[i].socket);
+                rank->callers[i] = rank->callers[--rank->caller_count];
+            }
+        }
+    }
+}
+
+static void hear_signals(struct rank *rank)
+{
+    struct signalfd_siginfo info;
+    while (read(rank->signals, &info, sizeof info) == sizeof info) {
+        int signal = (int)info.ssi_signo;
+        if (signal == SIGCHLD)
+            continue;
+        sigaddset(&rank->received, signal);
+        if (signal_means_stop(signal) && rank->news.phase == PHASE_RUNNING)
+            rank_note_stop(rank, signal);
+        if (!rank->program && rank->child && signal_means_stop(signal))
+            kill(rank->child, SIGKILL); /* a debugger that has started nothing yet */
+        else if (rank->program &&
+                 (!signal_reached_children(&info) || getsid(rank->program) != getsid(0)))
+            kill(rank->program, signal);
+    }
+}
+
+/* Any other child is an orphan of the program's. */
+static bool child_has_ended(struct rank *rank)
+{
+    for (pid_t pid;
+         rank->child && (pid = wait4(-1, &rank->wait_status, WNOHANG, &rank->usage)) > 0;)
+        if (pid == rank->child)
+            return true;
+    return false;
+}
+
+static void reap(struct rank *rank)
+{
+    if (!child_has_ended(rank))
+        return;
+    rank->child = 0;
+    hear_callers(rank); /* A short program may be gone before its segment has been taken. */
+    enum escort_outcome outcome = rank->escort.is_parent ? escort_end(rank) : ESCORT_ENDED;
+    if (outcome == ESCORT_FAILED) {
+        start_program(rank, false);
+    } else if (outcome == ESCORT_DETACHED) {
+        rank->child = rank->program;
+        raise(SIGCHLD); /* It may have ended already. */
+    } else {
+        if (rank->how->debugger)
+            debugger_finish(&rank->escort.session);
+        rank_note_end(rank);
+    }
+}
+
+static void wait_for_events(const struct rank *rank, double deadline)
+{
+    const double DOUBT_S = 0.1;
+    enum { FIXED = 5 };
+    struct pollfd events[FIXED + MOST_CALLERS] = {
+        {.fd = rank->signals},
+        {.fd = rank->keeper_socket},
+        {.fd = rank->caller_count < MOST_CALLERS ? rank->listener : -1},
+        {.fd = rank->escort.events},
+        {.fd = rank->escort.console.listener}};
+    nfds_t count = FIXED;
+    for (size_t i = 0; i < rank->caller_count; i++)
+        if (!rank->callers[i].held)
+            events[count++].fd = rank->callers[i].socket;
+    for (nfds_t i = 0; i < count; i++)
+        events[i].events = POLLIN;
+    if (recordings_in_doubt(&rank->recordings))
+        deadline = MIN(deadline, pace_now() + DOUBT_S);
+    poll(events, count, pace_timeout_ms(deadline));
+}
+
+static bool may_exit(const struct rank *rank)
+{
+    return rank->news.phase == PHASE_ENDED &&
+           (rank->released == PHASE_ENDED || rank->keeper_socket < 0);
+}
+
+void supervise(const struct supervision *how)
+{
+    static struct rank rank = {.keeper_socket = -1,
+                               .escort = {.events = -1, .console.listener = -1},
+                               .signal_at = INFINITY,
+                               .kill_at = INFINITY};
+    rank.how = how;
+    rank.keeper = how->keeper;
+    rank.run = how->keeper.run;
+    rank.news.rank = how->keeper.placement.rank;
+    rank.news.attended = how->attended;
+    rank.news.debugged = how->debugger;
+    rank.news.owes_report = how->debugger && debugger_is_parent(how->debugger);
+    rank.signals = signals_take_over(&rank.original_mask);
+    if (rank.signals >= 0 &&
+        recordings_begin(&rank.recordings, &how->keeper.placement, how->program) == 0)
+        link_join(&rank);
+    if (rank.keeper_socket < 0 || (rank.listener = listen_for_runtime()) < 0) {
+        /* The program still runs, and the runtime then does its own saving. */
+        if (errno != EFBIG || how->debugger)
+            warn("rank %d runs with no supervisor%s", rank.news.rank,
+                 how->debugger ? " or debugger" : "");
+        unsetenv("RANKWISE_SUPERVISOR");
+        become_program(&rank, false);
+    }
+
+    /* A program that gdb detaches from, or that a script leaves behind, then falls to us. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    escort_prepare(&rank);
+    start_program(&rank, how->debugger);
+    while (!may_exit(&rank)) {
+        wait_for_events(&rank, rank_press_ending(&rank));
+        escort_hear(&rank);
+        hear_signals(&rank);
+        if (rank.keeper_socket >= 0)
+            link_hear(&rank);
+        hear_callers(&rank);
+        reap(&rank);
+        if (rank.escort.asked)
+            escort_ask_report(&rank);
+        link_send_news(&rank);
+    }
+    rank_exit(&rank);
+}

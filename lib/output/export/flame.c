@@ -1,0 +1,148 @@
+/* Callers are above their callees, so that main is on the first screen however deep the tree is.
+ * Each box is an <svg> of its own, which cuts its label to fit at any width. */
+#include "output/export/flame.h"
+
+#include "common/memory.h"
+#include "output/export/export.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ROW_HEIGHT = 18, TOP = 44, MOST_BOXES = 2500, LONGEST_NAME = 120 };
+
+static const char style[] =
+    "<style>.flame{font:12px sans-serif}.flame text{fill:#1a1a1a;pointer-events:none}"
+    ".flame svg{cursor:pointer}.flame svg rect{width:100%;height:17px;stroke:#fff;stroke-width:1}"
+    ".flame svg:hover rect{stroke:#000}</style>\n";
+
+/* A click spreads a box over the whole width; a click on one above it goes back. */
+static const char script[] =
+    "<script>/*<![CDATA[*/\n"
+    "for (const flame of document.querySelectorAll('svg.flame')) {\n"
+    "  const boxes = [...flame.querySelectorAll('svg')].map(node => ({node,\n"
+    "    x: parseFloat(node.getAttribute('x')), width: parseFloat(node.getAttribute('width'))}));\n"
+    "  for (const chosen of boxes)\n"
+    "    chosen.node.onclick = () => boxes.forEach(({node, x, width}) => {\n"
+    "      const left = Math.max(0, (x - chosen.x) / chosen.width);\n"
+    "      const right = Math.min(1, (x + width - chosen.x) / chosen.width);\n"
+    "      node.setAttribute('x', 100 * Math.min(left, 1) + '%');\n"
+    "      node.setAttribute('width', 100 * Math.max(right - left, 0) + '%');\n"
+    "    });\n"
+    "}\n"
+    "/*]]>*/</script>\n";
+
+enum tint { OWN, LIBRARY, MPI, BLOCKED };
+
+static const struct {
+    const char *meaning;
+    int hue, saturation;
+} tints[] = {[OWN] = {"program", 30, 90},
+             [LIBRARY] = {"system library", 50, 25},
+             [MPI] = {"MPI", 210, 80},
+             [BLOCKED] = {"asleep or in I/O", 140, 45}};
+
+struct box {
+    const char *name;
+    enum tint tint;
+    uint32_t row;
+    double left_s;
+    const struct spread *time_s;
+};
+
+static void put_name(FILE *out, const char *name)
+{
+    size_t length = strnlen(name, LONGEST_NAME);
+    char *cut = xstrndup(name, length);
+    /* One stray byte would make a browser refuse the whole file. */
+    for (char *c = cut; *c; c++)
+        if (*c < ' ' || *c > '~')
+            *c = '?';
+    text_put_html(out, cut);
+    fputs(name[length] ? "..." : "", out);
+    free(cut);
+}
+
+static void put_box(FILE *out, const struct box *box, double whole_s)
+{
+    const struct spread *time_s = box->time_s;
+    fprintf(out, "<svg x=\"%.5f%%\" y=\"%u\" width=\"%.5f%%\" height=\"%d\"><title>",
+            100 * box->left_s / whole_s, TOP + box->row * ROW_HEIGHT, 100 * time_s->sum / whole_s,
+            ROW_HEIGHT);
+    put_name(out, box->name);
+    fprintf(out, "\n%s: %s a rank, from %s to %s on rank %d</title>",
+            profile_share_cell(time_s->sum, whole_s).text, text_seconds(time_s->avg).text,
+            text_seconds(time_s->min).text, text_seconds(time_s->max).text, time_s->max_rank);
+    fprintf(
+        out,
+        "<rect width=\"100%%\" height=\"17\" fill=\"hsl(%d,%d%%,%d%%)\"/><text x=\"4\" y=\"13\">",
+        tints[box->tint].hue, tints[box->tint].saturation,
+        66 + (int)(hash_text(0, box->name) % 14));
+    put_name(out, box->name);
+    fputs("</text></svg>\n", out);
+}
+
+static enum tint tint_of(const struct function_row *function, const struct tree_node *node)
+{
+    if (function->is_mpi)
+        return MPI;
+    return node->blocked_s > node->total_s.sum / 2 ? BLOCKED : function->place.own ? OWN : LIBRARY;
+}
+
+static void put_heading(FILE *out, const struct profile *profile)
+{
+    fputs("<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n"
+          "<text x=\"4\" y=\"16\" font-weight=\"bold\">",
+          out);
+    put_name(out, profile->command);
+    fprintf(out, " (%zu rank%s)</text>\n", profile->rank_count,
+            profile->rank_count == 1 ? "" : "s");
+    int x = 4;
+    for (size_t i = 0; i < COUNT_OF(tints); i++) {
+        fprintf(out,
+                "<rect x=\"%d\" y=\"25\" width=\"11\" height=\"11\" fill=\"hsl(%d,%d%%,70%%)\"/>"
+                "<text x=\"%d\" y=\"35\">%s</text>\n",
+                x, tints[i].hue, tints[i].saturation, x + 15, tints[i].meaning);
+        x += 36 + 7 * (int)strlen(tints[i].meaning);
+    }
+    fprintf(out, "<text x=\"%d\" y=\"35\">Click a box to zoom, and \"all\" to go back.</text>\n",
+            x);
+}
+
+void flame_write_svg(FILE *out, const struct profile *profile)
+{
+    const struct samples *samples = &profile->samples;
+    const struct tree_node *end = samples->nodes + samples->node_count;
+    double least_s = profile_tree_least_total(samples, MOST_BOXES), whole_s = samples->time_s.sum;
+    uint32_t rows = 1;
+    for (const struct tree_node *node = samples->nodes; node < end; node++)
+        if (node->total_s.sum >= least_s && node->depth + 2 > rows)
+            rows = node->depth + 2;
+
+    fprintf(out,
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"flame\" width=\"100%%\" "
+            "height=\"%u\">\n%s",
+            TOP + rows * ROW_HEIGHT + 4, style);
+    put_heading(out, profile);
+    put_box(out, &(struct box){"all", LIBRARY, 0, 0, &samples->time_s}, whole_s);
+    double *next_s = xcalloc(rows, sizeof *next_s); /* where each depth's next box begins */
+    for (const struct tree_node *node = samples->nodes; node < end; node++) {
+        if (node->total_s.sum < least_s)
+            continue;
+        const struct function_row *function = &samples->functions[node->function];
+        double left_s = next_s[node->depth + 1] = next_s[node->depth];
+        next_s[node->depth] += node->total_s.sum;
+        put_box(out,
+                &(struct box){function->name, tint_of(function, node), node->depth + 1, left_s,
+                              &node->total_s},
+                whole_s);
+    }
+    free(next_s);
+    fprintf(out, "%s</svg>\n", script);
+}
+
+int export_flame(FILE *out, const struct export_source *source, struct error *err)
+{
+    (void)err;
+    flame_write_svg(out, source->profile);
+    return 0;
+}

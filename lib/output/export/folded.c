@@ -1,0 +1,32 @@
+/* Folded stacks, for flamegraph.pl and speedscope: "main;step;relax 1234", in microseconds. */
+#include "output/export/export.h"
+
+#include "common/memory.h"
+
+#include <stdlib.h>
+
+static void put_name(FILE *out, const char *name)
+{
+    for (; *name; name++)
+        putc_unlocked(*name == ';' ? ':' : (unsigned char)*name < ' ' ? '?' : *name, out);
+}
+
+int export_folded(FILE *out, const struct export_source *source, struct error *err)
+{
+    (void)err;
+    const struct samples *samples = &source->profile->samples;
+    uint32_t *stack = xcalloc(samples->node_count, sizeof *stack);
+    for (size_t i = 0; i < samples->node_count; i++) {
+        const struct tree_node *node = &samples->nodes[i];
+        stack[node->depth] = node->function;
+        if (node->self_s < 1e-6)
+            continue;
+        for (uint32_t depth = 0; depth <= node->depth; depth++) {
+            put_name(out, samples->functions[stack[depth]].name);
+            putc(depth < node->depth ? ';' : ' ', out);
+        }
+        fprintf(out, "%.0f\n", node->self_s * 1e6);
+    }
+    free(stack);
+    return 0;
+}

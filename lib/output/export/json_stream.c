@@ -1,0 +1,77 @@
+#include "output/export/json_stream.h"
+
+#include "common/json.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* The top's members, and the rows of its tables, each get a line. */
+static void begin_item(struct json_stream *stream, const char *key, bool is_row)
+{
+    if (stream->has_items)
+        putc_unlocked(',', stream->out);
+    if (stream->depth == 1 || (stream->depth == 2 && is_row))
+        fputs_unlocked(stream->depth == 1 ? "\n " : "\n  ", stream->out);
+    else if (stream->has_items)
+        putc_unlocked(' ', stream->out);
+    stream->has_items = true;
+    if (key) {
+        putc_unlocked('"', stream->out);
+        fputs_unlocked(key, stream->out);
+        fputs_unlocked("\": ", stream->out);
+    }
+}
+
+void json_stream_open(struct json_stream *stream, const char *key, char bracket)
+{
+    begin_item(stream, key, true);
+    putc_unlocked(bracket, stream->out);
+    stream->depth++;
+    stream->has_items = false;
+}
+
+void json_stream_close(struct json_stream *stream, char bracket)
+{
+    if (--stream->depth == 0)
+        fprintf(stream->out, "\n%c\n", bracket);
+    else
+        putc_unlocked(bracket, stream->out);
+    stream->has_items = true;
+}
+
+void json_stream_text(struct json_stream *stream, const char *key, const char *text)
+{
+    begin_item(stream, key, false);
+    json_t *value = json_text(text);
+    json_dumpf(value, stream->out, JSON_ENCODE_ANY);
+    json_decref(value);
+}
+
+void json_stream_count(struct json_stream *stream, const char *key, uint64_t count)
+{
+    begin_item(stream, key, false);
+    fprintf(stream->out, "%" PRIu64, count);
+}
+
+void json_stream_index(struct json_stream *stream, const char *key, int64_t index)
+{
+    if (index < 0)
+        json_stream_text(stream, key, NULL);
+    else
+        json_stream_count(stream, key, (uint64_t)index);
+}
+
+void json_stream_figure(struct json_stream *stream, const char *key, double figure)
+{
+    begin_item(stream, key, false);
+    if (isfinite(figure))
+        fprintf(stream->out, "%.10g", figure);
+    else
+        fputs_unlocked("null", stream->out);
+}
+
+void json_stream_flag(struct json_stream *stream, const char *key, bool flag)
+{
+    begin_item(stream, key, false);
+    fputs_unlocked(flag ? "true" : "false", stream->out);
+}

@@ -1,0 +1,219 @@
+#include "output/report/html.h"
+
+#include "common/base64.h"
+#include "common/json.h"
+#include "common/layout.h"
+#include "common/memory.h"
+#include "common/rankset.h"
+#include "common/text.h"
+#include "output/text/print.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+int html_open(struct output *page, const char *folder, const char *name, const char *outcome,
+              const char *sentence, struct error *err)
+{
+    char *path = xasprintf("%s/report.html", folder);
+    int result = output_open(page, path, err);
+    free(path);
+    if (result < 0)
+        return -1;
+    FILE *out = page->stream;
+    fputs("<!DOCTYPE html>\n<html lang=en><meta charset=utf-8>\n"
+          "<meta name=viewport content='width=device-width'>\n"
+          "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; img-src data:; "
+          "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n<title>",
+          out);
+    html_text(out, name, HTML_LONGEST_NAME);
+    fprintf(out, ": %s</title>\n<style>\n", outcome);
+    if (layout_put(out, "share/rankwise/report/report.css", err) < 0) {
+        output_discard(page);
+        return -1;
+    }
+    fprintf(out, "</style>\n<header><p class=run><span class='badge %s'>%s</span> ", outcome,
+            outcome);
+    html_text(out, name, HTML_LONGEST_NAME);
+    fprintf(out, "<span class=brand>Rankwise</span></p>\n<h1%s>",
+            strlen(sentence) > 160 ? " class=long" : "");
+    html_text(out, sentence, HTML_LONGEST_SENTENCE);
+    fputs("</h1>\n", out);
+    return 0;
+}
+
+void html_end_head(FILE *out)
+{
+    fputs("</header>\n<nav></nav>\n<main>\n", out);
+}
+
+int html_close(struct output *page, struct error *err)
+{
+    fputs("</main>\n<footer>Made by Rankwise " RANKWISE_VERSION
+          ". This file stands alone, and loads nothing.</footer>\n<script>\n",
+          page->stream);
+    if (layout_put(page->stream, "share/rankwise/report/report.js", err) < 0) {
+        output_discard(page);
+        return -1;
+    }
+    fputs("</script>\n</html>\n", page->stream);
+    return output_commit(page, err);
+}
+
+void html_text(FILE *out, const char *text, size_t most)
+{
+    size_t length = text ? strnlen(text, most) : 0;
+    if (!length)
+        return;
+    while (length && (text[length] & 0xc0) == 0x80)
+        length--;
+    char *part = xstrndup(text, length);
+    json_t *valid = json_text(part);
+    text_put_html(out, json_string_value(valid));
+    fputs(text[length] ? "&hellip;" : "", out);
+    json_decref(valid);
+    free(part);
+}
+
+void html_ranks(FILE *out, const struct rankset *ranks)
+{
+    char *phrase = rankset_phrase(ranks);
+    fputs(phrase, out);
+    free(phrase);
+}
+
+void html_data_url(FILE *out, const char *type, const void *bytes, size_t size)
+{
+    struct base64 encoder = {.out = out};
+    fprintf(out, "data:%s;base64,", type);
+    base64_add(&encoder, bytes, size);
+    base64_end(&encoder);
+}
+
+void html_section(FILE *out, const char *id, const char *title, const char *lead)
+{
+    fprintf(out, "<section id=%s><h2>%s</h2>\n", id, title);
+    if (lead)
+        fprintf(out, "<p class=lead>%s</p>\n", lead);
+}
+
+void html_end_section(FILE *out)
+{
+    fputs("</section>\n", out);
+}
+
+void html_notes(FILE *out, char *const *notes, size_t count)
+{
+    enum { MOST_NOTES = 30 };
+    for (size_t i = 0; i < count && i < MOST_NOTES; i++) {
+        fputs("<p class=note>", out);
+        html_text(out, notes[i], HTML_LONGEST_SENTENCE);
+        fputs("</p>\n", out);
+    }
+}
+
+void html_tile(FILE *out, const char *label, const char *figure, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    fprintf(out, "<div><span>%s</span><b>%s</b><small>", label, figure);
+    vfprintf(out, format, args);
+    fputs("</small></div>\n", out);
+    va_end(args);
+}
+
+void html_headings(FILE *out, const char *columns)
+{
+    for (size_t length; *columns; columns += length + (columns[length] != '\0')) {
+        bool is_text = *columns == '<';
+        length = strcspn(columns += is_text, "|");
+        fprintf(out, "<th%s>%.*s", is_text ? " class=t" : "", (int)length, columns);
+    }
+}
+
+void html_table(FILE *out, const char *columns)
+{
+    fputs("<div class=table><table><thead><tr>", out);
+    html_headings(out, columns);
+}
+
+void html_row(FILE *out, size_t index)
+{
+    fputs(index ? "\n<tr>" : "<tbody>\n<tr>", out);
+}
+
+void html_end_table(FILE *out, size_t shown, size_t rows)
+{
+    fputs("</table></div>\n", out);
+    if (shown < rows)
+        fprintf(out, "<p class=note>These are %zu of %zu rows.</p>\n", shown, rows);
+}
+
+size_t html_row_limit(size_t rows)
+{
+    return rows < HTML_MOST_ROWS ? rows : HTML_MOST_ROWS;
+}
+
+void td_text(FILE *out, const char *text)
+{
+    fputs("<td class=t>", out);
+    html_text(out, text, HTML_LONGEST_NAME);
+}
+
+void td_code(FILE *out, const char *text)
+{
+    fputs("<td class='t code'>", out);
+    html_text(out, text, HTML_LONGEST_NAME);
+}
+
+void td_figure(FILE *out, double value, const char *text)
+{
+    if (isfinite(value) && value != 0)
+        fprintf(out, "<td data-v=%.6g>%s", value, text);
+    else
+        fputs("<td data-v=0 class=nil>&ndash;", out);
+}
+
+void td_count(FILE *out, uint64_t count)
+{
+    char digits[24], grouped[32], *end = grouped;
+    int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
+    for (int i = 0; i <= length; i++) {
+        if (i && i < length && (length - i) % 3 == 0)
+            *end++ = ',';
+        *end++ = digits[i];
+    }
+    td_figure(out, (double)count, grouped);
+}
+
+void td_rank(FILE *out, int32_t rank)
+{
+    if (rank < 0)
+        td_figure(out, 0, "");
+    else
+        fprintf(out, "<td data-v=%d>%d", rank, rank);
+}
+
+void td_seconds(FILE *out, double seconds)
+{
+    td_figure(out, seconds, text_seconds(seconds).text);
+}
+
+void td_bytes(FILE *out, double bytes)
+{
+    td_figure(out, bytes, text_bytes(bytes).text);
+}
+
+void td_percent(FILE *out, double part, double whole)
+{
+    td_figure(out, part / whole, profile_share_cell(part, whole).text);
+}
+
+void td_bar(FILE *out, double part, double whole, const char *kind)
+{
+    double share = whole > 0 ? part / whole : 0;
+    fprintf(out, "<td data-v=%.6g class=share>%s<span><i class=%s style='width:%.1f%%'></i></span>",
+            share, profile_share_cell(part, whole).text, kind, 100 * fmin(share, 1));
+}

@@ -1,0 +1,56 @@
+/* html.h: the parts that both kinds of page are made of. Text from a run only ever goes through
+ * html_text and the cells; format strings and titles are our own markup. */
+#ifndef RANKWISE_OUTPUT_REPORT_HTML_H
+#define RANKWISE_OUTPUT_REPORT_HTML_H
+
+#include "common/file.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct rankset;
+
+enum { HTML_MOST_ROWS = 200, HTML_LONGEST_NAME = 200, HTML_LONGEST_SENTENCE = 2000 };
+
+/* Begin FOLDER/report.html, and its head: NAME, the OUTCOME as a badge, and the SENTENCE on it. */
+int html_open(struct output *page, const char *folder, const char *name, const char *outcome,
+              const char *sentence, struct error *err);
+void html_end_head(FILE *out);
+int html_close(struct output *page, struct error *err);
+
+/* At most MOST bytes of TEXT, which may be NULL, and an ellipsis if there was more. */
+void html_text(FILE *out, const char *text, size_t most);
+void html_ranks(FILE *out, const struct rankset *ranks); /* "ranks 0-3" */
+void html_data_url(FILE *out, const char *type, const void *bytes, size_t size);
+
+/* LEAD, which may be NULL, says how to read the section. */
+void html_section(FILE *out, const char *id, const char *title, const char *lead);
+void html_end_section(FILE *out);
+
+void html_notes(FILE *out, char *const *notes, size_t count);
+
+/* One figure in large type, inside <div class=tiles>. */
+void html_tile(FILE *out, const char *label, const char *figure, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+/* COLUMNS is "<Name|Calls": headings, with < before those of text. */
+void html_table(FILE *out, const char *columns);
+void html_headings(FILE *out, const char *columns); /* more of them */
+void html_row(FILE *out, size_t index);
+/* With fewer SHOWN than there are ROWS, it says so. */
+void html_end_table(FILE *out, size_t shown, size_t rows);
+size_t html_row_limit(size_t rows);
+
+/* Each carries the value that its column sorts by. A figure of 0 or NaN shows as a dash. */
+void td_text(FILE *out, const char *text);
+void td_code(FILE *out, const char *text);
+void td_figure(FILE *out, double value, const char *text);
+void td_count(FILE *out, uint64_t count);
+void td_rank(FILE *out, int32_t rank);
+void td_seconds(FILE *out, double seconds);
+void td_bytes(FILE *out, double bytes);
+void td_percent(FILE *out, double part, double whole);
+/* The same beside a bar, in the colour of KIND: "compute", "mpi" or "io". */
+void td_bar(FILE *out, double part, double whole, const char *kind);
+
+#endif

@@ -1,0 +1,171 @@
+/* Each rank's time and memory. */
+#include "output/report/sections.h"
+
+#include "common/memory.h"
+#include "common/sort.h"
+#include "output/report/chart.h"
+#include "output/report/html.h"
+#include "output/text/print.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { PARTS = 4, FEW_RANKS = 12, MOST_COLUMNS = 256 };
+
+static const char *const PART_STYLES[PARTS] = {"compute", "mpi", "io", "startup"};
+
+static void parts_of(const struct rank_row *row, double parts[PARTS])
+{
+    parts[0] = row->recorded ? row->compute_s : 0;
+    parts[1] = row->mpi_s;
+    parts[2] = row->io_s;
+    parts[3] = row->startup_s;
+}
+
+static void put_bar(FILE *out, const double parts[PARTS], double whole)
+{
+    fputs("<div class=bar>", out);
+    for (int i = 0; i < PARTS; i++)
+        if (parts[i] > 0)
+            fprintf(out, "<i class=%s style='width:%.2f%%'></i>", PART_STYLES[i],
+                    100 * parts[i] / whole);
+    fputs("</div>", out);
+}
+
+void section_time_split(FILE *out, const struct profile *profile)
+{
+    const char *names[PARTS] = {profile->has_mpi ? "Compute" : "All but I/O", "MPI", "I/O",
+                                "MPI start and end"};
+    double parts[PARTS] = {profile->compute_s.sum, profile->mpi_s.sum, profile->io_s.sum,
+                           profile->startup_s.sum};
+    double whole = parts[0] + parts[1] + parts[2] + parts[3];
+    if (!(whole > 0))
+        return;
+    fputs("<div class=split>", out);
+    put_bar(out, parts, whole);
+    fputs("<p class=legend>", out);
+    for (int i = 0; i < PARTS; i++)
+        if (profile->has_mpi || i % 2 == 0)
+            fprintf(out, "<span><i class=%s></i>%s <b>%s</b></span>", PART_STYLES[i], names[i],
+                    profile_share_cell(parts[i], whole).text);
+    fputs("</p></div>\n", out);
+}
+
+static void put_column(const struct chart *chart, const struct rank_row *row, double left,
+                       double right)
+{
+    double parts[PARTS], below = 0, gap = right - left > 6 ? 1 : 0;
+    parts_of(row, parts);
+    fprintf(chart->out, "<g><title>rank %d: compute %s, MPI %s, I/O %s</title>", row->rank,
+            text_seconds(parts[0]).text, text_seconds(parts[1]).text, text_seconds(parts[2]).text);
+    for (int i = 0; i < PARTS; below += parts[i++]) {
+        double top = chart_y(chart, below + parts[i]);
+        if (parts[i] > 0)
+            fprintf(chart->out, "<rect class=%s x=%.2f width=%.2f y=%.1f height=%.1f />",
+                    PART_STYLES[i], left, right - left - gap, top, chart_y(chart, below) - top);
+    }
+    fputs("</g>\n", chart->out);
+}
+
+/* An average over a column's ranks would hide the one that the others wait for. */
+static void put_columns(FILE *out, const struct profile *profile)
+{
+    int32_t each = (profile->ranks + MOST_COLUMNS - 1) / MOST_COLUMNS;
+    struct chart chart = {out,
+                          1000,
+                          260,
+                          {.title = "rank", .max = profile->ranks},
+                          {.max = profile->wall_s.max, .unit = AXIS_SECONDS}};
+    char title[100] = "Time of each rank";
+    if (each > 1)
+        snprintf(title, sizeof title, "Of each %d ranks, the one that worked longest outside MPI",
+                 each);
+    chart_begin(&chart, title);
+    const struct rank_row *row = profile->rank_rows, *end = row + profile->rank_count;
+    while (row < end) {
+        const struct rank_row *busiest = row;
+        int32_t first = row->rank / each * each;
+        for (; row < end && row->rank < first + each; row++)
+            if (row->compute_s + row->io_s > busiest->compute_s + busiest->io_s)
+                busiest = row;
+        put_column(&chart, busiest, chart_x(&chart, first),
+                   chart_x(&chart, fmin(first + each, profile->ranks)));
+    }
+    chart_end(&chart);
+}
+
+static int by_falling_compute(const void *a, const void *b)
+{
+    const struct rank_row *left = *(const struct rank_row *const *)a;
+    const struct rank_row *right = *(const struct rank_row *const *)b;
+    return LARGER_FIRST(left->compute_s, right->compute_s);
+}
+
+static void put_rank(FILE *out, const struct rank_row *row, double longest_s)
+{
+    double parts[PARTS];
+    parts_of(row, parts);
+    td_rank(out, row->rank);
+    fprintf(out, "<td data-v=%.6g class=wide>", row->wall_s);
+    put_bar(out, parts, longest_s);
+    td_seconds(out, parts[0]);
+    td_seconds(out, row->mpi_s);
+    td_seconds(out, row->io_s);
+    td_seconds(out, row->cpu_s);
+    td_bytes(out, (double)row->peak_memory_bytes);
+    td_text(out, row->host);
+    td_text(out, row->cores);
+}
+
+void section_ranks(FILE *out, const struct profile *profile)
+{
+    size_t count = profile->rank_count, shown = html_row_limit(count);
+    if (!count)
+        return;
+    html_section(out, "ranks", "Ranks",
+                 shown < count ? "The table has the ranks that computed longest and shortest."
+                               : NULL);
+    if (count > FEW_RANKS)
+        put_columns(out, profile);
+    const struct rank_row **rows = xcalloc(count, sizeof *rows);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = &profile->rank_rows[i];
+    if (count > FEW_RANKS)
+        qsort(rows, count, sizeof *rows, by_falling_compute);
+    html_table(out, "Rank|<Wall time|Compute|MPI|I/O|CPU|Peak memory|<Node|<Cores");
+    for (size_t i = 0; i < shown; i++) {
+        html_row(out, i);
+        put_rank(out, rows[i < shown / 2 ? i : count - shown + i], profile->wall_s.max);
+    }
+    html_end_table(out, shown, count);
+    free(rows);
+    html_end_section(out);
+}
+
+void section_memory(FILE *out, const struct profile *profile)
+{
+    const struct memory_curve *curve = &profile->memory;
+    struct chart_point outline[2 * MEMORY_POINTS], average[MEMORY_POINTS];
+    size_t count = curve->count;
+    if (count < 2)
+        return;
+    struct chart chart = {
+        out,
+        1000,
+        240,
+        {.title = "time since the start", .max = (count - 1) * curve->step_s, .unit = AXIS_SECONDS},
+        {.unit = AXIS_BYTES}};
+    for (size_t i = 0; i < count; i++) {
+        double at = (double)i * curve->step_s;
+        average[i] = (struct chart_point){at, curve->bytes[i].avg};
+        outline[i] = (struct chart_point){at, curve->bytes[i].max};
+        outline[2 * count - 1 - i] = (struct chart_point){at, curve->bytes[i].min};
+        chart.y.max = fmax(chart.y.max, curve->bytes[i].max);
+    }
+    html_section(out, "memory", "Memory", NULL);
+    chart_begin(&chart, "The average rank's resident memory, in a band from the least to the most");
+    chart_line(&chart, outline, 2 * count, "band");
+    chart_line(&chart, average, count, "s0");
+    chart_end(&chart);
+    html_end_section(out);
+}

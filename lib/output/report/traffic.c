@@ -1,0 +1,107 @@
+/* Who sends how much to whom. */
+#include "output/report/sections.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+#include "output/report/html.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SHADES = 6, EXTENT = 360, MARGIN = 56, MOST_WITH_TIPS = 32, MOST_LINKS = 50 };
+
+/* Each shade is a quarter of the bytes of the next. */
+static int shade_of(uint64_t bytes, uint64_t most)
+{
+    return bytes ? (int)fmin(log2((double)most / (double)bytes) / 2, SHADES - 1) : -1;
+}
+
+static void put_cells(FILE *out, const struct traffic *traffic, uint64_t most)
+{
+    uint32_t side = traffic->side;
+    fprintf(out, "<g transform='translate(%d 8) scale(%g)'><rect width=%u height=%u />\n", MARGIN,
+            (double)EXTENT / side, side, side);
+    for (int shade = 0; shade < SHADES; shade++) {
+        fprintf(out, "<path class=shade%d d='", shade);
+        for (uint32_t cell = 0; cell < side * side; cell++)
+            if (shade_of(traffic->cells[cell], most) == shade)
+                fprintf(out, "M%u %uh1v1h-1z", cell % side, cell / side);
+        fputs("'/>\n", out);
+    }
+    for (uint32_t cell = 0; side <= MOST_WITH_TIPS && cell < side * side; cell++)
+        fprintf(out,
+                "<rect class=cell x=%u y=%u width=1 height=1><title>%u to %u: %s</title></rect>",
+                cell % side, cell / side, cell / side, cell % side,
+                text_bytes((double)traffic->cells[cell]).text);
+    fputs("</g>\n", out);
+}
+
+static void put_axes(FILE *out, const struct traffic *traffic)
+{
+    uint32_t step = 1;
+    while (traffic->side > step * (traffic->ranks_per_cell > 1 ? 6 : 12))
+        step *= 2;
+    for (uint32_t i = 0; i < traffic->side; i += step) {
+        double at = (i + 0.5) * EXTENT / traffic->side;
+        uint32_t rank = i * traffic->ranks_per_cell;
+        fprintf(out, "<text x=%.1f y=%d>%u</text><text class=y x=%d y=%.1f>%u</text>\n",
+                MARGIN + at, EXTENT + 25, rank, MARGIN - 6, at + 12, rank);
+    }
+    fprintf(
+        out,
+        "<text x=%d y=%d>to rank</text><text transform='rotate(-90)' x=%d y=12>from rank</text>",
+        MARGIN + EXTENT / 2, EXTENT + 44, -8 - EXTENT / 2);
+}
+
+static void put_matrix(FILE *out, const struct traffic *traffic)
+{
+    uint64_t most = 0;
+    for (uint32_t cell = 0; cell < traffic->side * traffic->side; cell++)
+        most = traffic->cells[cell] > most ? traffic->cells[cell] : most;
+    fputs("<figure><figcaption>Bytes sent", out);
+    if (traffic->ranks_per_cell > 1)
+        fprintf(out, ", in blocks of %u ranks", traffic->ranks_per_cell);
+    fprintf(out, "</figcaption><svg class='chart matrix' viewBox='0 0 %d %d'>\n",
+            MARGIN + EXTENT + 16, EXTENT + 50);
+    put_cells(out, traffic, most);
+    put_axes(out, traffic);
+    fputs("</svg><p class='legend scale'>", out);
+    fprintf(out, "%s ", text_bytes((double)most / pow(4, SHADES - 1)).text);
+    for (int shade = SHADES - 1; shade >= 0; shade--)
+        fprintf(out, "<i class=shade%d></i>", shade);
+    fprintf(out, " %s</p></figure>\n", text_bytes((double)most).text);
+}
+
+static void put_links(FILE *out, const struct traffic *traffic)
+{
+    size_t count = traffic->link_count, shown = count < MOST_LINKS ? count : MOST_LINKS;
+    struct link *links =
+        memcpy(xcalloc(count, sizeof *links), traffic->links, count * sizeof *links);
+    qsort(links, count, sizeof *links, profile_link_order);
+    fputs("<div><h3>The heaviest pairs</h3>", out);
+    html_table(out, "From|To|Messages|Bytes|Each");
+    for (size_t i = 0; i < shown; i++) {
+        html_row(out, i);
+        td_rank(out, links[i].from);
+        td_rank(out, links[i].to);
+        td_count(out, links[i].messages);
+        td_bytes(out, (double)links[i].bytes);
+        td_bytes(out, (double)links[i].bytes / (double)links[i].messages);
+    }
+    html_end_table(out, shown, traffic->all_links);
+    fputs("</div>", out);
+    free(links);
+}
+
+void section_traffic(FILE *out, const struct profile *profile)
+{
+    if (!profile->traffic.link_count || !profile->traffic.side)
+        return;
+    html_section(out, "traffic", "Communication", "Point-to-point messages, between world ranks.");
+    fputs("<div class=pair>", out);
+    put_matrix(out, &profile->traffic);
+    put_links(out, &profile->traffic);
+    fputs("</div>\n", out);
+    html_end_section(out);
+}

@@ -1,0 +1,110 @@
+#include "rundir/runs/reader.h"
+
+#include "common/cli.h"
+#include "common/error.h"
+#include "common/memory.h"
+#include "rundir/records/stored.h"
+
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Smaller files are quicker to read than to map. */
+enum { LEAST_MAPPED = 4 << 20 };
+
+struct reading {
+    const struct run_files *run;
+    rank_visitor *visit;
+    void *context;
+    char *buffer;
+    size_t room;
+    bool *seen; /* for each of the ranks */
+    int32_t ranks;
+};
+
+static int visit_ranks(struct reading *reading, const char *path, const void *bytes, size_t size,
+                       struct error *err)
+{
+    struct stored_reader reader;
+    const char *problem = stored_begin(&reader, bytes, size);
+    if (!problem && strcmp(reader.header.run, reading->run->name) != 0) {
+        warnx("%s belongs to another run, %s, and is left out", path, reader.header.run);
+        return 0;
+    }
+    while (!problem && reader.ranks_left) {
+        struct view view;
+        if ((problem = stored_next(&reader, &view)))
+            break;
+        while (!reading->seen || reading->ranks < view.rank.ranks)
+            (void)APPEND(reading->seen, reading->ranks);
+        if (reading->seen[view.rank.rank])
+            continue;
+        reading->seen[view.rank.rank] = true;
+        if (reading->visit(&view, reading->context, err) < 0)
+            return -1;
+        /* A node's file can be larger than all that is made of it. */
+        if (size >= LEAST_MAPPED)
+            madvise((void *)bytes, reader.next - (const char *)bytes, MADV_DONTNEED);
+    }
+    return problem ? error_set(err, "%s: %s", path, problem) : 0;
+}
+
+ssize_t reader_read_whole(int fd, char *bytes, size_t size)
+{
+    size_t done = 0;
+    for (ssize_t got = 1; got && done < size; done += got)
+        if ((got = TEMP_FAILURE_RETRY(read(fd, bytes + done, size - done))) < 0)
+            return -1;
+    return (ssize_t)done;
+}
+
+static int read_file(struct reading *reading, const char *path, int fd, struct error *err)
+{
+    struct stat info;
+    if (fstat(fd, &info) < 0)
+        return error_system(err, "%s", path);
+    if (info.st_size < LEAST_MAPPED) {
+        if ((size_t)info.st_size > reading->room) {
+            free(reading->buffer);
+            reading->buffer = xalloc_page_aligned(reading->room = 2 * info.st_size);
+        }
+        ssize_t size = reader_read_whole(fd, reading->buffer, info.st_size);
+        return size < 0 ? error_system(err, "%s", path)
+                        : visit_ranks(reading, path, reading->buffer, size, err);
+    }
+    void *bytes = mmap(NULL, info.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (bytes == MAP_FAILED)
+        return error_system(err, "%s", path);
+    int status = visit_ranks(reading, path, bytes, info.st_size, err);
+    munmap(bytes, info.st_size);
+    return status;
+}
+
+int run_read(const struct run_files *run, rank_visitor *visit, void *context,
+             struct coverage *coverage, struct error *err)
+{
+    struct reading reading = {.run = run, .visit = visit, .context = context};
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < run->path_count; i++) {
+        const char *path = run->paths[i];
+        int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        status = fd < 0 ? error_system(err, "%s", path) : read_file(&reading, path, fd, err);
+        if (fd >= 0)
+            close(fd);
+        cli_progress("reading profiles", status ? run->path_count : i + 1, run->path_count);
+    }
+    if (coverage) {
+        *coverage = (struct coverage){.ranks = reading.ranks};
+        for (int32_t rank = 0; status == 0 && rank < reading.ranks; rank++)
+            if (!reading.seen[rank])
+                rankset_add(&coverage->missing, rank);
+    }
+    free(reading.buffer);
+    free(reading.seen);
+    return status;
+}

@@ -1,0 +1,226 @@
+#include "rundir/status/status.h"
+
+#include "analysis/symbols/elf_file.h"
+#include "common/error.h"
+#include "common/file.h"
+#include "common/json.h"
+#include "common/memory.h"
+#include "common/sigsafe/hash.h"
+#include "common/words.h"
+#include "rundir/folder/run.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FORMAT_VERSION = 1, LARGEST_RECORD = 256 << 20 };
+
+static const char SUBMISSIONS[] = "slurm-jobs.txt";
+
+const char *const JOB_STATE_NAMES[] = {"pending", "running", "unfinished", "ok",
+                                       "failed",  "killed",  NULL};
+
+char *record_read_file(const char *folder, const char *name, struct error *err)
+{
+    char *path = xasprintf("%s/%s", folder, name);
+    char *text = file_read(path, LARGEST_RECORD, NULL, err);
+    free(path);
+    return text;
+}
+
+int record_write_file(const char *folder, const char *name, const char *text, struct error *err)
+{
+    char *path = xasprintf("%s/%s", folder, name);
+    struct output output;
+    int result = output_open(&output, path, err);
+    if (result == 0) {
+        fputs(text, output.stream);
+        result = output_commit(&output, err);
+    }
+    free(path);
+    return result;
+}
+
+bool record_read_status(const char *folder, struct job_status *status)
+{
+    struct error ignored;
+    char *text = record_read_file(folder, RECORD_STATUS, &ignored);
+    json_t *root = text ? json_loads(text, 0, NULL) : NULL;
+    const char *name = "", *state = "", *slurm_job = "";
+    json_int_t created = 0;
+    *status = (struct job_status){0};
+    bool read =
+        json_unpack(root, "{s:s, s:s, s?i, s?i, s?s, s?I, s?F}", "name", &name, "state", &state,
+                    "exit_status", &status->exit_status, "attempts", &status->attempts, "slurm_job",
+                    &slurm_job, "created_unix_ms", &created, "elapsed_s", &status->elapsed_s) == 0;
+    snprintf(status->name, sizeof status->name, "%s", name);
+    snprintf(status->slurm_job, sizeof status->slurm_job, "%s", slurm_job);
+    status->created_unix_ms = created;
+    for (int i = 0; JOB_STATE_NAMES[i]; i++)
+        if (strcmp(state, JOB_STATE_NAMES[i]) == 0)
+            status->state = i;
+    json_decref(root);
+    free(text);
+    return read;
+}
+
+char *record_status_text(const struct job_status *status)
+{
+    json_t *root = json_pack(
+        "{s:i, s:o, s:s, s:o*, s:i, s:o, s:I, s:f}", "version", FORMAT_VERSION, "name",
+        json_text(status->name), "state", JOB_STATE_NAMES[status->state], "exit_status",
+        status->state > JOB_RUNNING ? json_integer(status->exit_status) : NULL, "attempts",
+        status->attempts, "slurm_job", json_text(status->slurm_job), "created_unix_ms",
+        (json_int_t)status->created_unix_ms, "elapsed_s", status->elapsed_s);
+    char *line = json_dumps(root, JSON_REAL_PRECISION(9)), *text = xasprintf("%s\n", line);
+    free(line);
+    json_decref(root);
+    return text;
+}
+
+int record_write_status(const char *folder, const struct job_status *status, struct error *err)
+{
+    char *text = record_status_text(status);
+    int result = record_write_file(folder, RECORD_STATUS, text, err);
+    free(text);
+    return result;
+}
+
+char *record_find_run(const char *out, const char *name, const char *slurm_job)
+{
+    char *found = NULL;
+    int64_t newest = -1;
+    struct words names = {0};
+    file_list(&names, out, "*");
+    for (size_t i = 0; i < names.count; i++) {
+        char *folder = xasprintf("%s/%s", out, names.items[i]);
+        struct job_status status;
+        if (run_name_is_valid(names.items[i]) && record_read_status(folder, &status) &&
+            strcmp(status.name, name) == 0 && status.created_unix_ms > newest &&
+            (!slurm_job || strcmp(status.slurm_job, slurm_job) == 0)) {
+            free(found);
+            found = xstrdup(names.items[i]);
+            newest = status.created_unix_ms;
+        }
+        free(folder);
+    }
+    words_clear(&names);
+    return found;
+}
+
+char *record_build_id(const char *program)
+{
+    int fd = open(program, O_RDONLY | O_CLOEXEC);
+    elf_version(EV_CURRENT);
+    Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ, NULL);
+    const void *bytes = NULL;
+    ssize_t size = elf_kind(elf) == ELF_K_ELF ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+    char *id = size > 0 ? xcalloc(2 * size + 1, 1) : NULL;
+    if (id)
+        build_id_to_hex(id, bytes, size);
+    elf_end(elf);
+    if (fd >= 0)
+        close(fd);
+    return id;
+}
+
+int record_write_build(const char *folder, const char *program, struct error *err)
+{
+    char *id = record_build_id(program), *path = realpath(program, NULL);
+    char *line = xasprintf("%s  %s\n", id ? id : "none", path ? path : program);
+    int result = record_write_file(folder, RECORD_BUILD, line, err);
+    free(line);
+    free(path);
+    free(id);
+    return result;
+}
+
+char *record_read_build(const char *folder)
+{
+    struct error ignored;
+    char *text = record_read_file(folder, RECORD_BUILD, &ignored);
+    if (text)
+        text[strcspn(text, " \n")] = '\0';
+    return text;
+}
+
+int record_add_submissions(const char *folder, const struct words *lines, struct error *err)
+{
+    char *path = xasprintf("%s/%s", folder, SUBMISSIONS), *text = words_join(lines, "\n");
+    FILE *file = fopen(path, "ae");
+    bool written = file && fprintf(file, "%s\n", text) >= 0;
+    written = file && fclose(file) == 0 && written;
+    int result = written ? 0 : error_system(err, "writing %s", path);
+    free(text);
+    free(path);
+    return result;
+}
+
+void record_read_submissions(const char *folder, struct words *lines)
+{
+    struct error ignored;
+    char *text = record_read_file(folder, SUBMISSIONS, &ignored);
+    words_split(lines, text ? text : "", "\n");
+    free(text);
+}
+
+static bool lists_cases(const json_t *cases)
+{
+    for (size_t i = 0; i < json_array_size(cases); i++) {
+        const char *folder = json_string_value(json_object_get(json_array_get(cases, i), "folder"));
+        if (!folder || !run_name_is_valid(folder))
+            return false;
+    }
+    return json_array_size(cases) > 0;
+}
+
+json_t *record_read_sweep(const char *folder, struct error *err)
+{
+    char *text = record_read_file(folder, RECORD_SWEEP, err);
+    if (!text)
+        return NULL;
+    json_error_t problem;
+    json_t *root = json_loads(text, 0, &problem);
+    free(text);
+    if (!root)
+        error_set(err, "%s/%s:%d: %s", folder, RECORD_SWEEP, problem.line, problem.text);
+    else if (json_integer_value(json_object_get(root, "version")) > FORMAT_VERSION)
+        error_set(err, "%s/%s: written by a newer Rankwise", folder, RECORD_SWEEP);
+    else if (!lists_cases(json_object_get(root, "cases")))
+        error_set(err, "%s/%s: not a list of a sweep's cases", folder, RECORD_SWEEP);
+    else
+        return root;
+    json_decref(root);
+    return NULL;
+}
+
+int record_write_sweep(const char *folder, json_t *sweep, struct error *err)
+{
+    json_t *root = json_pack("{s:i}", "version", FORMAT_VERSION);
+    json_object_update(root, sweep);
+    json_decref(sweep);
+    char *text = json_dumps(root, 0);
+    int result = record_write_file(folder, RECORD_SWEEP, text, err);
+    free(text);
+    json_decref(root);
+    return result;
+}
+
+int record_claim(const char *out, const char *name)
+{
+    /* One byte of one file for each run, so that a folder can be moved while it is claimed. */
+    struct flock lock = {
+        .l_type = F_WRLCK, .l_start = (off_t)(hash_text(0, name) >> 2), .l_len = 1};
+    char *path = xasprintf("%s/.claims", out);
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    free(path);
+    if (fd < 0)
+        return open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (fcntl(fd, F_OFD_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES))
+        return fd;
+    close(fd);
+    return -1;
+}

@@ -1,0 +1,65 @@
+/* status.h: what a job writes down about itself, so that nothing depends on Slurm's memory. */
+#ifndef RANKWISE_RUNDIR_STATUS_STATUS_H
+#define RANKWISE_RUNDIR_STATUS_STATUS_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct error;
+struct words;
+
+/* In the folder of a run or a case. */
+#define RECORD_CONFIG "config.yaml"
+#define RECORD_SCRIPT "job.sh"
+#define RECORD_LOG "job.log"
+#define RECORD_STATUS "status.json"
+#define RECORD_BUILD "build-id"
+#define RECORD_INPUTS "inputs.txt"
+#define RECORD_WORK "work"
+/* In the folder of a sweep. */
+#define RECORD_SWEEP "sweep.json"
+
+enum job_state { JOB_PENDING, JOB_RUNNING, JOB_UNFINISHED, JOB_OK, JOB_FAILED, JOB_KILLED };
+extern const char *const JOB_STATE_NAMES[]; /* NULL-terminated */
+
+struct job_status {
+    char name[80]; /* the job's, as in a folder's name */
+    enum job_state state;
+    int exit_status;
+    int attempts;
+    char slurm_job[48]; /* "12", "12_3", or "" */
+    int64_t created_unix_ms;
+    double elapsed_s; /* of all attempts */
+};
+
+/* False, with STATUS zeroed and so pending, if FOLDER has none that can be read. */
+bool record_read_status(const char *folder, struct job_status *status);
+int record_write_status(const char *folder, const struct job_status *status, struct error *err);
+char *record_status_text(const struct job_status *status); /* the file's bytes; caller frees */
+
+/* The newest run in OUT of the job NAME, and of SLURM_JOB unless that is NULL. Caller frees. */
+char *record_find_run(const char *out, const char *name, const char *slurm_job);
+
+char *record_build_id(const char *program); /* in hex, or NULL; caller frees */
+int record_write_build(const char *folder, const char *program, struct error *err);
+char *record_read_build(const char *folder); /* the id, or NULL; caller frees */
+
+/* What was submitted for FOLDER: lines of "JOB CASE", where CASE is "." for all there is. */
+int record_add_submissions(const char *folder, const struct words *lines, struct error *err);
+void record_read_submissions(const char *folder, struct words *lines);
+
+/* {"name", "scaling": "strong" or "weak", "layout": [the NAMEs that choose ranks or threads],
+ *  "cases": [{"folder", "ranks", "threads", "values": {NAME: TEXT}}]}. Writing releases SWEEP. */
+json_t *record_read_sweep(const char *folder, struct error *err);
+int record_write_sweep(const char *folder, json_t *sweep, struct error *err);
+
+/* Claim the run NAME in OUT until the descriptor is closed. -1 if another process has it. Where
+ * the file system has no locks, the claim always succeeds. */
+int record_claim(const char *out, const char *name);
+
+char *record_read_file(const char *folder, const char *name, struct error *err); /* caller frees */
+/* Write FOLDER/NAME whole, or leave it as it was. */
+int record_write_file(const char *folder, const char *name, const char *text, struct error *err);
+
+#endif

@@ -1,0 +1,126 @@
+#include "solver/field.h"
+
+#include "common/error.h"
+#include "common/memory.h"
+#include "solver/halo.h"
+#include "solver/world.h"
+
+#include <stdlib.h>
+
+void field_each_patch(const struct field *field, patch_task *task, const void *context)
+{
+    /* Even a team of one takes longer to start than a small grid can spare. */
+    if (field->partition.threads == 1) {
+        for (int index = 0; index < field->patch_count; index++)
+            task(field, index, context);
+        return;
+    }
+#pragma omp parallel for schedule(static) num_threads(field->partition.threads)
+    for (int index = 0; index < field->patch_count; index++)
+        task(field, index, context);
+}
+
+static int create_patches(struct field *field, const struct problem *turned, struct error *err)
+{
+    int rank = world_rank();
+    field->patch_count = partition_patch_count(&field->partition, rank);
+    field->patches = xcalloc(field->patch_count + 1, sizeof *field->patches);
+    if (field->patch_count) {
+        struct plotfile_box share = partition_rank_box(&field->partition, rank);
+        field->owned = turn_box(turn_back(field->turn), &share);
+    }
+    size_t cells = 0;
+    for (int index = 0; index < field->patch_count; index++) {
+        field->patches[index] =
+            patch_plan(turned, &field->partition, (struct patch_id){rank, index});
+        cells += field->patches[index].storage_cells;
+    }
+    if (pages_map(&field->memory, cells, err) < 0)
+        return -1;
+    double *next = field->memory.cells;
+    for (int index = 0; index < field->patch_count; index++) {
+        patch_place(&field->patches[index], next);
+        next += field->patches[index].storage_cells;
+    }
+    field->halo = halo_create(&field->partition, field->patches, rank, field->overlap, err);
+    return field->halo ? 0 : -1;
+}
+
+static void poison_patch(const struct field *field, int index, const void *context)
+{
+    (void)context;
+    patch_poison(&field->patches[index]);
+}
+
+static bool should_overlap(const struct field *field, const struct field_options *options)
+{
+    const struct partition *partition = &field->partition;
+    int outer = problem_outer_axis(&field->problem);
+    if (partition->ranks[outer] == 1 || partition_shortest(partition, outer) < 2 * partition->depth)
+        return false;
+    return options->overlap == OVERLAP_BETWEEN_NODES ? world_spans_nodes()
+                                                     : options->overlap == OVERLAP_ALWAYS;
+}
+
+struct field *field_create(const struct problem *problem, const struct field_options *options,
+                           struct error *err)
+{
+    struct field *field = xcalloc(1, sizeof *field);
+    field->problem = *problem;
+    field->kernel = kernel_find(options->kernel);
+    field->turn = turn_choose(problem);
+    struct problem turned = turn_problem(field->turn, problem);
+    field->partition = partition_choose(&turned, world_size(), world_threads());
+    field->overlap = should_overlap(field, options);
+    int status = field->kernel ? create_patches(field, &turned, err)
+                               : error_set(err, "rank %d cannot run the %s kernel", world_rank(),
+                                           options->kernel);
+    if (world_agree(status, err) < 0) {
+        field_destroy(field);
+        return NULL;
+    }
+    if (options->poison)
+        field_each_patch(field, poison_patch, NULL);
+    return field;
+}
+
+void field_destroy(struct field *field)
+{
+    if (!field)
+        return;
+    halo_destroy(field->halo);
+    pages_unmap(&field->memory);
+    free(field->patches);
+    free(field);
+}
+
+struct array field_patch_cells(const struct field *field, int index)
+{
+    const struct patch *patch = &field->patches[index];
+    struct array cells = patch->cells;
+    cells.box = patch->owned;
+    cells.values = array_region(&patch->cells, &patch->owned);
+    return turn_array(turn_back(field->turn), &cells);
+}
+
+static void transfer(const struct field *field, const struct array *array, bool into_field)
+{
+    struct array turned = turn_array(field->turn, array);
+    for (int index = 0; index < field->patch_count; index++) {
+        const struct patch *patch = &field->patches[index];
+        struct plotfile_box shared;
+        if (box_intersect(&patch->owned, &turned.box, &shared))
+            array_copy(into_field ? &patch->cells : &turned, into_field ? &turned : &patch->cells,
+                       &shared);
+    }
+}
+
+void field_get(const struct field *field, const struct array *array)
+{
+    transfer(field, array, false);
+}
+
+void field_put(const struct field *field, const struct array *array)
+{
+    transfer(field, array, true);
+}

@@ -1,0 +1,84 @@
+#!/usr/bin/env bash
+# report.html for runs and sweeps, read in Chromium.
+# shellcheck source=../../support/common.sh
+source "$(dirname "$0")/../../support/common.sh"
+export PYTHONPATH=$ROOT/tests/support PYTHONDONTWRITEBYTECODE=1
+
+suite_setup() {
+    # shellcheck disable=SC2046 # a list of options
+    mpicc -g -O0 "$ROOT/tests/output/report/programs/awkward.c" -o awkward \
+        $(pkg-config --cflags --libs rankwise) -Wl,-rpath,"$BUILD/lib"
+}
+
+copy_stored_sweep() {
+    mkdir -p out && cp -r "$ROOT/tests/data/sweep-1" out/stored
+}
+
+test_pages_in_a_browser() {
+    run profile-ranks -n 2 --run healthy --sample-hz 1000 "$SUITE/awkward" '"><script>window.pwned=1</script>'
+    run debug-ranks --ranks 1 --run crashed "$SUITE/awkward" crash
+    run profile-ranks -n 2 --run hung --hang-timeout 1 "$SUITE/awkward" hang
+    # Outside the run's folder, and beside a later plotfile that another run left.
+    run solver n_cell=8 nsteps=9 plot_int=9
+    touch -d '1 hour ago' plt00009/Header
+    run profile-ranks --run heat solver n_cell=8 nsteps=4 plot_int=2 plot_file=plt
+    run "$BUILD/tests/analysis/profile/replicate_ranks" out/healthy 10000 500 out
+    run collect-job out/replica
+    assertTrue 'under 5 MB' "(($(stat -c %s out/replica/report.html) < 5000000))"
+    copy_stored_sweep
+    run collect-job out/stored
+    assertTrue 'valid UTF-8' 'iconv -f UTF-8 -t UTF-16 out/*/report.html >/dev/null'
+
+    RUN_LIMIT=500 run "${PYTHON:-/usr/bin/python3}" "$ROOT/tests/output/report/programs/pages.py"
+    assertEquals "$ERR" 0 "$STATUS"
+}
+
+test_table_of_a_stored_sweep() {
+    copy_stored_sweep
+    run collect-job out/stored
+    assert_status 0
+    assert_matches "$OUT" 'ranks=2-b +ok +2 +1 +5 s +25% +1.60 +80%'
+    assert_has "$OUT" 'ranks=8-d: rank 3 crashed first'
+    assertEquals "\
+case,tag,ranks,threads,outcome,exit_status,time_s,speedup,efficiency,mpi_share
+ranks=1-a,'=1+1,1,1,ok,0,8,1,1,0
+ranks=2-b,'=1+1,2,1,ok,0,5,1.6,0.8,0.25
+ranks=4-c,'=1+1,4,1,ok,0,4,2,0.5,0.5
+ranks=8-d,'=1+1,8,1,crashed,139,1,,,0.5" "$(head -n 5 out/stored/cases.csv | tr -d '"' | cut -d , -f 1-10)"
+    assert_json "$(<out/stored/summary.json)" '.outcome == "failed" and .cases[4].outcome == "pending"'
+}
+
+# with_sweep FILTER: collect the stored sweep, as the jq FILTER changes it.
+with_sweep() {
+    jq "$1" "$ROOT/tests/data/sweep-1/sweep.json" >out/stored/sweep.json
+    run collect-job --format json out/stored
+}
+
+test_a_problem_that_grows_has_no_speedup_unless_it_is_weak_scaling() {
+    copy_stored_sweep
+    with_sweep '.cases[] |= (.values.tag = .values.ranks)'
+    assert_json "$OUT" '[.cases[].speedup] | all(. == null)'
+    assert_has "$(<out/stored/report.html)" 'scaling: weak'
+    with_sweep '.cases[] |= (.values.tag = .values.ranks) | .scaling = "weak"'
+    assert_json "$OUT" '.cases[2] | .efficiency == 2 and .speedup == 8'
+}
+
+test_damaged_or_newer_sweep_is_refused() {
+    copy_stored_sweep
+    with_sweep '.version = 2'
+    assert_has "$ERR" 'sweep.json: written by a newer Rankwise'
+    with_sweep '.cases[0].folder = "../a"'
+    assert_status 1
+    echo '{"cases": [' >out/stored/sweep.json
+    run collect-job out/stored
+    assert_has "$ERR" 'sweep.json:2: '
+}
+
+test_a_run_with_no_profile_has_a_page() {
+    mkdir -p out/early && echo 'module: no such file' >out/early/job.log
+    run collect-job --status 1 out/early
+    assert_status 0
+    assert_has "$(<out/early/report.html)" 'module: no such file'
+}
+
+run_tests "$@"

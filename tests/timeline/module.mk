@@ -1,3 +1,0 @@
-.PHONY: test-tracy
-test-tracy: all ## with TRACY=FOLDER, and Tracy's tools on PATH: test streaming and importing
-	@bash tests/timeline/with_tracy.sh
