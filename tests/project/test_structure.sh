@@ -1,23 +1,67 @@
 #!/usr/bin/env bash
 # The source keeps to what share/doc/architecture.md says, and the manual holds together.
-# shellcheck source=../lib/common.sh
-source "$(dirname "$0")/../lib/common.sh"
+# shellcheck source=../support/common.sh
+source "$(dirname "$0")/../support/common.sh"
+
+# "FILE HEADER" for each include of one of our own headers, both relative to lib/.
+includes() {
+    (cd "$ROOT/lib" && grep -rE '^#include "[a-z]+/' . | sed -E 's|^\./([^:]*):#include "([^"]*)".*|\1 \2|')
+}
+
+# Reads pairs of names, and prints the circles among them.
+circles() {
+    awk '$1 != $2' | sort -u | { tsort >/dev/null; } 2>&1
+}
 
 test_includes_point_down_the_layers() {
     local -A layer
-    local level module file target
-    while read -r level module; do
-        layer[$module]=${level/guest/1}
-    done < <(awk -F' *[|`]+ *' '$2 ~ /^([0-9]|guest)$/ { print $2, $4 }' "$ROOT/share/doc/architecture.md")
+    local level folder file header
+    while read -r level folder; do
+        layer[$folder]=$level
+    done < <(awk -F' *[|`]+ *' '$2 ~ /^[0-9]$/ { print $2, $4 }' "$ROOT/share/doc/architecture.md")
+    assertEquals 'the table was read' 0 "${layer[common]-}"
 
-    while IFS=' ' read -r module file target; do
-        if [[ -z ${layer[$module]-} ]]; then
-            fail "lib/$module is not in architecture.md"
-        elif [[ $target != "$module" ]] && { [[ $target == runtime ]] || ((layer[$target] >= layer[$module])); }; then
-            fail "lib/$file includes $target"
+    while read -r file header; do
+        folder=${file%%/*}
+        if [[ -z ${layer[$folder]-} ]]; then
+            fail "lib/$folder is not in architecture.md"
+        elif [[ $header != "$folder"/* ]] &&
+            { [[ $header == runtime/* ]] || ((layer[${header%%/*}] >= layer[$folder])); }; then
+            fail "lib/$file includes $header"
         fi
-    done < <(cd "$ROOT/lib" && grep -rE '^#include "[a-z]+/' . | sed -E 's|^\./(([a-z]+)/[^:]*):#include "([a-z]+)/.*|\2 \1 \3|')
-    assertEquals 'the table was read' 0 "${layer[format]-}"
+    done < <(includes)
+}
+
+test_the_parts_of_a_folder_include_each_other_one_way() {
+    assertEquals '' "$(includes | sed -E 's|/[^/ ]*( \|$)|\1|g' | circles)"
+}
+
+# By the symbols that each object defines and uses, so a shared header hides nothing.
+test_no_files_call_each_other_in_a_circle() {
+    local flavour source objects
+    for flavour in tools runtime heat; do
+        objects=()
+        while read -r source; do
+            [[ ! -e $BUILD/obj/$flavour/${source%.c}.o ]] || objects+=("${source%.c}.o")
+        done < <(cd "$ROOT" && find lib -name '*.c')
+        assertTrue "no objects in $flavour" "((${#objects[@]} > 10))"
+        assertEquals "$flavour" '' "$(cd "$BUILD/obj/$flavour" && nm -gA "${objects[@]}" | awk '
+            { split($1, name, ":") }
+            $2 == "U" { uses[name[1] " " $3] }
+            $2 == "T" && $3 ~ /_/ && $3 !~ /^_/ { owner[$3] = name[1] }
+            END { for (use in uses) { split(use, pair, " "); if (pair[2] in owner) print pair[1], owner[pair[2]] } }' |
+            circles)"
+    done
+}
+
+test_lib_is_small_and_tests_mirror_it() {
+    local folder folders=("$ROOT"/lib/*/)
+    assertTrue "${#folders[@]} folders in lib" "((${#folders[@]} <= 13))"
+    for folder in "$ROOT"/tests/*/; do
+        folder=$(basename "$folder")
+        [[ " bench data fuzz project stress support " == *" $folder "* || -d $ROOT/lib/$folder ]] ||
+            fail "tests/$folder has no twin in lib"
+    done
 }
 
 # An archive would quietly link whichever came first.
