@@ -1,6 +1,6 @@
 /* Every thread gets a stack for our handler, so that an overflow of its own can be reported. */
 #include "runtime/core/next.h"
-#include "runtime/sigsafe/handler.h"
+#include "runtime/crash/handler.h"
 
 #include <sys/mman.h>
 #include <sys/syscall.h>

@@ -1,10 +1,10 @@
 /* Installing the crash handler, and the failures that come as calls and not as signals. */
 #include "runtime/crash/crash.h"
 
+#include "runtime/core/dispositions.h"
+#include "runtime/crash/handler.h"
 #include "runtime/crash/public.h"
-#include "runtime/sigsafe/dispositions.h"
-#include "runtime/sigsafe/handler.h"
-#include "runtime/sigsafe/report.h"
+#include "runtime/crash/report.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>

@@ -5,7 +5,7 @@
 #include "common/sigsafe/folder.h"
 #include "common/sigsafe/rank_list.h"
 #include "launch/placement/placement.h"
-#include "runtime/sigsafe/cause.h"
+#include "runtime/crash/cause.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -3,7 +3,7 @@
  * traps are asked for, by rewriting the modules' import tables. */
 #include "runtime/crash/crash.h"
 #include "runtime/crash/traps.h"
-#include "runtime/sigsafe/memory.h"
+#include "runtime/unwind/memory.h"
 
 #include <dlfcn.h>
 #include <link.h>

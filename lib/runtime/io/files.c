@@ -3,8 +3,8 @@
 
 #include "common/sigsafe/hash.h"
 #include "common/sigsafe/safe_text.h"
+#include "runtime/core/in_call.h"
 #include "runtime/crash/traps.h"
-#include "runtime/mpi/in_call.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* The start of a call, where it is not the usual case, and each thread's state. */
 #include "runtime/mpi/call.h"
 
-#include "runtime/sigsafe/modules.h"
+#include "runtime/unwind/modules.h"
 
 enum { SITE_PROBES = 16 };
 

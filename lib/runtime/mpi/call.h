@@ -4,8 +4,8 @@
 #define RANKWISE_RUNTIME_MPI_CALL_H
 
 #include "common/sigsafe/clock.h"
+#include "runtime/core/in_call.h"
 #include "runtime/mpi/comm.h"
-#include "runtime/mpi/in_call.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -7,7 +7,7 @@
 #include "runtime/mpi/call.h"
 #include "runtime/mpi/parameters.h"
 #include "runtime/mpi/region_name.h"
-#include "runtime/timeline/timeline.h"
+#include "runtime/trace/timeline.h"
 
 #include <errno.h>
 #include <pthread.h>

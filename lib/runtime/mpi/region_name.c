@@ -1,6 +1,6 @@
 #include "runtime/mpi/region_name.h"
 
-#include "runtime/sigsafe/memory.h"
+#include "runtime/unwind/memory.h"
 
 #include <string.h>
 

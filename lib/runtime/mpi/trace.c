@@ -1,6 +1,6 @@
 /* What calls tell the timeline. */
 #include "runtime/mpi/call.h"
-#include "runtime/timeline/timeline.h"
+#include "runtime/trace/timeline.h"
 
 static uint64_t identity_of(uint32_t comm)
 {

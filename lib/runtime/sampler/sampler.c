@@ -1,11 +1,11 @@
 /* Choosing whether to sample, and giving each thread its timer. */
 #include "common/sigsafe/safe_text.h"
+#include "runtime/core/dispositions.h"
+#include "runtime/core/valgrind.h"
 #include "runtime/crash/traps.h"
+#include "runtime/sampler/sample_tree.h"
+#include "runtime/sampler/sampling.h"
 #include "runtime/sampler/watcher.h"
-#include "runtime/sigsafe/dispositions.h"
-#include "runtime/sigsafe/sample_tree.h"
-#include "runtime/sigsafe/sampling.h"
-#include "runtime/sigsafe/valgrind.h"
 
 #include <pthread.h>
 #include <sched.h>

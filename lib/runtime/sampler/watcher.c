@@ -2,9 +2,9 @@
 
 #include "common/sigsafe/clock.h"
 #include "common/sigsafe/hash.h"
-#include "runtime/sigsafe/dispositions.h"
-#include "runtime/sigsafe/handler.h"
-#include "runtime/sigsafe/sampling.h"
+#include "runtime/core/dispositions.h"
+#include "runtime/crash/handler.h"
+#include "runtime/sampler/sampling.h"
 
 #include <errno.h>
 #include <limits.h>

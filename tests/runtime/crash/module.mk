@@ -8,7 +8,7 @@ SIGSAFE_UNITS := cfi cfi_expression folding machine_aarch64 machine_x86_64 memor
                  recipes sample_tree unwind
 SIGSAFE_ARCHIVE := $(BUILD)/obj/libsigsafe-sanitized.a
 
-$(SIGSAFE_ARCHIVE): $(call objects,sanitized,$(SIGSAFE_UNITS:%=lib/runtime/sigsafe/%.c) \
+$(SIGSAFE_ARCHIVE): $(call objects,sanitized,$(SIGSAFE_UNITS:%=lib/runtime/unwind/%.c) \
                                              $(SHARED_SOURCES))
 	$(archive)
 

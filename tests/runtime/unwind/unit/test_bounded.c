@@ -1,8 +1,8 @@
 /* What has to hold any amount in a fixed room: a folded stack, and the tree of samples. */
 #include "../../../support/unit.h"
 
-#include "runtime/sigsafe/folding.h"
-#include "runtime/sigsafe/sample_tree.h"
+#include "runtime/sampler/sample_tree.h"
+#include "runtime/unwind/folding.h"
 
 enum { DEEPEST = 20000 };
 

@@ -1,7 +1,7 @@
 #include "../../../support/unit.h"
 
-#include "runtime/sigsafe/cfi.h"
-#include "runtime/sigsafe/unwind.h"
+#include "runtime/unwind/cfi.h"
+#include "runtime/unwind/unwind.h"
 
 #include <dlfcn.h>
 #include <dwarf.h>

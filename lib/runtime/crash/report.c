@@ -1,0 +1,268 @@
+#include "runtime/crash/report.h"
+
+#include "rundir/records/mpi_calls.h"
+#include "rundir/records/view.h"
+#include "runtime/core/dispositions.h"
+#include "runtime/unwind/folding.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+bool report_is_off;
+
+/* The thread that moves `writer` from 0 has the use of the rest. */
+static int32_t writer;
+static bool written;
+static int64_t written_for_ns;
+static char path_bytes[PATH_MAX];
+static struct folding folding;
+static struct {
+    int fd;
+    size_t length;
+    char bytes[8192];
+} out;
+
+/* Bare system calls throughout, since a thread must not be cancelled here. */
+static void flush(void)
+{
+    for (size_t done = 0; done < out.length;) {
+        long wrote = syscall(SYS_write, out.fd, out.bytes + done, out.length - done);
+        if (wrote <= 0)
+            break;
+        done += wrote;
+    }
+    out.length = 0;
+}
+
+static void put(const char *text)
+{
+    for (; *text; text++) {
+        if (out.length == sizeof out.bytes)
+            flush();
+        out.bytes[out.length++] = *text;
+    }
+}
+
+static void put_escaped(const char *text)
+{
+    enum { LONGEST = 16384 };
+    for (size_t i = 0; text[i] && i < LONGEST && !(text[i] == '\n' && !text[i + 1]); i++)
+        put(text[i] == '\n' ? "\\n" : text[i] == '\\' ? "\\\\" : (char[]){text[i], '\0'});
+}
+
+static void put_digits(const char *before, uint64_t value, unsigned base, unsigned width)
+{
+    char bytes[24];
+    struct safe_text digits = safe_text_on(bytes, sizeof bytes);
+    safe_put_digits(&digits, value, base, width);
+    put(before);
+    put(digits.bytes);
+}
+
+static void put_field(const char *key, const char *value)
+{
+    if (!value)
+        return;
+    put(key);
+    put(": ");
+    put_escaped(value);
+    put("\n");
+}
+
+static void put_number(const char *key, int64_t value)
+{
+    char bytes[24];
+    struct safe_text text = safe_text_on(bytes, sizeof bytes);
+    safe_put_integer(&text, value);
+    put_field(key, text.bytes);
+}
+
+static int64_t thread_number(const struct cause *cause)
+{
+    if (cause->tid == recorder_segment->rank.pid)
+        return 0;
+    return cause->thread && cause->thread->id > 1 ? (int64_t)cause->thread->id - 1 : cause->tid;
+}
+
+static void put_cause(const struct cause *cause, const char *phrase)
+{
+    put_field("cause", phrase);
+    put_field("kind", cause_kind_name(cause->kind));
+    put_number(cause->signal ? "signal" : "code", cause->signal ? cause->signal : cause->code);
+    if (cause_has_address(cause)) {
+        put_digits("address: 0x", (uintptr_t)cause->info.si_addr, 16, 1);
+        put("\n");
+        put_field("access", cause_access_name(cause->access));
+    }
+    put_field("exception", cause->exception);
+    put_field("message", cause->message);
+}
+
+static void put_place(const struct cause *cause)
+{
+    struct view view;
+    view_segment(&view, recorder_segment);
+    put_number("rank", view.rank.rank);
+    put_number("ranks", view.rank.ranks);
+    put_number("thread", thread_number(cause));
+    put_field("host", view.rank.host);
+    put_number("pid", view.rank.pid);
+    put_field("program", view_text(&view, view.rank.program));
+    put_number("time_ns", cause->unix_ns);
+    for (const struct zone_record *zone = NULL;
+         cause->thread && (zone = view_next_open_zone(&view, cause->thread->id, zone));)
+        put_field("zone", view_text(&view, zone->name));
+    put_field("mpi", cause->mpi_call ? mpi_call_info(cause->mpi_call)->name : NULL);
+}
+
+static bool fold_frame(const struct frame *frame, void *context)
+{
+    enum { DEEPEST = 1 << 26 };
+    bool *shown_anyway = context;
+    if (*shown_anyway || !frame_is_ours(frame))
+        folding_add(&folding, frame->address, frame->module);
+    *shown_anyway = false;
+    return folding.depth < DEEPEST;
+}
+
+static void put_frames(const struct cause *cause)
+{
+    bool faulted_here = cause->kind == CAUSE_SIGNAL && cause->info.si_code > 0;
+    memset(&folding, 0, sizeof folding);
+    bool rooted = cause_unwind(cause, fold_frame, &faulted_here);
+    folding_finish(&folding);
+    uint64_t depth = 0;
+    for (const struct folded_frame *frame = folding.frames; frame < folding.frames + folding.count;
+         frame++) {
+        if (frame->depth != depth)
+            put_number("omitted", (int64_t)(frame->depth - depth));
+        put_digits("#", frame->depth, 10, 1);
+        put(" ");
+        put_escaped(frame->module ? frame->module->path : "");
+        put_digits(frame->module ? "+0x" : "0x",
+                   frame->address - (frame->module ? frame->module->bias : 0), 16, 1);
+        put("\n");
+        if (frame->period) {
+            put_digits("repeat: last ", frame->period, 10, 1);
+            put_digits(" frames, ", frame->repeats, 10, 1);
+            put(" more times\n");
+        }
+        depth = frame->depth + 1 + frame->period * frame->repeats;
+    }
+    put_field("cut", rooted ? NULL : "the stack cannot be followed further");
+}
+
+static void put_modules(void)
+{
+    for (uint32_t i = 0; i < folding.count; i++) {
+        const struct module *module = folding.frames[i].module;
+        uint32_t first = 0;
+        while (folding.frames[first].module != module)
+            first++;
+        if (!module || first < i)
+            continue;
+        put(module->build_id ? "module: " : "module: -");
+        for (uint32_t byte = 0; module->build_id && byte < module->build_id_size; byte++)
+            put_digits("", module->build_id[byte], 16, 2);
+        put(" ");
+        put_escaped(module->path);
+        put("\n");
+    }
+}
+
+static struct safe_text path_in(const char *folder, const char *name)
+{
+    struct safe_text path = safe_text_on(path_bytes, sizeof path_bytes);
+    safe_join(&path, folder, "/", name, NULL);
+    return path;
+}
+
+static int create(const char *path)
+{
+    return (int)syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+}
+
+#define CRASH_MARKER ".crashed"
+
+/* Launchers end a failed job's other ranks by signal. Those stacks are in the profile. */
+static bool is_only_cleared_away(const struct cause *cause, const char *folder)
+{
+    if (cause->signal != SIGTERM && cause->signal != SIGHUP)
+        return false;
+    return !folder || access(path_in(folder, CRASH_MARKER).bytes, F_OK) == 0 ||
+           (segment_count(recorder_segment, TABLE_stop) &&
+            SEGMENT_RECORDS(recorder_segment, stop)->cause != STOP_SIGNAL);
+}
+
+static int open_file(const struct cause *cause, const char *folder)
+{
+    if (cause->kind != CAUSE_STOPPED)
+        syscall(SYS_close, create(path_in(folder, CRASH_MARKER).bytes));
+    struct safe_text path = path_in(folder, "Backtrace.");
+    safe_put_integer(&path, recorder_segment->rank.rank);
+    if (thread_number(cause)) {
+        safe_put(&path, ".");
+        safe_put_integer(&path, thread_number(cause));
+    }
+    return create(path.bytes);
+}
+
+static void write_file(const struct cause *cause)
+{
+    const char *folder = recorder_folder();
+    if (is_only_cleared_away(cause, folder))
+        return;
+    char phrase_bytes[128];
+    struct safe_text phrase = safe_text_on(phrase_bytes, sizeof phrase_bytes);
+    cause_describe(cause, &phrase);
+    int fd = folder ? open_file(cause, folder) : -1;
+    out.fd = fd < 0 ? STDERR_FILENO : fd;
+    put("Rankwise backtrace 1\n");
+    put_cause(cause, phrase.bytes);
+    put_place(cause);
+    flush();
+    put_frames(cause);
+    put_modules();
+    put("end\n");
+    flush();
+    if (fd < 0)
+        return;
+    syscall(SYS_close, fd);
+    written_for_ns = cause->unix_ns;
+    if (!(recorder_segment->rank.flags & RANK_SUPERVISED)) {
+        struct safe_text line = safe_text_on(out.bytes, sizeof out.bytes);
+        safe_join(&line, phrase.bytes, "; the stack is in ", path_bytes, NULL);
+        recorder_warn(line.bytes, NULL);
+    }
+}
+
+void report_write(const struct cause *cause)
+{
+    enum { PATIENCE_MS = 10000 };
+    int32_t self = (int32_t)syscall(SYS_gettid), first = 0;
+    if (report_is_off || !dispositions_are_ours())
+        return;
+    if (__atomic_compare_exchange_n(&writer, &first, self, false, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_ACQUIRE)) {
+        write_file(cause);
+        __atomic_store_n(&written, true, __ATOMIC_RELEASE);
+        return;
+    }
+    for (int ms = 0;
+         first != self && !__atomic_load_n(&written, __ATOMIC_ACQUIRE) && ms < PATIENCE_MS; ms++)
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = MS}, NULL);
+}
+
+void report_withdraw(const struct cause *cause)
+{
+    if (!__atomic_load_n(&written, __ATOMIC_ACQUIRE) || written_for_ns != cause->unix_ns)
+        return;
+    unlink(path_bytes);
+    unlink(path_in(recorder_folder(), CRASH_MARKER).bytes);
+    written = false;
+    __atomic_store_n(&writer, 0, __ATOMIC_RELEASE);
+}

@@ -1,0 +1,39 @@
+/* sampling.h: charging each thread's time to the call tree. Signal-safe; errno is not kept. */
+#ifndef RANKWISE_RUNTIME_SAMPLER_SAMPLING_H
+#define RANKWISE_RUNTIME_SAMPLER_SAMPLING_H
+
+#include "runtime/unwind/stacks.h"
+
+#pragma GCC visibility push(hidden)
+
+/* NULL while the rank is not sampled. Ticks then only keep the `stack` table. */
+extern struct sampling_record *sampling;
+
+/* How each thread starts. Both times are of its CPU clock, and 0 while the rank is not sampled. */
+extern struct sampling_pace {
+    int64_t period_ns; /* between samples, as the kernel can give them */
+    int64_t timer_ns;
+    bool eases; /* as the thread's samples mount up */
+} sampling_pace;
+
+/* The timers carry this, so that their signals can be told from the program's. */
+#define TICK_MARK ((void *)&sampling)
+
+static inline bool sampling_is_tick(int signal, const siginfo_t *info)
+{
+    return signal == TICK_SIGNAL && info->si_code == SI_TIMER &&
+           info->si_value.sival_ptr == TICK_MARK;
+}
+
+/* This thread's timer has interrupted it at CONTEXT. */
+void sampling_tick(const ucontext_t *context);
+
+/* The rest need the thread's claim. Begin and settle on the thread itself, and look from outside.
+ */
+void sampling_begin(struct sampler_thread *watched, int32_t tid);
+bool sampling_look(struct sampler_thread *watched); /* true if it bears close watching */
+void sampling_settle(struct sampler_thread *watched);
+
+#pragma GCC visibility pop
+
+#endif
