@@ -2,6 +2,8 @@
 #ifndef RANKWISE_COMMON_PROCESS_H
 #define RANKWISE_COMMON_PROCESS_H
 
+#include "common/words.h"
+
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>

@@ -20,10 +20,24 @@ void words_add(struct words *words, const char *format, ...)
     va_end(args);
 }
 
+void words_append(struct words *words, ...)
+{
+    va_list args;
+    va_start(args, words);
+    for (const char *word; (word = va_arg(args, const char *));)
+        words_add(words, "%s", word);
+    va_end(args);
+}
+
+void words_append_argv(struct words *words, char *const *argv)
+{
+    for (; argv && *argv; argv++)
+        words_add(words, "%s", *argv);
+}
+
 void words_add_all(struct words *words, const struct words *more)
 {
-    for (size_t i = 0; i < more->count; i++)
-        words_add(words, "%s", more->items[i]);
+    words_append_argv(words, more->items);
 }
 
 void words_split(struct words *words, const char *text, const char *separators)

@@ -11,6 +11,9 @@ struct words {
 };
 
 void words_add(struct words *words, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Add a copy of each string up to the NULL. ARGV itself may be NULL. */
+void words_append(struct words *words, ...) __attribute__((sentinel));
+void words_append_argv(struct words *words, char *const *argv);
 void words_add_all(struct words *words, const struct words *more);
 /* Add the pieces of TEXT between any of the SEPARATORS. */
 void words_split(struct words *words, const char *text, const char *separators);

@@ -45,15 +45,15 @@ static char *run_gdb(const struct sighting *sighting, char *job)
         return NULL;
     char *pid = xasprintf("%d", sighting->pid),
          *node = xstrndup(sighting->host, strcspn(sighting->host, "."));
-    struct command command = {0};
+    struct words command = {0};
     if (remote)
-        command_add(&command, "srun", "--jobid", job, "--overlap", "--nodes=1", "--ntasks=1",
-                    "--nodelist", node, "--cpu-bind=none", "--mpi=none", "--input=none", "--quiet",
-                    NULL);
-    command_add(&command, "env", "DEBUGINFOD_URLS=", "gdb", "-nx", "-batch", "-iex",
-                "set print elements 24", "-p", pid, "-ex", "bt full 64", NULL);
-    char *answer = process_output(command.words, PATIENCE_S);
-    free(command.words);
+        words_append(&command, "srun", "--jobid", job, "--overlap", "--nodes=1", "--ntasks=1",
+                     "--nodelist", node, "--cpu-bind=none", "--mpi=none", "--input=none", "--quiet",
+                     NULL);
+    words_append(&command, "env", "DEBUGINFOD_URLS=", "gdb", "-nx", "-batch", "-iex",
+                 "set print elements 24", "-p", pid, "-ex", "bt full 64", NULL);
+    char *answer = process_output(command.items, PATIENCE_S);
+    words_clear(&command);
     free(node);
     free(pid);
     return answer;

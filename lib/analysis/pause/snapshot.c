@@ -165,18 +165,18 @@ static int attach(struct taking *taking, struct error *err)
     const struct target *target = taking->target;
     char *self = layout_find("bin/pause-ranks", err), *pids = rankset_text(&target->pids, 0);
     char *nodes = xasprintf("%d", target->job_nodes), *answer = NULL;
-    struct command command = {0};
+    struct words command = {0};
     if (target->job)
-        command_add(&command, "srun", "--jobid", target->job, "--overlap", "--nodes", nodes,
-                    "--ntasks", nodes, "--ntasks-per-node=1", "--cpu-bind=none", "--mpi=none",
-                    "--input=none", "--quiet", self, "--raw", "--job", target->job, NULL);
+        words_append(&command, "srun", "--jobid", target->job, "--overlap", "--nodes", nodes,
+                     "--ntasks", nodes, "--ntasks-per-node=1", "--cpu-bind=none", "--mpi=none",
+                     "--input=none", "--quiet", self, "--raw", "--job", target->job, NULL);
     else
-        command_add(&command, self, "--raw", pids, NULL);
-    if (self && !(answer = process_output(command.words, PATIENCE_S)))
-        error_set(err, "%s did not start, or gave no answer in %d s", command.words[0], PATIENCE_S);
+        words_append(&command, self, "--raw", pids, NULL);
+    if (self && !(answer = process_output(command.items, PATIENCE_S)))
+        error_set(err, "%s did not start, or gave no answer in %d s", command.items[0], PATIENCE_S);
     int status = answer ? read_answer(taking, answer, err) : -1;
     free(answer);
-    free(command.words);
+    words_clear(&command);
     free(nodes);
     free(pids);
     free(self);

@@ -120,22 +120,22 @@ static int travel(const struct address *address, const char *folder, int32_t ran
                   struct error *err)
 {
     bool terminal = isatty(STDIN_FILENO);
-    struct command there = {0}, command = {0};
-    command_add(&there, "env", "RANKWISE_TRAVELLED=1", realpath("/proc/self/exe", NULL),
-                "--connect", folder, xasprintf("--ranks=%d", rank), NULL);
+    struct words there = {0}, command = {0};
+    words_append(&there, "env", "RANKWISE_TRAVELLED=1", realpath("/proc/self/exe", NULL),
+                 "--connect", folder, xasprintf("--ranks=%d", rank), NULL);
     if (address->slurm_job >= 0) {
-        command_add(&command, "srun", xasprintf("--jobid=%" PRId64, address->slurm_job),
-                    "--overlap", "--quiet", "--mpi=none", "--nodes=1", "--ntasks=1", "--nodelist",
-                    address->host, terminal ? "--pty" : "--unbuffered", NULL);
-        command_add_all(&command, there.words);
+        words_append(&command, "srun", xasprintf("--jobid=%" PRId64, address->slurm_job),
+                     "--overlap", "--quiet", "--mpi=none", "--nodes=1", "--ntasks=1", "--nodelist",
+                     address->host, terminal ? "--pty" : "--unbuffered", NULL);
+        words_append_argv(&command, there.items);
     } else {
-        command_add(&command, "ssh", terminal ? "-t" : "-T", address->host,
-                    shell_words(there.words), NULL);
+        words_append(&command, "ssh", terminal ? "-t" : "-T", address->host,
+                     shell_words(there.items), NULL);
     }
-    execvp(command.words[0], command.words);
-    error_system(err, "cannot reach %s: %s", address->host, command.words[0]);
-    free(there.words);
-    free(command.words);
+    execvp(command.items[0], command.items);
+    error_system(err, "cannot reach %s: %s", address->host, command.items[0]);
+    words_clear(&there);
+    words_clear(&command);
     return -1;
 }
 

@@ -31,7 +31,7 @@ struct parser {
     int line, depth, block_line;
     bool verbatim; /* inside text that is not gdb's language */
     bool quit;
-    struct command defined;
+    struct words defined;
 };
 
 #define IS_ONE_OF(word, ...) text_is_among(word, (const char *const[]){__VA_ARGS__, NULL})
@@ -69,13 +69,6 @@ static size_t length_before_redirection(const char *text)
     return at - names_stream;
 }
 
-static void free_words(char **words)
-{
-    for (char **word = words; word && *word; word++)
-        free(*word);
-    free(words);
-}
-
 /* The ranks that run freely must get the same arguments, so they are taken out here. */
 static int take_arguments(struct control *control, const char *text, struct error *err)
 {
@@ -85,12 +78,10 @@ static int take_arguments(struct control *control, const char *text, struct erro
     free(plain);
     if (!split)
         return error_set(err, "these arguments need a shell; give them on the command line");
-    struct command copies = {0};
-    for (size_t i = 0; i < words.we_wordc; i++)
-        command_add(&copies, xstrdup(words.we_wordv[i]), NULL);
+    words_clear(&control->run_words);
+    words_append_argv(&control->run_words, words.we_wordv);
+    control->arguments = control->run_words.items;
     wordfree(&words);
-    free_words(control->arguments);
-    control->arguments = copies.words;
     return 0;
 }
 
@@ -130,11 +121,11 @@ static void note_words(struct parser *parser, const char *word, const char *rest
 {
     struct control *control = parser->control;
     if (IS_ONE_OF(word, "define", "alias"))
-        command_add(&parser->defined, xstrndup(rest, strcspn(rest, " \t=")), NULL);
+        words_add(&parser->defined, "%.*s", (int)strcspn(rest, " \t="), rest);
     /* After these, gdb may know commands that it does not know now. */
     if (IS_ONE_OF(word, "source", "python", "py", "guile"))
-        command_add(&parser->defined, xstrdup("*"), NULL);
-    const char *const *defined = (const char *const *)parser->defined.words;
+        words_add(&parser->defined, "*");
+    const char *const *defined = (const char *const *)parser->defined.items;
     if (!text_is_among(word, common_words) && !text_is_among(word, defined) &&
         !text_is_among("*", defined))
         *APPEND(control->doubts, control->doubt_count) =
@@ -185,7 +176,7 @@ static int parse_line(struct parser *parser, char *line, struct error *err)
     if (!length && !strchr("!|", *line))
         return error_set(err, "unknown command '%.40s'", line);
     char *word = length ? xstrndup(line, length) : xstrdup(*line == '!' ? "shell" : "pipe");
-    if (!text_is_among(word, (const char *const *)parser->defined.words))
+    if (!text_is_among(word, (const char *const *)parser->defined.items))
         for (char *letter = word; *letter; letter++)
             *letter = (char)tolower((unsigned char)*letter);
     int result = parse_command(parser, word, text_trim(line + (length ? length : 1)), err);
@@ -227,7 +218,7 @@ int control_parse(struct control *control, char *text, const char *name, struct 
         result = error_set(err, "this block has no 'end'");
     }
     free(parser.pending);
-    free_words(parser.defined.words);
+    words_clear(&parser.defined);
     return result < 0 ? error_prefix(err, "%s:%d", name, parser.line) : 0;
 }
 
@@ -244,15 +235,14 @@ static bool is_refused(const char *answers, const char *word)
 static char *ask_for_help(const struct control *control, const char *gdb)
 {
     enum { PATIENCE_S = 60 };
-    struct command questions = {0}, command = {0};
-    command_add(&command, gdb, "-nx", "-batch", NULL);
+    struct words command = {0};
+    words_append(&command, gdb, "-nx", "-batch", NULL);
     for (size_t i = 0; i < control->doubt_count; i++) {
-        command_add(&questions, xasprintf("help %s", control->doubts[i].word), NULL);
-        command_add(&command, "-ex", questions.words[i], NULL);
+        words_add(&command, "-ex");
+        words_add(&command, "help %s", control->doubts[i].word);
     }
-    char *answers = process_output(command.words, PATIENCE_S);
-    free_words(questions.words);
-    free(command.words);
+    char *answers = process_output(command.items, PATIENCE_S);
+    words_clear(&command);
     return answers;
 }
 
@@ -282,6 +272,6 @@ void control_clear(struct control *control)
         free(control->doubts[i].word);
     free(control->commands);
     free(control->doubts);
-    free_words(control->arguments);
+    words_clear(&control->run_words);
     *control = (struct control){0};
 }

@@ -2,8 +2,7 @@
 #ifndef RANKWISE_LAUNCH_DEBUGGER_CONTROL_H
 #define RANKWISE_LAUNCH_DEBUGGER_CONTROL_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "common/words.h"
 
 struct error;
 
@@ -17,8 +16,9 @@ struct control_word {
 struct control {
     char **commands; /* each is one line, or a whole block with its `end`; all end in a newline */
     size_t command_count;
-    bool runs;        /* it starts the program */
-    char **arguments; /* those of its `run`, ending in NULL; NULL if that has none */
+    bool runs; /* it starts the program */
+    struct words run_words;
+    char **arguments; /* those of its `run` */
     struct control_word *doubts;
     size_t doubt_count;
 };

@@ -22,7 +22,7 @@ struct debugger_plan {
     struct rankset ranks;
     enum debugger_tool tool;
     const char *command; /* gdb, valgrind and so on, or the user's own */
-    struct command tool_arguments;
+    struct words tool_arguments;
     const char *only;    /* the zone or region that Callgrind is limited to */
     const char *connect; /* a run to join, in place of starting one */
     char *control_path;

@@ -16,24 +16,24 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static void add_script(struct command *command, const char *text)
+static void add_script(struct words *command, const char *text)
 {
     int fd = memfd_create("rankwise-control", 0);
     if (fd < 0 || write_all(fd, text, strlen(text)) < 0)
         err(EXIT_FAILURE, "cannot pass commands to gdb");
-    command_add(command, "-x", xasprintf("/proc/self/fd/%d", fd), NULL);
+    words_append(command, "-x", xasprintf("/proc/self/fd/%d", fd), NULL);
 }
 
-static void add_harness(struct command *command, const char *name)
+static void add_harness(struct words *command, const char *name)
 {
     struct error error;
     char *path = layout_find(xasprintf("share/rankwise/gdb/harness/%s", name), &error);
     if (!path)
         errx(EXIT_FAILURE, "%s", error.text);
-    command_add(command, "-x", path, NULL);
+    words_append(command, "-x", path, NULL);
 }
 
-static void add_control(struct command *command, const struct control *control)
+static void add_control(struct words *command, const struct control *control)
 {
     for (size_t i = 0; i < control->command_count; i++) {
         char *text = control->commands[i];
@@ -41,7 +41,7 @@ static void add_control(struct command *command, const struct control *control)
         if (text[first_line + 1])
             add_script(command, text);
         else
-            command_add(command, "-ex", xstrndup(text, first_line), NULL);
+            words_append(command, "-ex", xstrndup(text, first_line), NULL);
     }
 }
 
@@ -52,15 +52,15 @@ static char *own_path(void)
 }
 
 /* gdb can start a script only through its interpreter. */
-static void add_program(struct command *command, char *const *program)
+static void add_program(struct words *command, char *const *program)
 {
     char *path = process_find(program[0]), *argument = script_interpreter(program[0]);
     if (argument) {
         char *interpreter = strsep(&argument, " \t");
-        command_add(command, interpreter, argument ? text_trim(argument) : NULL, NULL);
+        words_append(command, interpreter, argument ? text_trim(argument) : NULL, NULL);
     }
-    command_add(command, path ? path : program[0], NULL);
-    command_add_all(command, program + 1);
+    words_append(command, path ? path : program[0], NULL);
+    words_append_argv(command, program + 1);
 }
 
 /* Slurm signals every process of a step, and gdb would die of most signals. */
@@ -83,7 +83,7 @@ static void replace_streams(int in, int out, int errors)
     dup2(errors, STDERR_FILENO);
 }
 
-static void add_unattended(struct command *command, const struct debugger_session *session, int log)
+static void add_unattended(struct words *command, const struct debugger_session *session, int log)
 {
     const struct control *control = &session->plan->control;
     /* Each sample passes through gdb. A few give a rank that is killed outright a last known place.
@@ -91,30 +91,29 @@ static void add_unattended(struct command *command, const struct debugger_sessio
     setenv("RANKWISE_SAMPLE_HZ", "50", 0);
     setpgid(0, 0);
     replace_streams(open("/dev/null", O_RDONLY | O_CLOEXEC), log, log);
-    command_add(command, "-nx", "-batch", NULL);
+    words_append(command, "-nx", "-batch", NULL);
     add_harness(command, "unattended.gdb");
     add_control(command, control);
     if (!control->runs)
-        command_add(command, "-ex", "run", NULL);
-    command_add(command, "-ex", "rankwise-run-to-end", "-ex", "rankwise-tell-status", NULL);
+        words_append(command, "-ex", "run", NULL);
+    words_append(command, "-ex", "rankwise-run-to-end", "-ex", "rankwise-tell-status", NULL);
 }
 
-static void add_interactive(struct command *command, const struct debugger_session *session,
-                            int log)
+static void add_interactive(struct words *command, const struct debugger_session *session, int log)
 {
     const struct control *control = &session->plan->control;
     setsid();
     ioctl(session->console, TIOCSCTTY, 0);
     replace_streams(session->console, session->console, session->console);
-    command_add(command, "-quiet", "-ex", xasprintf("set prompt (rank %d) ", session->rank), "-ex",
-                xasprintf("set logging file /proc/self/fd/%d", dup(log)), NULL);
+    words_append(command, "-quiet", "-ex", xasprintf("set prompt (rank %d) ", session->rank), "-ex",
+                 xasprintf("set logging file /proc/self/fd/%d", dup(log)), NULL);
     add_harness(command, "interactive.gdb");
     add_control(command, control);
     if (!control->runs)
-        command_add(command, "-ex", "start", NULL);
+        words_append(command, "-ex", "start", NULL);
 }
 
-void gdb_enter(struct command *command, const struct debugger_session *session, int log)
+void gdb_enter(struct words *command, const struct debugger_session *session, int log)
 {
     bool attended = debugger_is_attended(session->plan);
     debuggee_set_aside(session);
@@ -133,16 +132,16 @@ void gdb_enter(struct command *command, const struct debugger_session *session, 
         add_interactive(command, session, log);
     else
         add_unattended(command, session, log);
-    command_add(command, "--args", NULL);
+    words_append(command, "--args", NULL);
     add_program(command, session->program);
 }
 
-void gdbserver_enter(struct command *command, const struct debugger_session *session, int log)
+void gdbserver_enter(struct words *command, const struct debugger_session *session, int log)
 {
     debuggee_set_aside(session);
     block_launcher_signals(false);
     setpgid(0, 0);
     replace_streams(session->console, session->console, log);
-    command_add(command, "--once", "--wrapper", own_path(), DEBUGGEE_OPTION, "--", "-", NULL);
+    words_append(command, "--once", "--wrapper", own_path(), DEBUGGEE_OPTION, "--", "-", NULL);
     add_program(command, session->program);
 }

@@ -94,7 +94,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         plan->only = arg;
         return 0;
     case KEY_TOOL_ARG:
-        command_add(&plan->tool_arguments, arg, NULL);
+        words_append(&plan->tool_arguments, arg, NULL);
         return 0;
     case ARGP_KEY_END:
         check_together(state);

@@ -15,16 +15,16 @@ enum { PATIENCE_S = 60, MOST_PANES = 64 };
 /* Runs WORDS as a tmux command. It is silent when all is well. */
 static int tmux(const struct panes *panes, const char *const *words, struct error *err)
 {
-    struct command command = {0};
-    command_add(&command, "tmux", "-S", panes->socket, "-f", "/dev/null", NULL);
-    command_add_all(&command, (char *const *)words);
-    char *complaint = process_output(command.words, PATIENCE_S);
+    struct words command = {0};
+    words_append(&command, "tmux", "-S", panes->socket, "-f", "/dev/null", NULL);
+    words_append_argv(&command, (char *const *)words);
+    char *complaint = process_output(command.items, PATIENCE_S);
     int result = !complaint ? error_set(err, "tmux: not found; install it, or load its module")
                  : *complaint
                      ? error_set(err, "tmux: %.*s", (int)strcspn(complaint, "\n"), complaint)
                      : 0;
     free(complaint);
-    free(command.words);
+    words_clear(&command);
     return result;
 }
 
@@ -88,9 +88,9 @@ int panes_show_output(const struct panes *panes, const char *run_folder, struct 
 
 char **panes_viewer(const struct panes *panes)
 {
-    struct command command = {0};
-    command_add(&command, "tmux", "-S", panes->socket, "attach", NULL);
-    return command.words;
+    struct words command = {0};
+    words_append(&command, "tmux", "-S", panes->socket, "attach", NULL);
+    return command.items;
 }
 
 void panes_close(struct panes *panes)

@@ -32,14 +32,14 @@ char *script_interpreter(const char *program)
     return is_script ? xstrdup(text_trim(text_next_line(&cursor))) : NULL;
 }
 
-static void add_memcheck(struct command *command)
+static void add_memcheck(struct words *command)
 {
     struct error ignored;
     char *suppressions = layout_find("share/rankwise/valgrind/mpi.supp", &ignored);
-    command_add(command, "--tool=memcheck", "--fullpath-after=", "--num-callers=40",
-                "--track-origins=yes", "--leak-check=no", "--keep-debuginfo=yes", NULL);
+    words_append(command, "--tool=memcheck", "--fullpath-after=", "--num-callers=40",
+                 "--track-origins=yes", "--leak-check=no", "--keep-debuginfo=yes", NULL);
     if (suppressions)
-        command_add(command, xasprintf("--suppressions=%s", suppressions), NULL);
+        words_append(command, xasprintf("--suppressions=%s", suppressions), NULL);
 }
 
 static char *callgrind_path(const struct debugger_session *session)
@@ -66,18 +66,18 @@ void debugger_finish(const struct debugger_session *session)
     close(fd);
 }
 
-static void add_callgrind(struct command *command, const struct debugger_session *session,
+static void add_callgrind(struct words *command, const struct debugger_session *session,
                           bool wrapped)
 {
     /* Through a variable, since Valgrind would expand a % in the path. */
     setenv("RANKWISE_CALLGRIND_FILE", callgrind_path(session), 1);
-    command_add(
+    words_append(
         command, "--tool=callgrind",
         xasprintf("--callgrind-out-file=%%q{RANKWISE_CALLGRIND_FILE}%s", wrapped ? ".%p" : ""),
         NULL);
     if (session->plan->only) {
         setenv("RANKWISE_CALLGRIND_ONLY", session->plan->only, 1);
-        command_add(command, "--instr-atstart=no", "--collect-atstart=no", NULL);
+        words_append(command, "--instr-atstart=no", "--collect-atstart=no", NULL);
     }
 }
 
@@ -94,22 +94,22 @@ static bool is_wrapper(const char *program)
     return interpreter != NULL;
 }
 
-static void valgrind_enter(struct command *command, const struct debugger_session *session, int log)
+static void valgrind_enter(struct words *command, const struct debugger_session *session, int log)
 {
     bool wrapped = is_wrapper(session->program[0]);
     /* Valgrind runs one thread at a time, and a rank that polls would starve its others. */
-    command_add(command, xasprintf("--log-fd=%d", dup(log)), "--child-silent-after-fork=yes",
-                "--fair-sched=try", "--vgdb=no", wrapped ? "--trace-children=yes" : NULL, NULL);
+    words_append(command, xasprintf("--log-fd=%d", dup(log)), "--child-silent-after-fork=yes",
+                 "--fair-sched=try", "--vgdb=no", wrapped ? "--trace-children=yes" : NULL, NULL);
     if (session->plan->tool == TOOL_MEMCHECK)
         add_memcheck(command);
     else
         add_callgrind(command, session, wrapped);
-    command_add_all(command, session->plan->tool_arguments.words);
-    command_add_all(command, session->program);
+    words_append_argv(command, session->plan->tool_arguments.items);
+    words_append_argv(command, session->program);
 }
 
 /* Each dbx has its own option for a file of commands, but all of them read stdin. */
-static void dbx_enter(struct command *command, const struct debugger_session *session, int log)
+static void dbx_enter(struct words *command, const struct debugger_session *session, int log)
 {
     int control = open(session->plan->control_path, O_RDONLY | O_CLOEXEC);
     if (control < 0)
@@ -117,7 +117,7 @@ static void dbx_enter(struct command *command, const struct debugger_session *se
     dup2(control, STDIN_FILENO);
     dup2(log, STDOUT_FILENO);
     dup2(log, STDERR_FILENO);
-    command_add(command, session->program[0], NULL);
+    words_append(command, session->program[0], NULL);
 }
 
 char **debugger_enter(const struct debugger_session *session)
@@ -131,18 +131,18 @@ char **debugger_enter(const struct debugger_session *session)
     }
     free(path);
 
-    struct command command = {0};
-    command_add(&command, plan->command, NULL);
+    struct words command = {0};
+    words_append(&command, plan->command, NULL);
     if (plan->tool == TOOL_MEMCHECK || plan->tool == TOOL_CALLGRIND) {
         valgrind_enter(&command, session, log);
-        return command.words;
+        return command.items;
     }
-    command_add_all(&command, plan->tool_arguments.words);
+    words_append_argv(&command, plan->tool_arguments.items);
     if (plan->tool == TOOL_DBX)
         dbx_enter(&command, session, log);
     else if (plan->tool == TOOL_GDBSERVER)
         gdbserver_enter(&command, session, log);
     else
         gdb_enter(&command, session, log);
-    return command.words;
+    return command.items;
 }

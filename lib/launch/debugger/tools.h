@@ -5,8 +5,8 @@
 #include "launch/debugger/debugger.h"
 
 /* Each adds its options and the program to COMMAND, and sets up this process. LOG is open. */
-void gdb_enter(struct command *command, const struct debugger_session *session, int log);
-void gdbserver_enter(struct command *command, const struct debugger_session *session, int log);
+void gdb_enter(struct words *command, const struct debugger_session *session, int log);
+void gdbserver_enter(struct words *command, const struct debugger_session *session, int log);
 
 /* What follows "#!" in PROGRAM, for the caller to free. NULL if it is no script. */
 char *script_interpreter(const char *program);
