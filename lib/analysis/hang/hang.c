@@ -1,6 +1,6 @@
 /* The verdict on a hang. Each finder below looks for one kind of cause; if it finds it, it sets who
  * is at fault and writes the sentence. They are tried from the most specific on. */
-#include "analysis/hang/hang_text.h"
+#include "analysis/hang/groups.h"
 
 #include "common/memory.h"
 
@@ -37,16 +37,16 @@ static bool find_mismatched_collectives(struct inquiry *inquiry)
     const struct waits *waits = inquiry->waits;
     for (size_t i = 0; i < waits->comm_count; i++)
         if (waits->comms[i]->earliest)
-            meeting_judge(waits, waits->comms[i]->earliest, &culprits, &victims);
+            collective_judge(waits, waits->comms[i]->earliest, &culprits, &victims);
     return culprits.range_count &&
            blame(inquiry, HANG_COLLECTIVE, "collectives do not match", &culprits, &victims);
 }
 
 static void tell_stray_message(struct inquiry *inquiry, int32_t rank, int32_t sender,
-                               const struct step *send)
+                               const struct mpi_op *send)
 {
     FILE *out = inquiry->sentence;
-    const struct step *receive = inquiry->graph.nodes[rank].lacks;
+    const struct mpi_op *receive = inquiry->graph.vertices[rank].lacks;
     bool by_tag = send->comm == receive->comm;
     inquiry->hang->kind = by_tag ? HANG_TAG : HANG_COMMUNICATOR;
     fprintf(out, "a %s does not match: ", by_tag ? "tag" : "communicator");
@@ -66,17 +66,17 @@ static bool find_stray_message(struct inquiry *inquiry, const struct rankset *su
     int wildcards_left = 16;
     struct rankset *at_fault = &inquiry->hang->at_fault;
     for (int32_t rank = -1, sender; (rank = rankset_next(suspects, rank)) >= 0;) {
-        const struct step *receive = inquiry->graph.nodes[rank].lacks;
+        const struct mpi_op *receive = inquiry->graph.vertices[rank].lacks;
         if (!receive || (receive->peer == PEER_ANY && wildcards_left-- <= 0))
             continue;
-        const struct step *send = waits_stray_message(inquiry->waits, rank, receive, &sender);
+        const struct mpi_op *send = waits_stray_message(inquiry->waits, rank, receive, &sender);
         if (!send)
             continue;
         if (!at_fault->range_count)
             tell_stray_message(inquiry, rank, sender, send);
-        const struct step *held = inquiry->graph.nodes[sender].lacks;
+        const struct mpi_op *held = inquiry->graph.vertices[sender].lacks;
         rankset_add(at_fault, rank);
-        if (held && step_sends(held) && held->peer == rank)
+        if (held && op_sends(held) && held->peer == rank)
             rankset_add(at_fault, sender);
     }
     return at_fault->range_count;
@@ -103,8 +103,8 @@ static bool blame_unmatched(struct inquiry *inquiry, struct rankset *absent,
 {
     int32_t rank = rankset_next(absent, -1), sender;
     blame(inquiry, HANG_UNMATCHED, "deadlock over an unmatched call", absent, present);
-    const struct step *send =
-        waits_message_from_another(inquiry->waits, rank, inquiry->graph.nodes[rank].lacks, &sender);
+    const struct mpi_op *send = waits_message_from_another(
+        inquiry->waits, rank, inquiry->graph.vertices[rank].lacks, &sender);
     if (send) {
         fprintf(inquiry->sentence, "; rank %d has not received what rank %d sent it", rank, sender);
         put_where(inquiry->sentence, send->where);
@@ -116,32 +116,34 @@ static bool blame_unmatched(struct inquiry *inquiry, struct rankset *absent,
 static bool find_skipped_collective(struct inquiry *inquiry)
 {
     const struct graph *graph = &inquiry->graph;
-    const struct node *fullest = NULL;
-    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
-        if (node->knotted && node->is_meeting && node->reverse_edges.count > node->edges.count &&
-            (!fullest || node->edges.count < fullest->edges.count))
-            fullest = node;
+    const struct vertex *fullest = NULL;
+    for (const struct vertex *vertex = graph->vertices;
+         vertex < graph->vertices + graph->vertex_count; vertex++)
+        if (vertex->in_cycle && vertex->is_collective &&
+            vertex->reverse_edges.count > vertex->edges.count &&
+            (!fullest || vertex->edges.count < fullest->edges.count))
+            fullest = vertex;
     if (!fullest)
         return false;
     struct rankset present = {0}, absent = {0};
     for (uint32_t i = 0; i < fullest->reverse_edges.count; i++)
         rankset_add(&present, (int32_t)graph->reverse_edges[fullest->reverse_edges.first + i]);
-    EACH_EDGE (graph, fullest - graph->nodes, rank) {
-        if (graph->nodes[*rank].knotted)
+    EACH_EDGE (graph, fullest - graph->vertices, rank) {
+        if (graph->vertices[*rank].in_cycle)
             rankset_add(&absent, (int32_t)*rank);
     }
-    if (!step_is_collective(graph->nodes[rankset_next(&absent, -1)].lacks))
+    if (!op_is_collective(graph->vertices[rankset_next(&absent, -1)].lacks))
         return blame_unmatched(inquiry, &absent, &present);
     return blame(inquiry, HANG_COLLECTIVE, "deadlock over a skipped collective", &absent, &present);
 }
 
 static bool find_deadlock(struct inquiry *inquiry)
 {
-    if (!graph_find_knots(&inquiry->graph))
+    if (!graph_find_cycles(&inquiry->graph))
         return false;
     struct rankset cycle = {0};
     for (int32_t rank = 0; rank < inquiry->waits->rank_count; rank++)
-        if (inquiry->graph.nodes[rank].knotted)
+        if (inquiry->graph.vertices[rank].in_cycle)
             rankset_add(&cycle, rank);
     if (!find_stray_message(inquiry, &cycle) && !find_kept_lock(inquiry, &cycle) &&
         !find_skipped_collective(inquiry))
@@ -158,23 +160,24 @@ static bool find_awaited(const struct graph *graph, bool (*is_sought)(const stru
 {
     const struct waiter *ranks = graph->waits->ranks;
     uint32_t rank_count = (uint32_t)graph->waits->rank_count;
-    bool *leads = xcalloc(graph->node_count, sizeof *leads),
-         *reached = xcalloc(graph->node_count, sizeof *reached);
-    for (uint32_t node = 0; node < graph->node_count; node++) {
-        leads[node] = node < rank_count && is_sought(&ranks[node]);
-        if (node >= rank_count && !graph->nodes[node].free)
-            EACH_EDGE (graph, node, rank)
-                leads[node] |= leads[*rank];
+    bool *leads = xcalloc(graph->vertex_count, sizeof *leads),
+         *reached = xcalloc(graph->vertex_count, sizeof *reached);
+    for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++) {
+        leads[vertex] = vertex < rank_count && is_sought(&ranks[vertex]);
+        if (vertex >= rank_count && !graph->vertices[vertex].free)
+            EACH_EDGE (graph, vertex, rank)
+                leads[vertex] |= leads[*rank];
     }
-    for (uint32_t node = 0; node < graph->node_count; node++) {
-        bool follow = node < rank_count ? is_waiting(&ranks[node]) && !graph->nodes[node].free
-                                        : reached[node];
-        EACH_EDGE (graph, node, target) {
+    for (uint32_t vertex = 0; vertex < graph->vertex_count; vertex++) {
+        bool follow = vertex < rank_count
+                          ? is_waiting(&ranks[vertex]) && !graph->vertices[vertex].free
+                          : reached[vertex];
+        EACH_EDGE (graph, vertex, target) {
             if (!follow || !leads[*target])
                 continue;
             reached[*target] = true;
-            if (node < rank_count)
-                rankset_add(waiting, (int32_t)node);
+            if (vertex < rank_count)
+                rankset_add(waiting, (int32_t)vertex);
         }
     }
     for (uint32_t rank = 0; rank < rank_count; rank++)
@@ -187,12 +190,12 @@ static bool find_awaited(const struct graph *graph, bool (*is_sought)(const stru
 
 static bool is_stuck(const struct waiter *waiter)
 {
-    return waiter->posture == POSTURE_STUCK;
+    return waiter->state == WAIT_STUCK;
 }
 
 static bool is_outside(const struct waiter *waiter)
 {
-    return waiter->posture == POSTURE_OUTSIDE;
+    return waiter->state == WAIT_OUTSIDE;
 }
 
 static bool find_desertion(struct inquiry *inquiry)
@@ -200,7 +203,7 @@ static bool find_desertion(struct inquiry *inquiry)
     struct rankset gone = {0}, waiting = {0};
     if (!find_awaited(&inquiry->graph, waiter_has_left, is_stuck, &gone, &waiting))
         return false;
-    bool unrecorded = inquiry->waits->ranks[gone.ranges[0].first].posture == POSTURE_UNKNOWN;
+    bool unrecorded = inquiry->waits->ranks[gone.ranges[0].first].state == WAIT_UNKNOWN;
     if (find_stray_message(inquiry, &waiting)) {
         rankset_clear(&gone);
         rankset_clear(&waiting);
@@ -235,14 +238,15 @@ static void describe_rest(struct inquiry *inquiry)
     struct rankset alone = {0}, together = {0};
     bool all_came = false, uses_mpi = false;
     for (int32_t rank = 0; rank < inquiry->waits->rank_count; rank++) {
-        const struct node *node = &graph->nodes[rank];
+        const struct vertex *vertex = &graph->vertices[rank];
         uses_mpi |= inquiry->waits->ranks[rank].in_world;
         if (!is_stuck(&inquiry->waits->ranks[rank]))
             continue;
-        bool is_alone = !node->edges.count && node->reverse_edges.count;
+        bool is_alone = !vertex->edges.count && vertex->reverse_edges.count;
         rankset_add(is_alone ? &alone : &together, rank);
         EACH_EDGE (graph, rank, target)
-            all_came |= graph->nodes[*target].is_meeting && !graph->nodes[*target].edges.count;
+            all_came |=
+                graph->vertices[*target].is_collective && !graph->vertices[*target].edges.count;
     }
     if (alone.range_count) {
         blame(inquiry, HANG_INSIDE, "a call has not returned", &alone, &together);

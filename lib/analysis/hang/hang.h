@@ -23,7 +23,7 @@ enum hang_kind {
     HANG_DESERTED,     /* they wait for a rank that has finished, died or left no record */
 };
 
-/* Ranks that do the same thing at the same place: a node of the wait-for graph. */
+/* Ranks that do the same thing at the same place: a vertex of the wait-for graph. */
 struct hang_group {
     struct rankset ranks;
     struct rankset waits_for;

@@ -56,7 +56,7 @@ const struct frame *stack_where(const struct stack *stack)
     const struct frame *first = NULL;
     for (size_t i = 0; i < stack->count; i++) {
         const struct frame *frame = &stack->frames[i].frame;
-        if (frame_is_telling(frame))
+        if (frame_is_users(frame))
             return frame;
         if (frame->own && !first)
             first = frame;
@@ -66,7 +66,7 @@ const struct frame *stack_where(const struct stack *stack)
 
 /* An address tells frames apart only where nothing else does. With no module it differs from
  * process to process, bar its place in the page. */
-static uint64_t telling_address(const struct frame *frame)
+static uint64_t distinguishing_address(const struct frame *frame)
 {
     if (frame->line || (frame->function && !frame->own))
         return 0;
@@ -76,7 +76,7 @@ static uint64_t telling_address(const struct frame *frame)
 static bool same_frame(const struct frame *a, const struct frame *b)
 {
     return a->signature == b->signature && a->file == b->file && a->line == b->line &&
-           a->module == b->module && telling_address(a) == telling_address(b);
+           a->module == b->module && distinguishing_address(a) == distinguishing_address(b);
 }
 
 bool stack_frames_match(const struct stack_frame *a, const struct stack_frame *b, size_t count)
@@ -93,7 +93,7 @@ static uint64_t hash_stack(const struct stack *stack, enum stack_role role)
     for (size_t i = 0; i < stack->count; i++) {
         const struct frame *frame = &stack->frames[i].frame;
         hash = hash_number(hash, (uintptr_t)frame->signature);
-        hash = hash_number(hash, telling_address(frame) + frame->line);
+        hash = hash_number(hash, distinguishing_address(frame) + frame->line);
     }
     return hash;
 }

@@ -118,7 +118,7 @@ bool frame_is_installed(const struct frame *frame)
     return MATCHES(frame->module, places);
 }
 
-bool frame_is_telling(const struct frame *frame)
+bool frame_is_users(const struct frame *frame)
 {
     return frame->own && (frame->line || !frame_is_installed(frame));
 }

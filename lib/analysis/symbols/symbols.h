@@ -98,7 +98,7 @@ const struct frame *place_own_frame(const struct place *place);
 /* FRAME is in a file that a package or the site installed, and not one that the user built. */
 bool frame_is_installed(const struct frame *frame);
 /* FRAME is the user's own, and not in an installed library that has no lines, such as BLAS. */
-bool frame_is_telling(const struct frame *frame);
+bool frame_is_users(const struct frame *frame);
 /* FRAME, which is not the user's, is where a thread waits for others: a join, or OpenMP's runtime.
  */
 bool frame_awaits_threads(const struct frame *frame);

@@ -108,9 +108,9 @@ static char *hang_advice(const struct hang *hang)
 
 static void advise_on_hang(struct verdict *verdict, const struct evidence *evidence)
 {
-    if (verdict->hang.at_fault.range_count && evidence->log.complaint)
+    if (verdict->hang.at_fault.range_count && evidence->log.error_message)
         verdict_add_finding(verdict, "log",
-                            xasprintf("the log says \"%s\"", evidence->log.complaint));
+                            xasprintf("the log says \"%s\"", evidence->log.error_message));
     /* The brief waits of a job that is running put nobody at fault. */
     bool is_lasting = verdict->at_fault.range_count || verdict->outcome != OUTCOME_RUNNING;
     char *advice = is_lasting ? hang_advice(&verdict->hang) : NULL;

@@ -1,6 +1,6 @@
 #include "analysis/verdict/endings.h"
 
-#include "analysis/verdict/threads.h"
+#include "analysis/stacks/threads.h"
 #include "common/memory.h"
 #include "common/sort.h"
 #include "common/text.h"
@@ -62,7 +62,7 @@ static bool has_frame(const struct stack_record *record, uint64_t code)
 
 static void add_place(struct endings *endings, struct ending *ending, const struct view *view)
 {
-    const struct stack_record *record = thread_telling_stack(endings->symbols, view);
+    const struct stack_record *record = thread_leading_stack(endings->symbols, view);
     uint32_t thread = record ? record->thread : 1;
     struct stack stack = {0};
     ending->zones = open_zones(view, thread);

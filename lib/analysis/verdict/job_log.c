@@ -11,12 +11,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { END_BYTES = 1 << 18, TAIL_LINES = 40, LONGEST_LINE = 400, LONGEST_COMPLAINT = 200 };
+enum { END_BYTES = 1 << 18, TAIL_LINES = 40, LONGEST_LINE = 400, LONGEST_MESSAGE = 200 };
 
 /* The later in this list, the more it says. Each is tried only on lines that hold its word. */
 static const struct {
     const char *word, *pattern;
-} complaints[] = {
+} error_messages[] = {
     {"STOP ", "STOP *"},
     {"terminate", "terminate called without an active exception"},
     {"rror: ", "[Ee]rror: *"},
@@ -109,28 +109,29 @@ static void note_place(struct stated_place *place, const char *line)
 }
 
 struct reading {
-    char *prefix; /* "PROGRAM: ", with which a command begins its complaints; or NULL */
-    size_t worth; /* how much the complaint so far says */
-    struct stated_place place; /* since the last complaint */
+    char *prefix; /* "PROGRAM: ", with which a command begins its error messages; or NULL */
+    size_t worth; /* how much the error message so far says */
+    struct stated_place place; /* since the last error message */
 };
 
-/* Of equal complaints the last wins, being nearest the end. */
-static void note_complaint(struct job_log *log, char *line, const char *before,
-                           struct reading *reading)
+/* Of equal error messages the last wins, being nearest the end. */
+static void note_error_message(struct job_log *log, char *line, const char *before,
+                               struct reading *reading)
 {
     log_take_label(&line);
     note_place(&reading->place, line);
     /* OpenFOAM's message is on the line after its heading. */
-    size_t worth = strstr(before, "--> FOAM FATAL") ? COUNT_OF(complaints) : 0;
-    for (size_t i = 0; i < COUNT_OF(complaints) && !worth; i++)
-        if (strstr(line, complaints[i].word) && fnmatch(complaints[i].pattern, line, 0) == 0)
+    size_t worth = strstr(before, "--> FOAM FATAL") ? COUNT_OF(error_messages) : 0;
+    for (size_t i = 0; i < COUNT_OF(error_messages) && !worth; i++)
+        if (strstr(line, error_messages[i].word) &&
+            fnmatch(error_messages[i].pattern, line, 0) == 0)
             worth = i + 1;
     if (!worth && reading->prefix && text_starts_with(line, reading->prefix))
         worth = 1;
     if (worth && worth >= reading->worth && *line) {
-        free(log->complaint);
+        free(log->error_message);
         clear_place(&log->place);
-        log->complaint = xstrndup(line, LONGEST_COMPLAINT);
+        log->error_message = xstrndup(line, LONGEST_MESSAGE);
         log->place = reading->place;
         reading->place = (struct stated_place){0};
         reading->worth = worth;
@@ -192,7 +193,7 @@ bool job_log_read(struct job_log *log, const char *path, const char *program)
     char **lines = split_lines(text, &count);
     for (size_t i = 0; i < count; i++) {
         note_slurm(log, lines[i]);
-        note_complaint(log, lines[i], i ? lines[i - 1] : "", &reading);
+        note_error_message(log, lines[i], i ? lines[i - 1] : "", &reading);
     }
     clear_place(&reading.place);
     free(reading.prefix);
@@ -206,7 +207,7 @@ bool job_log_read(struct job_log *log, const char *path, const char *program)
 void job_log_clear(struct job_log *log)
 {
     free(log->tail);
-    free(log->complaint);
+    free(log->error_message);
     clear_place(&log->place);
     *log = (struct job_log){0};
 }

@@ -12,13 +12,13 @@
 /* The strings are NULL, and the rest is zero, for what the log does not say. */
 struct job_log {
     char *tail;            /* its last lines, without control characters */
-    char *complaint;       /* the error message that a program most likely ended with */
+    char *error_message;   /* the error message that a program most likely ended with */
     const char *cancelled; /* how Slurm ended the job, if not for the reasons below: "preempted" */
     bool time_limit, out_of_memory, node_failure;
     struct stated_place {
         char *function, *file;
         int line;
-    } place; /* of the complaint, where Python or Fortran's runtime gives one */
+    } place; /* of the error message, where Python or Fortran's runtime gives one */
 };
 
 /* False, with LOG untouched, if PATH cannot be read or is empty. PROGRAM, the path of the one

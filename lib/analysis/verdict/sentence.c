@@ -35,10 +35,10 @@ static void put_ranks(FILE *out, const struct rankset *ranks)
     free(phrase);
 }
 
-static void put_complaint(FILE *out, const struct job_log *log)
+static void put_error_message(FILE *out, const struct job_log *log)
 {
-    if (log->complaint)
-        fprintf(out, "; the log says \"%s\"", log->complaint);
+    if (log->error_message)
+        fprintf(out, "; the log says \"%s\"", log->error_message);
 }
 
 static void put_memory(FILE *out, const struct ending *ending)
@@ -88,13 +88,13 @@ static void put_first(FILE *out, const struct evidence *evidence, const struct e
         fputs(text, out);
         free(text);
         if (!crash.message && (crash.kind == CRASH_MPI_ABORT || crash.kind == CRASH_ABORT))
-            put_complaint(out, &evidence->log);
+            put_error_message(out, &evidence->log);
         return;
     }
     fprintf(out, "rank %d", first->rank);
     if (fault == FAULT_EXIT || fault == FAULT_NO_FINALIZE) {
         put_exit(out, first);
-        put_complaint(out, &evidence->log);
+        put_error_message(out, &evidence->log);
         return;
     }
     if (first->stop.cause == STOP_DEBUGGER) {
@@ -167,7 +167,7 @@ char *blameless_sentence(const struct verdict *verdict, const struct evidence *e
         fprintf(out, ", %s the job exited with status %d", count ? "but" : "and",
                 evidence->launcher_status);
     if (verdict->outcome != OUTCOME_OK)
-        put_complaint(out, &evidence->log);
+        put_error_message(out, &evidence->log);
     return end(&sentence);
 }
 

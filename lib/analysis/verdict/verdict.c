@@ -113,10 +113,10 @@ static void borrow_stated_place(struct verdict *verdict, const struct evidence *
     verdict->stated.own = true;
     verdict->where = &verdict->stated;
     char *old = verdict->text;
-    const char *name = basename(place->file), *complaint = evidence->log.complaint;
-    verdict->text =
-        has_left ? xasprintf("%s; the log says \"%s\" at %s:%d", old, complaint, name, place->line)
-                 : xasprintf("%s; the log names %s:%d", old, name, place->line);
+    const char *name = basename(place->file), *error_message = evidence->log.error_message;
+    verdict->text = has_left ? xasprintf("%s; the log says \"%s\" at %s:%d", old, error_message,
+                                         name, place->line)
+                             : xasprintf("%s; the log names %s:%d", old, name, place->line);
     free(old);
 }
 
@@ -151,7 +151,7 @@ struct verdict *verdict_make(const char *folder, struct symbols *symbols, int la
     add_values(verdict, &evidence);
     advise(verdict, &evidence);
     add_profile_findings(verdict);
-    verdict->needs_log = !evidence.log.complaint && !(verdict->where && verdict->where->line) &&
+    verdict->needs_log = !evidence.log.error_message && !(verdict->where && verdict->where->line) &&
                          (verdict->outcome == OUTCOME_FAILED ||
                           (verdict->outcome == OUTCOME_CRASHED && !verdict->where));
     verdict->log_tail = evidence.log.tail ? xstrdup(evidence.log.tail) : NULL;

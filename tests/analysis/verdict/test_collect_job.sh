@@ -133,7 +133,7 @@ test_a_line_that_only_the_log_has() {
     assert_json "$(summary)" '.where.file == "bounds.f90" and .where.line == 2'
 }
 
-test_a_commands_own_complaint_is_quoted() {
+test_a_commands_own_error_message_is_quoted() {
     LC_ALL=C run profile-ranks -n 1 wc absent.csv
     assert_json "$(summary)" '.text | contains("the log says \"wc: absent.csv: No such file")'
 }

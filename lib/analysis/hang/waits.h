@@ -1,6 +1,6 @@
-/* hang_waits.h: what is kept of each rank for the diagnosis of a hang. Private to hang*.c. */
-#ifndef RANKWISE_ANALYSIS_HANG_HANG_WAITS_H
-#define RANKWISE_ANALYSIS_HANG_HANG_WAITS_H
+/* waits.h: what is kept of each rank for the diagnosis of a hang. Private to this folder. */
+#ifndef RANKWISE_ANALYSIS_HANG_WAITS_H
+#define RANKWISE_ANALYSIS_HANG_WAITS_H
 
 #include "analysis/hang/hang.h"
 #include "common/index.h"
@@ -8,25 +8,25 @@
 
 #include <uthash.h>
 
-enum posture {
-    POSTURE_UNKNOWN, /* it left no record */
-    POSTURE_AT_WORK, /* it has used MPI lately, and has not waited unusually long */
-    POSTURE_OUTSIDE, /* it has not used MPI for a while */
-    POSTURE_STUCK,
-    POSTURE_FINALIZING,
-    POSTURE_EXITED,
+enum wait_state {
+    WAIT_UNKNOWN, /* it left no record */
+    WAIT_AT_WORK, /* it has used MPI lately, and has not waited unusually long */
+    WAIT_OUTSIDE, /* it has not used MPI for a while */
+    WAIT_STUCK,
+    WAIT_FINALIZING,
+    WAIT_EXITED,
 };
 
 /* What the thread that speaks for a rank is doing: one that is at work, or else one that waits. */
-struct stance {
-    enum posture posture;
+struct thread_wait {
+    enum wait_state state;
     const struct activity_record *activity; /* zeroed if no thread has used MPI */
     const struct operation *operation;      /* that it is in, or polls with; or NULL */
     double seconds;
 };
-struct stance stance_of_rank(struct symbols *symbols, const struct view *view);
+struct thread_wait rank_wait(struct symbols *symbols, const struct view *view);
 
-enum { MOST_MEETINGS = 8 };
+enum { MOST_INSTANCES = 8 };
 
 struct span {
     uint32_t first, count;
@@ -34,14 +34,14 @@ struct span {
 
 struct communicator {
     struct span members; /* of both groups */
-    /* The rest belongs to the graph. Its nodes are 0 until they are needed. */
-    const struct step *earliest;      /* of the collectives that a rank is held in, or NULL */
-    uint32_t meetings[MOST_MEETINGS]; /* the nodes of that one and the next */
-    uint32_t anyone;                  /* the node of a wildcard */
+    /* The rest belongs to the graph. Its vertices are 0 until they are needed. */
+    const struct mpi_op *earliest;      /* of the collectives that a rank is held in, or NULL */
+    uint32_t instances[MOST_INSTANCES]; /* the vertices of that one and the next */
+    uint32_t anyone;                    /* the vertex of a wildcard */
 };
 
 /* An operation, with its references followed. */
-struct step {
+struct mpi_op {
     struct communicator *comm; /* or NULL */
     const struct frame *where; /* or NULL */
     uint64_t sequence;
@@ -66,18 +66,18 @@ struct traffic {
 };
 
 struct waiter {
-    enum posture posture;
+    enum wait_state state;
     uint16_t call; /* that it is in, or polls with */
     bool polling;
-    bool one_is_enough; /* of the awaited steps */
+    bool one_is_enough; /* of the awaited ops */
     bool in_world;      /* it has at least entered MPI_Init */
     const struct frame *where;
     double seconds;
-    uint64_t collectives_done; /* a bit for each sort, by call id modulo 64 */
-    struct span pending;       /* steps: its call, open requests and locks, by peer */
-    struct span sent;          /* steps: its latest sends */
-    struct span standing;      /* steps: its latest collective on each communicator */
-    struct span traffic;       /* by peer, each once */
+    uint64_t collectives_done;    /* a bit for each sort, by call id modulo 64 */
+    struct span pending;          /* ops: its call, open requests and locks, by peer */
+    struct span sent;             /* ops: its latest sends */
+    struct span last_collectives; /* ops: its latest collective on each communicator */
+    struct span traffic;          /* by peer, each once */
 };
 
 /* Ranks make the same few calls, and finding the user's line for one takes several look-ups. */
@@ -97,20 +97,20 @@ struct waits {
     struct communicator **comms;
     struct members_record *members;
     struct lock *locks;
-    struct step *steps;
+    struct mpi_op *ops;
     struct traffic *traffic;
-    size_t comm_count, member_count, step_count, traffic_count;
+    size_t comm_count, member_count, op_count, traffic_count;
 };
 
-#define EACH_STEP(waits, steps_, item)                                                             \
-    for (const struct step *item##_end, *item = waits_span(waits, steps_, &item##_end);            \
+#define EACH_OP(waits, ops_, item)                                                                 \
+    for (const struct mpi_op *item##_end, *item = waits_span(waits, ops_, &item##_end);            \
          item < item##_end; item++)
 
-static inline const struct step *waits_span(const struct waits *waits, struct span span,
-                                            const struct step **end)
+static inline const struct mpi_op *waits_span(const struct waits *waits, struct span span,
+                                              const struct mpi_op **end)
 {
-    *end = waits->steps + span.first + span.count;
-    return waits->steps + span.first;
+    *end = waits->ops + span.first + span.count;
+    return waits->ops + span.first;
 }
 
 /* Start from {.comm = comm}; false after the last member that is a rank of WAITS. */
@@ -123,34 +123,34 @@ bool member_next(const struct waits *waits, struct member_cursor *cursor);
 
 int traffic_compare(const void *a, const void *b); /* by peer */
 
-bool step_sends(const struct step *step);
-bool step_receives(const struct step *step);
-bool step_is_collective(const struct step *step);
-bool step_is_one_sided(const struct step *step); /* on a known window, and not collective */
+bool op_sends(const struct mpi_op *op);
+bool op_receives(const struct mpi_op *op);
+bool op_is_collective(const struct mpi_op *op);
+bool op_is_one_sided(const struct mpi_op *op); /* on a known window, and not collective */
 
-/* Those of RANK's pending steps that have that PEER. */
+/* Those of RANK's pending ops that have that PEER. */
 struct span waits_pending_with(const struct waits *waits, int32_t rank, int32_t peer);
 
-/* Fill LACKING, which has room for all of RANK's pending steps, with the awaited ones that it still
+/* Fill LACKING, which has room for all of RANK's pending ops, with the awaited ones that it still
  * lacks as far as can be told, and return how many. MPI may have completed some of an MPI_Waitall's
  * requests without the rank having been told. */
-size_t waits_lacking(const struct waits *waits, int32_t rank, const struct step **lacking);
+size_t waits_lacking(const struct waits *waits, int32_t rank, const struct mpi_op **lacking);
 
 /* Has a peer that RANK dealt with sent it more than it received? */
 bool waits_has_unread(const struct waits *waits, int32_t rank);
 
 /* A message that *SENDER has sent to RANK, which fits RECEIVE but for its tag or but for its
  * communicator. Or NULL. */
-const struct step *waits_stray_message(const struct waits *waits, int32_t rank,
-                                       const struct step *receive, int32_t *sender);
+const struct mpi_op *waits_stray_message(const struct waits *waits, int32_t rank,
+                                         const struct mpi_op *receive, int32_t *sender);
 /* The same for one that fits but for its source. */
-const struct step *waits_message_from_another(const struct waits *waits, int32_t rank,
-                                              const struct step *receive, int32_t *sender);
+const struct mpi_op *waits_message_from_another(const struct waits *waits, int32_t rank,
+                                                const struct mpi_op *receive, int32_t *sender);
 
-/* Once RANK's pending steps are in. */
+/* Once RANK's pending ops are in. */
 void waits_note_locks(struct waits *waits, int32_t rank);
-/* Another rank's lock that keeps RANK's STEP from ending, or NULL. */
+/* Another rank's lock that keeps RANK's OP from ending, or NULL. */
 const struct lock *waits_lock_in_the_way(const struct waits *waits, int32_t rank,
-                                         const struct step *step);
+                                         const struct mpi_op *op);
 
 #endif

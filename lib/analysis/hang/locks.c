@@ -1,5 +1,5 @@
 /* Who holds the locks on one-sided windows. */
-#include "analysis/hang/hang_waits.h"
+#include "analysis/hang/waits.h"
 
 #include "common/memory.h"
 #include "common/sigsafe/hash.h"
@@ -28,24 +28,25 @@ static void hold(struct waits *waits, uint64_t key, int32_t rank, const struct f
     HASH_ADD(hh, waits->locks, key, sizeof key, lock);
 }
 
-static bool is_lock(const struct step *step)
+static bool is_lock(const struct mpi_op *op)
 {
-    return step->comm && (step->call == CALL_Win_lock || step->call == CALL_Win_lock_all);
+    return op->comm && (op->call == CALL_Win_lock || op->call == CALL_Win_lock_all);
 }
 
-static bool is_exclusive(const struct step *step)
+static bool is_exclusive(const struct mpi_op *op)
 {
-    return step->call == CALL_Win_lock && step->tag;
+    return op->call == CALL_Win_lock && op->tag;
 }
 
 /* MPI may put off taking a lock until the call that needs it, so a rank that is stuck on the same
  * window and target has only asked for it. */
-static bool is_only_asked_for(const struct waits *waits, int32_t rank, const struct step *lock)
+static bool is_only_asked_for(const struct waits *waits, int32_t rank, const struct mpi_op *lock)
 {
     const struct waiter *waiter = &waits->ranks[rank];
-    EACH_STEP (waits, waiter->pending, call) {
+    EACH_OP(waits, waiter->pending, call)
+    {
         if (call->is_call)
-            return waiter->posture == POSTURE_STUCK && step_is_one_sided(call) &&
+            return waiter->state == WAIT_STUCK && op_is_one_sided(call) &&
                    call->comm == lock->comm &&
                    (call->peer == lock->peer || lock->call == CALL_Win_lock_all);
     }
@@ -54,26 +55,28 @@ static bool is_only_asked_for(const struct waits *waits, int32_t rank, const str
 
 void waits_note_locks(struct waits *waits, int32_t rank)
 {
-    EACH_STEP (waits, waits->ranks[rank].pending, step) {
-        if (!is_lock(step) || step->is_call || is_only_asked_for(waits, rank, step))
+    EACH_OP(waits, waits->ranks[rank].pending, op)
+    {
+        if (!is_lock(op) || op->is_call || is_only_asked_for(waits, rank, op))
             continue;
-        hold(waits, key_of(step->comm, step->peer, is_exclusive(step)), rank, step->where);
-        if (is_exclusive(step))
-            hold(waits, key_of(step->comm, PEER_ANY, true), rank, step->where);
+        hold(waits, key_of(op->comm, op->peer, is_exclusive(op)), rank, op->where);
+        if (is_exclusive(op))
+            hold(waits, key_of(op->comm, PEER_ANY, true), rank, op->where);
     }
 }
 
 const struct lock *waits_lock_in_the_way(const struct waits *waits, int32_t rank,
-                                         const struct step *step)
+                                         const struct mpi_op *op)
 {
-    if (!step_is_one_sided(step))
+    if (!op_is_one_sided(op))
         return NULL;
-    int32_t target = step->peer >= 0 ? step->peer : PEER_ANY;
-    const struct lock *lock = find(waits, key_of(step->comm, target, true));
-    EACH_STEP (waits, waits_pending_with(waits, rank, step->peer), asked) {
-        if (!lock && is_exclusive(asked) && asked->comm == step->comm &&
-            !(lock = find(waits, key_of(step->comm, target, false))))
-            lock = find(waits, key_of(step->comm, PEER_ANY, false));
+    int32_t target = op->peer >= 0 ? op->peer : PEER_ANY;
+    const struct lock *lock = find(waits, key_of(op->comm, target, true));
+    EACH_OP(waits, waits_pending_with(waits, rank, op->peer), asked)
+    {
+        if (!lock && is_exclusive(asked) && asked->comm == op->comm &&
+            !(lock = find(waits, key_of(op->comm, target, false))))
+            lock = find(waits, key_of(op->comm, PEER_ANY, false));
     }
     return lock && lock->holder != rank ? lock : NULL;
 }

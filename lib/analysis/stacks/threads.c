@@ -1,4 +1,4 @@
-#include "analysis/verdict/threads.h"
+#include "analysis/stacks/threads.h"
 
 const struct operation *thread_call(const struct view *view, uint32_t thread)
 {
@@ -15,7 +15,7 @@ const struct frame *thread_where(struct symbols *symbols, const struct view *vie
     for (uint32_t i = 0; record && i < record->count && i < STACK_FRAMES; i++) {
         const struct frame *own =
             place_own_frame(symbols_in_view(symbols, view, record->frames[i]));
-        if (own && frame_is_telling(own))
+        if (own && frame_is_users(own))
             return own;
         first = first ? first : own;
     }
@@ -55,7 +55,7 @@ static int suspicion_of(struct symbols *symbols, const struct view *view,
     return stack->flags & STACK_BLOCKED ? 2 : 3;
 }
 
-const struct stack_record *thread_telling_stack(struct symbols *symbols, const struct view *view)
+const struct stack_record *thread_leading_stack(struct symbols *symbols, const struct view *view)
 {
     const struct stack_record *best = NULL;
     VIEW_EACH (view, stack, stack)

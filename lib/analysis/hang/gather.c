@@ -1,7 +1,7 @@
 /* From a rank's records to what it waits for, and what it has sent. */
-#include "analysis/hang/hang_waits.h"
+#include "analysis/hang/waits.h"
 
-#include "analysis/verdict/threads.h"
+#include "analysis/stacks/threads.h"
 #include "common/memory.h"
 #include "common/sigsafe/hash.h"
 #include "common/sort.h"
@@ -12,7 +12,7 @@ struct waits *waits_create(struct symbols *symbols)
 {
     struct waits *waits = xcalloc(1, sizeof *waits);
     waits->symbols = symbols;
-    (void)APPEND(waits->steps, waits->step_count); /* so that an empty span has an address */
+    (void)APPEND(waits->ops, waits->op_count); /* so that an empty span has an address */
     return waits;
 }
 
@@ -27,7 +27,7 @@ void waits_destroy(struct waits *waits)
     pair_index_clear(&waits->comm_ids);
     TABLE_CLEAR(waits->locks, free);
     free(waits->ranks);
-    free(waits->steps);
+    free(waits->ops);
     free(waits->traffic);
     free(waits);
 }
@@ -97,39 +97,39 @@ static const struct frame *line_of_finalize(struct waits *waits, const struct vi
     return NULL;
 }
 
-static struct step *add_step(struct waits *waits, const struct view *view, struct span *span,
+static struct mpi_op *add_op(struct waits *waits, const struct view *view, struct span *span,
                              const struct operation *operation)
 {
     if (!span->count++)
-        span->first = (uint32_t)waits->step_count;
-    struct step *step = APPEND(waits->steps, waits->step_count);
-    *step = (struct step){.comm = find_comm(waits, view, operation->comm),
+        span->first = (uint32_t)waits->op_count;
+    struct mpi_op *op = APPEND(waits->ops, waits->op_count);
+    *op = (struct mpi_op){.comm = find_comm(waits, view, operation->comm),
                           .sequence = operation->sequence,
                           .peer = operation->peer,
                           .tag = operation->tag,
                           .call = operation->call};
-    return step;
+    return op;
 }
 
 /* The call in progress was posted after any request. */
 static int compare_pending(const void *left, const void *right)
 {
-    const struct step *a = left, *b = right;
+    const struct mpi_op *a = left, *b = right;
     return a->peer != b->peer ? SMALLER_FIRST(a->peer, b->peer) : a->is_call - b->is_call;
 }
 
 static void add_pending(struct waits *waits, const struct view *view, struct waiter *waiter,
-                        const struct stance *stance)
+                        const struct thread_wait *wait)
 {
-    const struct activity_record *speaker = stance->activity;
-    if (stance->operation) {
-        struct step *step = add_step(waits, view, &waiter->pending, stance->operation);
-        step->where = waiter->where;
-        step->awaited = step->is_call = true;
+    const struct activity_record *activity = wait->activity;
+    if (wait->operation) {
+        struct mpi_op *op = add_op(waits, view, &waiter->pending, wait->operation);
+        op->where = waiter->where;
+        op->awaited = op->is_call = true;
     }
-    if (stance->operation && mpi_call_info(waiter->call)->kind == KIND_SENDRECV) {
-        struct step *half = add_step(waits, view, &waiter->pending,
-                                     &speaker->recent_sends[(speaker->sends - 1) % RECENT_SENDS]);
+    if (wait->operation && mpi_call_info(waiter->call)->kind == KIND_SENDRECV) {
+        struct mpi_op *half = add_op(waits, view, &waiter->pending,
+                                     &activity->recent_sends[(activity->sends - 1) % RECENT_SENDS]);
         half->call = CALL_Send;
         half->where = waiter->where;
         half->awaited = true;
@@ -137,12 +137,12 @@ static void add_pending(struct waits *waits, const struct view *view, struct wai
     VIEW_EACH (view, request, request) {
         if (!request->started.call)
             continue;
-        struct step *step = add_step(waits, view, &waiter->pending, &request->started);
-        step->where = line_of_call(waits, view, &request->started);
-        step->awaited = stance->operation && request->awaited_by == speaker->thread &&
-                        request->awaited_at == (uint32_t)speaker->progress;
+        struct mpi_op *op = add_op(waits, view, &waiter->pending, &request->started);
+        op->where = line_of_call(waits, view, &request->started);
+        op->awaited = wait->operation && request->awaited_by == activity->thread &&
+                      request->awaited_at == (uint32_t)activity->progress;
     }
-    SORT(waits->steps + waiter->pending.first, waiter->pending.count, compare_pending);
+    SORT(waits->ops + waiter->pending.first, waiter->pending.count, compare_pending);
 }
 
 static void add_history(struct waits *waits, const struct view *view, struct waiter *waiter)
@@ -151,14 +151,14 @@ static void add_history(struct waits *waits, const struct view *view, struct wai
         for (int i = 0; i < RECENT_SENDS; i++) {
             const struct operation *send = &activity->recent_sends[i];
             if (send->call)
-                add_step(waits, view, &waiter->sent, send)->where = line_of_call(waits, view, send);
+                add_op(waits, view, &waiter->sent, send)->where = line_of_call(waits, view, send);
         }
     }
     VIEW_EACH (view, comm, comm) {
         struct operation last = comm->last_collective;
         last.comm = VIEW_ID(view, comm, comm);
         if (last.call && comm->size > 1)
-            add_step(waits, view, &waiter->standing, &last);
+            add_op(waits, view, &waiter->last_collectives, &last);
     }
     VIEW_EACH (view, mpi, calls) {
         if (mpi_call_info(calls->call)->traits & IS_COLLECTIVE)
@@ -190,12 +190,12 @@ static void add_traffic(struct waits *waits, const struct view *view, struct wai
 }
 
 static const struct stack_record *stack_of(struct waits *waits, const struct view *view,
-                                           const struct stance *stance)
+                                           const struct thread_wait *wait)
 {
-    if (!stance->operation)
-        return thread_telling_stack(waits->symbols, view);
+    if (!wait->operation)
+        return thread_leading_stack(waits->symbols, view);
     VIEW_EACH (view, stack, record)
-        if (record->thread == stance->activity->thread)
+        if (record->thread == wait->activity->thread)
             return record;
     return NULL;
 }
@@ -210,27 +210,27 @@ void waits_add(struct waits *waits, const struct view *view)
     struct waiter *waiter = &waits->ranks[view->rank.rank];
     if (!(view->rank.flags & RANK_RECORDED))
         return;
-    struct stance stance = stance_of_rank(waits->symbols, view);
-    waiter->in_world = stance.activity->thread || view->rank.flags & RANK_MPI_STARTED;
+    struct thread_wait wait = rank_wait(waits->symbols, view);
+    waiter->in_world = wait.activity->thread || view->rank.flags & RANK_MPI_STARTED;
     add_history(waits, view, waiter);
     add_traffic(waits, view, waiter);
-    if (view->rank.state == RANK_EXITED && !stance.operation && !VIEW_COUNT(view, stop)) {
-        waiter->posture = POSTURE_EXITED;
+    if (view->rank.state == RANK_EXITED && !wait.operation && !VIEW_COUNT(view, stop)) {
+        waiter->state = WAIT_EXITED;
         waiter->where = line_of_finalize(waits, view);
         return;
     }
 
-    waiter->posture = stance.posture;
-    waiter->seconds = stance.seconds;
-    if (stance.operation) {
-        uint32_t traits = mpi_call_info(stance.operation->call)->traits;
-        waiter->call = stance.operation->call;
+    waiter->state = wait.state;
+    waiter->seconds = wait.seconds;
+    if (wait.operation) {
+        uint32_t traits = mpi_call_info(wait.operation->call)->traits;
+        waiter->call = wait.operation->call;
         waiter->polling = traits & IS_POLL;
         waiter->one_is_enough = traits & IS_ANY;
-        waiter->where = line_of_call(waits, view, stance.operation);
+        waiter->where = line_of_call(waits, view, wait.operation);
     }
     if (!waiter->where)
-        waiter->where = thread_where(waits->symbols, view, stack_of(waits, view, &stance));
-    add_pending(waits, view, waiter, &stance);
+        waiter->where = thread_where(waits->symbols, view, stack_of(waits, view, &wait));
+    add_pending(waits, view, waiter, &wait);
     waits_note_locks(waits, view->rank.rank);
 }

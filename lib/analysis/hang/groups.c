@@ -1,4 +1,4 @@
-#include "analysis/hang/hang_text.h"
+#include "analysis/hang/groups.h"
 
 #include "analysis/stacks/stacks.h"
 #include "common/json.h"
@@ -30,8 +30,8 @@ static struct party *form_parties(const struct graph *graph, const struct rankse
     bool by_peer = rankset_size(ranks) <= FEW;
     for (int32_t rank = -1; (rank = rankset_next(ranks, rank)) >= 0;) {
         const struct waiter *waiter = &graph->waits->ranks[rank];
-        const struct step *lacks = graph->nodes[rank].lacks;
-        uint64_t key = hash_number(waiter->posture << 16 | waiter->call, lacks ? lacks->call : 0);
+        const struct mpi_op *lacks = graph->vertices[rank].lacks;
+        uint64_t key = hash_number(waiter->state << 16 | waiter->call, lacks ? lacks->call : 0);
         if (waiter->where) /* Not the frame's address: one line is many addresses. */
             key = hash_number(hash_number(hash_number(key, (uintptr_t)waiter->where->file),
                                           (uintptr_t)waiter->where->function),
@@ -44,7 +44,7 @@ static struct party *form_parties(const struct graph *graph, const struct rankse
             *party = (struct party){.key = key, .first = rank, .same_peer = true};
             HASH_ADD(hh, parties, key, sizeof key, party);
         }
-        const struct step *first = graph->nodes[party->first].lacks;
+        const struct mpi_op *first = graph->vertices[party->first].lacks;
         party->same_peer &= lacks && first && lacks->peer == first->peer;
         rankset_add(&party->ranks, rank);
     }
@@ -57,43 +57,43 @@ static void free_party(struct party *party)
     free(party);
 }
 
-static void put_peer(FILE *out, const struct step *step)
+static void put_peer(FILE *out, const struct mpi_op *op)
 {
-    if (step->peer == PEER_ANY && step_receives(step))
+    if (op->peer == PEER_ANY && op_receives(op))
         fputs(" from any rank", out);
-    else if (step->peer >= 0 && (step_sends(step) || step_receives(step)))
-        fprintf(out, " %s %d", step_sends(step) ? "to" : "from", step->peer);
-    else if (step->peer >= 0 && mpi_call_info(step->call)->traits & IS_ROOTED)
-        fprintf(out, " with root %d", step->peer);
-    else if (step->peer >= 0 && step_is_one_sided(step))
-        fprintf(out, " on %d", step->peer);
+    else if (op->peer >= 0 && (op_sends(op) || op_receives(op)))
+        fprintf(out, " %s %d", op_sends(op) ? "to" : "from", op->peer);
+    else if (op->peer >= 0 && mpi_call_info(op->call)->traits & IS_ROOTED)
+        fprintf(out, " with root %d", op->peer);
+    else if (op->peer >= 0 && op_is_one_sided(op))
+        fprintf(out, " on %d", op->peer);
 }
 
 static void put_doing(FILE *out, const struct graph *graph, const struct party *party)
 {
     const struct waiter *waiter = &graph->waits->ranks[party->first];
-    const struct step *lacks = graph->nodes[party->first].lacks;
+    const struct mpi_op *lacks = graph->vertices[party->first].lacks;
     const struct mpi_call_info *call = mpi_call_info(waiter->call);
     bool one = rankset_size(&party->ranks) == 1;
     const char *is = one ? "is" : "are", *has = one ? "has" : "have";
-    switch (waiter->posture) {
-    case POSTURE_UNKNOWN:
+    switch (waiter->state) {
+    case WAIT_UNKNOWN:
         fputs("left no record", out);
         break;
-    case POSTURE_EXITED:
+    case WAIT_EXITED:
         fprintf(out, "%s exited%s", has, waiter->where ? " after MPI_Finalize" : "");
         break;
-    case POSTURE_AT_WORK:
+    case WAIT_AT_WORK:
         fprintf(out, "%s at work%s%s", is, waiter->call ? " in " : "",
                 waiter->call ? call->name : "");
         break;
-    case POSTURE_OUTSIDE:
+    case WAIT_OUTSIDE:
         fprintf(out, "%s outside MPI", is);
         break;
-    case POSTURE_FINALIZING:
+    case WAIT_FINALIZING:
         fprintf(out, "%s gone on to MPI_Finalize", has);
         break;
-    case POSTURE_STUCK:
+    case WAIT_STUCK:
         fprintf(out, "%s%s in %s", waiter->polling ? "poll" : "wait", one ? "s" : "", call->name);
         if (lacks && (call->kind == KIND_WAIT || call->kind == KIND_TEST))
             fprintf(out, " for %s", mpi_call_info(lacks->call)->name);
@@ -125,7 +125,7 @@ static void put_party(FILE *out, const struct graph *graph, const struct party *
         fprintf(out, "rank%s %s ", size == 1 ? "" : "s", list);
     free(list);
     put_doing(out, graph, party);
-    if (!waiter->call && waiter->where && waiter->posture != POSTURE_EXITED) {
+    if (!waiter->call && waiter->where && waiter->state != WAIT_EXITED) {
         char *phrase = frame_phrase(waiter->where);
         fprintf(out, ", in %s", phrase);
         free(phrase);
@@ -160,7 +160,7 @@ static int compare_ranks(const void *a, const void *b)
     return *(const int32_t *)a - *(const int32_t *)b;
 }
 
-/* SEEN has a slot for each node, which holds LABEL once this group has been there. */
+/* SEEN has a slot for each vertex, which holds LABEL once this group has been there. */
 static void find_awaited(struct hang_group *group, const struct graph *graph, size_t *seen,
                          size_t label)
 {
@@ -209,7 +209,7 @@ static void add_groups(struct hang *hang, const struct graph *graph, const struc
 
 void hang_make_groups(struct hang *hang, const struct graph *graph)
 {
-    size_t *seen = xcalloc(graph->node_count, sizeof *seen);
+    size_t *seen = xcalloc(graph->vertex_count, sizeof *seen);
     struct rankset others = {0};
     for (int32_t rank = 0; rank < graph->waits->rank_count; rank++)
         if (!rankset_has(&hang->at_fault, rank))

@@ -1,8 +1,8 @@
-/* hang_text.h: putting the wait-for graph into words. Private to hang*.c. */
-#ifndef RANKWISE_ANALYSIS_HANG_HANG_TEXT_H
-#define RANKWISE_ANALYSIS_HANG_HANG_TEXT_H
+/* groups.h: putting the wait-for graph into words. Private to this folder. */
+#ifndef RANKWISE_ANALYSIS_HANG_GROUPS_H
+#define RANKWISE_ANALYSIS_HANG_GROUPS_H
 
-#include "analysis/hang/hang_graph.h"
+#include "analysis/hang/graph.h"
 
 /* "rank 0 waits in MPI_Recv from 1 at a.c:12; ranks 2-3 wait in ...": the first few things that
  * RANKS are doing. */

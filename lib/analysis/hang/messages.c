@@ -1,33 +1,32 @@
 /* Matching one rank's sends to another's receives. */
-#include "analysis/hang/hang_waits.h"
+#include "analysis/hang/waits.h"
 
 #include "common/sort.h"
 #include "rundir/records/mpi_calls.h"
 
 #include <stdlib.h>
 
-bool step_sends(const struct step *step)
+bool op_sends(const struct mpi_op *op)
 {
-    return mpi_call_info(step->call)->kind == KIND_SEND;
+    return mpi_call_info(op->call)->kind == KIND_SEND;
 }
 
-bool step_receives(const struct step *step)
+bool op_receives(const struct mpi_op *op)
 {
-    enum mpi_kind kind = mpi_call_info(step->call)->kind;
+    enum mpi_kind kind = mpi_call_info(op->call)->kind;
     return kind == KIND_RECEIVE || kind == KIND_SENDRECV || kind == KIND_PROBE;
 }
 
-bool step_is_collective(const struct step *step)
+bool op_is_collective(const struct mpi_op *op)
 {
-    return mpi_call_info(step->call)->traits & IS_COLLECTIVE || step->call == CALL_Init ||
-           step->call == CALL_Init_thread;
+    return mpi_call_info(op->call)->traits & IS_COLLECTIVE || op->call == CALL_Init ||
+           op->call == CALL_Init_thread;
 }
 
-bool step_is_one_sided(const struct step *step)
+bool op_is_one_sided(const struct mpi_op *op)
 {
-    enum mpi_kind kind = mpi_call_info(step->call)->kind;
-    return (kind == KIND_WINDOW || kind == KIND_ONE_SIDED) && step->comm &&
-           !step_is_collective(step);
+    enum mpi_kind kind = mpi_call_info(op->call)->kind;
+    return (kind == KIND_WINDOW || kind == KIND_ONE_SIDED) && op->comm && !op_is_collective(op);
 }
 
 struct span waits_pending_with(const struct waits *waits, int32_t rank, int32_t peer)
@@ -36,12 +35,12 @@ struct span waits_pending_with(const struct waits *waits, int32_t rank, int32_t 
     uint32_t end = all.first + all.count;
     for (uint32_t high = end; found.first < high;) {
         uint32_t middle = found.first + (high - found.first) / 2;
-        if (waits->steps[middle].peer < peer)
+        if (waits->ops[middle].peer < peer)
             found.first = middle + 1;
         else
             high = middle;
     }
-    while (found.first + found.count < end && waits->steps[found.first + found.count].peer == peer)
+    while (found.first + found.count < end && waits->ops[found.first + found.count].peer == peer)
         found.count++;
     return found;
 }
@@ -82,12 +81,12 @@ bool waits_has_unread(const struct waits *waits, int32_t rank)
     return false;
 }
 
-static bool tags_fit(const struct step *send, const struct step *receive)
+static bool tags_fit(const struct mpi_op *send, const struct mpi_op *receive)
 {
     return receive->tag == TAG_ANY || receive->tag == send->tag;
 }
 
-static bool fits(const struct step *send, int32_t from, const struct step *receive, int32_t to)
+static bool fits(const struct mpi_op *send, int32_t from, const struct mpi_op *receive, int32_t to)
 {
     return send->peer == to && (receive->peer == from || receive->peer == PEER_ANY) &&
            send->comm == receive->comm && tags_fit(send, receive);
@@ -96,24 +95,25 @@ static bool fits(const struct step *send, int32_t from, const struct step *recei
 /* What is known of the messages under way from FROM to TO, beside RECEIVE. */
 struct inbox {
     int32_t fitting, unseen;
-    const struct step *fit; /* one of the fitting ones */
+    const struct mpi_op *fit; /* one of the fitting ones */
     /* These are awaited by nobody, and fit but for one thing. */
-    const struct step *other_tag, *other_comm;
+    const struct mpi_op *other_tag, *other_comm;
 };
 
-static bool is_expected(const struct waits *waits, const struct step *send, int32_t from,
+static bool is_expected(const struct waits *waits, const struct mpi_op *send, int32_t from,
                         int32_t to)
 {
     for (int wild = 0; wild < 2; wild++)
-        EACH_STEP (waits, waits_pending_with(waits, to, wild ? PEER_ANY : from), receive) {
-            if (step_receives(receive) && fits(send, from, receive, to))
+        EACH_OP(waits, waits_pending_with(waits, to, wild ? PEER_ANY : from), receive)
+        {
+            if (op_receives(receive) && fits(send, from, receive, to))
                 return true;
         }
     return false;
 }
 
-static void look_at(const struct waits *waits, struct inbox *inbox, const struct step *send,
-                    int32_t from, const struct step *receive, int32_t to)
+static void look_at(const struct waits *waits, struct inbox *inbox, const struct mpi_op *send,
+                    int32_t from, const struct mpi_op *receive, int32_t to)
 {
     inbox->unseen--;
     if (fits(send, from, receive, to)) {
@@ -128,53 +128,56 @@ static void look_at(const struct waits *waits, struct inbox *inbox, const struct
     }
 }
 
-static struct inbox read_inbox(const struct waits *waits, int32_t from, const struct step *receive,
-                               int32_t to)
+static struct inbox read_inbox(const struct waits *waits, int32_t from,
+                               const struct mpi_op *receive, int32_t to)
 {
     const struct waiter *sender = &waits->ranks[from];
     struct inbox inbox = {.unseen = under_way(waits, from, to)};
     uint32_t received = traffic_with(waits, to, from).received;
-    EACH_STEP (waits, sender->sent, send) {
+    EACH_OP(waits, sender->sent, send)
+    {
         if (send->peer == to && (int32_t)((uint32_t)send->sequence - received) > 0)
             look_at(waits, &inbox, send, from, receive, to);
     }
     /* A blocking send is among those only once it has returned. */
-    EACH_STEP (waits, waits_pending_with(waits, from, to), send) {
-        if (send->is_call && step_sends(send))
+    EACH_OP(waits, waits_pending_with(waits, from, to), send)
+    {
+        if (send->is_call && op_sends(send))
             look_at(waits, &inbox, send, from, receive, to);
     }
     return inbox;
 }
 
-static const struct step *stray_from(const struct waits *waits, int32_t from,
-                                     const struct step *receive, int32_t to)
+static const struct mpi_op *stray_from(const struct waits *waits, int32_t from,
+                                       const struct mpi_op *receive, int32_t to)
 {
     struct inbox inbox = read_inbox(waits, from, receive, to);
     return inbox.other_tag ? inbox.other_tag : inbox.other_comm;
 }
 
-const struct step *waits_stray_message(const struct waits *waits, int32_t rank,
-                                       const struct step *receive, int32_t *sender)
+const struct mpi_op *waits_stray_message(const struct waits *waits, int32_t rank,
+                                         const struct mpi_op *receive, int32_t *sender)
 {
-    if (!step_receives(receive) || receive->tag == TAG_ANY)
+    if (!op_receives(receive) || receive->tag == TAG_ANY)
         return NULL;
     if (is_rank(waits, receive->peer))
         return stray_from(waits, *sender = receive->peer, receive, rank);
-    const struct step *stray = NULL;
+    const struct mpi_op *stray = NULL;
     struct member_cursor member = {.comm = receive->peer == PEER_ANY ? receive->comm : NULL};
     while (member.comm && !stray && member_next(waits, &member))
         stray = stray_from(waits, *sender = member.rank, receive, rank);
     return stray;
 }
 
-const struct step *waits_message_from_another(const struct waits *waits, int32_t rank,
-                                              const struct step *receive, int32_t *sender)
+const struct mpi_op *waits_message_from_another(const struct waits *waits, int32_t rank,
+                                                const struct mpi_op *receive, int32_t *sender)
 {
-    struct step from_anyone = *receive;
+    struct mpi_op from_anyone = *receive;
     from_anyone.peer = PEER_ANY;
-    struct member_cursor member = {.comm = step_receives(receive) ? receive->comm : NULL};
+    struct member_cursor member = {.comm = op_receives(receive) ? receive->comm : NULL};
     while (member.comm && member_next(waits, &member)) {
-        const struct step *send = read_inbox(waits, *sender = member.rank, &from_anyone, rank).fit;
+        const struct mpi_op *send =
+            read_inbox(waits, *sender = member.rank, &from_anyone, rank).fit;
         if (send && !is_expected(waits, send, member.rank, rank))
             return send;
     }
@@ -182,66 +185,68 @@ const struct step *waits_message_from_another(const struct waits *waits, int32_t
 }
 
 /* RANK's receives take the messages in the order that they were posted. */
-static bool has_its_message(const struct waits *waits, int32_t rank, const struct step *receive)
+static bool has_its_message(const struct waits *waits, int32_t rank, const struct mpi_op *receive)
 {
     if (!is_rank(waits, receive->peer))
         return false;
     struct inbox inbox = read_inbox(waits, receive->peer, receive, rank);
     int32_t available = inbox.fitting + (inbox.unseen > 0 ? inbox.unseen : 0);
-    EACH_STEP (waits, waits_pending_with(waits, rank, receive->peer), earlier) {
+    EACH_OP(waits, waits_pending_with(waits, rank, receive->peer), earlier)
+    {
         if (earlier == receive || available <= 0)
             break;
-        available -= step_receives(earlier) && earlier->comm == receive->comm &&
-                     earlier->tag == receive->tag;
+        available -=
+            op_receives(earlier) && earlier->comm == receive->comm && earlier->tag == receive->tag;
     }
     return available > 0;
 }
 
 /* Both ends are inside MPI and waiting for this very message, so it is merely large. */
-static bool is_in_transfer(const struct waits *waits, int32_t rank, const struct step *step)
+static bool is_in_transfer(const struct waits *waits, int32_t rank, const struct mpi_op *op)
 {
-    if (!is_rank(waits, step->peer) ||
-        mpi_call_info(waits->ranks[step->peer].call)->kind == KIND_UNKNOWN)
+    if (!is_rank(waits, op->peer) ||
+        mpi_call_info(waits->ranks[op->peer].call)->kind == KIND_UNKNOWN)
         return false;
     for (int wild = 0; wild < 2; wild++)
-        EACH_STEP (waits, waits_pending_with(waits, step->peer, wild ? PEER_ANY : rank), other) {
+        EACH_OP(waits, waits_pending_with(waits, op->peer, wild ? PEER_ANY : rank), other)
+        {
             if (other->awaited &&
-                (step_sends(step) ? step_receives(other) && fits(step, rank, other, step->peer)
-                                  : step_sends(other) && fits(other, step->peer, step, rank)))
+                (op_sends(op) ? op_receives(other) && fits(op, rank, other, op->peer)
+                              : op_sends(other) && fits(other, op->peer, op, rank)))
                 return true;
         }
     return false;
 }
 
-/* How sure it is that STEP is what holds RANK up. */
+/* How sure it is that OP is what holds RANK up. */
 enum doubt { SURELY_LACKING, PERHAPS_BUFFERED, SEEMS_DONE, NOT_LACKING };
 
-static enum doubt weigh(const struct waits *waits, int32_t rank, const struct step *step)
+static enum doubt weigh(const struct waits *waits, int32_t rank, const struct mpi_op *op)
 {
-    if (!step->awaited)
+    if (!op->awaited)
         return NOT_LACKING;
-    if (step_is_collective(step) || step_is_one_sided(step) || step->call == CALL_Comm_create_group)
+    if (op_is_collective(op) || op_is_one_sided(op) || op->call == CALL_Comm_create_group)
         return SURELY_LACKING;
-    if (step->peer == PEER_NONE || !(step_sends(step) || step_receives(step)))
+    if (op->peer == PEER_NONE || !(op_sends(op) || op_receives(op)))
         return NOT_LACKING;
-    bool done = step_receives(step)
-                    ? has_its_message(waits, rank, step)
-                    : is_rank(waits, step->peer) && (under_way(waits, rank, step->peer) == 0 ||
-                                                     is_expected(waits, step, rank, step->peer));
+    bool done = op_receives(op)
+                    ? has_its_message(waits, rank, op)
+                    : is_rank(waits, op->peer) && (under_way(waits, rank, op->peer) == 0 ||
+                                                   is_expected(waits, op, rank, op->peer));
     if (done)
-        return is_in_transfer(waits, rank, step) ? NOT_LACKING : SEEMS_DONE;
-    return step_sends(step) && !(mpi_call_info(step->call)->traits & IS_SYNCHRONOUS)
-               ? PERHAPS_BUFFERED
-               : SURELY_LACKING;
+        return is_in_transfer(waits, rank, op) ? NOT_LACKING : SEEMS_DONE;
+    return op_sends(op) && !(mpi_call_info(op->call)->traits & IS_SYNCHRONOUS) ? PERHAPS_BUFFERED
+                                                                               : SURELY_LACKING;
 }
 
-size_t waits_lacking(const struct waits *waits, int32_t rank, const struct step **lacking)
+size_t waits_lacking(const struct waits *waits, int32_t rank, const struct mpi_op **lacking)
 {
     const struct waiter *waiter = &waits->ranks[rank];
     enum doubt least = SEEMS_DONE; /* The rank is stuck, so something is lacking. */
     size_t count = 0;
-    EACH_STEP (waits, waiter->pending, step) {
-        enum doubt doubt = weigh(waits, rank, step);
+    EACH_OP(waits, waiter->pending, op)
+    {
+        enum doubt doubt = weigh(waits, rank, op);
         if (waiter->one_is_enough && doubt != NOT_LACKING)
             doubt = SURELY_LACKING;
         if (doubt < least) {
@@ -249,7 +254,7 @@ size_t waits_lacking(const struct waits *waits, int32_t rank, const struct step 
             count = 0;
         }
         if (doubt == least)
-            lacking[count++] = step;
+            lacking[count++] = op;
     }
     return count;
 }
