@@ -53,10 +53,6 @@ void profile_drop_tables(struct profile *profile)
 {
     for (size_t i = 0; i < profile->pending_count; i++)
         rankset_clear(&profile->pending[i].ranks);
-    for (size_t i = 0; i < profile->finding_count; i++) {
-        free(profile->findings[i].text);
-        rankset_clear(&profile->findings[i].ranks);
-    }
     for (size_t i = 0; i < profile->region_count; i++)
         zone_table_clear(&profile->regions[i].zones);
     zone_table_clear(&profile->zones);
@@ -73,7 +69,9 @@ void profile_drop_tables(struct profile *profile)
     DROP(profile->samples.lines, profile->samples.line_count);
     DROP(profile->samples.nodes, profile->samples.node_count);
     DROP(profile->samples.costs, profile->samples.cost_count);
-    DROP(profile->findings, profile->finding_count);
+    findings_free(profile->findings, profile->finding_count);
+    profile->findings = NULL;
+    profile->finding_count = 0;
     name_index_clear(&profile->texts);
     name_index_clear(&profile->hosts);
     name_index_clear(&profile->paths);

@@ -7,6 +7,7 @@
 #ifndef RANKWISE_ANALYSIS_PROFILE_PROFILE_H
 #define RANKWISE_ANALYSIS_PROFILE_PROFILE_H
 
+#include "analysis/profile/finding.h"
 #include "analysis/profile/zones.h"
 #include "analysis/symbols/symbols.h"
 #include "common/rankset.h"
@@ -191,13 +192,6 @@ struct pending_call {
     struct frame place;
     struct rankset ranks;
     double longest_s;
-};
-
-struct finding {
-    const char *kind; /* as in the manual's findings.md */
-    char *text;
-    double stake_s; /* about how much sooner the run could end */
-    struct rankset ranks;
 };
 
 struct profile {

@@ -1,0 +1,10 @@
+/* findings_json.h: findings as summary.json holds them. */
+#ifndef RANKWISE_OUTPUT_EXPORT_FINDINGS_JSON_H
+#define RANKWISE_OUTPUT_EXPORT_FINDINGS_JSON_H
+
+#include "analysis/profile/finding.h"
+
+/* An array of {kind, text, ranks, where, stake_s}; the last two may be null. */
+json_t *findings_to_json(const struct finding *findings, size_t count);
+
+#endif
