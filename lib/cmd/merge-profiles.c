@@ -1,6 +1,6 @@
 /* merge-profiles: many ranks' profiles as one. */
-#include "analysis/profile/compare.h"
-#include "analysis/profile/inputs.h"
+#include "analysis/merge/compare.h"
+#include "analysis/merge/inputs.h"
 #include "common/cli.h"
 #include "common/error.h"
 #include "common/file.h"

@@ -1,6 +1,6 @@
 #include "solver/timers.h"
 
-#include "analysis/profile/zones.h"
+#include "analysis/zones/zones.h"
 #include "common/memory.h"
 #include "solver/world.h"
 

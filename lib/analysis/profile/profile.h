@@ -8,8 +8,8 @@
 #define RANKWISE_ANALYSIS_PROFILE_PROFILE_H
 
 #include "analysis/profile/finding.h"
-#include "analysis/profile/zones.h"
 #include "analysis/symbols/symbols.h"
+#include "analysis/zones/zones.h"
 #include "common/rankset.h"
 #include "rundir/records/records.h"
 #include "rundir/runs/reader.h"

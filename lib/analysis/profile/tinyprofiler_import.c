@@ -1,8 +1,8 @@
 #include "analysis/profile/tinyprofiler_import.h"
 
-#include "analysis/profile/pattern.h"
 #include "common/error.h"
 #include "common/memory.h"
+#include "common/pattern.h"
 #include "common/text.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 /* A profile as one CSV table, with a row for each figure that has a spread over ranks. */
 #include "output/export/export.h"
 
-#include "analysis/profile/compare.h"
+#include "analysis/merge/compare.h"
 #include "common/memory.h"
 
 #include <inttypes.h>

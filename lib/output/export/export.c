@@ -1,6 +1,6 @@
 #include "output/export/export.h"
 
-#include "analysis/profile/compare.h"
+#include "analysis/merge/compare.h"
 #include "common/memory.h"
 
 #include <string.h>

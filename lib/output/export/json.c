@@ -1,8 +1,8 @@
 /* A profile, or a comparison of several, as JSON. Scripts rely on the keys: only ever add. */
 #include "output/export/export.h"
 
-#include "analysis/profile/compare.h"
-#include "output/export/json_stream.h"
+#include "analysis/merge/compare.h"
+#include "output/table/json_stream.h"
 
 /* An array of objects, each filled in by PUT from one of COUNT ROWS. */
 #define PUT_ROWS(json, key, put, rows, count)                                                      \

@@ -1,5 +1,5 @@
 /* The difference of two runs, and the scaling table, as text. */
-#include "analysis/profile/compare.h"
+#include "analysis/merge/compare.h"
 
 #include "output/text/print.h"
 

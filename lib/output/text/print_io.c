@@ -1,8 +1,8 @@
 /* The sections on sizes, files and ranks. */
 #include "output/text/print.h"
 
-#include "analysis/profile/pattern.h"
 #include "common/memory.h"
+#include "common/pattern.h"
 #include "common/sort.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "simulate.h"
 
-#include "analysis/profile/compare.h"
+#include "analysis/merge/compare.h"
 #include "common/error.h"
 
 /* Ranks that spend INIT_S starting MPI, and the rest in two zones. */

@@ -1,6 +1,6 @@
 /* spread.h: how one figure is spread over ranks. A zeroed struct is empty. */
-#ifndef RANKWISE_ANALYSIS_PROFILE_SPREAD_H
-#define RANKWISE_ANALYSIS_PROFILE_SPREAD_H
+#ifndef RANKWISE_COMMON_SPREAD_H
+#define RANKWISE_COMMON_SPREAD_H
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* json_stream.h: JSON written as it goes. As a Jansson tree, the rows for 100,000 ranks would take
  * several times the memory of the profile, and longer than merging it. */
-#ifndef RANKWISE_OUTPUT_EXPORT_JSON_STREAM_H
-#define RANKWISE_OUTPUT_EXPORT_JSON_STREAM_H
+#ifndef RANKWISE_OUTPUT_TABLE_JSON_STREAM_H
+#define RANKWISE_OUTPUT_TABLE_JSON_STREAM_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* inputs.h: the runs that a user named, whether saved ranks or TinyProfiler's text. */
-#ifndef RANKWISE_ANALYSIS_PROFILE_INPUTS_H
-#define RANKWISE_ANALYSIS_PROFILE_INPUTS_H
+#ifndef RANKWISE_ANALYSIS_MERGE_INPUTS_H
+#define RANKWISE_ANALYSIS_MERGE_INPUTS_H
 
 #include "analysis/profile/profile.h"
 

@@ -1,9 +1,9 @@
-/* merge.h: what the files that merge ranks share.
+/* merger.h: what the files that merge ranks share.
  *
  * Ranks are merged one at a time as they are read, into rows that are found by name or place, so
  * memory follows the size of the program and not the number of records. */
-#ifndef RANKWISE_ANALYSIS_PROFILE_MERGE_H
-#define RANKWISE_ANALYSIS_PROFILE_MERGE_H
+#ifndef RANKWISE_ANALYSIS_TABLES_MERGER_H
+#define RANKWISE_ANALYSIS_TABLES_MERGER_H
 
 #include "analysis/profile/profile.h"
 #include "rundir/records/mpi_calls.h"

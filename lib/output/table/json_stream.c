@@ -1,4 +1,4 @@
-#include "output/export/json_stream.h"
+#include "output/table/json_stream.h"
 
 #include "common/json.h"
 

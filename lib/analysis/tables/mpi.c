@@ -1,5 +1,5 @@
 /* MPI by call, by call site and by zone, and its part of each rank's wall time. */
-#include "analysis/profile/merge.h"
+#include "analysis/tables/merger.h"
 
 #include "common/memory.h"
 #include "common/sort.h"

@@ -8,11 +8,11 @@
  *     zone_table_print(stdout, &table, &(struct zone_layout){0});
  *     zone_table_clear(&table);
  */
-#ifndef RANKWISE_ANALYSIS_PROFILE_ZONES_H
-#define RANKWISE_ANALYSIS_PROFILE_ZONES_H
+#ifndef RANKWISE_ANALYSIS_ZONES_ZONES_H
+#define RANKWISE_ANALYSIS_ZONES_ZONES_H
 
-#include "analysis/profile/spread.h"
 #include "common/index.h"
+#include "common/spread.h"
 
 #include <rankwise.h>
 #include <stdbool.h>

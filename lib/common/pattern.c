@@ -1,4 +1,4 @@
-#include "analysis/profile/pattern.h"
+#include "common/pattern.h"
 
 #include <ctype.h>
 #include <stdbool.h>

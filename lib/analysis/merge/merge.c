@@ -1,4 +1,4 @@
-#include "analysis/profile/merge.h"
+#include "analysis/tables/merger.h"
 
 #include "analysis/findings/findings.h"
 #include "common/memory.h"

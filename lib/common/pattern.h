@@ -1,7 +1,7 @@
 /* pattern.h: names that differ only in their numbers. A file or zone for each rank and step makes
  * millions of names, but few patterns. */
-#ifndef RANKWISE_ANALYSIS_PROFILE_PATTERN_H
-#define RANKWISE_ANALYSIS_PROFILE_PATTERN_H
+#ifndef RANKWISE_COMMON_PATTERN_H
+#define RANKWISE_COMMON_PATTERN_H
 
 #include "common/index.h"
 

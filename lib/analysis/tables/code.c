@@ -1,6 +1,6 @@
 /* From one rank's code addresses to functions and lines that all ranks share. Debug information is
  * asked once for each address in the whole run. */
-#include "analysis/profile/merge.h"
+#include "analysis/tables/merger.h"
 
 #include "common/memory.h"
 #include "common/text.h"

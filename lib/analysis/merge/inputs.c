@@ -1,4 +1,4 @@
-#include "analysis/profile/inputs.h"
+#include "analysis/merge/inputs.h"
 
 #include "analysis/profile/tinyprofiler_import.h"
 #include "common/error.h"

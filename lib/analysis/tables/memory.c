@@ -1,5 +1,5 @@
 /* Memory over time. The longest rank is not known until the end, so the step doubles as needed. */
-#include "analysis/profile/merge.h"
+#include "analysis/tables/merger.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Who sends how much to whom. */
-#include "analysis/profile/merge.h"
+#include "analysis/tables/merger.h"
 
 #include "common/memory.h"
 #include "common/sort.h"

@@ -1,4 +1,4 @@
-#include "analysis/profile/spread.h"
+#include "common/spread.h"
 
 void spread_end(struct spread *spread, int32_t ranks)
 {

@@ -1,8 +1,8 @@
 /* File I/O by path, and its part of each rank's wall time. */
-#include "analysis/profile/merge.h"
+#include "analysis/tables/merger.h"
 
-#include "analysis/profile/pattern.h"
 #include "common/memory.h"
+#include "common/pattern.h"
 #include "common/sort.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* What a sample record stands for in the call tree that all ranks share. Ranks mostly run the same
  * code, so that is worked out once and remembered. */
-#include "analysis/profile/merge.h"
+#include "analysis/tables/merger.h"
 
 #include "common/memory.h"
 

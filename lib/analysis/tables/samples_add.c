@@ -1,5 +1,5 @@
 /* A rank's sampled times, added to the functions, the lines and the call tree. */
-#include "analysis/profile/merge.h"
+#include "analysis/tables/merger.h"
 
 #include "common/memory.h"
 

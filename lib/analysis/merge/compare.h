@@ -1,8 +1,8 @@
 /* compare.h: several runs side by side, as the difference of two or as a scaling table.
  *
  * Rows are matched by name, never by address or line, so the program may be rebuilt in between. */
-#ifndef RANKWISE_ANALYSIS_PROFILE_COMPARE_H
-#define RANKWISE_ANALYSIS_PROFILE_COMPARE_H
+#ifndef RANKWISE_ANALYSIS_MERGE_COMPARE_H
+#define RANKWISE_ANALYSIS_MERGE_COMPARE_H
 
 #include "analysis/profile/profile.h"
 

@@ -1,5 +1,5 @@
 /* Putting the sampled functions, lines and call tree in their final order. */
-#include "analysis/profile/merge.h"
+#include "analysis/tables/merger.h"
 
 #include "analysis/profile/order.h"
 #include "common/memory.h"

@@ -1,4 +1,4 @@
-#include "analysis/profile/compare.h"
+#include "analysis/merge/compare.h"
 
 #include "common/error.h"
 #include "common/memory.h"

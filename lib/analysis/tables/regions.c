@@ -1,5 +1,5 @@
 /* MPI_Pcontrol's regions, matched across ranks by their names from the outermost in. */
-#include "analysis/profile/merge.h"
+#include "analysis/tables/merger.h"
 
 #include "analysis/profile/order.h"
 #include "common/memory.h"

@@ -1,8 +1,8 @@
 /* The notes: whatever makes a profile less than the whole truth, in sentences. */
-#include "analysis/profile/merge.h"
+#include "analysis/tables/merger.h"
 
-#include "analysis/profile/pattern.h"
 #include "common/memory.h"
+#include "common/pattern.h"
 #include "common/text.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
-#include "analysis/profile/zones.h"
+#include "analysis/zones/zones.h"
 
-#include "analysis/profile/pattern.h"
 #include "common/memory.h"
+#include "common/pattern.h"
 #include "common/sort.h"
 #include "common/text.h"
 
