@@ -8,7 +8,7 @@
 #include "jobs/job.h"
 #include "jobs/script.h"
 #include "jobs/steward.h"
-#include "launch/slurm/slurm.h"
+#include "launch/slurm/allocation.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,7 +5,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "jobs/job.h"
-#include "launch/slurm/slurm.h"
+#include "jobs/queued.h"
 #include "rundir/status/status.h"
 
 #include <err.h>
@@ -54,7 +54,7 @@ static bool find_remainder(const char *out, const char *given, struct remainder 
 static int add_queued(const struct job *job, const struct remainder *left, enum request_mode mode,
                       struct words *ids, struct error *err)
 {
-    struct config *queued = slurm_queued_cases(job->config, left->folder, mode != DRY_RUN, err);
+    struct config *queued = queued_cases(job->config, left->folder, mode != DRY_RUN, err);
     int result = queued ? 0 : -1;
     for (size_t i = 0; i < left->cases.count && result == 0; i++) {
         const struct config *id = config_child(queued, left->cases.items[i]);

@@ -4,7 +4,8 @@
 #include "common/memory.h"
 #include "common/sigsafe/clock.h"
 #include "common/words.h"
-#include "launch/slurm/slurm.h"
+#include "jobs/queued.h"
+#include "launch/slurm/queue.h"
 #include "rundir/status/status.h"
 
 #include <err.h>
@@ -45,7 +46,7 @@ static void show_log(struct follower *follower)
 static int any_is_queued(const struct follower *follower, struct error *err)
 {
     struct words active = {0};
-    int found = slurm_active_jobs(follower->config, false, &active, err);
+    int found = slurm_active_jobs(queued_clusters(follower->config), false, &active, err);
     for (size_t i = 0; i < follower->ids->count && found == 0; i++)
         found = words_has(&active, follower->ids->items[i]);
     words_clear(&active);
@@ -87,7 +88,7 @@ static int wait_for_queue(struct follower *follower, struct error *err)
 static int conclude_for_job(const struct follower *follower, struct job_status *status)
 {
     const char *id = follower->ids->items[0];
-    char *state = slurm_final_state(follower->config, id);
+    char *state = slurm_final_state(queued_clusters(follower->config), id);
     struct error ignored;
     bool completed = state && strcmp(state, "COMPLETED") == 0;
     if (!completed) {

@@ -12,7 +12,8 @@
 #include "jobs/signals.h"
 #include "jobs/sweep.h"
 #include "launch/driver/launcher.h"
-#include "launch/slurm/slurm.h"
+#include "launch/slurm/allocation.h"
+#include "launch/slurm/queue.h"
 
 #include <err.h>
 #include <inttypes.h>
@@ -40,7 +41,7 @@ struct pack {
 size_t pack_room(const struct campaign *campaign)
 {
     cpu_set_t cpus;
-    int64_t room = launcher_allocated_tasks();
+    int64_t room = slurm_job_tasks();
     if (room < 0 && sched_getaffinity(0, sizeof cpus, &cpus) == 0)
         room = CPU_COUNT(&cpus) / MAX(1, campaign->most_cpus_per_rank);
     return MAX(1, room / MAX(1, campaign->most_ranks));
@@ -67,19 +68,9 @@ static int on_signal(int signal, void *context)
 
 static void share_machine(size_t at_once)
 {
-    if (launcher_allocated_tasks() >= 0) {
+    if (slurm_job_tasks() >= 0) {
         launcher_learn_srun_mpi();
-        /* Each step is to take only the CPUs that it needs, on whichever nodes have them. */
-        setenv("SLURM_EXACT", "1", true);
-        const char *nodes = getenv("SLURM_JOB_NUM_NODES");
-        char *range = xasprintf("1-%s", nodes ? nodes : "1");
-        setenv("SLURM_NNODES", range, true);
-        setenv("SLURM_JOB_NUM_NODES", range, true);
-        free(range);
-        unsetenv("SLURM_NTASKS_PER_NODE");
-        /* A step would otherwise take all of a node's memory, and keep the others waiting. */
-        if (getenv("SLURM_MEM_PER_NODE"))
-            setenv("SLURM_MEM_PER_NODE", "0", true);
+        slurm_share_allocation();
     } else if (at_once > 1) {
         /* Each mpirun would bind its ranks to the same first cores. */
         setenv("OMPI_MCA_hwloc_base_binding_policy", "none", false);
@@ -172,7 +163,7 @@ static int conclude(const struct pack *pack, struct error *err)
     bool cut_short = is_warning(pack->signal) && status;
     if (cut_short && *slurm_own_job() && slurm_own_restarts() < requeues_allowed(campaign)) {
         warnx("the sweep is unfinished; requeueing");
-        return slurm_requeue_own_job(err) < 0 ? -1 : EX_TEMPFAIL;
+        return slurm_requeue(slurm_own_job(), err) < 0 ? -1 : EX_TEMPFAIL;
     }
     campaign_collect(campaign->sweep);
     if (pack->signal && status)
@@ -210,7 +201,7 @@ static void print_ending(const char *name, const struct job_status *status)
 static void give_own_session_folder(const char *control, off_t place)
 {
     char *folder = xasprintf("%s/%lld", control, (long long)place);
-    if (launcher_allocated_tasks() < 0)
+    if (slurm_job_tasks() < 0)
         setenv("OMPI_MCA_orte_tmpdir_base", folder, false);
     free(folder);
 }

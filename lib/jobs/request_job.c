@@ -8,10 +8,12 @@
 #include "jobs/depend.h"
 #include "jobs/follow.h"
 #include "jobs/job.h"
+#include "jobs/queued.h"
 #include "jobs/script.h"
 #include "jobs/slurm_options.h"
 #include "jobs/steward.h"
-#include "launch/slurm/slurm.h"
+#include "launch/slurm/allocation.h"
+#include "launch/slurm/queue.h"
 
 #include <err.h>
 #include <stdlib.h>
@@ -27,7 +29,7 @@ static int run_here(const struct job *job, const struct request *request, struct
 
 static int refuse_if_queued(const struct job *job, const struct run *run, struct error *err)
 {
-    struct config *queued = slurm_queued_cases(job->config, run->folder, true, err);
+    struct config *queued = queued_cases(job->config, run->folder, true, err);
     int result = queued ? 0 : -1;
     if (queued && queued->count)
         result = error_set(err, "%s is in the queue already, as job %s", run->folder,
@@ -65,7 +67,7 @@ static int submit(const struct job *job, const struct request *request, struct w
     slurm_leave_parent_job();
     if (steward_choose_run(job, request->run, &run, err) < 0)
         return -1;
-    if (!request->unchecked && slurm_test(job->config, options, err) < 0)
+    if (!request->unchecked && queued_test(job->config, options, err) < 0)
         return -1;
     char *id = queue(job, &run, options, script, err);
     if (!id)

@@ -14,10 +14,12 @@
 #include "jobs/job.h"
 #include "jobs/pack.h"
 #include "jobs/placeholder.h"
+#include "jobs/queued.h"
 #include "jobs/script.h"
 #include "jobs/slurm_options.h"
 #include "jobs/sweep.h"
-#include "launch/slurm/slurm.h"
+#include "launch/slurm/allocation.h"
+#include "launch/slurm/queue.h"
 
 #include <err.h>
 #include <stdlib.h>
@@ -60,8 +62,8 @@ static int64_t array_limit(const struct plan *plan)
 static int survey(struct plan *plan, struct error *err)
 {
     const struct request *request = plan->request;
-    if (request->mode != DRY_RUN && process_can_find("squeue") &&
-        !(plan->queued = slurm_queued_cases(plan->sweep->config, plan->sweep->folder, true, err)))
+    if (request->mode != DRY_RUN && slurm_is_installed() &&
+        !(plan->queued = queued_cases(plan->sweep->config, plan->sweep->folder, true, err)))
         return -1;
     plan->arrays.limit = array_limit(plan);
     struct survey survey = {.queued = plan->queued,
@@ -150,7 +152,7 @@ static int test_arrays(const struct plan *plan, struct error *err)
         char *options = words_join(&array->options, "\n");
         if (strcmp(options, tested) != 0) {
             struct job *job = sweep_case(plan->sweep, rankset_next(&array->cases, -1), err);
-            result = job ? slurm_test(job->config, &array->options, err) : -1;
+            result = job ? queued_test(job->config, &array->options, err) : -1;
             job_destroy(job);
         }
         free(tested);

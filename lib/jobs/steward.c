@@ -12,7 +12,8 @@
 #include "jobs/signals.h"
 #include "jobs/slurm_options.h"
 #include "launch/driver/launcher.h"
-#include "launch/slurm/slurm.h"
+#include "launch/slurm/allocation.h"
+#include "launch/slurm/queue.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -238,7 +239,7 @@ static bool goes_on_here(const struct steward *steward, int64_t restarts)
     }
     remark(steward, "unfinished; %s, %" PRId64 " of at most %" PRId64 " times",
            by_slurm ? "requeueing" : "starting again", restarts + 1, steward->job->requeue);
-    if (by_slurm && slurm_requeue_own_job(&err) < 0)
+    if (by_slurm && slurm_requeue(slurm_own_job(), &err) < 0)
         remark(steward, "%s", err.text);
     return !by_slurm;
 }

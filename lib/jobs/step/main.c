@@ -18,7 +18,7 @@
 #include "jobs/signals.h"
 #include "jobs/steward.h"
 #include "jobs/sweep.h"
-#include "launch/slurm/slurm.h"
+#include "launch/slurm/allocation.h"
 
 #include <err.h>
 #include <errno.h>

@@ -1,0 +1,24 @@
+/* allocation.h: the Slurm job that this process is in, by its environment. */
+#ifndef RANKWISE_LAUNCH_SLURM_ALLOCATION_H
+#define RANKWISE_LAUNCH_SLURM_ALLOCATION_H
+
+#include <stdint.h>
+
+/* Each is -1 outside a job, and 0 where the job does not say. */
+int64_t slurm_job_number(void);
+int32_t slurm_job_nodes(void);
+int32_t slurm_job_tasks(void);
+int32_t slurm_job_cpus_per_task(void);
+
+/* The id that users see: "12", "12_3" in an array, or "" outside a job. */
+const char *slurm_own_job(void);
+int64_t slurm_own_restarts(void);
+int64_t slurm_own_array_task(void); /* -1 outside an array */
+
+/* Drop what a job that we are in has put in the environment, which sbatch would pass on. */
+void slurm_leave_parent_job(void);
+
+/* Have each later srun take only the CPUs that it needs, so that several run side by side. */
+void slurm_share_allocation(void);
+
+#endif
