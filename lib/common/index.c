@@ -81,3 +81,27 @@ void pair_index_clear(struct pair_index *index)
     free(index->slots);
     *index = (struct pair_index){0};
 }
+
+static void **slot_of(struct map *map, uint32_t id)
+{
+    return id == map->count ? APPEND(map->items, map->count) : &map->items[id];
+}
+
+void **map_slot(struct map *map, uint64_t a, uint32_t b)
+{
+    return slot_of(map, pair_index_add(&map->keys.ids, a, b));
+}
+
+void **map_named_slot(struct map *map, const char *name)
+{
+    return slot_of(map, name_index_add(&map->keys, name));
+}
+
+void map_clear(struct map *map)
+{
+    for (uint32_t id = 0; id < map->count; id++)
+        free(map->items[id]);
+    free(map->items);
+    name_index_clear(&map->keys);
+    *map = (struct map){0};
+}

@@ -1,5 +1,5 @@
-/* index.h: give names, and pairs of numbers, the ids 0, 1, 2... in order of first sight, so that
- * their rows can lie in a plain array. A zeroed struct is empty. */
+/* index.h: the hash table. It gives names, and pairs of numbers, the ids 0, 1, 2... in order of
+ * first sight, so that their rows can lie in a plain array. A zeroed struct is empty. */
 #ifndef RANKWISE_COMMON_INDEX_H
 #define RANKWISE_COMMON_INDEX_H
 
@@ -58,5 +58,24 @@ uint32_t name_index_find(const struct name_index *index, const char *name);
 /* The index's own copy of NAME: equal names give one pointer. */
 const char *name_index_keep(struct name_index *index, const char *name);
 void name_index_clear(struct name_index *index);
+
+/* For items that must keep their address. Its keys are either all pairs or all names. */
+struct map {
+    struct name_index keys;
+    void **items; /* by id; each is from malloc, and owned */
+    uint32_t count;
+};
+
+/* Where the key's item is kept, until the next key is added. If that holds NULL, the key is new,
+ * and the caller stores an item there. */
+void **map_slot(struct map *map, uint64_t a, uint32_t b);
+void **map_named_slot(struct map *map, const char *name);
+void map_clear(struct map *map);
+
+static inline void *map_find(const struct map *map, uint64_t a, uint32_t b)
+{
+    uint32_t id = pair_index_find(&map->keys.ids, a, b);
+    return id == INDEX_ABSENT ? NULL : map->items[id];
+}
 
 #endif

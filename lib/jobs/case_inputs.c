@@ -3,9 +3,9 @@
 
 #include "common/config/config.h"
 #include "common/error.h"
+#include "common/index.h"
 #include "common/memory.h"
 #include "common/process.h"
-#include "common/table.h"
 #include "common/text.h"
 #include "jobs/job.h"
 #include "jobs/stamp.h"
@@ -21,14 +21,13 @@ static const char HEADING[] = "# version 1\n", GAP[] = "  ";
 enum use { NAMED = 1, READ = 2, WRITTEN = 4 };
 
 struct input {
-    UT_hash_handle hh;
     unsigned uses;
     struct stamp stamp;
     char path[];
 };
 
 struct gathering {
-    struct input *files;
+    struct map files;
     char *sweep;    /* its real path; what lies there is a copy or a result */
     char *home;     /* where the job was submitted from */
     char *workshop; /* where it ran, if the config chose; or else its home */
@@ -36,14 +35,13 @@ struct gathering {
     struct words lines;
 };
 
-static struct input *find_or_add(struct input **table, const char *path)
+static struct input *find_or_add(struct map *table, const char *path)
 {
-    struct input *input;
-    HASH_FIND_STR(*table, path, input);
+    void **slot = map_named_slot(table, path);
+    struct input *input = *slot;
     if (!input) {
-        input = xcalloc(1, sizeof *input + strlen(path) + 1);
+        *slot = input = xcalloc(1, sizeof *input + strlen(path) + 1);
         memcpy(input->path, path, strlen(path) + 1);
-        HASH_ADD_STR(*table, path, input);
     }
     return input;
 }
@@ -201,14 +199,16 @@ int case_inputs_record(const struct job *job, const struct run *run, struct erro
     add_staged(&all, job, run->folder);
     add_named(&all, &job->command);
     add_named(&all, &job->env);
-    for (const struct input *input = all.files; input; input = input->hh.next)
+    for (uint32_t id = 0; id < all.files.count; id++) {
+        const struct input *input = all.files.items[id];
         if (!(input->uses & NAMED))
             add_unless_output(&all, input->path, input);
+    }
     char *text = words_join(&all.lines, "");
     int result = record_write_file(run->folder, RECORD_INPUTS, text, err);
     free(text);
     words_clear(&all.lines);
-    TABLE_CLEAR(all.files, free);
+    map_clear(&all.files);
     free(all.workshop);
     free(all.home);
     free(all.sweep);
@@ -217,7 +217,7 @@ int case_inputs_record(const struct job *job, const struct run *run, struct erro
 
 static const char *present_stamp(const char *path)
 {
-    static struct input *seen;
+    static struct map seen;
     struct input *input = find_or_add(&seen, path);
     if (!input->uses) {
         char *file = *path == '/' ? xstrdup(path) : process_find(path);

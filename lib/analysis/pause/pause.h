@@ -4,6 +4,7 @@
 
 #include "analysis/hang/hang.h"
 #include "analysis/stacks/stacks.h"
+#include "common/index.h"
 
 struct error;
 
@@ -57,8 +58,9 @@ void snapshot_print_locals(FILE *out, const struct snapshot *snapshot, const str
 
 /* How often each of the user's lines is on a stack, over many snapshots. */
 struct tally {
+    struct pair_index ids;
     struct tally_line *lines;
-    size_t pauses, stacks;
+    size_t line_count, pauses, stacks;
 };
 
 void tally_add(struct tally *tally, const struct snapshot *snapshot);

@@ -4,33 +4,27 @@
 #include "common/memory.h"
 #include "common/sigsafe/hash.h"
 #include "common/sort.h"
-#include "common/table.h"
 #include "common/text.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 struct tally_line {
-    uint64_t key;
+    uint32_t id;
     struct frame frame;
     size_t stacks, innermost;
     size_t last_stack, in_this_pause;
     double sum, sum_of_squares; /* of its share in each pause */
-    UT_hash_handle hh;
 };
 
 static struct tally_line *find_line(struct tally *tally, const struct frame *frame)
 {
     uint64_t key = hash_number(hash_number(0, (uintptr_t)frame->function), (uintptr_t)frame->file);
     key = hash_number(key, frame->function ? (uint64_t)frame->line : frame->address);
-    struct tally_line *line;
-    HASH_FIND(hh, tally->lines, &key, sizeof key, line);
-    if (!line) {
-        line = xcalloc(1, sizeof *line);
-        *line = (struct tally_line){.key = key, .frame = *frame};
-        HASH_ADD(hh, tally->lines, key, sizeof key, line);
-    }
-    return line;
+    uint32_t id = pair_index_add(&tally->ids, key, 0);
+    if (id == tally->line_count)
+        *APPEND(tally->lines, tally->line_count) = (struct tally_line){.id = id, .frame = *frame};
+    return &tally->lines[id];
 }
 
 static void add_stack(struct tally *tally, const struct stack *stack)
@@ -54,7 +48,7 @@ void tally_add(struct tally *tally, const struct snapshot *snapshot)
     tally->pauses++;
     for (size_t i = 0; i < snapshot->count; i++)
         add_stack(tally, &snapshot->sightings[i].stack);
-    for (struct tally_line *line = tally->lines; line; line = line->hh.next) {
+    for (struct tally_line *line = tally->lines; line < tally->lines + tally->line_count; line++) {
         double share = (double)line->in_this_pause / (double)snapshot->count;
         line->sum += share;
         line->sum_of_squares += share * share;
@@ -83,22 +77,25 @@ static struct estimate estimate_share(const struct tally *tally, const struct ta
     return (struct estimate){p, fmax(0, fmin(p, centre - reach)), fmin(1, fmax(p, centre + reach))};
 }
 
-static int compare_shares(const struct tally_line *a, const struct tally_line *b)
+static int compare_shares(const void *left, const void *right)
 {
+    const struct tally_line *a = left, *b = right;
     if (a->stacks != b->stacks)
         return a->stacks > b->stacks ? -1 : 1;
-    return LARGER_FIRST(a->innermost, b->innermost);
+    if (a->innermost != b->innermost)
+        return LARGER_FIRST(a->innermost, b->innermost);
+    return SMALLER_FIRST(a->id, b->id);
 }
 
 void tally_print(FILE *out, struct tally *tally, struct symbols *symbols)
 {
     enum { MOST_LINES = 30 };
-    HASH_SORT(tally->lines, compare_shares);
+    SORT(tally->lines, tally->line_count, compare_shares);
     fprintf(out, "%zu stacks from %zu pauses\n\n%9s %12s %9s  %s\n", tally->stacks, tally->pauses,
             "On stack", "95% range", "Innermost", "Line");
     size_t shown = 0;
-    for (const struct tally_line *line = tally->lines; line && shown++ < MOST_LINES;
-         line = line->hh.next) {
+    for (const struct tally_line *line = tally->lines;
+         line < tally->lines + tally->line_count && shown++ < MOST_LINES; line++) {
         struct estimate estimate = estimate_share(tally, line);
         const char *source = symbols_source(symbols, &line->frame, 0);
         char *phrase = frame_phrase(&line->frame), *text = xstrndup(source ? source : "", 200);
@@ -114,8 +111,9 @@ void tally_print(FILE *out, struct tally *tally, struct symbols *symbols)
 json_t *tally_json(struct tally *tally)
 {
     json_t *lines = json_array();
-    HASH_SORT(tally->lines, compare_shares);
-    for (const struct tally_line *line = tally->lines; line; line = line->hh.next) {
+    SORT(tally->lines, tally->line_count, compare_shares);
+    for (const struct tally_line *line = tally->lines; line < tally->lines + tally->line_count;
+         line++) {
         struct estimate estimate = estimate_share(tally, line);
         json_t *entry = frame_json(&line->frame);
         json_object_update_new(entry, json_pack("{sf sf sf sf}", "share", estimate.share, "low",
@@ -129,5 +127,7 @@ json_t *tally_json(struct tally *tally)
 
 void tally_clear(struct tally *tally)
 {
-    TABLE_CLEAR(tally->lines, free);
+    pair_index_clear(&tally->ids);
+    free(tally->lines);
+    *tally = (struct tally){0};
 }

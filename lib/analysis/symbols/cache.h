@@ -4,7 +4,7 @@
 
 #include "analysis/symbols/symbols.h"
 
-#include "common/table.h"
+#include "common/index.h"
 
 enum { DEEPEST_INLINING = 128, RECENT_BINARIES = 256 };
 
@@ -22,15 +22,14 @@ enum trouble {
 };
 
 struct string {
-    UT_hash_handle hh;
     const char *in_full, *in_short; /* as a symbol, once demangled */
+    uint32_t id;                    /* from 1 */
     size_t number;                  /* while the store is written */
     char text[];
 };
 
 struct known_place {
     struct place place; /* first, so that either leads to the other */
-    UT_hash_handle hh;
     struct binary *binary;
     uint64_t address;
     bool provisional; /* stored with no line, which debug information may yet give */
@@ -44,7 +43,6 @@ struct tail_path {
 
 /* The tail calls between the call at `address` and the function `callee`. */
 struct known_tail {
-    UT_hash_handle hh;
     struct tail_key {
         uint64_t address;
         const char *callee; /* its signature, or NULL if it is only known to be elsewhere */
@@ -55,7 +53,6 @@ struct known_tail {
 };
 
 struct binary {
-    UT_hash_handle hh;
     struct binary_key {
         const char *build_id, *path; /* the path only where there is no build-id */
         bool is_twin; /* traces from before and after a rebuild came under one path */
@@ -68,12 +65,11 @@ struct binary {
     bool owns_file;
     struct dwarf_index *index;
     uint64_t dwarf_bias;
-    struct known_place *places;
-    struct known_tail *tails;
+    struct map places; /* of known_place, by address */
+    struct map tails;  /* of known_tail */
 };
 
 struct source {
-    UT_hash_handle hh;
     const char *path;
     bool is_read;
     enum trouble trouble;
@@ -81,11 +77,10 @@ struct source {
     char *text;
     const char **lines; /* of the file as it is now */
     size_t line_count;
-    struct source_line *kept; /* those in the store, or on their way there */
+    struct map kept; /* of source_line: those in the store, or on their way there */
 };
 
 struct source_line {
-    UT_hash_handle hh;
     int number;
     const char *text;
 };
@@ -99,9 +94,8 @@ struct recent_binary {
 
 struct symbols {
     struct recent_binary recent[RECENT_BINARIES];
-    struct string *strings;
-    struct binary *binaries, *nowhere;
-    struct source *sources;
+    struct map strings, binaries, sources;
+    struct binary *nowhere;
     struct elf_file **offered;
     size_t offered_count;
     bool wants_system_lines;

@@ -24,9 +24,11 @@ static const char *const trouble_texts[TROUBLE_COUNT][2] = {
 
 static bool lacks_lines(const struct binary *binary)
 {
-    for (const struct known_place *known = binary->places; known; known = known->hh.next)
+    for (uint32_t id = 0; id < binary->places.count; id++) {
+        const struct known_place *known = binary->places.items[id];
         if (!known->provisional && known->frames[0].own && !known->frames[0].line)
             return true;
+    }
     return false;
 }
 
@@ -34,13 +36,17 @@ static char *remark_on_trouble(const struct symbols *symbols, enum trouble troub
 {
     struct words names = {0};
     size_t count = 0;
-    for (const struct binary *binary = symbols->binaries; binary; binary = binary->hh.next)
+    for (uint32_t id = 0; id < symbols->binaries.count; id++) {
+        const struct binary *binary = symbols->binaries.items[id];
         if (binary->trouble == trouble && !binary->is_system && lacks_lines(binary) &&
             count++ < MOST_NAMED)
             words_add(&names, "%s", binary->path);
-    for (const struct source *source = symbols->sources; source; source = source->hh.next)
+    }
+    for (uint32_t id = 0; id < symbols->sources.count; id++) {
+        const struct source *source = symbols->sources.items[id];
         if (source->trouble == trouble && source->is_wanted && count++ < MOST_NAMED)
             words_add(&names, "%s", source->path);
+    }
     if (count > MOST_NAMED)
         words_add(&names, "and %zu more", count - MOST_NAMED);
     const char *const *texts = trouble_texts[trouble];

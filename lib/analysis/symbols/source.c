@@ -14,41 +14,41 @@ enum { LARGEST_SOURCE = 64 << 20 };
 
 struct source *source_find(struct symbols *symbols, const char *cached_path)
 {
-    struct source *source;
-    HASH_FIND_PTR(symbols->sources, &cached_path, source);
+    void **slot = map_slot(&symbols->sources, (uintptr_t)cached_path, 0);
+    struct source *source = *slot;
     if (!source) {
-        source = xcalloc(1, sizeof *source);
+        *slot = source = xcalloc(1, sizeof *source);
         source->path = cached_path;
-        HASH_ADD_PTR(symbols->sources, path, source);
     }
     return source;
 }
 
 void source_keep(struct source *source, int number, const char *cached_text)
 {
-    struct source_line *line = xcalloc(1, sizeof *line), *replaced;
-    line->number = number;
-    line->text = cached_text;
-    HASH_REPLACE_INT(source->kept, number, line, replaced);
-    free(replaced);
+    void **slot = map_slot(&source->kept, number, 0);
+    struct source_line *line = *slot = *slot ? *slot : xcalloc(1, sizeof *line);
+    *line = (struct source_line){number, cached_text};
 }
 
 void sources_clear(struct symbols *symbols)
 {
-    for (struct source *source = symbols->sources; source; source = source->hh.next) {
-        TABLE_CLEAR(source->kept, free);
+    for (uint32_t id = 0; id < symbols->sources.count; id++) {
+        struct source *source = symbols->sources.items[id];
+        map_clear(&source->kept);
         free(source->lines);
         free(source->text);
     }
-    TABLE_CLEAR(symbols->sources, free);
+    map_clear(&symbols->sources);
 }
 
 static struct binary *binary_of(struct symbols *symbols, const struct frame *frame)
 {
-    struct binary *binary = frame->module ? symbols->binaries : NULL;
-    while (binary && binary->path != frame->module)
-        binary = binary->hh.next;
-    return binary;
+    for (uint32_t id = 0; frame->module && id < symbols->binaries.count; id++) {
+        struct binary *binary = symbols->binaries.items[id];
+        if (binary->path == frame->module)
+            return binary;
+    }
+    return NULL;
 }
 
 /* The latest that BINARY can have been compiled, or 0 if that is unknown. */
@@ -93,8 +93,7 @@ const char *symbols_source(struct symbols *symbols, const struct frame *frame, i
         return NULL;
     int number = (int)wanted;
     struct source *source = source_find(symbols, frame->file);
-    struct source_line *kept;
-    HASH_FIND_INT(source->kept, &number, kept);
+    const struct source_line *kept = map_find(&source->kept, number, 0);
     if (kept)
         return kept->text;
     if (!source->is_read)

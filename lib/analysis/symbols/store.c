@@ -157,7 +157,8 @@ static void save_binary(struct saver *saver, const struct binary *binary)
 {
     size_t build_id = number_of(saver, binary->key.build_id), path = number_of(saver, binary->path);
     fprintf(saver->out, "B\t%zu\t%zu\n", build_id, path);
-    for (const struct known_place *known = binary->places; known; known = known->hh.next) {
+    for (uint32_t id = 0; id < binary->places.count; id++) {
+        const struct known_place *known = binary->places.items[id];
         if (!known->frames[0].function && !known->frames[0].line && !known->frames[0].entry)
             continue;
         for (size_t i = 0; i < known->place.count; i++) {
@@ -174,7 +175,8 @@ static void save_binary(struct saver *saver, const struct binary *binary)
 
 static void save_tails(struct saver *saver, const struct binary *binary)
 {
-    for (const struct known_tail *known = binary->tails; known; known = known->hh.next) {
+    for (uint32_t id = 0; id < binary->tails.count; id++) {
+        const struct known_tail *known = binary->tails.items[id];
         size_t callee = number_of(saver, known->key.callee);
         fprintf(saver->out, "C\t%zu\t%d\t%" PRIx64, callee, known->key.is_local,
                 known->key.address);
@@ -186,7 +188,8 @@ static void save_tails(struct saver *saver, const struct binary *binary)
 
 static void save_source(struct saver *saver, const struct source *source)
 {
-    for (const struct source_line *line = source->kept; line; line = line->hh.next) {
+    for (uint32_t id = 0; id < source->kept.count; id++) {
+        const struct source_line *line = source->kept.items[id];
         size_t file = number_of(saver, source->path), text = number_of(saver, line->text);
         fprintf(saver->out, "S\t%zu\t%d\t%zu\n", file, line->number, text);
     }
@@ -215,17 +218,18 @@ int symbols_save(struct symbols *symbols, const char *run_folder, struct error *
         return -1;
     struct saver saver = {.out = output.stream};
     fprintf(saver.out, STORE_MAGIC "%d\n", STORE_VERSION);
-    for (struct string *string = symbols->strings; string; string = string->hh.next)
-        string->number = 0;
-    for (const struct binary *binary = symbols->binaries; binary; binary = binary->hh.next) {
+    for (uint32_t id = 0; id < symbols->strings.count; id++)
+        ((struct string *)symbols->strings.items[id])->number = 0;
+    for (uint32_t id = 0; id < symbols->binaries.count; id++) {
+        const struct binary *binary = symbols->binaries.items[id];
         if (!binary->path)
             continue;
         save_binary(&saver, binary);
         save_tails(&saver, binary);
-        for (const struct known_place *known = binary->places; known; known = known->hh.next)
-            keep_sources_around(symbols, &known->place);
+        for (uint32_t place = 0; place < binary->places.count; place++)
+            keep_sources_around(symbols, binary->places.items[place]);
     }
-    for (const struct source *source = symbols->sources; source; source = source->hh.next)
-        save_source(&saver, source);
+    for (uint32_t id = 0; id < symbols->sources.count; id++)
+        save_source(&saver, symbols->sources.items[id]);
     return output_commit(&output, err);
 }

@@ -18,26 +18,21 @@ const char *symbols_string(struct symbols *symbols, const char *text)
 {
     if (!text)
         return NULL;
-    size_t length = strlen(text);
-    struct string *string;
-    HASH_FIND(hh, symbols->strings, text, length, string);
+    void **slot = map_named_slot(&symbols->strings, text);
+    struct string *string = *slot;
     if (!string) {
-        string = xcalloc(1, sizeof *string + length + 1);
-        memcpy(string->text, text, length + 1);
-        HASH_ADD_KEYPTR(hh, symbols->strings, string->text, length, string);
+        size_t size = strlen(text) + 1;
+        *slot = string = xcalloc(1, sizeof *string + size);
+        string->id = symbols->strings.count;
+        memcpy(string->text, text, size);
     }
     return string->text;
-}
-
-static unsigned hash_address(uint64_t address)
-{
-    return (unsigned)hash_number(0, address);
 }
 
 struct known_place *cache_place(struct binary *binary, uint64_t address, const struct frame *frames,
                                 size_t count)
 {
-    struct known_place *known = xcalloc(1, sizeof *known + count * sizeof *frames), *replaced;
+    struct known_place *known = xcalloc(1, sizeof *known + count * sizeof *frames);
     known->binary = binary;
     known->address = address;
     known->place = (struct place){known->frames, count};
@@ -49,10 +44,9 @@ struct known_place *cache_place(struct binary *binary, uint64_t address, const s
         frame->inlined = i + 1 < count;
         frame->own = !binary->is_system && origin_is_own(frame);
     }
-    HASH_REPLACE_BYHASHVALUE(hh, binary->places, address, sizeof address, hash_address(address),
-                             known, replaced);
-    free(replaced);
-    return known;
+    void **slot = map_slot(&binary->places, address, 0);
+    free(*slot);
+    return *slot = known;
 }
 
 struct symbols *symbols_open(const char *run_folder)
@@ -69,17 +63,18 @@ void symbols_close(struct symbols *symbols)
 {
     if (!symbols)
         return;
-    for (struct binary *binary = symbols->binaries; binary; binary = binary->hh.next) {
-        TABLE_CLEAR(binary->places, free);
-        TABLE_CLEAR(binary->tails, free);
+    for (uint32_t id = 0; id < symbols->binaries.count; id++) {
+        struct binary *binary = symbols->binaries.items[id];
+        map_clear(&binary->places);
+        map_clear(&binary->tails);
         binary_close(binary);
     }
-    TABLE_CLEAR(symbols->binaries, free);
+    map_clear(&symbols->binaries);
     for (size_t i = 0; i < symbols->offered_count; i++)
         elf_file_close(symbols->offered[i]);
     free(symbols->offered);
     sources_clear(symbols);
-    TABLE_CLEAR(symbols->strings, free);
+    map_clear(&symbols->strings);
     free(symbols);
 }
 
@@ -91,14 +86,14 @@ void symbols_want_system_lines(struct symbols *symbols)
 static struct binary *find_binary(struct symbols *symbols, const struct binary_key *key,
                                   const char *path, int64_t ran_unix_ns)
 {
-    struct binary *binary;
-    HASH_FIND(hh, symbols->binaries, key, sizeof *key, binary);
+    const char *name = key->build_id ? key->build_id : key->path;
+    void **slot = map_slot(&symbols->binaries, (uintptr_t)name, 2 * !key->path + key->is_twin);
+    struct binary *binary = *slot;
     if (!binary) {
-        binary = xcalloc(1, sizeof *binary);
-        memcpy(&binary->key, key, sizeof *key);
+        *slot = binary = xcalloc(1, sizeof *binary);
+        binary->key = *key;
         binary->path = symbols_string(symbols, path);
         binary->is_system = path && origin_is_system_module(path);
-        HASH_ADD(hh, symbols->binaries, key, sizeof *key, binary);
     }
     if (!binary->ran_unix_ns)
         binary->ran_unix_ns = ran_unix_ns;
@@ -108,8 +103,7 @@ static struct binary *find_binary(struct symbols *symbols, const struct binary_k
 struct binary *symbols_binary(struct symbols *symbols, const char *path, const char *build_id,
                               int64_t ran_unix_ns)
 {
-    struct binary_key key;
-    memset(&key, 0, sizeof key); /* its padding is hashed too */
+    struct binary_key key = {0};
     if (build_id && *build_id)
         key.build_id = symbols_string(symbols, build_id);
     else
@@ -139,9 +133,7 @@ static void improve(struct symbols *symbols, struct binary *binary, struct known
 const struct place *symbols_at(struct symbols *symbols, struct binary *binary, uint64_t address)
 {
     binary = binary ? binary : symbols->nowhere;
-    struct known_place *known;
-    HASH_FIND_BYHASHVALUE(hh, binary->places, &address, sizeof address, hash_address(address),
-                          known);
+    struct known_place *known = map_find(&binary->places, address, 0);
     if (known && known->provisional)
         improve(symbols, binary, &known);
     if (known)

@@ -103,17 +103,12 @@ static struct tail_path find_path(struct symbols *symbols, struct binary *binary
 struct known_tail *tail_find(struct binary *binary, uint64_t address, const char *cached_callee,
                              bool is_local)
 {
-    struct tail_key key;
-    memset(&key, 0, sizeof key); /* its padding is hashed too */
-    key.address = address;
-    key.callee = cached_callee;
-    key.is_local = is_local;
-    struct known_tail *known;
-    HASH_FIND(hh, binary->tails, &key, sizeof key, known);
+    uint32_t callee = cached_callee ? cache_string_entry(cached_callee)->id : 0;
+    void **slot = map_slot(&binary->tails, address, 2 * callee + is_local);
+    struct known_tail *known = *slot;
     if (!known) {
-        known = xcalloc(1, sizeof *known);
-        memcpy(&known->key, &key, sizeof key);
-        HASH_ADD(hh, binary->tails, key, sizeof key, known);
+        *slot = known = xcalloc(1, sizeof *known);
+        known->key = (struct tail_key){address, cached_callee, is_local};
     }
     return known;
 }

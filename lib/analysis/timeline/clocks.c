@@ -1,20 +1,18 @@
 #include "analysis/timeline/clocks.h"
 
 #include "analysis/timeline/order.h"
+#include "common/index.h"
 #include "common/memory.h"
-#include "common/table.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* A node's counter as a line through one moment, measured by its longest-lived rank. */
 struct node {
-    char host[sizeof((struct rank_record *)0)->host];
     uint64_t start_ticks;
     int64_t start_unix_ns;
     double ns_per_tick, wall_s;
     double start_ns; /* on the common axis */
-    UT_hash_handle hh;
 };
 
 /* From the moment `ticks` on, a rank's events are shown this much later. */
@@ -42,7 +40,7 @@ struct link {
 };
 
 struct clocks {
-    struct node *nodes;
+    struct map nodes; /* by host */
     struct rank_clock *ranks;
     size_t rank_count;
     struct channels channels;
@@ -58,7 +56,7 @@ void clocks_destroy(struct clocks *clocks)
 {
     if (!clocks)
         return;
-    TABLE_CLEAR(clocks->nodes, free);
+    map_clear(&clocks->nodes);
     for (size_t i = 0; i < clocks->rank_count; i++) {
         free(clocks->ranks[i].marks.items);
         free(clocks->ranks[i].delays);
@@ -70,13 +68,8 @@ void clocks_destroy(struct clocks *clocks)
 
 static struct node *node_of(struct clocks *clocks, const struct view *view)
 {
-    struct node *node;
-    HASH_FIND_STR(clocks->nodes, view->rank.host, node);
-    if (!node) {
-        node = xcalloc(1, sizeof *node);
-        memcpy(node->host, view->rank.host, sizeof node->host);
-        HASH_ADD_STR(clocks->nodes, host, node);
-    }
+    void **slot = map_named_slot(&clocks->nodes, view->rank.host);
+    struct node *node = *slot = *slot ? *slot : xcalloc(1, sizeof *node);
     if (view_wall_seconds(view) >= node->wall_s) {
         node->wall_s = view_wall_seconds(view);
         node->start_ticks = view->rank.start.ticks;
@@ -196,15 +189,17 @@ void clocks_align(struct clocks *clocks)
 {
     /* With drift no fixed offsets will do, and the rounds would never end. */
     enum { MOST_ROUNDS = 32 };
-    for (struct node *node = clocks->nodes; node; node = node->hh.next)
-        node->start_ns = (double)(int64_t)((uint64_t)node->start_unix_ns -
-                                           (uint64_t)clocks->nodes->start_unix_ns);
+    for (uint32_t id = 0; id < clocks->nodes.count; id++) {
+        struct node *first = clocks->nodes.items[0], *node = clocks->nodes.items[id];
+        node->start_ns =
+            (double)(int64_t)((uint64_t)node->start_unix_ns - (uint64_t)first->start_unix_ns);
+    }
 
     size_t link_count = channels_end(&clocks->channels);
     for (size_t i = 0; i < clocks->rank_count; i++)
         marks_link(&clocks->ranks[i].marks, &clocks->channels);
     channels_clear(&clocks->channels);
-    if (link_count && HASH_COUNT(clocks->nodes) > 1) {
+    if (link_count && clocks->nodes.count > 1) {
         struct link *links = xcalloc(link_count + 1, sizeof *links);
         for (int round = 0; round < MOST_ROUNDS && move_nodes(clocks, links, link_count);)
             round++;

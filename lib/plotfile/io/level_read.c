@@ -1,17 +1,17 @@
 /* level_read.c: Cell_H, which is also the header of a bare MultiFab; and a bare FAB. */
 #include "common/error.h"
+#include "common/index.h"
 #include "common/memory.h"
-#include "common/table.h"
 #include "plotfile/io/record.h"
 
 #include <stdlib.h>
 
 enum version { WITH_LINES = 1, NO_RANGES, RANGES_BY_BOX, RANGES_BY_LEVEL };
 
-struct known_file {
-    char *name;
-    int number;
-    UT_hash_handle hh;
+/* The data files that a level has named so far. */
+struct known_files {
+    struct name_index names;
+    int *numbers; /* by id */
 };
 
 static void scan_ghost(struct scanner *scanner, int32_t ghost[3])
@@ -46,28 +46,26 @@ static void scan_boxes(struct scanner *scanner, int *dim, struct plotfile_level 
 }
 
 /* The number of the data file that is named next. */
-static int scan_file(struct scanner *scanner, struct plotfile *file, struct known_file **known)
+static int scan_file(struct scanner *scanner, struct plotfile *file, struct known_files *known)
 {
     const char *name = scanner->at + strspn(scanner->at, " \t");
     size_t length = strcspn(name, " \t");
     scanner->at = name + length;
     if (!*scanner->at)
         scan_fail(scanner, "expected a file name and an offset");
-    struct known_file *found = NULL;
-    HASH_FIND(hh, *known, name, length, found);
-    if (found || scanner->failed)
-        return found ? found->number : 0;
-
-    int folder = (int)(basename(scanner->path) - scanner->path);
-    char *path = xasprintf("%.*s%.*s", folder, scanner->path, (int)length, name);
-    struct error cause;
-    found = xcalloc(1, sizeof *found);
-    found->name = path + folder;
-    found->number = source_add_file(file, path, &cause);
-    HASH_ADD_KEYPTR(hh, *known, found->name, length, found);
-    if (found->number < 0)
-        scan_fail(scanner, "%s", cause.text);
-    return found->number;
+    if (scanner->failed)
+        return 0;
+    char *own = xstrndup(name, length);
+    uint32_t count = known->names.count, id = name_index_add(&known->names, own);
+    if (id == count) {
+        int folder = (int)(basename(scanner->path) - scanner->path);
+        char *path = xasprintf("%.*s%s", folder, scanner->path, own);
+        struct error cause;
+        if ((*APPEND(known->numbers, count) = source_add_file(file, path, &cause)) < 0)
+            scan_fail(scanner, "%s", cause.text);
+    }
+    free(own);
+    return known->numbers[id];
 }
 
 static void scan_places(struct scanner *scanner, struct plotfile *file, int level)
@@ -77,14 +75,15 @@ static void scan_places(struct scanner *scanner, struct plotfile *file, int leve
     if (scanner->failed)
         return;
     struct place *places = file->stores[level].places = xcalloc(count, sizeof *places);
-    struct known_file *known = NULL;
+    struct known_files known = {0};
     for (int64_t box = 0; box < count && !scanner->failed; box++) {
         scan_line(scanner, "FabOnDisk");
         scan_expect(scanner, "FabOnDisk:");
         places[box].file = scan_file(scanner, file, &known);
         places[box].offset = scan_integer(scanner, 0, INT64_MAX);
     }
-    TABLE_CLEAR(known, free);
+    name_index_clear(&known.names);
+    free(known.numbers);
 }
 
 /* Minima and maxima cannot be trusted, so they are only checked to be there. Large tables can be a
