@@ -22,7 +22,7 @@ struct field {
     struct patch *patches;
     int patch_count;
     int height;   /* how many steps the cells lie above where they started */
-    bool overlap; /* of messages and sweeps */
+    bool overlap; /* of messages and passes */
     struct halo *halo;
     struct pages memory;
 };

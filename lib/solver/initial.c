@@ -88,7 +88,7 @@ static void fill_random(const struct field *field, int index, const void *contex
         }
 }
 
-/* Touch each page from the thread that will sweep it, before one thread reads a file into all. */
+/* Touch each page from the thread that will update it, before one thread reads a file into all. */
 static void claim_pages(const struct field *field, int index, const void *context)
 {
     (void)context;

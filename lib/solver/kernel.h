@@ -27,10 +27,10 @@ struct row_end {
     double scale, offset;
 };
 
-/* What all blocks of one sweep share. In 2D a plane is a single row, and ROW_STRIDE is 0.
+/* What all blocks of one pass share. In 2D a plane is a single row, and ROW_STRIDE is 0.
  *
  * The update is in place: a cell's new value is stored one row and one plane back, over a value
- * that no later cell needs. Strides are negative in a sweep that runs backwards. */
+ * that no later cell needs. Strides are negative in a pass that runs backwards. */
 struct kernel_rows {
     struct stencil stencil;
     int64_t width;

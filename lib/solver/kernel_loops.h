@@ -197,9 +197,9 @@ INLINE_VECTOR_CODE void step_planes(const struct kernel_rows *rows,
 }
 
 /* Processors fetch ahead best where rows and their cells go the same way: 17% on Zen 3. */
-INLINE_VECTOR_CODE void step_with_the_sweep(const struct kernel_rows *rows,
-                                            const struct kernel_block *block, bool flat,
-                                            enum term first, enum term last)
+INLINE_VECTOR_CODE void step_with_the_pass(const struct kernel_rows *rows,
+                                           const struct kernel_block *block, bool flat,
+                                           enum term first, enum term last)
 {
     if (UNALIGNED && !flat && rows->row_stride < 0)
         step_planes(rows, block, (struct form){flat, first, last, -1});
@@ -213,9 +213,9 @@ INLINE_VECTOR_CODE void step_in_either_order(const struct kernel_rows *rows,
                                              enum term a, enum term b)
 {
     if (rows->stencil.first == a)
-        step_with_the_sweep(rows, block, flat, a, b);
+        step_with_the_pass(rows, block, flat, a, b);
     else
-        step_with_the_sweep(rows, block, flat, b, a);
+        step_with_the_pass(rows, block, flat, b, a);
 }
 
 VECTOR_CODE static void step_block(const struct kernel_rows *rows, const struct kernel_block *block)

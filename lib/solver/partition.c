@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 enum {
-    /* A tile holds whole rows for all the steps of a sweep, and must stay in cache. */
+    /* A tile holds whole rows for all the steps of a pass, and must stay in cache. */
     LONGEST_ROW_2D = 2048,
     LONGEST_ROW_3D = 640,
     LARGEST_WHOLE_PLANE = 9000,
@@ -12,16 +12,16 @@ enum {
     MOST_DEPTH_3D = 8,
     /* A core's share of the last cache holds about this many. */
     CACHED_CELLS = 500000,
-    /* Starting a sweep, and waiting for other ranks or threads, take as long as so many cells. */
+    /* Starting a pass, and waiting for other ranks or threads, take as long as so many cells. */
     START_CELLS = 256,
     WAIT_CELLS = 8192,
 };
 
-/* What a sweep costs beside its steps, in steps. */
+/* What a pass costs beside its steps, in steps. */
 static const double memory_pass_cost = 3, cached_pass_cost = 0.04;
 
 /* What a pair of halos costs, as so many more cells along the axis. Those along x are copied in
- * short runs, and those along the outer axis travel during the sweep. */
+ * short runs, and those along the outer axis travel during the pass. */
 static const double halo_cost[3] = {32, 16, 14};
 
 static bool has_halos(const struct partition *partition, int axis, int64_t pieces)

@@ -37,7 +37,7 @@ int64_t partition_shortest(const struct partition *partition, int axis);
 bool partition_has_whole_planes(const struct partition *partition);
 
 /* The patch that fills the halo of patch ID in DIRECTION, whose parts are -1, 0 or 1. False if
- * there is no halo there: at a wall, or where a sweep wraps whole rows or planes itself. */
+ * there is no halo there: at a wall, or where a pass wraps whole rows or planes itself. */
 bool partition_neighbour(const struct partition *partition, struct patch_id id,
                          const int direction[3], struct patch_id *neighbour);
 

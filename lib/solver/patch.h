@@ -1,4 +1,4 @@
-/* patch.h: the cells that one thread sweeps, with their halos. */
+/* patch.h: the cells that one thread updates, with their halos. */
 #ifndef RANKWISE_SOLVER_PATCH_H
 #define RANKWISE_SOLVER_PATCH_H
 
@@ -13,10 +13,10 @@ struct edge {
 };
 
 /* There is one copy of the field. Each step moves it a row and a plane through its storage, down in
- * a forward sweep and up in a backward one. */
+ * a forward pass and up in a backward one. */
 struct patch {
     struct plotfile_box owned;
-    struct array cells; /* where they are between sweeps */
+    struct array cells; /* where they are between passes */
     int outer_axis;
     bool whole_planes;       /* as partition_has_whole_planes says */
     struct edge edges[2][3]; /* [side][axis] */

@@ -17,9 +17,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* A rank updates about this many cells between two looks for a signal, but does enough sweeps for
+/* A rank updates about this many cells between two looks for a signal, but does enough passes for
  * most exchanges to be hidden. */
-enum { BATCH_CELLS = 200000000, BATCH_SWEEPS = 4 };
+enum { BATCH_CELLS = 200000000, BATCH_PASSES = 4 };
 
 struct run {
     const struct settings *settings;
@@ -27,13 +27,13 @@ struct run {
     struct moment now;
     int64_t saved_step; /* of the last checkpoint written, or -1 */
     double stepping_s;
-    bool talks;
+    bool prints;
 };
 
 __attribute__((format(printf, 2, 3))) static void say(const struct run *run, const char *format,
                                                       ...)
 {
-    if (!run->talks)
+    if (!run->prints)
         return;
     va_list arguments;
     va_start(arguments, format);
@@ -54,7 +54,7 @@ static void introduce(const struct run *run)
     say(run, "Heat equation on %s cells, dt = %.6g: %d rank%s of %d thread%s, %s kernel\n", cells,
         problem->dt, ranks, ranks == 1 ? "" : "s", partition->threads,
         partition->threads == 1 ? "" : "s", run->field->kernel->name);
-    if (run->talks && partition->threads > omp_get_num_procs())
+    if (run->prints && partition->threads > omp_get_num_procs())
         warnx("%d threads have only %d core%s; give each rank more, as with mpiexec --bind-to none "
               "or srun -c",
               partition->threads, omp_get_num_procs(), omp_get_num_procs() == 1 ? "" : "s");
@@ -62,7 +62,7 @@ static void introduce(const struct run *run)
         say(run, "The grid is cut best with %d of the %d ranks idle\n", idle, world_size());
     const int *to = run->field->turn.to;
     if (run->settings->verbosity > 1)
-        say(run, "Ranks %d x %d x %d, each with %d x %d x %d patches; %d steps a sweep%s\n",
+        say(run, "Ranks %d x %d x %d, each with %d x %d x %d patches; %d steps a pass%s\n",
             partition->ranks[to[0]], partition->ranks[to[1]], partition->ranks[to[2]],
             partition->patches[to[0]], partition->patches[to[1]], partition->patches[to[2]],
             partition->depth, run->field->overlap ? ", overlapped" : "");
@@ -73,9 +73,9 @@ static void introduce(const struct run *run)
 
 static int write_plot(const struct run *run, struct error *err)
 {
-    if (!series_is_due(&run->settings->plots, run->now.step))
+    if (!schedule_is_due(&run->settings->plots, run->now.step))
         return 0;
-    char *path = series_name(&run->settings->plots, run->now.step, "");
+    char *path = schedule_name(&run->settings->plots, run->now.step, "");
     int status = plot_write(run->field, run->settings, run->now, path, err);
     if (status == 0)
         say(run, "Wrote %s\n", path);
@@ -87,10 +87,10 @@ static int write_checkpoint(struct run *run, struct error *err)
 {
     if (run->saved_step == run->now.step)
         return 0;
-    const struct series *series = &run->settings->checkpoints;
-    if (world_agree(world_rank() == 0 ? series_make_folder(series, err) : 0, err) < 0)
+    const struct schedule *schedule = &run->settings->checkpoints;
+    if (world_agree(world_rank() == 0 ? schedule_make_folder(schedule, err) : 0, err) < 0)
         return -1;
-    char *path = series_name(series, run->now.step, CHECKPOINT_SUFFIX);
+    char *path = schedule_name(schedule, run->now.step, CHECKPOINT_SUFFIX);
     int status = checkpoint_write(run->field, run->now, path, err);
     if (status == 0)
         say(run, "Wrote %s\n", path);
@@ -104,11 +104,11 @@ static int64_t next_batch(const struct run *run)
     const struct partition *partition = &run->field->partition;
     const struct settings *settings = run->settings;
     int64_t cells = box_cells(&partition->domain) / partition_rank_count(partition);
-    int64_t sweeps = BATCH_CELLS / MAX(cells, 100000) / partition->depth;
-    int64_t steps = MAX(sweeps, BATCH_SWEEPS) * partition->depth;
+    int64_t passes = BATCH_CELLS / MAX(cells, 100000) / partition->depth;
+    int64_t steps = MAX(passes, BATCH_PASSES) * partition->depth;
     steps = MIN(steps, settings->last_step - run->now.step);
-    steps = MIN(steps, series_steps_to_next(&settings->plots, run->now.step));
-    return MIN(steps, series_steps_to_next(&settings->checkpoints, run->now.step));
+    steps = MIN(steps, schedule_steps_to_next(&settings->plots, run->now.step));
+    return MIN(steps, schedule_steps_to_next(&settings->checkpoints, run->now.step));
 }
 
 static void advance(struct run *run, int64_t steps)
@@ -120,7 +120,7 @@ static void advance(struct run *run, int64_t steps)
     for (; steps > 0; steps--) {
         run->now.step++;
         run->now.time += run->settings->problem.dt;
-        if (run->talks)
+        if (run->prints)
             printf("Advanced step %" PRId64 "\n", run->now.step);
     }
     fflush(stdout);
@@ -135,7 +135,7 @@ static enum run_outcome evolve(struct run *run, struct error *err)
         advance(run, next_batch(run));
         /* The plotfile goes first, since a restart does not write that of its first step. */
         if (write_plot(run, err) < 0 ||
-            (series_is_due(&run->settings->checkpoints, run->now.step) &&
+            (schedule_is_due(&run->settings->checkpoints, run->now.step) &&
              write_checkpoint(run, err) < 0))
             return RUN_FAILED;
     }
@@ -158,9 +158,9 @@ static void conclude(const struct run *run, enum run_outcome outcome)
 /* Find out now, and not after hours, that the output has nowhere to go. */
 static int make_folders(const struct settings *settings, struct error *err)
 {
-    const struct series *all[] = {&settings->plots, &settings->checkpoints};
+    const struct schedule *all[] = {&settings->plots, &settings->checkpoints};
     for (int i = 0; i < 2 && world_rank() == 0; i++)
-        if (all[i]->interval > 0 && series_make_folder(all[i], err) < 0)
+        if (all[i]->interval > 0 && schedule_make_folder(all[i], err) < 0)
             return -1;
     return 0;
 }
@@ -169,8 +169,8 @@ static void remove_abandoned(const struct settings *settings)
 {
     if (world_rank() != 0)
         return;
-    series_remove_abandoned(&settings->plots);
-    series_remove_abandoned(&settings->checkpoints);
+    schedule_remove_abandoned(&settings->plots);
+    schedule_remove_abandoned(&settings->checkpoints);
 }
 
 static int prepare(struct run *run, struct error *err)
@@ -195,7 +195,7 @@ enum run_outcome run_solver(const struct settings *settings, struct error *err)
         .settings = settings,
         .now = settings->initial.moment,
         .saved_step = -1,
-        .talks = world_rank() == 0 && settings->verbosity > 0,
+        .prints = world_rank() == 0 && settings->verbosity > 0,
     };
     remove_abandoned(settings);
     enum run_outcome outcome = prepare(&run, err) < 0 ? RUN_FAILED : evolve(&run, err);

@@ -72,24 +72,24 @@ struct config *settings_load(const char *path, int count, char *const *overrides
     return keys;
 }
 
-static int read_series(struct series *series, const struct config *keys, const char *stem,
-                       const char *file_key, const char *interval_key, struct error *err)
+static int read_schedule(struct schedule *schedule, const struct config *keys, const char *stem,
+                         const char *file_key, const char *interval_key, struct error *err)
 {
     const char *folder = getenv("RANKWISE_RUN_DIR");
     bool in_job = folder && *folder;
-    snprintf(series->prefix, sizeof series->prefix, "%s%s%s", in_job ? folder : "",
+    snprintf(schedule->prefix, sizeof schedule->prefix, "%s%s%s", in_job ? folder : "",
              in_job ? "/" : "", stem);
-    if (settings_path(keys, file_key, series->prefix, err) < 0)
+    if (settings_path(keys, file_key, schedule->prefix, err) < 0)
         return -1;
     return config_integer(config_find(keys, interval_key), -most_steps, most_steps,
-                          &series->interval, err);
+                          &schedule->interval, err);
 }
 
 static int read_checkpoints(struct settings *settings, const struct config *keys, struct error *err)
 {
     static const char *const names[] = {"none", "USR1", "USR2", "TERM", "XCPU", "URG", NULL};
     static const int numbers[] = {0, SIGUSR1, SIGUSR2, SIGTERM, SIGXCPU, SIGURG};
-    if (read_series(&settings->checkpoints, keys, "chk", "chk_file", "chk_int", err) < 0)
+    if (read_schedule(&settings->checkpoints, keys, "chk", "chk_file", "chk_int", err) < 0)
         return -1;
     const struct config *node = config_find(keys, "chk_signal");
     bool wanted = settings->checkpoints.interval > 0;
@@ -184,7 +184,7 @@ int settings_read(struct settings *settings, const struct config *keys, struct e
         config_number(config_find(keys, "tiny_profiler.print_threshold"),
                       &settings->timers.other_percent, err) < 0 ||
         read_method(settings, keys, err) < 0 ||
-        read_series(&settings->plots, keys, "plt", "plot_file", "plot_int", err) < 0 ||
+        read_schedule(&settings->plots, keys, "plt", "plot_file", "plot_int", err) < 0 ||
         read_checkpoints(settings, keys, err) < 0 ||
         settings_read_source(settings, keys, err) < 0 ||
         settings_read_problem(settings, keys, err) < 0)

@@ -4,7 +4,7 @@
 #define RANKWISE_SOLVER_SETTINGS_H
 
 #include "solver/field.h"
-#include "solver/series.h"
+#include "solver/schedule.h"
 #include "solver/timers.h"
 
 #include <limits.h>
@@ -33,7 +33,7 @@ struct settings {
     struct problem problem;
     struct initial initial;
     int64_t last_step;
-    struct series plots, checkpoints;
+    struct schedule plots, checkpoints;
     int64_t max_grid_size[3], plot_file_count;
     sigset_t stop_signals;
     struct field_options field;

@@ -2,7 +2,7 @@
 #include "solver/settings_parts.h"
 
 #include "solver/checkpoint.h"
-#include "solver/series.h"
+#include "solver/schedule.h"
 
 #include <err.h>
 #include <math.h>
@@ -88,7 +88,7 @@ int settings_read_source(struct settings *settings, const struct config *keys, s
     if (settings_path(keys, "restart", path, err) < 0)
         return -1;
     if (strcasecmp(path, "latest") == 0)
-        series_find_latest(&settings->checkpoints, CHECKPOINT_SUFFIX, path);
+        schedule_find_latest(&settings->checkpoints, CHECKPOINT_SUFFIX, path);
     if (*path)
         return describe_restart(settings, keys, err);
     if (settings_path(keys, "init_file", path, err) < 0)

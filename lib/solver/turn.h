@@ -1,4 +1,4 @@
-/* turn.h: the order in which the axes lie in memory. Sweeps need long rows and many planes, so a
+/* turn.h: the order in which the axes lie in memory. Passes need long rows and many planes, so a
  * thin grid is kept turned. Partitions, patches and halos know only the turned problem. */
 #ifndef RANKWISE_SOLVER_TURN_H
 #define RANKWISE_SOLVER_TURN_H

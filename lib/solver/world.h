@@ -1,4 +1,4 @@
-/* world.h: the ranks of this run. Rank 0 reads the settings and does the talking. */
+/* world.h: the ranks of this run. Rank 0 reads the settings and prints the progress. */
 #ifndef RANKWISE_SOLVER_WORLD_H
 #define RANKWISE_SOLVER_WORLD_H
 

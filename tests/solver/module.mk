@@ -1,6 +1,6 @@
 # The parts of the solver that need no MPI.
 HEAT_SERIAL := $(wildcard $(addprefix lib/solver/,array.c boxes.c checkpoint_none.c kernel*.c \
-                   partition.c patch.c problem.c series.c settings*.c sweep.c turn.c))
+                   partition.c patch.c problem.c schedule.c settings*.c pass.c turn.c))
 HEAT_SERIAL_OBJECTS := $(call objects,sanitized,$(HEAT_SERIAL))
 HEAT_UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/solver/unit/test_*.c))
 
@@ -10,11 +10,11 @@ $(HEAT_UNIT_TESTS): $(HEAT_SERIAL_OBJECTS)
 $(HEAT_UNIT_TESTS): private LDLIBS += $(SANITIZED_TOOLS) $(TOOL_LIBS)
 
 # The baseline gets the best that the compiler can do for this very machine.
-$(BUILD)/tests/bench/blocked_sweep: tests/bench/blocked_sweep.c
+$(BUILD)/tests/bench/blocked_pass: tests/bench/blocked_pass.c
 	$(call say,CC)
 	$(Q)$(CC) $(C_OPTIONS) -O3 -march=native -fopenmp-simd $< -o $@
 
-BENCH_TARGETS += $(BUILD)/tests/bench/blocked_sweep
+BENCH_TARGETS += $(BUILD)/tests/bench/blocked_pass
 
 .PHONY: test-solver-builds
 test-solver-builds: $(BIN)/solver ## build and run the solver with DEBUG=TRUE and each other switch

@@ -1,4 +1,4 @@
-#include "solver/series.h"
+#include "solver/schedule.h"
 
 #include "common/error.h"
 #include "common/file.h"
@@ -16,63 +16,63 @@
 
 enum { LEAST_DIGITS = 5, ABANDONED_AFTER_S = 3600 };
 
-bool series_is_due(const struct series *series, int64_t step)
+bool schedule_is_due(const struct schedule *schedule, int64_t step)
 {
-    return series->interval > 0 && step % series->interval == 0;
+    return schedule->interval > 0 && step % schedule->interval == 0;
 }
 
-int64_t series_steps_to_next(const struct series *series, int64_t step)
+int64_t schedule_steps_to_next(const struct schedule *schedule, int64_t step)
 {
-    return series->interval > 0 ? series->interval - step % series->interval : INT64_MAX;
+    return schedule->interval > 0 ? schedule->interval - step % schedule->interval : INT64_MAX;
 }
 
-char *series_name(const struct series *series, int64_t step, const char *suffix)
+char *schedule_name(const struct schedule *schedule, int64_t step, const char *suffix)
 {
-    return xasprintf("%s%0*" PRId64 "%s", series->prefix, LEAST_DIGITS, step, suffix);
+    return xasprintf("%s%0*" PRId64 "%s", schedule->prefix, LEAST_DIGITS, step, suffix);
 }
 
-static char *folder_of(const struct series *series)
+static char *folder_of(const struct schedule *schedule)
 {
-    size_t length = basename(series->prefix) - series->prefix;
-    return length ? xstrndup(series->prefix, length) : xstrdup(".");
+    size_t length = basename(schedule->prefix) - schedule->prefix;
+    return length ? xstrndup(schedule->prefix, length) : xstrdup(".");
 }
 
-/* The step that series_name would give NAME, or -1. */
-static int64_t step_of(const struct series *series, const char *name, const char *suffix)
+/* The step that schedule_name would give NAME, or -1. */
+static int64_t step_of(const struct schedule *schedule, const char *name, const char *suffix)
 {
-    const char *stem = basename(series->prefix);
+    const char *stem = basename(schedule->prefix);
     if (!text_starts_with(name, stem))
         return -1;
     int64_t step = strtoll(name + strlen(stem), NULL, 10);
-    char *expected = series_name(series, step, suffix);
+    char *expected = schedule_name(schedule, step, suffix);
     bool same = strcmp(basename(expected), name) == 0;
     free(expected);
     return same ? step : -1;
 }
 
-void series_find_latest(const struct series *series, const char *suffix, char path[PATH_MAX])
+void schedule_find_latest(const struct schedule *schedule, const char *suffix, char path[PATH_MAX])
 {
-    char *folder = folder_of(series);
+    char *folder = folder_of(schedule);
     struct words names = {0};
     file_list(&names, folder, "*");
     free(folder);
     *path = '\0';
     int64_t latest = -1;
     for (size_t i = 0; i < names.count; i++) {
-        int64_t step = step_of(series, names.items[i], suffix);
+        int64_t step = step_of(schedule, names.items[i], suffix);
         latest = step > latest ? step : latest;
     }
     words_clear(&names);
     if (latest < 0)
         return;
-    char *name = series_name(series, latest, suffix);
+    char *name = schedule_name(schedule, latest, suffix);
     snprintf(path, PATH_MAX, "%s", name);
     free(name);
 }
 
-int series_make_folder(const struct series *series, struct error *err)
+int schedule_make_folder(const struct schedule *schedule, struct error *err)
 {
-    char *folder = folder_of(series);
+    char *folder = folder_of(schedule);
     int status = file_make_folders(folder, err);
     if (status == 0 && access(folder, W_OK) < 0)
         status = error_system(err, "writing in %s", folder);
@@ -86,10 +86,10 @@ static int is_recent(const char *path, const struct stat *info, int type, struct
     return type == FTW_NS || info->st_mtime > time(NULL) - ABANDONED_AFTER_S;
 }
 
-void series_remove_abandoned(const struct series *series)
+void schedule_remove_abandoned(const struct schedule *schedule)
 {
-    char *folder = folder_of(series);
-    const char *stem = basename(series->prefix);
+    char *folder = folder_of(schedule);
+    const char *stem = basename(schedule->prefix);
     struct words names = {0};
     file_list(&names, folder, ".*[0-9][0-9][0-9][0-9][0-9].*-*.part");
     for (size_t i = 0; i < names.count; i++) {

@@ -1,8 +1,8 @@
-/* Sweeps of one patch against the plainest possible loop, bit for bit, with every kernel
+/* Passes of one patch against the plainest possible loop, bit for bit, with every kernel
  * and in every turn. */
 #include "../../support/unit.h"
 
-#include "solver/sweep.h"
+#include "solver/pass.h"
 #include "solver/turn.h"
 
 #include <math.h>
@@ -118,16 +118,16 @@ static void check_problem(const struct kernel *kernel, uint64_t *seed)
     plain = turn_array(turn, &plain);
     array_copy(&patch.cells, &plain, &turned.domain);
 
-    struct sweep sweep = {kernel, turn_stencil(turn, &problem), depth, -1};
-    for (; sweep.direction <= 1; sweep.direction += 2) {
+    struct pass pass = {kernel, turn_stencil(turn, &problem), depth, -1};
+    for (; pass.direction <= 1; pass.direction += 2) {
         fill_periodic_halos(&turned, &patch);
-        int64_t end = sweep_end(&sweep, &patch);
-        for (int64_t front = sweep_start(&sweep); front < end;)
-            front = sweep_on(&sweep, &patch, front, end);
-        patch.cells = patch_cells_after(&patch, sweep.direction * sweep.steps);
-        for (int step = 0; step < sweep.steps; step++)
+        int64_t end = pass_end(&pass, &patch);
+        for (int64_t front = pass_start(&pass); front < end;)
+            front = pass_advance(&pass, &patch, front, end);
+        patch.cells = patch_cells_after(&patch, pass.direction * pass.steps);
+        for (int step = 0; step < pass.steps; step++)
             step_plainly(&problem, expected);
-        sweep.steps = 1 + (int)random_below(seed, depth);
+        pass.steps = 1 + (int)random_below(seed, depth);
     }
     plain.values = found;
     array_copy(&plain, &patch.cells, &turned.domain);
