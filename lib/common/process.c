@@ -1,7 +1,5 @@
 #include "common/process.h"
 
-#include "common/error.h"
-#include "common/file.h"
 #include "common/memory.h"
 #include "common/sigsafe/clock.h"
 #include "common/sigsafe/safe_text.h"
@@ -156,9 +154,9 @@ int process_run(char *const *argv)
     return pid < 0 ? -1 : process_wait(pid);
 }
 
-static bool copy_to_end(int fd, FILE *out, double patience_s)
+static bool copy_to_end(int fd, FILE *out, double timeout_s)
 {
-    int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + (int64_t)(patience_s * 1e9);
+    int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + (int64_t)(timeout_s * 1e9);
     for (;;) {
         int left_ms = (int)((end_ns - clock_ns(CLOCK_MONOTONIC)) / 1000000);
         struct pollfd input = {.fd = fd, .events = POLLIN};
@@ -173,7 +171,7 @@ static bool copy_to_end(int fd, FILE *out, double patience_s)
 }
 
 /* As process_capture. Unless SETUP sends its stderr elsewhere, TEXT gets that too. */
-static int capture(char *const *argv, struct process_setup setup, double patience_s, char **text)
+static int capture(char *const *argv, struct process_setup setup, double timeout_s, char **text)
 {
     int ends[2] = {-1, -1};
     size_t size;
@@ -188,7 +186,7 @@ static int capture(char *const *argv, struct process_setup setup, double patienc
     }
     int cause = pid < 0 ? errno : ETIMEDOUT;
     close(ends[1]);
-    bool whole = pid > 0 && copy_to_end(ends[0], out, patience_s);
+    bool whole = pid > 0 && copy_to_end(ends[0], out, timeout_s);
     close(ends[0]);
     fclose(out);
     if (pid > 0 && !whole)
@@ -198,20 +196,19 @@ static int capture(char *const *argv, struct process_setup setup, double patienc
     return whole ? status : -1;
 }
 
-int process_capture(char *const *argv, const char *input, double patience_s,
-                    struct printed *printed)
+int process_capture(char *const *argv, const char *input, double timeout_s, struct printed *printed)
 {
     struct process_setup setup = {.input = input, .err = process_open_sink()};
-    int status = capture(argv, setup, patience_s, &printed->out), cause = errno;
+    int status = capture(argv, setup, timeout_s, &printed->out), cause = errno;
     printed->err = process_close_sink(setup.err);
     errno = cause;
     return status;
 }
 
-char *process_output(char *const *argv, double patience_s)
+char *process_output(char *const *argv, double timeout_s)
 {
     char *text;
-    if (capture(argv, (struct process_setup){0}, patience_s, &text) >= 0)
+    if (capture(argv, (struct process_setup){0}, timeout_s, &text) >= 0)
         return text;
     free(text);
     return NULL;
@@ -220,11 +217,18 @@ char *process_output(char *const *argv, double patience_s)
 char *process_read(pid_t pid, const char *name, size_t *size)
 {
     enum { LARGEST = 64 << 20 };
-    struct error ignored;
-    char *path = xasprintf("/proc/%d/%s", pid, name);
-    char *bytes = file_read(path, LARGEST, size, &ignored);
-    free(path);
-    return bytes;
+    for (size_t room = 64 << 10; room <= LARGEST; room *= 4) {
+        char *bytes = xreallocarray(NULL, room, 1);
+        size_t got = safe_read_proc(pid, name, bytes, room);
+        if (size)
+            *size = got;
+        if (got && got < room - 1)
+            return bytes;
+        free(bytes);
+        if (!got)
+            break;
+    }
+    return NULL;
 }
 
 /* Gives the state letter too, or 0 if there is no such process. */

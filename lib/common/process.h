@@ -51,17 +51,18 @@ struct printed {
 };
 
 /* Run ARGV with INPUT to read. Returns its status; or -1 with errno if it cannot be started, or
- * takes longer than PATIENCE_S and is killed. */
-int process_capture(char *const *argv, const char *input, double patience_s,
+ * takes longer than TIMEOUT_S and is killed. */
+int process_capture(char *const *argv, const char *input, double timeout_s,
                     struct printed *printed);
 /* The same for its stdout and stderr in one, whatever its status. NULL in place of -1. */
-char *process_output(char *const *argv, double patience_s);
+char *process_output(char *const *argv, double timeout_s);
 
 /* A file in memory for a child to write to, which unlike a pipe never makes it wait; or -1. */
 int process_open_sink(void);
 char *process_close_sink(int sink); /* gives its text, for the caller to free */
 
-/* All of /proc/PID/NAME with a NUL after it, for the caller to free; or NULL. */
+/* All of /proc/PID/NAME with a NUL after it, for the caller to free; NULL if it is empty or
+ * unreadable. */
 char *process_read(pid_t pid, const char *name, size_t *size);
 
 /* The state letter in /proc/PID/stat, or 0 if there is no such process. */

@@ -65,10 +65,11 @@ size_t safe_read_proc(int32_t pid, const char *name, char *bytes, size_t room)
     safe_put_integer(&path, pid);
     safe_join(&path, "/", name, NULL);
     int fd = open(path.bytes, O_RDONLY | O_CLOEXEC);
-    ssize_t got = fd < 0 ? 0 : read(fd, bytes, room - 1);
+    size_t size = 0;
+    for (ssize_t got; fd >= 0 && (got = read(fd, bytes + size, room - 1 - size)) > 0;)
+        size += got;
     if (fd >= 0)
         close(fd);
-    size_t size = got > 0 ? got : 0;
     bytes[size] = '\0';
     return size;
 }

@@ -116,8 +116,8 @@ static char *shell_words(char *const *words)
 }
 
 /* Become this same command, on the rank's node. */
-static int travel(const struct address *address, const char *folder, int32_t rank,
-                  struct error *err)
+static int run_on_its_node(const struct address *address, const char *folder, int32_t rank,
+                           struct error *err)
 {
     bool terminal = isatty(STDIN_FILENO);
     struct words there = {0}, command = {0};
@@ -177,7 +177,7 @@ int console_join(const char *folder, int32_t rank, struct error *err)
     struct utsname system;
     uname(&system);
     if (strcmp(system.nodename, address.host) != 0 && !getenv("RANKWISE_TRAVELLED"))
-        return travel(&address, folder, rank, err);
+        return run_on_its_node(&address, folder, rank, err);
 
     char byte;
     struct pollfd supervisor = {.fd = handover_connect(address.socket), .events = POLLIN};

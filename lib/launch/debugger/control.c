@@ -128,7 +128,7 @@ static void note_words(struct parser *parser, const char *word, const char *rest
     const char *const *defined = (const char *const *)parser->defined.items;
     if (!text_is_among(word, common_words) && !text_is_among(word, defined) &&
         !text_is_among("*", defined))
-        *APPEND(control->doubts, control->doubt_count) =
+        *APPEND(control->unknown_words, control->unknown_count) =
             (struct control_word){xstrdup(word), parser->line};
 }
 
@@ -207,7 +207,7 @@ int control_parse(struct control *control, char *text, const char *name, struct 
     int result = 0, lines_read = 0;
     for (char *line; !parser.quit && (line = next_logical_line(&text, &lines_read));) {
         result = parse_line(&parser, line, err);
-        if (result == 0 && MAX(control->command_count, control->doubt_count) > MOST_COMMANDS)
+        if (result == 0 && MAX(control->command_count, control->unknown_count) > MOST_COMMANDS)
             result = error_set(err, "more than %d commands; put them in a 'define'", MOST_COMMANDS);
         if (result < 0)
             break;
@@ -234,14 +234,14 @@ static bool is_refused(const char *answers, const char *word)
 
 static char *ask_for_help(const struct control *control, const char *gdb)
 {
-    enum { PATIENCE_S = 60 };
+    enum { TIMEOUT_S = 60 };
     struct words command = {0};
     words_append(&command, gdb, "-nx", "-batch", NULL);
-    for (size_t i = 0; i < control->doubt_count; i++) {
+    for (size_t i = 0; i < control->unknown_count; i++) {
         words_add(&command, "-ex");
-        words_add(&command, "help %s", control->doubts[i].word);
+        words_add(&command, "help %s", control->unknown_words[i].word);
     }
-    char *answers = process_output(command.items, PATIENCE_S);
+    char *answers = process_output(command.items, TIMEOUT_S);
     words_clear(&command);
     return answers;
 }
@@ -249,15 +249,15 @@ static char *ask_for_help(const struct control *control, const char *gdb)
 int control_check(const struct control *control, const char *gdb, const char *name,
                   struct error *err)
 {
-    char *answers = control->doubt_count ? ask_for_help(control, gdb) : NULL;
+    char *answers = control->unknown_count ? ask_for_help(control, gdb) : NULL;
     int result = 0;
-    for (size_t i = 0; answers && result == 0 && i < control->doubt_count; i++) {
-        const struct control_word *doubt = &control->doubts[i];
-        if (!is_refused(answers, doubt->word))
+    for (size_t i = 0; answers && result == 0 && i < control->unknown_count; i++) {
+        const struct control_word *unknown = &control->unknown_words[i];
+        if (!is_refused(answers, unknown->word))
             continue;
-        const char *nearest = text_nearest(doubt->word, common_words, COUNT_OF(common_words) - 1);
-        result = error_set(err, "%s:%d: unknown command '%s'%s%s%s", name, doubt->line, doubt->word,
-                           nearest ? "; did you mean '" : "", nearest ? nearest : "",
+        const char *nearest = text_nearest(unknown->word, common_words, COUNT_OF(common_words) - 1);
+        result = error_set(err, "%s:%d: unknown command '%s'%s%s%s", name, unknown->line,
+                           unknown->word, nearest ? "; did you mean '" : "", nearest ? nearest : "",
                            nearest ? "'?" : "");
     }
     free(answers);
@@ -268,10 +268,10 @@ void control_clear(struct control *control)
 {
     for (size_t i = 0; i < control->command_count; i++)
         free(control->commands[i]);
-    for (size_t i = 0; i < control->doubt_count; i++)
-        free(control->doubts[i].word);
+    for (size_t i = 0; i < control->unknown_count; i++)
+        free(control->unknown_words[i].word);
     free(control->commands);
-    free(control->doubts);
+    free(control->unknown_words);
     words_clear(&control->run_words);
     *control = (struct control){0};
 }

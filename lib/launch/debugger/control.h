@@ -6,7 +6,7 @@
 
 struct error;
 
-/* A command word that only gdb itself can vouch for. */
+/* A command word that we do not know, but gdb may. */
 struct control_word {
     char *word;
     int line;
@@ -19,13 +19,13 @@ struct control {
     bool runs; /* it starts the program */
     struct words run_words;
     char **arguments; /* those of its `run` */
-    struct control_word *doubts;
-    size_t doubt_count;
+    struct control_word *unknown_words;
+    size_t unknown_count;
 };
 
 /* Translate TEXT, which is changed. Errors begin "NAME:LINE: ". */
 int control_parse(struct control *control, char *text, const char *name, struct error *err);
-/* Have GDB confirm that it knows each doubtful word. */
+/* Have GDB confirm that it knows each unknown word. */
 int control_check(const struct control *control, const char *gdb, const char *name,
                   struct error *err);
 void control_clear(struct control *control);

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct belongings {
+struct saved_state {
     int streams[3], events;
     pid_t group;
     bool always_restore;
@@ -43,18 +43,18 @@ static void move_variables(bool back)
 
 void debuggee_set_aside(const struct debugger_session *session)
 {
-    struct belongings kept = {.events = session->events,
-                              .group = getpgrp(),
-                              .always_restore = session->plan->tool == TOOL_GDBSERVER};
+    struct saved_state kept = {.events = session->events,
+                               .group = getpgrp(),
+                               .always_restore = session->plan->tool == TOOL_GDBSERVER};
     for (int fd = 0; fd < 3; fd++)
         kept.streams[fd] = fcntl(fd, F_DUPFD, 3);
     fcntl(kept.events, F_SETFD, 0);
     sigprocmask(SIG_SETMASK, NULL, &kept.mask);
 
     char number[16];
-    int parcel = memfd_create("rankwise-debuggee", 0);
-    snprintf(number, sizeof number, "%d", parcel);
-    if (write(parcel, &kept, sizeof kept) == sizeof kept)
+    int state_fd = memfd_create("rankwise-debuggee", 0);
+    snprintf(number, sizeof number, "%d", state_fd);
+    if (write(state_fd, &kept, sizeof kept) == sizeof kept)
         setenv("RANKWISE_DEBUGGEE", number, 1);
     if (session->preload)
         setenv("RANKWISE_DEBUGGEE_PRELOAD", session->preload, 1);
@@ -74,12 +74,12 @@ static bool is_still_the_debuggers(int fd)
 
 const char *debuggee_restore(void)
 {
-    struct belongings kept;
+    struct saved_state kept;
     const char *number = getenv("RANKWISE_DEBUGGEE");
-    int parcel = number ? (int)strtol(number, NULL, 10) : -1;
-    if (pread(parcel, &kept, sizeof kept, 0) != sizeof kept)
+    int state_fd = number ? (int)strtol(number, NULL, 10) : -1;
+    if (pread(state_fd, &kept, sizeof kept, 0) != sizeof kept)
         return NULL;
-    close(parcel);
+    close(state_fd);
     for (int fd = 0; fd < 3; fd++) {
         if (kept.always_restore || is_still_the_debuggers(fd))
             dup2(kept.streams[fd], fd);

@@ -32,8 +32,9 @@ struct debugger_plan {
 /* debug-ranks's own options, with a zeroed struct debugger_plan as the input. */
 extern const struct argp debugger_argp;
 
-/* Read the control file. Unless TRUSTING, also see that the tool exists and knows its commands. */
-int debugger_prepare(struct debugger_plan *plan, bool trusting, struct error *err);
+/* Read the control file. Unless SKIP_CHECKS, also see that the tool exists and knows its commands.
+ */
+int debugger_prepare(struct debugger_plan *plan, bool skip_checks, struct error *err);
 
 /* Is it driven by a person? */
 bool debugger_is_attended(const struct debugger_plan *plan);

@@ -145,7 +145,7 @@ static int read_control(struct debugger_plan *plan, struct error *err)
     return result;
 }
 
-int debugger_prepare(struct debugger_plan *plan, bool trusting, struct error *err)
+int debugger_prepare(struct debugger_plan *plan, bool skip_checks, struct error *err)
 {
     static const char *const commands[] = {
         [TOOL_GDB] = "gdb", [TOOL_MEMCHECK] = "valgrind", [TOOL_CALLGRIND] = "valgrind",
@@ -155,7 +155,7 @@ int debugger_prepare(struct debugger_plan *plan, bool trusting, struct error *er
     if ((plan->control_path || plan->tool == TOOL_GDB || plan->tool == TOOL_DBX) &&
         read_control(plan, err) < 0)
         return -1;
-    if (trusting)
+    if (skip_checks)
         return 0;
     if (!process_can_find(plan->command))
         return error_set(err, "%s: not found; install it, or load its module", plan->command);

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PATIENCE_S = 60, MOST_PANES = 64 };
+enum { TIMEOUT_S = 60, MOST_PANES = 64 };
 
 /* Runs WORDS as a tmux command. It is silent when all is well. */
 static int tmux(const struct panes *panes, const char *const *words, struct error *err)
@@ -18,12 +18,11 @@ static int tmux(const struct panes *panes, const char *const *words, struct erro
     struct words command = {0};
     words_append(&command, "tmux", "-S", panes->socket, "-f", "/dev/null", NULL);
     words_append_argv(&command, (char *const *)words);
-    char *complaint = process_output(command.items, PATIENCE_S);
-    int result = !complaint ? error_set(err, "tmux: not found; install it, or load its module")
-                 : *complaint
-                     ? error_set(err, "tmux: %.*s", (int)strcspn(complaint, "\n"), complaint)
-                     : 0;
-    free(complaint);
+    char *message = process_output(command.items, TIMEOUT_S);
+    int result = !message   ? error_set(err, "tmux: not found; install it, or load its module")
+                 : *message ? error_set(err, "tmux: %.*s", (int)strcspn(message, "\n"), message)
+                            : 0;
+    free(message);
     words_clear(&command);
     return result;
 }
@@ -44,7 +43,7 @@ static int add_pane(const struct panes *panes, const char *run_folder, int32_t r
     return result;
 }
 
-static int furnish(const struct panes *panes, struct error *err)
+static int configure(const struct panes *panes, struct error *err)
 {
     const char *keys = "F2: typing to #{?pane_synchronized,ALL,one} | F3: next rank"
                        "#{?#{==:#{session_windows},1},, | F4: output}";
@@ -71,7 +70,7 @@ int panes_open(struct panes *panes, const char *run_folder, const struct rankset
     int32_t first = rankset_next(ranks, -1);
     for (int32_t rank = first; result == 0 && rank >= 0; rank = rankset_next(ranks, rank))
         result = add_pane(panes, run_folder, rank, rank == first, err);
-    if (result == 0 && furnish(panes, err) == 0)
+    if (result == 0 && configure(panes, err) == 0)
         return 0;
     panes_close(panes);
     return -1;

@@ -70,14 +70,14 @@ static void takes_the_arguments_of_run(void **state)
     control_clear(&control);
 }
 
-static void doubts_only_words_that_nothing_defines(void **state)
+static void asks_gdb_only_about_words_that_nothing_defines(void **state)
 {
     (void)state;
     struct control control = {0};
     free(translate("define Show\nbt\nend\nShow\nrwatch x\nsource more\nother", &control));
-    assert_int_equal(control.doubt_count, 1);
-    assert_string_equal(control.doubts[0].word, "rwatch");
-    assert_int_equal(control.doubts[0].line, 5);
+    assert_int_equal(control.unknown_count, 1);
+    assert_string_equal(control.unknown_words[0].word, "rwatch");
+    assert_int_equal(control.unknown_words[0].line, 5);
     control_clear(&control);
 }
 
@@ -104,7 +104,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(translates_each_case),
         cmocka_unit_test(takes_the_arguments_of_run),
-        cmocka_unit_test(doubts_only_words_that_nothing_defines),
+        cmocka_unit_test(asks_gdb_only_about_words_that_nothing_defines),
         cmocka_unit_test(damage_gives_whole_commands_or_a_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
