@@ -10,11 +10,11 @@ $(HEAT_UNIT_TESTS): $(HEAT_SERIAL_OBJECTS)
 $(HEAT_UNIT_TESTS): private LDLIBS += $(SANITIZED_TOOLS) $(TOOL_LIBS)
 
 # The baseline gets the best that the compiler can do for this very machine.
-$(BUILD)/tests/bench/blocked_pass: tests/bench/blocked_pass.c
+$(BUILD)/tests/bench/blocked_sweep: tests/bench/blocked_sweep.c
 	$(call say,CC)
 	$(Q)$(CC) $(C_OPTIONS) -O3 -march=native -fopenmp-simd $< -o $@
 
-BENCH_TARGETS += $(BUILD)/tests/bench/blocked_pass
+BENCH_TARGETS += $(BUILD)/tests/bench/blocked_sweep
 
 .PHONY: test-solver-builds
 test-solver-builds: $(BIN)/solver ## build and run the solver with DEBUG=TRUE and each other switch

@@ -6,6 +6,9 @@
 
 #include "common/index.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum { DEEPEST_INLINING = 128, RECENT_BINARIES = 256 };
 
 /* Why a binary gave no lines, or what is in doubt about a source file. */
