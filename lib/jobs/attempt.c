@@ -5,25 +5,13 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "common/words.h"
+#include "rundir/folder/access.h"
 #include "rundir/folder/run.h"
 #include "rundir/status/status.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-static bool is_of_one_attempt(const char *name)
-{
-    static const char *const patterns[] = {
-        "*.prof",      ".live",       ".crashed",        "Backtrace.*", "[0-9]*.*",
-        "output.log*", "exit-status", "callgrind.out.*", "symbols.txt", "summary.json",
-        "report.html", RECORD_CONFIG, RECORD_SCRIPT,     RECORD_BUILD};
-    for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        if (fnmatch(patterns[i], name, 0) == 0)
-            return true;
-    return false;
-}
 
 static char *link_beside_sweep(const struct run *run, const char *profile)
 {
@@ -34,10 +22,10 @@ static char *link_beside_sweep(const struct run *run, const char *profile)
 void attempt_link_profiles(const struct run *run)
 {
     char *sweep = xstrndup(run->folder, strlen(run->folder) - strlen(run->name) - 1);
-    char *whole = xasprintf("%s.prof", sweep);
+    char *whole = xasprintf("%s" RUNFILE_PROFILE, sweep);
     struct words names = {0};
     if (access(whole, F_OK) < 0)
-        file_list(&names, run->folder, "*.prof");
+        file_list(&names, run->folder, "*" RUNFILE_PROFILE);
     for (size_t i = 0; i < names.count; i++) {
         char *link = link_beside_sweep(run, names.items[i]);
         char *target = xasprintf("%s/%s/%s", basename(sweep), run->name, names.items[i]);
@@ -70,11 +58,11 @@ static int take_files(const struct run *run, const char *destination, struct err
     file_list(&names, run->folder, "*");
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
-        if (!is_of_one_attempt(name))
+        if (!run_file_is(name, RUN_FILE_OF_ATTEMPT))
             continue;
         char *from = xasprintf("%s/%s", run->folder, name);
         char *to = destination ? xasprintf("%s/%s", destination, name) : NULL;
-        if (text_ends_with(name, ".prof"))
+        if (text_ends_with(name, RUNFILE_PROFILE))
             remove_links(run, name);
         if (to && access(to, F_OK) != 0 && rename(from, to) < 0)
             result = error_system(err, "moving %s", from);
@@ -89,8 +77,10 @@ int attempt_set_aside(const struct run *run, int number, struct error *err)
 {
     if (!number)
         return 0;
-    char *folder = xasprintf("%s/attempt-%d", run->folder, number);
-    int result = file_make_folders(folder, err) < 0 ? -1 : take_files(run, folder, err);
+    char *folder = xasprintf("%s/" RUNFILE_ATTEMPT "%d", run->folder, number);
+    int result = run_subfolder_make(run->folder, basename(folder)) < 0
+                     ? error_system(err, "creating %s", folder)
+                     : take_files(run, folder, err);
     free(folder);
     return result;
 }
@@ -98,7 +88,7 @@ int attempt_set_aside(const struct run *run, int number, struct error *err)
 int attempt_retire(const struct run *run, struct error *err)
 {
     int parent = (int)(strlen(run->folder) - strlen(run->name));
-    char *earlier = xasprintf("%.*searlier", parent, run->folder), *to = NULL;
+    char *earlier = xasprintf("%.*s" RUNFILE_EARLIER, parent, run->folder), *to = NULL;
     for (int number = 1; !to || access(to, F_OK) == 0; number++) {
         free(to);
         to = xasprintf("%s/%s.%d", earlier, run->name, number);

@@ -12,6 +12,7 @@
 #include "jobs/job.h"
 #include "jobs/placeholder.h"
 #include "jobs/sweep.h"
+#include "rundir/folder/files.h"
 #include "rundir/folder/run.h"
 
 #include <err.h>
@@ -146,7 +147,7 @@ static json_t *describe_sweep(const struct campaign *campaign)
 static void link_if_large(const struct sweep *sweep)
 {
     enum { MOST_LINKED_CASES = 1000 };
-    char *link = xasprintf("%s.prof", sweep->folder);
+    char *link = xasprintf("%s" RUNFILE_PROFILE, sweep->folder);
     if (sweep->count > MOST_LINKED_CASES)
         (void)!symlink(basename(sweep->folder), link);
     free(link);

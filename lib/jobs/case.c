@@ -9,6 +9,7 @@
 #include "jobs/script.h"
 #include "jobs/steward.h"
 #include "launch/slurm/allocation.h"
+#include "rundir/folder/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -46,7 +47,7 @@ static int write_pending(const struct job *job, const char *path, struct error *
  * only ever replaced, never written in place. */
 static int add_status(const struct job *job, const char *folder, char **pending, struct error *err)
 {
-    char *path = xasprintf("%s/%s", folder, RECORD_STATUS);
+    char *path = xasprintf("%s/%s", folder, RUNFILE_STATUS);
     int result = 0;
     if (pending && !*pending) {
         *pending = file_temporary_name(folder);
@@ -60,7 +61,7 @@ static int add_status(const struct job *job, const char *folder, char **pending,
 
 static int fill_new(const struct job *job, const char *folder, char **pending, struct error *err)
 {
-    char *path = xasprintf("%s/%s", folder, RECORD_CONFIG);
+    char *path = xasprintf("%s/%s", folder, RUNFILE_CONFIG);
     int result = write_new_file(path, script_config_text(job->config, err), err);
     free(path);
     return result < 0 ? -1 : add_status(job, folder, pending, err);

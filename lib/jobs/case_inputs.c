@@ -140,7 +140,7 @@ static void add_named(struct gathering *all, const struct words *words)
 static void add_program(struct gathering *all, const struct job *job, const char *folder)
 {
     struct error ignored;
-    char *line = record_read_file(folder, RECORD_BUILD, &ignored), *cursor = line;
+    char *line = record_read_file(folder, RUNFILE_BUILD, &ignored), *cursor = line;
     const char *path = line ? strstr(text_next_line(&cursor), GAP) : NULL;
     const char *name = job->command.items[0];
     char *found = strchr(name, '/') ? NULL : process_find(name);
@@ -167,8 +167,8 @@ static int64_t written_at(const char *folder, const char *name)
 
 static void add_staged(struct gathering *all, const struct job *job, const char *folder)
 {
-    int64_t first_attempt = written_at(folder, "attempt-1/" RECORD_SCRIPT);
-    int64_t copied = first_attempt ? first_attempt : written_at(folder, RECORD_SCRIPT);
+    int64_t first_attempt = written_at(folder, RUNFILE_ATTEMPT "1/" RUNFILE_SCRIPT);
+    int64_t copied = first_attempt ? first_attempt : written_at(folder, RUNFILE_SCRIPT);
     for (size_t i = 0; i < job->stage.count; i++) {
         char *path = job_path(job, job->stage.items[i]);
         add_line(all, path, path, copied);
@@ -192,7 +192,7 @@ int case_inputs_record(const struct job *job, const struct run *run, struct erro
                             .home = resolved(xstrdup(job->submitted_from)),
                             .workshop =
                                 resolved(job_path(job, job->directory ? job->directory : ".")),
-                            .started_unix_ns = written_at(run->folder, RECORD_BUILD)};
+                            .started_unix_ns = written_at(run->folder, RUNFILE_BUILD)};
     words_add(&all.lines, "%s", HEADING);
     note_profile(&all, run->folder);
     add_program(&all, job, run->folder);
@@ -205,7 +205,7 @@ int case_inputs_record(const struct job *job, const struct run *run, struct erro
             add_unless_output(&all, input->path, input);
     }
     char *text = words_join(&all.lines, "");
-    int result = record_write_file(run->folder, RECORD_INPUTS, text, err);
+    int result = record_write_file(run->folder, RUNFILE_INPUTS, text, err);
     free(text);
     words_clear(&all.lines);
     map_clear(&all.files);
@@ -231,10 +231,10 @@ static const char *present_stamp(const char *path)
 char *case_inputs_find_change(const struct job *job, const char *folder)
 {
     struct error ignored;
-    char *text = job->keep_finished ? NULL : record_read_file(folder, RECORD_INPUTS, &ignored);
+    char *text = job->keep_finished ? NULL : record_read_file(folder, RUNFILE_INPUTS, &ignored);
     /* A case from before there were lists has one line of the same form. */
     if (!text && !job->keep_finished)
-        text = record_read_file(folder, RECORD_BUILD, &ignored);
+        text = record_read_file(folder, RUNFILE_BUILD, &ignored);
     char *changed = NULL, *cursor = text;
     for (char *line, *gap; text && !changed && (line = text_next_line(&cursor));) {
         if (!(gap = strstr(line, GAP)) || text_starts_with(line, "none "))

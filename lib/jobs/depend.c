@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "jobs/job.h"
 #include "jobs/queued.h"
+#include "rundir/runs/find.h"
 #include "rundir/status/status.h"
 
 #include <err.h>
@@ -35,7 +36,7 @@ static bool find_remainder(const char *out, const char *given, struct remainder 
     char *name = job_folder_name(given);
     left->folder = xasprintf("%s/%s", out, name);
     json_t *sweep = record_read_sweep(left->folder, &ignored), *entry;
-    char *run = sweep ? NULL : record_find_run(out, name, NULL);
+    char *run = sweep ? NULL : runs_find_named(out, name, NULL);
     size_t i;
     json_array_foreach (json_object_get(sweep, "cases"), i, entry)
         add_unless_ok(left, json_string_value(json_object_get(entry, "folder")));

@@ -107,7 +107,7 @@ int follow_job(const struct config *config, const char *id, const char *folder, 
 {
     struct words ids = {0};
     words_add(&ids, "%s", id);
-    struct follower follower = {config, &ids, folder, xasprintf("%s/%s", folder, RECORD_LOG), 0};
+    struct follower follower = {config, &ids, folder, xasprintf("%s/%s", folder, RUNFILE_LOG), 0};
     struct job_status status;
     struct stat earlier;
     record_read_status(folder, &status);

@@ -20,7 +20,7 @@ static const char *late_value(const char *at)
 {
     if (text_starts_with(at, "{run_dir}"))
         return "\"$RANKWISE_RUN_DIR\"";
-    return text_starts_with(at, "{config}") ? "\"$RANKWISE_RUN_DIR/" RECORD_CONFIG "\"" : NULL;
+    return text_starts_with(at, "{config}") ? "\"$RANKWISE_RUN_DIR/" RUNFILE_CONFIG "\"" : NULL;
 }
 
 /* One word, in which the placeholders that only the running job can fill become variables. */
@@ -112,7 +112,7 @@ static void put_work_folder(FILE *out, const struct job *job, struct words *comm
         else
             carry_over(job, job->command.items[i], command, &links);
     put_line(out, "job_stage", &copies);
-    fputs("    cd \"$RANKWISE_RUN_DIR/" RECORD_WORK "\"\n", out);
+    fputs("    cd \"$RANKWISE_RUN_DIR/" RUNFILE_WORK "\"\n", out);
     if (links.count)
         put_line(out, "job_link", &links);
     words_clear(&copies);

@@ -14,6 +14,7 @@
 #include "jobs/steward.h"
 #include "launch/slurm/allocation.h"
 #include "launch/slurm/queue.h"
+#include "rundir/folder/files.h"
 
 #include <err.h>
 #include <stdlib.h>
@@ -44,7 +45,7 @@ static char *queue(const struct job *job, struct run *run, struct words *options
     struct error ignored;
     bool is_new = access(run->folder, F_OK) < 0;
     if (refuse_if_queued(job, run, err) < 0 ||
-        slurm_add_log(options, run->folder, RECORD_LOG, err) < 0 ||
+        slurm_add_log(options, run->folder, RUNFILE_LOG, err) < 0 ||
         steward_prepare(job, run, script, err) < 0)
         return NULL;
     char *id = slurm_submit(options, script, run->name, err);
@@ -75,7 +76,7 @@ static int submit(const struct job *job, const struct request *request, struct w
     char *what = slurm_describe(options);
     puts(id);
     fflush(stdout);
-    warnx("submitted job %s: %s\nIts log will be %s/%s", id, what, run.folder, RECORD_LOG);
+    warnx("submitted job %s: %s\nIts log will be %s/%s", id, what, run.folder, RUNFILE_LOG);
     int status = request->wait ? follow_job(job->config, id, run.folder, err) : 0;
     free(what);
     free(id);

@@ -14,6 +14,8 @@
 #include "launch/driver/launcher.h"
 #include "launch/slurm/allocation.h"
 #include "launch/slurm/queue.h"
+#include "rundir/folder/files.h"
+#include "rundir/runs/find.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -51,7 +53,7 @@ int steward_choose_run(const struct job *job, const char *name, struct run *run,
     steward_name_status(job, &status);
     unsetenv("RANKWISE_RUN"); /* It would be that of a job that we are in. */
     if (!name && slurm_own_restarts() > 0)
-        made = record_find_run(job->out, status.name, slurm_own_job());
+        made = runs_find_named(job->out, status.name, slurm_own_job());
     if (!name && !made && run_choose(run, job->out, NULL, NULL) == 0)
         made = xasprintf("%s-%s", status.name, run->name);
     int result = run_choose(run, job->out, name ? name : made, NULL);
@@ -80,8 +82,9 @@ static int write_job_files(const struct job *job, const char *folder, const char
     char *config = script_config_text(job->config, err);
     char *written = config && !script ? default_script(job, err) : NULL;
     int result = -1;
-    if (config && (script || written) && record_write_file(folder, RECORD_CONFIG, config, err) == 0)
-        result = record_write_file(folder, RECORD_SCRIPT, script ? script : written, err);
+    if (config && (script || written) &&
+        record_write_file(folder, RUNFILE_CONFIG, config, err) == 0)
+        result = record_write_file(folder, RUNFILE_SCRIPT, script ? script : written, err);
     free(written);
     free(config);
     return result;
@@ -154,7 +157,7 @@ static int run_script(struct steward *steward, struct error *err)
 {
     const struct run *run = &steward->assignment->run;
     char *out = xstrndup(run->folder, strlen(run->folder) - strlen(run->name) - 1);
-    char *script = xasprintf("%s/%s", run->folder, RECORD_SCRIPT);
+    char *script = xasprintf("%s/%s", run->folder, RUNFILE_SCRIPT);
     char *attempt = xasprintf("%d", steward->status->attempts);
     setenv("RANKWISE_OUT", out, true);
     setenv("RANKWISE_RUN", run->name, true);
@@ -247,7 +250,7 @@ static bool goes_on_here(const struct steward *steward, int64_t restarts)
 static int open_log(struct steward *steward, struct error *err)
 {
     const struct assignment *assignment = steward->assignment;
-    char *path = xasprintf("%s/%s", assignment->run.folder, RECORD_LOG);
+    char *path = xasprintf("%s/%s", assignment->run.folder, RUNFILE_LOG);
     int result = 0;
     steward->log = -1;
     if (assignment->is_case) {

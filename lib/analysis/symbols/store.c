@@ -15,10 +15,10 @@
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "rundir/folder/files.h"
 
 #include <inttypes.h>
 
-#define STORE_NAME "symbols.txt"
 #define STORE_MAGIC "rankwise-symbols "
 enum { STORE_VERSION = 1, LARGEST_STORE = 1 << 30 };
 
@@ -117,7 +117,7 @@ void store_load(struct symbols *symbols, const char *run_folder)
 {
     struct error ignored;
     size_t size;
-    char *path = xasprintf("%s/" STORE_NAME, run_folder);
+    char *path = xasprintf("%s/" RUNFILE_SYMBOLS, run_folder);
     char *text = file_read(path, LARGEST_STORE, &size, &ignored), *cursor = text;
     free(path);
     /* Half a line, as a copy that was cut short ends in, would give a wrong address. */
@@ -211,7 +211,7 @@ int symbols_save(struct symbols *symbols, const char *run_folder, struct error *
     if (symbols->store_is_newer)
         return 0;
     struct output output;
-    char *path = xasprintf("%s/" STORE_NAME, run_folder);
+    char *path = xasprintf("%s/" RUNFILE_SYMBOLS, run_folder);
     int status = output_open(&output, path, err);
     free(path);
     if (status < 0)

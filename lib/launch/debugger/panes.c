@@ -6,6 +6,7 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "common/rankset.h"
+#include "rundir/folder/files.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -78,7 +79,7 @@ int panes_open(struct panes *panes, const char *run_folder, const struct rankset
 
 int panes_show_output(const struct panes *panes, const char *run_folder, struct error *err)
 {
-    char *log = xasprintf("%s/output.log", run_folder);
+    char *log = xasprintf("%s/" RUNFILE_OUTPUT, run_folder);
     int result =
         TMUX(panes, err, "new-window", "-d", "-n", "output", "tail", "-n", "200", "-F", log);
     free(log);

@@ -5,6 +5,7 @@
 #include "common/layout.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "rundir/folder/files.h"
 
 #include <err.h>
 #include <fcntl.h>
@@ -44,7 +45,7 @@ static void add_memcheck(struct words *command)
 
 static char *callgrind_path(const struct debugger_session *session)
 {
-    return xasprintf("%s/callgrind.out.%d", session->folder, session->rank);
+    return xasprintf("%s/" RUNFILE_CALLGRIND "%d", session->folder, session->rank);
 }
 
 /* Each restart of the instrumentation zeroes the file's summary, so shares would pass 100%.

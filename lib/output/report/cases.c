@@ -1,6 +1,7 @@
 #include "output/report/cases.h"
 
 #include "common/memory.h"
+#include "rundir/folder/files.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 
 bool cases_folder_is_sweep(const char *folder)
 {
-    char *path = xasprintf("%s/%s", folder, RECORD_SWEEP);
+    char *path = xasprintf("%s/%s", folder, RUNFILE_SWEEP);
     bool found = access(path, F_OK) == 0;
     free(path);
     return found;
@@ -44,7 +45,7 @@ static double figure_in(const json_t *summary, const char *key)
 
 static void read_summary(struct case_row *row, const char *folder)
 {
-    char *path = xasprintf("%s/summary.json", folder);
+    char *path = xasprintf("%s/" RUNFILE_SUMMARY, folder);
     FILE *file = row->status.state > JOB_RUNNING ? fopen(path, "re") : NULL;
     json_t *summary = file ? json_loadf(file, 0, NULL) : NULL;
     const char *outcome = json_string_value(json_object_get(summary, "outcome"));
@@ -54,7 +55,8 @@ static void read_summary(struct case_row *row, const char *folder)
     row->outcome = xstrdup(explains ? outcome : JOB_STATE_NAMES[row->status.state]);
     row->verdict = explains && text ? xstrdup(text) : NULL;
     if (!row->verdict && went_wrong(row))
-        row->verdict = xasprintf("exit status %d; see its %s", row->status.exit_status, RECORD_LOG);
+        row->verdict =
+            xasprintf("exit status %d; see its %s", row->status.exit_status, RUNFILE_LOG);
     /* A profile covers only the last attempt. */
     row->profiled = row->status.attempts == 1 && figure_in(summary, "working_s") > 0;
     row->time_s = row->profiled               ? figure_in(summary, "working_s")

@@ -50,7 +50,7 @@ static char *last_in(char *folder, double from_s, double to_s)
 
 char *report_last_plotfile(const struct verdict *verdict)
 {
-    char *work = xasprintf("%s/%s", verdict->folder, RECORD_WORK);
+    char *work = xasprintf("%s/%s", verdict->folder, RUNFILE_WORK);
     char *last = last_in(verdict->folder, 0, INFINITY);
     const struct profile *profile = verdict->profile;
     if (!last && profile) {

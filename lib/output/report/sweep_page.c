@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "output/report/chart.h"
 #include "output/report/html.h"
+#include "rundir/folder/files.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -172,7 +173,7 @@ static void put_cases(FILE *out, const struct case_table *table, const char *csv
     if (csv_size <= LARGEST_EMBEDDED_CSV)
         html_data_url(out, "text/csv", csv, csv_size);
     else
-        fputs("cases.csv", out);
+        fputs(RUNFILE_CASES, out);
     fputs("'>cases.csv</a>.</p>\n", out);
     html_table(out, "<Outcome");
     for (size_t i = 0; i < table->names.count; i++)
@@ -216,7 +217,7 @@ int report_write_sweep(const struct case_table *table, struct error *err)
         return error_system(err, "writing cases.csv");
     cases_write_csv(stream, table);
     fclose(stream);
-    int result = record_write_file(table->folder, "cases.csv", csv, err);
+    int result = record_write_file(table->folder, RUNFILE_CASES, csv, err);
     if (result == 0)
         result = write_page(table, csv, size, err);
     free(csv);

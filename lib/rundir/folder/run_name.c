@@ -4,60 +4,103 @@
 #include "common/sigsafe/hash.h"
 #include "common/sigsafe/safe_text.h"
 #include "launch/placement/placement.h"
+#include "rundir/folder/files.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-bool run_name_is_valid(const char *name)
+enum { LONGEST_ID = 24, LONGEST_PROGRAM_IN_NAME = 24, LONGEST_PROGRAM = 96 };
+
+static bool is_given(const char *text)
 {
-    enum { ROOM_FOR_A_NUMBER = 8 };
-    size_t length =
-        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_+=");
-    return length && !name[length] && length <= RUN_NAME_SIZE - ROOM_FOR_A_NUMBER &&
-           strcmp(name, "latest") != 0;
+    return text && *text;
 }
 
 static const char *given(const char *value, const char *variable)
 {
-    if (!value || !*value)
+    if (!is_given(value))
         value = getenv(variable);
-    return value && *value ? value : NULL;
+    return is_given(value) ? value : NULL;
 }
 
-static void name_after_launch(struct safe_text *name, uint64_t key)
+/* Up to MOST bytes of WORD after BEFORE, as a part of a name or else as a line. Nothing for no
+ * WORD. */
+static void put_word(struct safe_text *text, const char *before, const char *word, size_t most,
+                     bool in_name)
 {
-    int64_t job = safe_number(getenv("SLURM_JOB_ID"));
-    safe_put(name, job >= 0 ? "job" : "run");
-    if (job >= 0)
-        safe_put_integer(name, job);
-    safe_put(name, "-");
-    safe_put_digits(name, key >> 16, 16, 12);
+    if (!is_given(word))
+        return;
+    safe_put(text, before);
+    for (size_t i = 0; i < most && word[i]; i++) {
+        bool fits = in_name ? strchr(RUN_NAME_CHARACTERS, word[i]) != NULL : word[i] != '\n';
+        safe_put(text, fits ? (char[]){word[i], '\0'} : "_");
+    }
+    safe_put(text, in_name ? "-" : "\n");
 }
 
-static void name_after_time(struct safe_text *name)
+static const char *program_name(const struct run_origin *origin)
 {
-    int64_t now_ns = clock_ns(CLOCK_REALTIME);
+    return origin->program ? basename(origin->program) : NULL;
+}
+
+static void make_name(struct safe_text *name, const struct run_origin *origin, int64_t now_ns)
+{
     time_t now = now_ns / 1000000000;
     struct tm calendar;
     char stamp[32] = "";
-    if (gmtime_r(&now, &calendar))
-        strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S-", &calendar);
-    safe_put(name, stamp);
-    safe_put_digits(name, hash_number(hash_number(0, getpid()), now_ns) >> 40, 16, 6);
+    if (is_given(origin->job)) {
+        put_word(name, "job", origin->job, LONGEST_ID, true);
+        put_word(name, "step", origin->step, LONGEST_ID / 2, true);
+    } else if (origin->key) {
+        safe_put(name, "run-");
+    } else if (gmtime_r(&now, &calendar) &&
+               strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S-", &calendar)) {
+        safe_put(name, stamp);
+    }
+    put_word(name, "", program_name(origin), LONGEST_PROGRAM_IN_NAME, true);
+    /* More digits where nothing else in the name tells one launch from the next. */
+    unsigned digits = *stamp || (is_given(origin->job) && is_given(origin->step)) ? 6 : 12;
+    uint64_t key = origin->key ? origin->key : hash_number(hash_number(0, getpid()), now_ns);
+    safe_put_digits(name, key >> (64 - 4 * digits), 16, digits);
 }
 
-int run_choose(struct run *run, const char *out, const char *name,
-               const struct placement *placement)
+static void describe(struct run *run, const struct run_origin *origin, int64_t now_ns)
 {
+    struct safe_text text = safe_text_on(run->origin, sizeof run->origin);
+    safe_put(&text, "started_unix_ns ");
+    safe_put_integer(&text, now_ns);
+    safe_put(&text, "\n");
+    put_word(&text, "job ", origin->job, LONGEST_ID, false);
+    put_word(&text, "step ", origin->step, LONGEST_ID, false);
+    put_word(&text, "array_task ", origin->array_task, LONGEST_ID, false);
+    put_word(&text, "program ", program_name(origin), LONGEST_PROGRAM, false);
+}
+
+int run_choose_placed(struct run *run, const char *out, const char *name,
+                      const struct placement *placement)
+{
+    struct run_origin origin = {.job = getenv("SLURM_JOB_ID")};
+    if (placement && (placement->ranks > 1 || getenv("PMIX_RANK")))
+        origin.key = placement->key;
+    return run_choose(run, out, name, &origin);
+}
+
+int(run_choose)(struct run *run, const char *out, const char *name, const struct run_origin *origin)
+{
+    int64_t now_ns = clock_ns(CLOCK_REALTIME);
+    const char *share = getenv("RANKWISE_SHARE");
+    *run = (struct run){.shared = share && strcmp(share, "1") == 0};
+    if (origin)
+        describe(run, origin, now_ns);
     struct safe_text chosen = safe_text_on(run->name, sizeof run->name);
-    if ((name = given(name, "RANKWISE_RUN")))
+    if ((name = given(name, "RANKWISE_RUN"))) {
         safe_put(&chosen, name);
-    else if (placement && placement->key && (placement->ranks > 1 || getenv("PMIX_RANK")))
-        name_after_launch(&chosen, placement->key);
-    else
-        name_after_time(&chosen);
+    } else {
+        make_name(&chosen, origin ? origin : &(struct run_origin){0}, now_ns);
+        run->naming_key = origin && is_given(origin->program) ? origin->key : 0;
+    }
     if (!run_name_is_valid(run->name)) {
         errno = EINVAL;
         return -1;
@@ -67,7 +110,7 @@ int run_choose(struct run *run, const char *out, const char *name,
     char here[PATH_MAX];
     struct safe_text folder = safe_text_on(run->folder, sizeof run->folder);
     if (!(out = given(out, "RANKWISE_OUT")))
-        out = "out";
+        out = OUT_DEFAULT;
     if (*out != '/') {
         if (!getcwd(here, sizeof here))
             return -1;
@@ -75,7 +118,10 @@ int run_choose(struct run *run, const char *out, const char *name,
     }
     safe_put(&folder, out);
     safe_join(&folder, folder.bytes[folder.length - 1] == '/' ? "" : "/", run->name, NULL);
-    if (folder.cut)
+    if (folder.cut) {
         errno = ENAMETOOLONG;
-    return folder.cut ? -1 : 0;
+        return -1;
+    }
+    run_avoid_file(run);
+    return 0;
 }

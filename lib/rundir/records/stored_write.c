@@ -2,6 +2,7 @@
 
 #include "common/sigsafe/folder.h"
 #include "common/sigsafe/safe_text.h"
+#include "rundir/folder/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -94,8 +95,8 @@ static void link_beside_runs(const struct run *run, const char *part)
     char target_bytes[RUN_NAME_SIZE + NAME_MAX], link_bytes[PATH_MAX];
     struct safe_text target = safe_text_on(target_bytes, sizeof target_bytes);
     struct safe_text link = safe_text_on(link_bytes, sizeof link_bytes);
-    safe_join(&target, run->name, "/", part, ".prof", NULL);
-    safe_join(&link, run->folder, ".", part, ".prof", NULL);
+    safe_join(&target, run->name, "/", part, RUNFILE_PROFILE, NULL);
+    safe_join(&link, run->folder, ".", part, RUNFILE_PROFILE, NULL);
     /* The link is a convenience: the profile is safe without it. */
     if (access(link.bytes, F_OK) < 0)
         (void)!symlink(target.bytes, link.bytes);
@@ -107,7 +108,7 @@ int stored_save(const struct run *run, const char *part, struct segment *const *
     char path_bytes[PATH_MAX], temporary_bytes[PATH_MAX];
     struct safe_text path = safe_text_on(path_bytes, sizeof path_bytes);
     struct safe_text temporary = safe_text_on(temporary_bytes, sizeof temporary_bytes);
-    safe_join(&path, run->folder, "/", part, ".prof", NULL);
+    safe_join(&path, run->folder, "/", part, RUNFILE_PROFILE, NULL);
     safe_join(&temporary, run->folder, "/.", part, ".part", NULL);
 
     int fd = open(temporary.bytes, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);

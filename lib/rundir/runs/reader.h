@@ -55,8 +55,4 @@ struct coverage {
 int run_read(const struct run_files *run, rank_visitor *visit, void *context,
              struct coverage *coverage, struct error *err);
 
-/* For the reader's own files: SIZE bytes, or all that there are, or -1 with errno. A network file
- * system can cut a single read short. */
-ssize_t reader_read_whole(int fd, char *bytes, size_t size);
-
 #endif

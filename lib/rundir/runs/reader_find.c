@@ -5,80 +5,18 @@
 #include "common/sort.h"
 #include "common/text.h"
 #include "common/words.h"
-#include "rundir/records/stored.h"
+#include "rundir/folder/files.h"
+#include "rundir/runs/find.h"
+#include "rundir/runs/listing.h"
 
-#include <dirent.h>
 #include <err.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* A folder's entries, as paths. */
-struct listing {
-    struct words profiles, links, folders;
-};
-
-static void listing_clear(struct listing *listing)
-{
-    words_clear(&listing->profiles);
-    words_clear(&listing->links);
-    words_clear(&listing->folders);
-}
-
-static int list_folder(struct listing *listing, const char *folder, struct error *err)
-{
-    DIR *dir = opendir(folder);
-    if (!dir)
-        return error_system(err, "%s", folder);
-    const char *slash = text_ends_with(folder, "/") ? "" : "/";
-    for (struct dirent *entry; (entry = readdir(dir));) {
-        struct stat info;
-        int type = entry->d_type;
-        if (type == DT_UNKNOWN &&
-            fstatat(dirfd(dir), entry->d_name, &info, AT_SYMLINK_NOFOLLOW) == 0)
-            type = IFTODT(info.st_mode);
-        if (entry->d_name[0] == '.' || (type != DT_DIR && !text_ends_with(entry->d_name, ".prof")))
-            continue;
-        struct words *names = type == DT_DIR   ? &listing->folders
-                              : type == DT_LNK ? &listing->links
-                                               : &listing->profiles;
-        words_add(names, "%s%s%s", folder, slash, entry->d_name);
-    }
-    closedir(dir);
-    words_sort(&listing->profiles);
-    words_sort(&listing->links);
-    return 0;
-}
-
-/* How a profile begins. */
-struct opening {
-    struct stored_header header;
-    struct stored_rank first;
-};
-
-static int read_opening(const char *path, struct opening *opening, struct error *err)
-{
-    char bytes[sizeof *opening] = {0};
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    ssize_t size = fd < 0 ? -1 : reader_read_whole(fd, bytes, sizeof bytes);
-    memcpy(opening, bytes, sizeof bytes);
-    const char *problem =
-        size < 0 ? strerror(errno) : stored_read_header(&opening->header, bytes, size);
-    if (fd >= 0)
-        close(fd);
-    if (!problem)
-        return 0;
-    bool is_foreign =
-        size > 0 && memcmp(bytes, STORED_MAGIC, MIN((size_t)size, strlen(STORED_MAGIC))) != 0;
-    errno = is_foreign ? ENOEXEC : EINVAL;
-    return error_set(err, "%s: %s", path, problem);
-}
 
 static char *real_folder_of(const char *path)
 {
@@ -104,7 +42,7 @@ static bool may_hold(const struct run_files *run, const struct opening *opening,
 {
     if (run_is_at_home(run) && is_folder_of(folder, run->name))
         return strcmp(run->folder, folder) == 0;
-    return run->first_rank != opening->first.rank.rank ||
+    return run->first_rank != opening->first_rank ||
            run->start_unix_ns == opening->header.start_unix_ns;
 }
 
@@ -141,7 +79,7 @@ static struct run_files *find_run(struct run_list *list, const struct opening *o
         *found = (struct run_files){.name = xstrdup(opening->header.run),
                                     .folder = folder,
                                     .start_unix_ns = opening->header.start_unix_ns,
-                                    .first_rank = opening->first.rank.rank,
+                                    .first_rank = opening->first_rank,
                                     .namesake = *last};
         *last = (uint32_t)list->count - 1;
     }
@@ -157,7 +95,7 @@ static int add_files(struct run_list *list, const struct words *files, bool in_o
         /* In a run's own folder one header speaks for all, so that each file is opened once. */
         if (!run || !in_one_folder || !run_is_at_home(run)) {
             struct opening opening;
-            if (read_opening(files->items[i], &opening, err) < 0)
+            if (opening_read(files->items[i], &opening, err) < 0)
                 return -1;
             run = find_run(list, &opening, files->items[i]);
         }
@@ -173,7 +111,7 @@ static ssize_t add_folder(struct run_list *list, const char *folder, bool descen
     struct listing listing = {0};
     struct error ignored;
     ssize_t found = -1;
-    if (list_folder(&listing, folder, descend ? err : &ignored) < 0)
+    if (listing_read(&listing, folder, descend ? err : &ignored) < 0)
         return descend ? -1 : 0;
     if (add_files(list, &listing.profiles, true, err) == 0)
         found = (ssize_t)listing.profiles.count;
@@ -196,7 +134,7 @@ static bool is_named_like_last(const struct run_files *run, const char *path)
     const char *last = run->paths[run->path_count - 1], *slash = strrchr(last, '/');
     size_t folder = slash ? (size_t)(slash + 1 - last) : 0, name = strlen(run->name);
     if (strncmp(path, last, folder) != 0 || strchr(path + folder, '/') ||
-        !text_ends_with(path, ".prof"))
+        !text_ends_with(path, RUNFILE_PROFILE))
         return false;
     if (text_starts_with(last + folder, run->name) && last[folder + name] == '.')
         return strncmp(path + folder, last + folder, name + 1) == 0;
@@ -206,7 +144,7 @@ static bool is_named_like_last(const struct run_files *run, const char *path)
 /* A sweep keeps its runs a level down, and they are the newest if OUT/latest points to it. */
 static ssize_t add_runs(struct run_list *list, const char *out, struct error *err)
 {
-    char *latest = xasprintf("%s/latest", out), *sign = xasprintf("%s/sweep.json", latest);
+    char *latest = listing_join(out, OUT_LATEST), *sign = listing_join(latest, RUNFILE_SWEEP);
     ssize_t runs = add_folder(list, out, true, err);
     ssize_t cases = runs >= 0 && access(sign, F_OK) == 0 ? add_folder(list, latest, true, err) : 0;
     free(sign);
@@ -214,16 +152,11 @@ static ssize_t add_runs(struct run_list *list, const char *out, struct error *er
     return cases < 0 ? -1 : runs + cases;
 }
 
-int run_list_gather(struct run_list *list, const char *path, struct error *err)
+static int add_path(struct run_list *list, const char *path, struct error *err)
 {
-    struct run_files *latest = list->count ? &list->runs[list->latest] : NULL;
-    if (latest && is_named_like_last(latest, path)) {
-        *APPEND(latest->paths, latest->path_count) = xstrdup(path);
-        return 0;
-    }
     struct stat info;
     if (stat(path, &info) < 0) {
-        if (errno != ENOENT || !text_ends_with(path, ".prof") || lstat(path, &info) < 0)
+        if (errno != ENOENT || !text_ends_with(path, RUNFILE_PROFILE) || lstat(path, &info) < 0)
             return error_system(err, "%s", path);
         /* Removing a run's folder leaves its links, which must not stand in the way of the rest. */
         warnx("%s links to a profile that is gone, and is left out", path);
@@ -237,6 +170,20 @@ int run_list_gather(struct run_list *list, const char *path, struct error *err)
         return error_set(err, "%s: no profiles (*.prof) there", path);
     }
     return found < 0 ? -1 : 0;
+}
+
+int run_list_gather(struct run_list *list, const char *path, struct error *err)
+{
+    struct run_files *latest = list->count ? &list->runs[list->latest] : NULL;
+    if (latest && is_named_like_last(latest, path)) {
+        *APPEND(latest->paths, latest->path_count) = xstrdup(path);
+        return 0;
+    }
+    char *place = runs_locate(path);
+    int status = add_path(list, place, err), cause = errno;
+    free(place);
+    errno = cause;
+    return status;
 }
 
 static int by_start(const void *left, const void *right)
@@ -291,7 +238,7 @@ const struct run_files *run_list_choose(const struct run_list *list, const char 
     if (!name && list->count > 1)
         warnx("%zu runs found; using the newest, %s (choose another with --run ID)", list->count,
               newest->name);
-    if (!name || strcmp(name, "latest") == 0)
+    if (!name || strcmp(name, OUT_LATEST) == 0)
         return newest;
     uint32_t id = name_index_find(&list->names, name);
     if (id != INDEX_ABSENT) {

@@ -3,7 +3,7 @@
 #include "common/cli.h"
 #include "common/error.h"
 #include "common/memory.h"
-#include "rundir/records/stored.h"
+#include "rundir/runs/listing.h"
 
 #include <err.h>
 #include <errno.h>
@@ -54,15 +54,6 @@ static int visit_ranks(struct reading *reading, const char *path, const void *by
     return problem ? error_set(err, "%s: %s", path, problem) : 0;
 }
 
-ssize_t reader_read_whole(int fd, char *bytes, size_t size)
-{
-    size_t done = 0;
-    for (ssize_t got = 1; got && done < size; done += got)
-        if ((got = TEMP_FAILURE_RETRY(read(fd, bytes + done, size - done))) < 0)
-            return -1;
-    return (ssize_t)done;
-}
-
 static int read_file(struct reading *reading, const char *path, int fd, struct error *err)
 {
     struct stat info;
@@ -73,7 +64,7 @@ static int read_file(struct reading *reading, const char *path, int fd, struct e
             free(reading->buffer);
             reading->buffer = xalloc_page_aligned(reading->room = 2 * info.st_size);
         }
-        ssize_t size = reader_read_whole(fd, reading->buffer, info.st_size);
+        ssize_t size = read_whole(fd, reading->buffer, info.st_size);
         return size < 0 ? error_system(err, "%s", path)
                         : visit_ranks(reading, path, reading->buffer, size, err);
     }

@@ -3,103 +3,60 @@
 #include "common/error.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "rundir/folder/files.h"
+#include "rundir/runs/listing.h"
 #include "rundir/runs/reader.h"
 
-#include <dirent.h>
 #include <err.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-static char *join(const char *folder, const char *name)
+static char *choose_newest(const char *path)
 {
-    return xasprintf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
-}
-
-bool run_folder_is_run(const char *folder)
-{
-    static const char *const signs[] = {"*.prof",  "Backtrace.[0-9]*", ".live",     "exit-status",
-                                        "job.log", "status.json",      "sweep.json"};
-    DIR *dir = opendir(folder);
-    bool found = false;
-    /* Links to the runs' profiles lie beside their folders. */
-    for (struct dirent *entry; dir && !found && (entry = readdir(dir));)
-        for (size_t i = 0; i < COUNT_OF(signs) && entry->d_type != DT_LNK; i++)
-            found |= fnmatch(signs[i], entry->d_name, 0) == 0;
-    if (dir)
-        closedir(dir);
-    return found;
-}
-
-static size_t count_folders(const char *path)
-{
-    size_t count = 0;
-    DIR *dir = opendir(path);
-    for (struct dirent *entry; dir && (entry = readdir(dir));)
-        count += entry->d_type == DT_DIR && *entry->d_name != '.';
-    if (dir)
-        closedir(dir);
-    return count;
-}
-
-/* The run that OUT/latest points to, or NULL. */
-static char *follow_latest(const char *out)
-{
-    char *link = join(out, "latest"), *real = realpath(link, NULL);
-    char *folder = real ? join(out, basename(real)) : NULL;
-    if (folder && access(folder, F_OK) < 0) {
-        free(folder);
-        folder = xstrdup(real);
-    }
-    size_t count = folder ? count_folders(out) : 0;
-    if (count > 1)
-        warnx("%zu runs found; using the newest, %s (choose another with --run ID)", count,
-              basename(folder));
-    free(real);
-    free(link);
-    return folder;
-}
-
-static char *choose_by_profiles(const char *path)
-{
-    struct run_list list = {0};
+    struct found_runs runs = {0};
     struct error ignored;
-    const struct run_files *run =
-        run_list_add(&list, path, &ignored) < 0 ? NULL : run_list_choose(&list, NULL, &ignored);
-    char *folder = xstrdup(run ? run->folder : path);
-    run_list_clear(&list);
+    runs_find(&runs, path, &ignored);
+    const struct found_run *newest = runs_newest(&runs);
+    if (runs.count > 1)
+        warnx("%zu runs found; using the newest, %s (choose another with --run ID)", runs.count,
+              newest->name);
+    char *folder = xstrdup(newest ? newest->folder : path);
+    runs_clear(&runs);
     return folder;
+}
+
+static char *choose_in(const char *path, const char *name, struct error *err)
+{
+    struct stat info;
+    if (stat(path, &info) < 0) {
+        error_system(err, "%s", path);
+        return NULL;
+    }
+    if (!S_ISDIR(info.st_mode)) {
+        error_set(err, "%s: not a folder", path);
+        return NULL;
+    }
+    char *folder = name ? listing_join(path, name) : choose_newest(path);
+    if (!name || stat(folder, &info) == 0)
+        return folder;
+    error_set(err, "%s: no run called %s there", path, name);
+    free(folder);
+    return NULL;
 }
 
 char *run_folder_choose(const char *path, const char *name, struct error *err)
 {
-    struct stat info;
-    char *folder = name ? join(path, name) : xstrdup(path);
-    if (stat(path, &info) < 0) {
-        error_system(err, "%s", path);
-    } else if (!S_ISDIR(info.st_mode)) {
-        error_set(err, "%s: not a folder", path);
-    } else if (stat(folder, &info) < 0) {
-        error_set(err, "%s: no run called %s there", path, name);
-    } else if (name) {
-        return folder;
-    } else {
-        free(folder);
-        if ((folder = follow_latest(path)))
-            return folder;
-        return run_folder_is_run(path) ? xstrdup(path) : choose_by_profiles(path);
-    }
-    free(folder);
-    return NULL;
+    char *place = runs_locate(path), *folder = choose_in(place, name, err);
+    free(place);
+    return folder;
 }
 
 /* Thousands of Backtrace files come from one folder, and need not each be looked at here. */
 static bool is_next_file(const struct run_input *last, const char *path)
 {
     size_t length = basename(path) - path;
-    return !last->is_folder && text_starts_with(path + length, "Backtrace.") &&
+    return !last->is_folder && text_starts_with(path + length, RUNFILE_BACKTRACE) &&
            basename(last->path) == last->path + length && strncmp(last->path, path, length) == 0;
 }
 
@@ -155,9 +112,11 @@ int run_inputs_choose(struct run_inputs *inputs, char *const *paths, size_t coun
         struct stat info;
         bool is_next = i > 0 && is_next_file(&inputs->items[i - 1], paths[i]);
         struct run_input *input = APPEND(inputs->items, inputs->count);
-        input->is_folder = !is_next && stat(paths[i], &info) == 0 && S_ISDIR(info.st_mode);
-        input->path = input->is_folder ? run_folder_choose(paths[i], count > 1 ? NULL : name, err)
-                                       : xstrdup(paths[i]);
+        char *path = is_next ? xstrdup(paths[i]) : runs_locate(paths[i]);
+        input->is_folder = !is_next && stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+        input->path =
+            input->is_folder ? choose_in(path, count > 1 ? NULL : name, err) : xstrdup(path);
+        free(path);
         if (!input->path)
             status = -1;
         else if (!is_next)

@@ -1,7 +1,8 @@
-/* run_folder.h: which run a user means by a folder. Unlike profile/reader.h, this also finds a run
- * that ended before anything was recorded. */
+/* run_folder.h: which run a user means by a folder, or by a list of files and folders. */
 #ifndef RANKWISE_RUNDIR_RUNS_RUN_FOLDER_H
 #define RANKWISE_RUNDIR_RUNS_RUN_FOLDER_H
+
+#include "rundir/runs/find.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -11,9 +12,6 @@ struct error;
 /* PATH itself if it holds no runs; otherwise its run called NAME, or with NULL its newest, which is
  * named on stderr if there was a choice. The caller frees the result. NULL on failure. */
 char *run_folder_choose(const char *path, const char *name, struct error *err);
-
-/* FOLDER holds something that only a run leaves: a profile, a Backtrace or a job's log. */
-bool run_folder_is_run(const char *folder);
 
 struct run_input {
     char *path;

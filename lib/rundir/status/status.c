@@ -1,12 +1,12 @@
 #include "rundir/status/status.h"
 
-#include "analysis/symbols/elf_file.h"
 #include "common/error.h"
 #include "common/file.h"
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/sigsafe/hash.h"
 #include "common/words.h"
+#include "rundir/folder/access.h"
 #include "rundir/folder/run.h"
 
 #include <elfutils/libdwelf.h>
@@ -17,8 +17,6 @@
 #include <unistd.h>
 
 enum { FORMAT_VERSION = 1, LARGEST_RECORD = 256 << 20 };
-
-static const char SUBMISSIONS[] = "slurm-jobs.txt";
 
 const char *const JOB_STATE_NAMES[] = {"pending", "running", "unfinished", "ok",
                                        "failed",  "killed",  NULL};
@@ -31,23 +29,29 @@ char *record_read_file(const char *folder, const char *name, struct error *err)
     return text;
 }
 
-int record_write_file(const char *folder, const char *name, const char *text, struct error *err)
+int record_open_file(struct output *output, const char *folder, const char *name, struct error *err)
 {
     char *path = xasprintf("%s/%s", folder, name);
-    struct output output;
-    int result = output_open(&output, path, err);
-    if (result == 0) {
-        fputs(text, output.stream);
-        result = output_commit(&output, err);
-    }
+    int result = output_open(output, path, err);
+    if (result == 0 && output->temporary)
+        run_file_protect(fileno(output->stream), folder, name);
     free(path);
     return result;
+}
+
+int record_write_file(const char *folder, const char *name, const char *text, struct error *err)
+{
+    struct output output;
+    if (record_open_file(&output, folder, name, err) < 0)
+        return -1;
+    fputs(text, output.stream);
+    return output_commit(&output, err);
 }
 
 bool record_read_status(const char *folder, struct job_status *status)
 {
     struct error ignored;
-    char *text = record_read_file(folder, RECORD_STATUS, &ignored);
+    char *text = record_read_file(folder, RUNFILE_STATUS, &ignored);
     json_t *root = text ? json_loads(text, 0, NULL) : NULL;
     const char *name = "", *state = "", *slurm_job = "";
     json_int_t created = 0;
@@ -84,31 +88,9 @@ char *record_status_text(const struct job_status *status)
 int record_write_status(const char *folder, const struct job_status *status, struct error *err)
 {
     char *text = record_status_text(status);
-    int result = record_write_file(folder, RECORD_STATUS, text, err);
+    int result = record_write_file(folder, RUNFILE_STATUS, text, err);
     free(text);
     return result;
-}
-
-char *record_find_run(const char *out, const char *name, const char *slurm_job)
-{
-    char *found = NULL;
-    int64_t newest = -1;
-    struct words names = {0};
-    file_list(&names, out, "*");
-    for (size_t i = 0; i < names.count; i++) {
-        char *folder = xasprintf("%s/%s", out, names.items[i]);
-        struct job_status status;
-        if (run_name_is_valid(names.items[i]) && record_read_status(folder, &status) &&
-            strcmp(status.name, name) == 0 && status.created_unix_ms > newest &&
-            (!slurm_job || strcmp(status.slurm_job, slurm_job) == 0)) {
-            free(found);
-            found = xstrdup(names.items[i]);
-            newest = status.created_unix_ms;
-        }
-        free(folder);
-    }
-    words_clear(&names);
-    return found;
 }
 
 char *record_build_id(const char *program)
@@ -119,8 +101,8 @@ char *record_build_id(const char *program)
     const void *bytes = NULL;
     ssize_t size = elf_kind(elf) == ELF_K_ELF ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
     char *id = size > 0 ? xcalloc(2 * size + 1, 1) : NULL;
-    if (id)
-        build_id_to_hex(id, bytes, size);
+    for (ssize_t i = 0; i < size; i++)
+        snprintf(id + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
     elf_end(elf);
     if (fd >= 0)
         close(fd);
@@ -131,7 +113,7 @@ int record_write_build(const char *folder, const char *program, struct error *er
 {
     char *id = record_build_id(program), *path = realpath(program, NULL);
     char *line = xasprintf("%s  %s\n", id ? id : "none", path ? path : program);
-    int result = record_write_file(folder, RECORD_BUILD, line, err);
+    int result = record_write_file(folder, RUNFILE_BUILD, line, err);
     free(line);
     free(path);
     free(id);
@@ -141,7 +123,7 @@ int record_write_build(const char *folder, const char *program, struct error *er
 char *record_read_build(const char *folder)
 {
     struct error ignored;
-    char *text = record_read_file(folder, RECORD_BUILD, &ignored);
+    char *text = record_read_file(folder, RUNFILE_BUILD, &ignored);
     if (text)
         text[strcspn(text, " \n")] = '\0';
     return text;
@@ -149,8 +131,9 @@ char *record_read_build(const char *folder)
 
 int record_add_submissions(const char *folder, const struct words *lines, struct error *err)
 {
-    char *path = xasprintf("%s/%s", folder, SUBMISSIONS), *text = words_join(lines, "\n");
-    FILE *file = fopen(path, "ae");
+    char *path = xasprintf("%s/%s", folder, RUNFILE_SUBMISSIONS), *text = words_join(lines, "\n");
+    int fd = run_file_create(folder, RUNFILE_SUBMISSIONS, O_WRONLY | O_APPEND);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "a");
     bool written = file && fprintf(file, "%s\n", text) >= 0;
     written = file && fclose(file) == 0 && written;
     int result = written ? 0 : error_system(err, "writing %s", path);
@@ -162,7 +145,7 @@ int record_add_submissions(const char *folder, const struct words *lines, struct
 void record_read_submissions(const char *folder, struct words *lines)
 {
     struct error ignored;
-    char *text = record_read_file(folder, SUBMISSIONS, &ignored);
+    char *text = record_read_file(folder, RUNFILE_SUBMISSIONS, &ignored);
     words_split(lines, text ? text : "", "\n");
     free(text);
 }
@@ -179,18 +162,18 @@ static bool lists_cases(const json_t *cases)
 
 json_t *record_read_sweep(const char *folder, struct error *err)
 {
-    char *text = record_read_file(folder, RECORD_SWEEP, err);
+    char *text = record_read_file(folder, RUNFILE_SWEEP, err);
     if (!text)
         return NULL;
     json_error_t problem;
     json_t *root = json_loads(text, 0, &problem);
     free(text);
     if (!root)
-        error_set(err, "%s/%s:%d: %s", folder, RECORD_SWEEP, problem.line, problem.text);
+        error_set(err, "%s/%s:%d: %s", folder, RUNFILE_SWEEP, problem.line, problem.text);
     else if (json_integer_value(json_object_get(root, "version")) > FORMAT_VERSION)
-        error_set(err, "%s/%s: written by a newer Rankwise", folder, RECORD_SWEEP);
+        error_set(err, "%s/%s: written by a newer Rankwise", folder, RUNFILE_SWEEP);
     else if (!lists_cases(json_object_get(root, "cases")))
-        error_set(err, "%s/%s: not a list of a sweep's cases", folder, RECORD_SWEEP);
+        error_set(err, "%s/%s: not a list of a sweep's cases", folder, RUNFILE_SWEEP);
     else
         return root;
     json_decref(root);
@@ -203,7 +186,7 @@ int record_write_sweep(const char *folder, json_t *sweep, struct error *err)
     json_object_update(root, sweep);
     json_decref(sweep);
     char *text = json_dumps(root, 0);
-    int result = record_write_file(folder, RECORD_SWEEP, text, err);
+    int result = record_write_file(folder, RUNFILE_SWEEP, text, err);
     free(text);
     json_decref(root);
     return result;

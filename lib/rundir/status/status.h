@@ -2,23 +2,18 @@
 #ifndef RANKWISE_RUNDIR_STATUS_STATUS_H
 #define RANKWISE_RUNDIR_STATUS_STATUS_H
 
+#include "rundir/folder/files.h"
+
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 struct error;
+struct output;
 struct words;
 
-/* In the folder of a run or a case. */
-#define RECORD_CONFIG "config.yaml"
-#define RECORD_SCRIPT "job.sh"
-#define RECORD_LOG "job.log"
-#define RECORD_STATUS "status.json"
-#define RECORD_BUILD "build-id"
-#define RECORD_INPUTS "inputs.txt"
-#define RECORD_WORK "work"
-/* In the folder of a sweep. */
-#define RECORD_SWEEP "sweep.json"
+/* Until its last user has gone over to files.h. */
+#define RECORD_LOG RUNFILE_LOG
 
 enum job_state { JOB_PENDING, JOB_RUNNING, JOB_UNFINISHED, JOB_OK, JOB_FAILED, JOB_KILLED };
 extern const char *const JOB_STATE_NAMES[]; /* NULL-terminated */
@@ -38,9 +33,6 @@ bool record_read_status(const char *folder, struct job_status *status);
 int record_write_status(const char *folder, const struct job_status *status, struct error *err);
 char *record_status_text(const struct job_status *status); /* the file's bytes; caller frees */
 
-/* The newest run in OUT of the job NAME, and of SLURM_JOB unless that is NULL. Caller frees. */
-char *record_find_run(const char *out, const char *name, const char *slurm_job);
-
 char *record_build_id(const char *program); /* in hex, or NULL; caller frees */
 int record_write_build(const char *folder, const char *program, struct error *err);
 char *record_read_build(const char *folder); /* the id, or NULL; caller frees */
@@ -59,6 +51,9 @@ int record_write_sweep(const char *folder, json_t *sweep, struct error *err);
 int record_claim(const char *out, const char *name);
 
 char *record_read_file(const char *folder, const char *name, struct error *err); /* caller frees */
+/* As output_open, for FOLDER/NAME, with the mode that access.h gives it. */
+int record_open_file(struct output *output, const char *folder, const char *name,
+                     struct error *err);
 /* Write FOLDER/NAME whole, or leave it as it was. */
 int record_write_file(const char *folder, const char *name, const char *text, struct error *err);
 
