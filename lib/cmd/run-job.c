@@ -2,8 +2,8 @@
 #include "common/config/config.h"
 #include "common/error.h"
 #include "common/words.h"
-#include "jobs/load.h"
-#include "jobs/request.h"
+#include "jobs/spec/load.h"
+#include "jobs/submit/request.h"
 
 #include <stdlib.h>
 #include <string.h>

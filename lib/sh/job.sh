@@ -2,13 +2,13 @@
 # What the scripts that run-job writes have in common. Each reads its config from descriptor 3.
 
 job_tree=${BASH_SOURCE[0]%/lib/rankwise/job.sh}
-job_step=$job_tree/libexec/rankwise/job-step
+job_runner=$job_tree/libexec/rankwise/job-runner
 
-# job_run FUNCTION [RUN]: hand over to job-step, which makes the run's folder and then starts this
+# job_run FUNCTION [RUN]: hand over to job-runner, which makes the run's folder and then starts this
 # script again. That second time, FUNCTION is called.
 job_run() {
-    [[ ${RANKWISE_KEPT-} ]] || exec "$job_step" run "$0" "${@:2}"
-    unset RANKWISE_KEPT
+    [[ ${RANKWISE_CALL-} ]] || exec "$job_runner" run "$0" "${@:2}"
+    unset RANKWISE_CALL
     exec 3<&-
     job_begin
     set -E
@@ -18,36 +18,18 @@ job_run() {
 
 # job_pack AT_ONCE
 job_pack() {
-    exec "$job_step" pack "$1"
+    exec "$job_runner" pack "$1"
 }
 
 # job_array_task CASES
 job_array_task() {
-    exec "$job_step" task "$1" "${SLURM_ARRAY_TASK_ID:?submit this script with sbatch}"
-}
-
-# job_submit_array [--after-previous] CASES OPTION...: submit this script as an array.
-job_submit_array() {
-    local option after=()
-    if [[ $1 == --after-previous ]]; then
-        shift
-        after=("--dependency=afterany:$job_previous")
-        for option; do
-            [[ $option != --dependency=* ]] || after=("$option,afterany:$job_previous")
-        done
-    fi
-    job_previous=$(sbatch --parsable "${@:2}" "${after[@]}" "$0" "$1") || exit
-    job_previous=${job_previous%%;*}
-    echo "$job_previous"
+    exec "$job_runner" task "$1"
 }
 
 job_begin() {
     set -e
     # A checkout keeps bin/ beside build/.
     if [[ -d $job_tree/bin ]]; then PATH+=:$job_tree/bin; else PATH+=:${job_tree%/*}/bin; fi
-    # Only a step sets these, so they came from the job that this one was submitted from.
-    [[ ! ${SLURM_CPU_BIND_TYPE+set} ]] || unset "${!SLURM_CPU_BIND@}"
-    [[ ! ${SLURM_MEM_BIND_TYPE+set} ]] || unset "${!SLURM_MEM_BIND@}"
 }
 
 job_load_modules() {
@@ -90,5 +72,5 @@ job_link() {
 
 # job_record_build PROGRAM
 job_record_build() {
-    "$job_step" build "$1" || exit
+    "$job_runner" build "$1" || exit
 }

@@ -5,7 +5,7 @@
 #include "common/config/config.h"
 #include "common/error.h"
 #include "common/memory.h"
-#include "jobs/job.h"
+#include "jobs/spec/job.h"
 #include "launch/debugger/control.h"
 #include "output/export/export.h"
 

@@ -66,6 +66,17 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
     return *prefixes;
 }
 
+static void unset_variables(const char *const *prefixes, const char *const *exceptions)
+{
+    struct words names = {0};
+    for (char **entry = environ; *entry; entry++)
+        if (starts_with_any(*entry, prefixes) && !starts_with_any(*entry, exceptions))
+            words_add(&names, "%.*s", (int)strcspn(*entry, "="), *entry);
+    for (size_t i = 0; i < names.count; i++)
+        unsetenv(names.items[i]);
+    words_clear(&names);
+}
+
 void slurm_leave_parent_job(void)
 {
     static const char *const parents[] = {"SLURM_",
@@ -80,15 +91,19 @@ void slurm_leave_parent_job(void)
                                           NULL};
     static const char *const users[] = {
         "SLURM_CONF", "SLURM_JWT=", "SLURM_CLUSTERS=", "SLURM_MPI_TYPE=", "PMIX_MCA_", NULL};
-    if (slurm_job_number() < 0)
-        return;
-    struct words names = {0};
-    for (char **entry = environ; *entry; entry++)
-        if (starts_with_any(*entry, parents) && !starts_with_any(*entry, users))
-            words_add(&names, "%.*s", (int)strcspn(*entry, "="), *entry);
-    for (size_t i = 0; i < names.count; i++)
-        unsetenv(names.items[i]);
-    words_clear(&names);
+    if (slurm_job_number() >= 0)
+        unset_variables(parents, users);
+}
+
+void slurm_prepare_launches(void)
+{
+    static const char *const none[] = {NULL};
+    unsetenv("SLURM_EXPORT_ENV");
+    /* Only a step sets these two. */
+    if (getenv("SLURM_CPU_BIND_TYPE"))
+        unset_variables((const char *const[]){"SLURM_CPU_BIND", NULL}, none);
+    if (getenv("SLURM_MEM_BIND_TYPE"))
+        unset_variables((const char *const[]){"SLURM_MEM_BIND", NULL}, none);
 }
 
 void slurm_share_allocation(void)

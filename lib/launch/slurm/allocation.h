@@ -18,6 +18,10 @@ int64_t slurm_own_array_task(void); /* -1 outside an array */
 /* Drop what a job that we are in has put in the environment, which sbatch would pass on. */
 void slurm_leave_parent_job(void);
 
+/* Make each later srun pass on the whole environment, even in a job that has --export=NONE, and
+ * ignore the CPU binding of a step that the job was submitted from. */
+void slurm_prepare_launches(void);
+
 /* Have each later srun take only the CPUs that it needs, so that several run side by side. */
 void slurm_share_allocation(void);
 

@@ -1,5 +1,4 @@
-/* A sweep's cases for the terminal, as CSV and as JSON. */
-#include "output/report/cases.h"
+#include "output/report/cases_print.h"
 
 #include "common/json.h"
 #include "common/memory.h"

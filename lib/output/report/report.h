@@ -3,7 +3,7 @@
 #ifndef RANKWISE_OUTPUT_REPORT_REPORT_H
 #define RANKWISE_OUTPUT_REPORT_REPORT_H
 
-#include "output/report/cases.h"
+#include "output/report/cases_print.h"
 
 #include <stdio.h>
 

@@ -3,10 +3,10 @@
 #include "common/config/config.h"
 #include "common/error.h"
 #include "common/memory.h"
-#include "jobs/job.h"
-#include "jobs/load.h"
-#include "jobs/slurm_options.h"
-#include "jobs/sweep.h"
+#include "jobs/spec/job.h"
+#include "jobs/spec/load.h"
+#include "jobs/spec/slurm_options.h"
+#include "jobs/spec/sweep.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,0 +1,24 @@
+/* launch_options.h: `profile` and `debug`, whose keys are the options of profile-ranks and
+ * debug-ranks, taken from those commands' own tables. */
+#ifndef RANKWISE_JOBS_SPEC_LAUNCH_OPTIONS_H
+#define RANKWISE_JOBS_SPEC_LAUNCH_OPTIONS_H
+
+#include <stdint.h>
+
+struct config;
+struct error;
+struct job;
+struct words;
+
+void launch_add_keys(struct words *keys);
+
+/* Enough ranks for the highest one that is to be debugged. */
+int64_t launch_least_ranks(const struct config *config);
+
+/* Fill in job->launch. The values are checked later, by the command itself. */
+int launch_read_options(struct job *job, struct error *err);
+
+/* The node that a MESSAGE from that command is about. */
+const struct config *launch_find_cause(const struct config *config, const char *message);
+
+#endif

@@ -1,0 +1,116 @@
+/* Speed-up and efficiency, within each set of cases that solve the same problem. */
+#include "jobs/table/cases.h"
+
+#include "common/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct member {
+    char *label;
+    struct case_row *row;
+};
+
+static bool chooses_cores(const json_t *layout, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(layout); i++) {
+        const char *item = json_string_value(json_array_get(layout, i));
+        if (item && strcmp(item, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* True if it has one value for each number of cores, and not the same one for all. */
+static bool follows_cores(const struct case_table *table, const char *name)
+{
+    json_t *by_cores = json_object();
+    bool follows = true, varies = false;
+    for (const struct case_row *row = table->rows; follows && row < table->rows + table->count;
+         row++) {
+        char *cores = xasprintf("%lld", (long long)case_cores(row));
+        const char *earlier = json_string_value(json_object_get(by_cores, cores));
+        follows = !earlier || strcmp(earlier, case_value(row, name)) == 0;
+        varies |= strcmp(case_value(row, name), case_value(table->rows, name)) != 0;
+        json_object_set_new(by_cores, cores, json_string(case_value(row, name)));
+        free(cores);
+    }
+    json_decref(by_cores);
+    return follows && varies;
+}
+
+/* The values that make one problem differ from another. */
+static void find_problem_names(struct case_table *table, const json_t *layout, struct words *names)
+{
+    for (size_t i = 0; i < table->names.count; i++) {
+        const char *name = table->names.items[i];
+        if (chooses_cores(layout, name))
+            continue;
+        bool follows = follows_cores(table, name);
+        if (!follows || !table->weak)
+            words_add(names, "%s", name);
+        if (follows && !table->weak)
+            words_add(&table->notes,
+                      "%s changes with the cores, so there is no speed-up to give. If it keeps the "
+                      "work of each core the same, add `scaling: weak`.",
+                      name);
+    }
+}
+
+static char *label_of(const struct case_row *row, const struct words *names)
+{
+    struct words pairs = {0};
+    for (size_t i = 0; i < names->count; i++)
+        words_add(&pairs, "%s=%s", names->items[i], case_value(row, names->items[i]));
+    char *label = words_join(&pairs, ", ");
+    words_clear(&pairs);
+    return label;
+}
+
+static int by_problem_then_cores(const void *a, const void *b)
+{
+    const struct member *left = a, *right = b;
+    int order = strverscmp(left->label, right->label);
+    int64_t more = case_cores(left->row) - case_cores(right->row);
+    return order ? order : more ? (more > 0) - (more < 0) : left->row < right->row ? -1 : 1;
+}
+
+static void add_series(struct case_table *table, const struct member *members, size_t count)
+{
+    const struct case_row *base = members[0].row;
+    if (case_cores(base) == case_cores(members[count - 1].row))
+        return;
+    struct case_series *series = APPEND(table->series, table->series_count);
+    *series = (struct case_series){xstrdup(members->label), xcalloc(count, sizeof base), count};
+    for (size_t i = 0; i < count; i++) {
+        struct case_row *row = series->rows[i] = members[i].row;
+        double growth = (double)case_cores(row) / (double)case_cores(base);
+        row->speedup = base->time_s / row->time_s * (table->weak ? growth : 1);
+        row->efficiency = row->speedup / growth;
+    }
+}
+
+void cases_find_scaling(struct case_table *table, const json_t *layout)
+{
+    struct words names = {0};
+    struct member *members = xcalloc(table->count, sizeof *members);
+    size_t count = 0;
+    bool any_profiled = false;
+    find_problem_names(table, layout, &names);
+    for (size_t i = 0; i < table->count; i++)
+        any_profiled |= table->rows[i].profiled;
+    /* Times with and without the start-up do not compare. */
+    for (struct case_row *row = table->rows; row < table->rows + table->count; row++)
+        if (row->status.state == JOB_OK && row->time_s > 0 && row->profiled == any_profiled)
+            members[count++] = (struct member){label_of(row, &names), row};
+    qsort(members, count, sizeof *members, by_problem_then_cores);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && strcmp(members[end].label, members[first].label) == 0)
+            end++;
+        add_series(table, members + first, end - first);
+    }
+    for (size_t i = 0; i < count; i++)
+        free(members[i].label);
+    free(members);
+    words_clear(&names);
+}
