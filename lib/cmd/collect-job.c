@@ -1,31 +1,34 @@
-#include "analysis/profile/profile.h"
-#include "analysis/verdict/job_log.h"
-#include "analysis/verdict/verdict.h"
 #include "common/cli.h"
 #include "common/error.h"
-#include "common/file.h"
 #include "common/json.h"
 #include "common/memory.h"
+#include "launch/slurm/allocation.h"
+#include "output/collect/collect.h"
 #include "output/report/report.h"
+#include "output/verdict/summary.h"
+#include "rundir/folder/files.h"
 #include "rundir/runs/run_folder.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 
 enum { OPTION_RUN = 256, OPTION_STATUS };
-enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_NONE };
 
 struct options {
-    enum format format;
-    const char *path, *run;
-    int status;
-    char **binaries;
-    size_t binary_count;
+    struct collect_options collect;
+    const char *path, *run, *job;
 };
 
 static const struct argp_option option_list[] = {
     {"format", 'f', "F", 0, "print text (the default), or json as in summary.json", 0},
     {"quiet", 'q', NULL, 0, "print nothing; only write the files", 0},
-    {"run", OPTION_RUN, "ID", 0, "which of DIR's runs to collect (default: the newest)", 0},
+    {"job", 'j', "ID", 0,
+     "the Slurm job to judge, such as 1234 or 1234_5 (default: the one that this runs in, or else "
+     "the newest)",
+     0},
+    {"run", OPTION_RUN, "ID", 0, "judge only this one of DIR's runs", 0},
     {"exe", 'e', "FILE", 0,
      "the program, a library or a debug file, if it has moved or was stripped; may be repeated", 0},
     {"status", OPTION_STATUS, "N", 0, "the job is over, and its launcher exited with N", 0},
@@ -36,21 +39,26 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
     static const char *const formats[] = {"text", "json", NULL};
     struct options *options = state->input;
     if (key == 'f')
-        options->format = cli_choice(state, "--format", arg, formats);
+        options->collect.format = cli_choice(state, "--format", arg, formats);
     else if (key == 'q')
-        options->format = FORMAT_NONE;
+        options->collect.format = COLLECT_QUIET;
     else if (key == OPTION_RUN)
         options->run = arg;
+    else if (key == 'j')
+        options->job = arg;
     else if (key == 'e')
-        *APPEND(options->binaries, options->binary_count) = arg;
+        *APPEND(options->collect.binaries, options->collect.binary_count) = arg;
     else if (key == OPTION_STATUS)
-        options->status = (int)cli_integer(state, "--status", arg, 0, 255);
+        options->collect.launcher_status = (int)cli_integer(state, "--status", arg, 0, 255);
     else if (key == ARGP_KEY_ARG && !options->path)
         options->path = arg;
     else if (key == ARGP_KEY_ARG)
         argp_error(state, "expected one folder, but got '%s' and '%s'", options->path, arg);
     else if (key == ARGP_KEY_NO_ARGS)
         argp_error(state, "expected a run's folder, or a folder of runs such as out/");
+    else if (key == ARGP_KEY_END && options->job &&
+             (options->run || options->collect.launcher_status >= 0))
+        argp_error(state, "--run and --status are for one run, so they do not go with --job");
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -61,99 +69,101 @@ static const struct argp argp = {
     .parser = parse_option,
     .args_doc = "DIR",
     .doc = "Say how a job ended: which rank, which line and why, and where its time went.\v"
-           "DIR is a run's folder, or a folder of runs. The job may have finished, been killed, or "
+           "DIR is a run's folder, or a folder of runs. Of a job with several steps, it lists them "
+           "all and leads with the first that failed. The job may have finished, been killed, or "
            "still be running. summary.json and report.html are written in the run's folder, with "
            "symbols.txt, which keeps the run readable after a rebuild or on another machine. For a "
            "sweep's folder it gives a table of the cases, also in cases.csv. The "
            "exit status says whether that worked, not whether the job did.\n\n"
            "Examples:\n"
            "  collect-job out/\n"
+           "  collect-job --job 1234 out/\n"
            "  collect-job --format json out/heat-1234 | jq .where"};
-
-/* Releases SUMMARY. */
-static int write_summary(const char *folder, json_t *summary, struct error *err)
-{
-    struct output output;
-    char *path = xasprintf("%s/summary.json", folder);
-    int status = output_open(&output, path, err);
-    free(path);
-    if (status < 0) {
-        json_decref(summary);
-        return -1;
-    }
-    json_print(output.stream, summary);
-    return output_commit(&output, err);
-}
-
-static void print_text(const struct verdict *verdict, bool is_saved)
-{
-    verdict_print(stdout, verdict);
-    /* After a failure the verdict must not scroll away; the report has the profile. */
-    bool failed = verdict->outcome == OUTCOME_CRASHED || verdict->outcome == OUTCOME_FAILED ||
-                  verdict->at_fault.range_count;
-    if (verdict->profile && !failed) {
-        putchar('\n');
-        profile_print_summary(stdout, verdict->profile);
-        profile_print_findings(stdout, verdict->profile);
-    }
-    if (is_saved)
-        printf("\n" VERDICT_LAST_LINE "%s: summary.json, report.html\n", verdict->folder);
-}
-
-static int collect_run(const struct options *options, const char *folder, struct symbols *symbols,
-                       struct error *err)
-{
-    for (size_t i = 0; i < options->binary_count; i++)
-        if (symbols_offer(symbols, options->binaries[i], err) < 0)
-            return -1;
-    struct verdict *verdict = verdict_make(folder, symbols, options->status);
-    bool is_saved = write_summary(folder, verdict_json(verdict), err) == 0 &&
-                    report_write_run(verdict, err) == 0 && symbols_save(symbols, folder, err) == 0;
-    if (options->format == FORMAT_TEXT)
-        print_text(verdict, is_saved);
-    else if (options->format == FORMAT_JSON)
-        json_print(stdout, verdict_json(verdict));
-    verdict_destroy(verdict);
-    return is_saved ? 0 : -1;
-}
 
 static int collect_sweep(const struct options *options, const char *folder, struct error *err)
 {
     struct case_table *table = cases_read(folder, err);
     if (!table)
         return -1;
-    bool is_saved =
-        write_summary(folder, cases_json(table), err) == 0 && report_write_sweep(table, err) == 0;
-    if (options->format == FORMAT_TEXT)
+    json_t *summary = cases_json(table);
+    bool is_saved = summary_write(folder, summary, err) == 0 && report_write_sweep(table, err) == 0;
+    if (options->collect.format == COLLECT_TEXT)
         cases_print(stdout, table);
-    else if (options->format == FORMAT_JSON)
-        json_print(stdout, cases_json(table));
-    if (options->format == FORMAT_TEXT && is_saved)
-        printf("\n" VERDICT_LAST_LINE "%s: summary.json, report.html, cases.csv\n", folder);
+    else if (options->collect.format == COLLECT_JSON)
+        json_print(stdout, json_incref(summary));
+    if (options->collect.format == COLLECT_TEXT && is_saved)
+        printf("\n" VERDICT_LAST_LINE "%s: " RUNFILE_SUMMARY ", " RUNFILE_REPORT ", " RUNFILE_CASES
+               "\n",
+               folder);
+    json_decref(summary);
     cases_destroy(table);
     return is_saved ? 0 : -1;
 }
 
-static int collect(const struct options *options, const char *folder, struct error *err)
+static int collect_one(const struct options *options, struct error *err)
 {
-    if (cases_folder_is_sweep(folder))
-        return collect_sweep(options, folder, err);
-    if (options->status < 0 && !run_folder_is_run(folder))
-        return error_set(err, "%s: no run there: it has no profile, Backtrace or job log", folder);
-    struct symbols *symbols = symbols_open(folder);
-    int status = collect_run(options, folder, symbols, err);
-    symbols_close(symbols);
+    char *folder = run_folder_choose(options->path, options->run, err);
+    int status = -1;
+    if (folder && cases_folder_is_sweep(folder))
+        status = collect_sweep(options, folder, err);
+    else if (folder && options->collect.launcher_status < 0 && !run_folder_is_run(folder))
+        error_set(err, "%s: no run there: it has no profile, Backtrace or job log", folder);
+    else if (folder)
+        status = collect_run(folder, &options->collect, err);
+    free(folder);
+    return status;
+}
+
+/* A stray log does not make a run of a folder that runs have been put in. */
+static bool names_one_run(const struct options *options)
+{
+    struct stat info;
+    char *link = xasprintf("%s/" OUT_LATEST, options->path);
+    bool is_run = lstat(link, &info) < 0 && run_folder_is_run(options->path);
+    free(link);
+    return options->run || options->collect.launcher_status >= 0 || (is_run && !options->job);
+}
+
+/* A task of an array has two ids, and its runs may give either. */
+static int find_own_steps(struct found_runs *steps, const struct options *options,
+                          struct error *err)
+{
+    char *number = xasprintf("%lld", (long long)slurm_job_number());
+    int status = runs_find_job(steps, options->path, slurm_own_job(), err);
+    if (status < 0 && errno == ENOENT && strcmp(number, slurm_own_job()) != 0)
+        status = runs_find_job(steps, options->path, number, err);
+    if (status < 0 && errno == ENOENT)
+        collect_unstarted_job(slurm_own_job(), options->path, &options->collect);
+    free(number);
+    return status;
+}
+
+static int collect(const struct options *options, struct error *err)
+{
+    if (names_one_run(options))
+        return collect_one(options, err);
+    struct found_runs steps = {0};
+    int status = !options->job && *slurm_own_job()
+                     ? find_own_steps(&steps, options, err)
+                     : runs_find_job(&steps, options->path, options->job, err);
+    if (status < 0)
+        return -1;
+    if (cases_folder_is_sweep(steps.items[0].folder))
+        status = collect_sweep(options, steps.items[0].folder, err);
+    else if (!*steps.items[0].job && !*steps.items[0].array_task)
+        status = collect_one(options, err);
+    else
+        status = collect_job(&steps, &options->collect, err);
+    runs_clear(&steps);
     return status;
 }
 
 int main(int argc, char **argv)
 {
-    struct options options = {.status = -1};
+    struct options options = {.collect.launcher_status = -1};
     struct error err;
     cli_parse(&argp, argc, argv, 0, &options);
-    char *folder = run_folder_choose(options.path, options.run, &err);
-    int status = folder && collect(&options, folder, &err) == 0 ? EXIT_SUCCESS : cli_fail(&err);
-    free(folder);
-    free(options.binaries);
+    int status = collect(&options, &err) == 0 ? EXIT_SUCCESS : cli_fail(&err);
+    free(options.collect.binaries);
     return cli_finish(status);
 }

@@ -4,6 +4,9 @@
 #include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "output/stacks/stacks_print.h"
+#include "output/verdict/crash_text.h"
+#include "rundir/folder/files.h"
 #include "rundir/runs/run_folder.h"
 
 #include <elf.h>
@@ -36,7 +39,7 @@ static const struct argp_option option_list[] = {
 
 static bool is_elf(const char *path)
 {
-    if (text_starts_with(basename(path), "Backtrace.")) /* there may be thousands */
+    if (text_starts_with(basename(path), RUNFILE_BACKTRACE)) /* there may be thousands */
         return false;
     char magic[SELFMAG];
     struct stat info;
@@ -137,6 +140,7 @@ static int read_inputs(struct backtraces *all, const struct run_inputs *inputs)
         status = EXIT_FAILURE;
     }
     backtraces_finish(all);
+    backtraces_word(all);
     return status;
 }
 

@@ -1,10 +1,12 @@
 #include "analysis/attach/attach.h"
-#include "analysis/pause/pause.h"
 #include "common/cli.h"
 #include "common/error.h"
 #include "common/json.h"
 #include "common/sigsafe/clock.h"
 #include "common/text.h"
+#include "output/live/pause_print.h"
+#include "output/stacks/stacks_print.h"
+#include "output/verdict/hang_text.h"
 
 #include <err.h>
 #include <math.h>
@@ -107,7 +109,7 @@ static int print_raw(const struct request *request)
     struct rankset pids = {0};
     struct error err;
     if (request->kind == TARGET_JOB)
-        processes_add_job(&found, request->words[0]);
+        processes_add_job(&found, strtoll(request->words[0], NULL, 10));
     else if (rankset_parse(&pids, request->words[0], &err) < 0)
         return cli_fail(&err);
     for (int32_t pid = -1; (pid = rankset_next(&pids, pid)) >= 0;)
@@ -123,16 +125,17 @@ static int print_raw(const struct request *request)
 static void print_stacks(const struct request *request, const struct snapshot *snapshot)
 {
     struct stack_groups groups = {0};
+    char *waits = hang_sentence(&snapshot->hang);
     snapshot_group(snapshot, &groups);
     if (request->json)
-        json_print(stdout,
-                   json_pack("{so so so}", "groups", stack_groups_json(&groups), "text",
-                             json_text(snapshot->hang.text), "waits", hang_json(&snapshot->hang)));
+        json_print(stdout, json_pack("{so so so}", "groups", stack_groups_json(&groups), "text",
+                                     json_text(waits), "waits", hang_json(&snapshot->hang)));
     for (size_t i = 0; !request->json && i < groups.count; i++) {
         stack_group_print(stdout, groups.items[i], STACK_FULL);
         putchar('\n');
     }
     stack_groups_clear(&groups);
+    free(waits);
 }
 
 static int pause_once(const struct request *request, struct symbols *symbols, struct error *err)
@@ -140,13 +143,16 @@ static int pause_once(const struct request *request, struct symbols *symbols, st
     struct snapshot snapshot;
     if (snapshot_take(&snapshot, &request->target, symbols, err) < 0)
         return -1;
+    snapshot_warn(&snapshot);
     if (request->full || request->json)
         print_stacks(request, &snapshot);
     else
         snapshot_print_tree(stdout, &snapshot);
-    if (!request->json && snapshot.hang.kind != HANG_NONE)
-        printf("\nFor the last %s, %s.\n", text_seconds(snapshot.hang.seconds).text,
-               snapshot.hang.text);
+    if (!request->json && hang_is_found(snapshot.hang.kind)) {
+        char *waits = hang_sentence(&snapshot.hang);
+        printf("\nFor the last %s, %s.\n", text_seconds(snapshot.hang.seconds).text, waits);
+        free(waits);
+    }
     if (request->locals)
         snapshot_print_locals(stdout, &snapshot, &request->target);
     snapshot_clear(&snapshot);
@@ -176,6 +182,7 @@ static int pause_often(const struct request *request, struct symbols *symbols, s
             warnx("stopping early: %s", err->text);
             break;
         }
+        snapshot_warn(&snapshot);
         tally_add(&tally, &snapshot);
         if (request->full && !request->json)
             print_stacks(request, &snapshot);
@@ -183,6 +190,7 @@ static int pause_often(const struct request *request, struct symbols *symbols, s
         cli_progress("pauses", done, request->count);
     }
     cli_progress("pauses", 0, 0);
+    tally_finish(&tally);
     if (request->json)
         json_print(stdout, tally_json(&tally));
     else

@@ -1,7 +1,7 @@
-#include "analysis/watch/overview.h"
 #include "common/cli.h"
 #include "common/error.h"
 #include "common/json.h"
+#include "output/live/overview_print.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -3,7 +3,10 @@
 #include "analysis/symbols/symbols.h"
 #include "common/cli.h"
 #include "common/error.h"
+#include "output/verdict/hang_text.h"
 #include "rundir/runs/reader.h"
+
+#include <stdlib.h>
 
 static int add_rank(const struct view *view, void *waits, struct error *err)
 {
@@ -24,6 +27,8 @@ int main(int argc, char **argv)
         run_read(runs.runs, add_rank, waits, NULL, &err) < 0)
         return cli_fail(&err);
     hang_diagnose(&hang, waits);
-    puts(hang.text);
+    char *sentence = hang_sentence(&hang);
+    puts(sentence);
+    free(sentence);
     return 0;
 }

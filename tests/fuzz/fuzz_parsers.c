@@ -8,6 +8,9 @@
 #include "jobs/spec/job.h"
 #include "launch/debugger/control.h"
 #include "output/export/export.h"
+#include "output/stacks/stacks_print.h"
+#include "output/verdict/crash_text.h"
+#include "output/verdict/hang_text.h"
 
 #include <err.h>
 #include <stdlib.h>
@@ -38,6 +41,7 @@ static void use_run(const struct run_files *run, struct symbols *symbols, struct
         struct hang hang;
         hang_diagnose(&hang, waits);
         hang_print(nowhere, &hang);
+        free(hang_sentence(&hang));
         hang_clear(&hang);
     }
     for (size_t i = 0; profile && export_format_names[i]; i++)
@@ -68,6 +72,7 @@ static void try_backtrace(char *text, size_t size, struct error *err)
     struct backtraces all = {.symbols = symbols_open(NULL)};
     backtraces_parse(&all, text, size, "Backtrace.0");
     backtraces_finish(&all);
+    backtraces_word(&all);
     if (all.count)
         free(backtraces_sentence(&all, all.items));
     for (size_t i = 0; i < all.groups.count; i++)

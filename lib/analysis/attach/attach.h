@@ -25,7 +25,7 @@ struct processes {
 /* Add the ranks that PID has started on this node; with none, PID itself. */
 void processes_add_pid(struct processes *found, int32_t pid);
 /* Add this node's ranks of a Slurm job. */
-void processes_add_job(struct processes *found, const char *job);
+void processes_add_job(struct processes *found, int64_t job);
 
 /* Print PROCESS's lines. Each thread is stopped only while its stack is read. */
 void attach_print_stacks(FILE *out, struct process process);

@@ -5,6 +5,7 @@
 #include "common/process.h"
 #include "common/sort.h"
 #include "launch/placement/placement.h"
+#include "launch/slurm/allocation.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,8 +16,9 @@ struct candidate {
     bool has_mpi;
 };
 
-/* PID's rank by the launcher's variables; -1 if it has none, or JOB is given and is not its own. */
-static int32_t rank_of(int32_t pid, const char *job)
+/* PID's rank by the launcher's variables; -1 if it has none, or JOB is above 0 and is not its own.
+ */
+static int32_t rank_of(int32_t pid, int64_t job)
 {
     size_t size = 0, count = 0;
     char *bytes = process_read(pid, "environ", &size), **variables = NULL, **ours = environ;
@@ -26,8 +28,7 @@ static int32_t rank_of(int32_t pid, const char *job)
 
     environ = variables;
     struct placement placement = launcher_placement();
-    const char *its_job = getenv("SLURM_JOB_ID");
-    bool wanted = placement.launched && (!job || (its_job && strcmp(its_job, job) == 0));
+    bool wanted = placement.launched && (!job || slurm_job_number() == job);
     environ = ours;
     free(variables);
     free(bytes);
@@ -54,7 +55,7 @@ static int compare_candidates(const void *left, const void *right)
 }
 
 /* Wrapper scripts and the launcher's daemons have a rank's variables too, but not MPI itself. */
-static size_t add_ranks(struct processes *found, int32_t ancestor, const char *job)
+static size_t add_ranks(struct processes *found, int32_t ancestor, int64_t job)
 {
     struct candidate *candidates = NULL;
     size_t count = 0, before = found->count;
@@ -76,12 +77,12 @@ static size_t add_ranks(struct processes *found, int32_t ancestor, const char *j
 
 void processes_add_pid(struct processes *found, int32_t pid)
 {
-    int32_t rank = rank_of(pid, NULL);
-    if ((rank >= 0 && has_mpi(pid)) || add_ranks(found, pid, NULL) == 0)
+    int32_t rank = rank_of(pid, 0);
+    if ((rank >= 0 && has_mpi(pid)) || add_ranks(found, pid, 0) == 0)
         *APPEND(found->items, found->count) = (struct process){pid, rank};
 }
 
-void processes_add_job(struct processes *found, const char *job)
+void processes_add_job(struct processes *found, int64_t job)
 {
     add_ranks(found, 0, job);
 }

@@ -1,11 +1,11 @@
-/* Whether the members of a communicator made the same collective call, and if not, who is odd. */
+/* Whether the members of a communicator made the same collective call, and if not, who differs. */
 #include "analysis/hang/graph.h"
 
 #include "rundir/records/mpi_calls.h"
 
 enum { MOST_SIDES = 16 };
 
-/* Those who made one call at a instance. */
+/* Those who made one call at an instance of a collective. */
 struct side {
     uint16_t call;
     int32_t root;
@@ -69,7 +69,7 @@ static const struct side *find_majority(struct calls_made *made, const struct wa
     for (struct side *side = made->sides; side < made->sides + made->side_count; side++) {
         for (int32_t rank = -1;
              side->call != CALL_Finalize && (rank = rankset_next(&made->ahead, rank)) >= 0;)
-            side->votes += waits->ranks[rank].collectives_done >> side->call % 64 & 1;
+            side->votes += waiter_has_called(&waits->ranks[rank], side->call);
         bool is_usual = side->root <= 0 || !made->ahead.range_count;
         int64_t score = 4 * side->votes + (side->call == CALL_Finalize ? 0 : 1 + is_usual);
         if (score >= most)

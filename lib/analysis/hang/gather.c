@@ -5,7 +5,6 @@
 #include "common/memory.h"
 #include "common/sigsafe/hash.h"
 #include "common/sort.h"
-#include "common/table.h"
 #include "rundir/records/mpi_calls.h"
 
 struct waits *waits_create(struct symbols *symbols)
@@ -25,27 +24,12 @@ void waits_destroy(struct waits *waits)
     free(waits->comms);
     free(waits->members);
     pair_index_clear(&waits->comm_ids);
-    TABLE_CLEAR(waits->locks, free);
+    pair_index_clear(&waits->lock_ids);
+    free(waits->locks);
     free(waits->ranks);
     free(waits->ops);
     free(waits->traffic);
     free(waits);
-}
-
-bool member_next(const struct waits *waits, struct member_cursor *cursor)
-{
-    struct span runs = cursor->comm->members;
-    for (; cursor->run < runs.count; cursor->run++, cursor->index = 0) {
-        const struct members_record *run = &waits->members[runs.first + cursor->run];
-        int64_t rank = run->first + (int64_t)cursor->index * run->stride;
-        if (cursor->index < run->count && cursor->index < waits->rank_count && rank >= 0 &&
-            rank < waits->rank_count) {
-            cursor->index++;
-            cursor->rank = (int32_t)rank;
-            return true;
-        }
-    }
-    return false;
 }
 
 static void copy_members(struct waits *waits, const struct view *view, struct member_list list)
@@ -162,7 +146,7 @@ static void add_history(struct waits *waits, const struct view *view, struct wai
     }
     VIEW_EACH (view, mpi, calls) {
         if (mpi_call_info(calls->call)->traits & IS_COLLECTIVE)
-            waiter->collectives_done |= 1ULL << calls->call % 64;
+            waiter->collectives_done[calls->call / 8] |= 1 << calls->call % 8;
     }
 }
 
@@ -225,12 +209,12 @@ void waits_add(struct waits *waits, const struct view *view)
     if (wait.operation) {
         uint32_t traits = mpi_call_info(wait.operation->call)->traits;
         waiter->call = wait.operation->call;
-        waiter->polling = traits & IS_POLL;
         waiter->one_is_enough = traits & IS_ANY;
         waiter->where = line_of_call(waits, view, wait.operation);
     }
     if (!waiter->where)
         waiter->where = thread_where(waits->symbols, view, stack_of(waits, view, &wait));
+    waits->lacks_requests |= wait.state == WAIT_STUCK && view->tables[TABLE_request].dropped;
     add_pending(waits, view, waiter, &wait);
     waits_note_locks(waits, view->rank.rank);
 }

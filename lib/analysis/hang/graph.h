@@ -45,8 +45,8 @@ bool graph_find_cycles(struct graph *graph);
 /* The lock that RANK waits for, or NULL. */
 const struct lock *graph_lock_awaited(const struct graph *graph, int32_t rank);
 
-/* If the members of INSTANCE's communicator did not all make the same call there, add the fewer of
- * them to CULPRITS and the rest to VICTIMS. */
+/* INSTANCE is a rank's Nth collective on a communicator. If the members' Nth calls differ, add the
+ * minority to CULPRITS and the rest to VICTIMS. */
 void collective_judge(const struct waits *waits, const struct mpi_op *instance,
                       struct rankset *culprits, struct rankset *victims);
 

@@ -1,5 +1,5 @@
-/* The verdict on a hang. Each finder below looks for one kind of cause; if it finds it, it sets who
- * is at fault and writes the sentence. They are tried from the most specific on. */
+/* The verdict on a hang. Each finder below looks for one kind of cause; if it finds it, it sets the
+ * kind and who is at fault. They are tried from the most specific on. */
 #include "analysis/hang/groups.h"
 
 #include "common/memory.h"
@@ -7,74 +7,65 @@
 #include <math.h>
 #include <stdlib.h>
 
-struct inquiry {
+struct diagnosis {
     struct hang *hang;
     struct graph graph;
     const struct waits *waits;
-    FILE *sentence;
 };
 
-/* Blame CULPRITS, and say what they and VICTIMS are doing. Clears both sets. */
-static bool blame(struct inquiry *inquiry, enum hang_kind kind, const char *heading,
-                  struct rankset *culprits, struct rankset *victims)
+/* Clears both sets. */
+static bool blame(struct diagnosis *diagnosis, enum hang_kind kind, struct rankset *culprits,
+                  struct rankset *victims)
 {
-    inquiry->hang->kind = kind;
-    rankset_add_all(&inquiry->hang->at_fault, culprits);
-    fprintf(inquiry->sentence, "%s: ", heading);
-    put_doings(inquiry->sentence, &inquiry->graph, culprits);
-    if (victims->range_count) {
-        fputs(", while ", inquiry->sentence);
-        put_doings(inquiry->sentence, &inquiry->graph, victims);
-    }
+    struct hang *hang = diagnosis->hang;
+    hang->kind = kind;
+    rankset_add_all(&hang->at_fault, culprits);
+    hang_groups_add(&hang->culprits, &diagnosis->graph, culprits, true);
+    hang_groups_add(&hang->victims, &diagnosis->graph, victims, false);
     rankset_clear(culprits);
     rankset_clear(victims);
     return true;
 }
 
-static bool find_mismatched_collectives(struct inquiry *inquiry)
+static bool find_mismatched_collectives(struct diagnosis *diagnosis)
 {
     struct rankset culprits = {0}, victims = {0};
-    const struct waits *waits = inquiry->waits;
+    const struct waits *waits = diagnosis->waits;
     for (size_t i = 0; i < waits->comm_count; i++)
         if (waits->comms[i]->earliest)
             collective_judge(waits, waits->comms[i]->earliest, &culprits, &victims);
-    return culprits.range_count &&
-           blame(inquiry, HANG_COLLECTIVE, "collectives do not match", &culprits, &victims);
+    return culprits.range_count && blame(diagnosis, HANG_COLLECTIVES_DIFFER, &culprits, &victims);
 }
 
-static void tell_stray_message(struct inquiry *inquiry, int32_t rank, int32_t sender,
+static void note_stray_message(struct diagnosis *diagnosis, int32_t rank, int32_t sender,
                                const struct mpi_op *send)
 {
-    FILE *out = inquiry->sentence;
-    const struct mpi_op *receive = inquiry->graph.vertices[rank].lacks;
-    bool by_tag = send->comm == receive->comm;
-    inquiry->hang->kind = by_tag ? HANG_TAG : HANG_COMMUNICATOR;
-    fprintf(out, "a %s does not match: ", by_tag ? "tag" : "communicator");
-    put_doings(out, &inquiry->graph, &(struct rankset){&(struct rank_range){rank, rank}, 1});
-    if (by_tag)
-        fprintf(out, " for tag %d, but rank %d sent tag %d", receive->tag, sender, send->tag);
-    else
-        fprintf(out, ", but rank %d sent that tag on another communicator", sender);
-    put_where(out, send->where);
+    diagnosis->hang->message = (struct stray_message){
+        true, sender, rank, send->tag, diagnosis->graph.vertices[rank].lacks->tag, send->where};
 }
 
 /* The receivers among SUSPECTS that have a message that nearly fits are at fault, and so are its
  * senders if they are held in that send. */
-static bool find_stray_message(struct inquiry *inquiry, const struct rankset *suspects)
+static bool find_stray_message(struct diagnosis *diagnosis, const struct rankset *suspects)
 {
     /* Each wildcard costs a look at every rank, and a few make the case. */
     int wildcards_left = 16;
-    struct rankset *at_fault = &inquiry->hang->at_fault;
+    struct rankset *at_fault = &diagnosis->hang->at_fault;
     for (int32_t rank = -1, sender; (rank = rankset_next(suspects, rank)) >= 0;) {
-        const struct mpi_op *receive = inquiry->graph.vertices[rank].lacks;
+        const struct mpi_op *receive = diagnosis->graph.vertices[rank].lacks;
         if (!receive || (receive->peer == PEER_ANY && wildcards_left-- <= 0))
             continue;
-        const struct mpi_op *send = waits_stray_message(inquiry->waits, rank, receive, &sender);
+        const struct mpi_op *send = waits_stray_message(diagnosis->waits, rank, receive, &sender);
         if (!send)
             continue;
-        if (!at_fault->range_count)
-            tell_stray_message(inquiry, rank, sender, send);
-        const struct mpi_op *held = inquiry->graph.vertices[sender].lacks;
+        if (!at_fault->range_count) {
+            struct rankset receiver = {0};
+            rankset_add(&receiver, rank);
+            blame(diagnosis, send->comm == receive->comm ? HANG_TAG : HANG_COMMUNICATOR, &receiver,
+                  &(struct rankset){0});
+            note_stray_message(diagnosis, rank, sender, send);
+        }
+        const struct mpi_op *held = diagnosis->graph.vertices[sender].lacks;
         rankset_add(at_fault, rank);
         if (held && op_sends(held) && held->peer == rank)
             rankset_add(at_fault, sender);
@@ -83,39 +74,36 @@ static bool find_stray_message(struct inquiry *inquiry, const struct rankset *su
 }
 
 /* Where a cycle passes through a lock, its holder is at fault, unless it too waits for one. */
-static bool find_kept_lock(struct inquiry *inquiry, const struct rankset *cycle)
+static bool find_kept_lock(struct diagnosis *diagnosis, const struct rankset *cycle)
 {
     struct rankset holders = {0}, waiting = {0};
-    for (int32_t rank = 0; rank < inquiry->waits->rank_count; rank++) {
-        const struct lock *lock = graph_lock_awaited(&inquiry->graph, rank);
+    for (int32_t rank = 0; rank < diagnosis->waits->rank_count; rank++) {
+        const struct lock *lock = graph_lock_awaited(&diagnosis->graph, rank);
         if (lock && rankset_has(cycle, lock->holder) &&
-            !graph_lock_awaited(&inquiry->graph, lock->holder)) {
+            !graph_lock_awaited(&diagnosis->graph, lock->holder)) {
             rankset_add(&holders, lock->holder);
             rankset_add(&waiting, rank);
         }
     }
-    return holders.range_count &&
-           blame(inquiry, HANG_LOCK, "a lock is not released", &holders, &waiting);
+    return holders.range_count && blame(diagnosis, HANG_LOCK, &holders, &waiting);
 }
 
-static bool blame_unmatched(struct inquiry *inquiry, struct rankset *absent,
+static bool blame_unmatched(struct diagnosis *diagnosis, struct rankset *absent,
                             struct rankset *present)
 {
     int32_t rank = rankset_next(absent, -1), sender;
-    blame(inquiry, HANG_UNMATCHED, "deadlock over an unmatched call", absent, present);
+    blame(diagnosis, HANG_UNMATCHED, absent, present);
     const struct mpi_op *send = waits_message_from_another(
-        inquiry->waits, rank, inquiry->graph.vertices[rank].lacks, &sender);
-    if (send) {
-        fprintf(inquiry->sentence, "; rank %d has not received what rank %d sent it", rank, sender);
-        put_where(inquiry->sentence, send->where);
-    }
+        diagnosis->waits, rank, diagnosis->graph.vertices[rank].lacks, &sender);
+    if (send)
+        note_stray_message(diagnosis, rank, sender, send);
     return true;
 }
 
 /* Where a cycle passes through a collective that most are in, the few that are not are at fault. */
-static bool find_skipped_collective(struct inquiry *inquiry)
+static bool find_skipped_collective(struct diagnosis *diagnosis)
 {
-    const struct graph *graph = &inquiry->graph;
+    const struct graph *graph = &diagnosis->graph;
     const struct vertex *fullest = NULL;
     for (const struct vertex *vertex = graph->vertices;
          vertex < graph->vertices + graph->vertex_count; vertex++)
@@ -133,21 +121,21 @@ static bool find_skipped_collective(struct inquiry *inquiry)
             rankset_add(&absent, (int32_t)*rank);
     }
     if (!op_is_collective(graph->vertices[rankset_next(&absent, -1)].lacks))
-        return blame_unmatched(inquiry, &absent, &present);
-    return blame(inquiry, HANG_COLLECTIVE, "deadlock over a skipped collective", &absent, &present);
+        return blame_unmatched(diagnosis, &absent, &present);
+    return blame(diagnosis, HANG_COLLECTIVE_SKIPPED, &absent, &present);
 }
 
-static bool find_deadlock(struct inquiry *inquiry)
+static bool find_deadlock(struct diagnosis *diagnosis)
 {
-    if (!graph_find_cycles(&inquiry->graph))
+    if (!graph_find_cycles(&diagnosis->graph))
         return false;
     struct rankset cycle = {0};
-    for (int32_t rank = 0; rank < inquiry->waits->rank_count; rank++)
-        if (inquiry->graph.vertices[rank].in_cycle)
+    for (int32_t rank = 0; rank < diagnosis->waits->rank_count; rank++)
+        if (diagnosis->graph.vertices[rank].in_cycle)
             rankset_add(&cycle, rank);
-    if (!find_stray_message(inquiry, &cycle) && !find_kept_lock(inquiry, &cycle) &&
-        !find_skipped_collective(inquiry))
-        blame(inquiry, HANG_DEADLOCK, "deadlock", &cycle, &(struct rankset){0});
+    if (!find_stray_message(diagnosis, &cycle) && !find_kept_lock(diagnosis, &cycle) &&
+        !find_skipped_collective(diagnosis))
+        blame(diagnosis, HANG_DEADLOCK, &cycle, &(struct rankset){0});
     rankset_clear(&cycle);
     return true;
 }
@@ -198,49 +186,48 @@ static bool is_outside(const struct waiter *waiter)
     return waiter->state == WAIT_OUTSIDE;
 }
 
-static bool find_desertion(struct inquiry *inquiry)
+static bool find_desertion(struct diagnosis *diagnosis)
 {
     struct rankset gone = {0}, waiting = {0};
-    if (!find_awaited(&inquiry->graph, waiter_has_left, is_stuck, &gone, &waiting))
+    if (!find_awaited(&diagnosis->graph, waiter_has_left, is_stuck, &gone, &waiting))
         return false;
-    bool unrecorded = inquiry->waits->ranks[gone.ranges[0].first].state == WAIT_UNKNOWN;
-    if (find_stray_message(inquiry, &waiting)) {
+    bool unrecorded = diagnosis->waits->ranks[gone.ranges[0].first].state == WAIT_UNKNOWN;
+    if (find_stray_message(diagnosis, &waiting)) {
         rankset_clear(&gone);
         rankset_clear(&waiting);
         return true;
     }
-    /* Where as many wait as are waited for, it counts what the other ranks did, unless
-     * messages left unread show that a rank went too soon. */
+    /* The smaller group is at fault: the ranks that wait, or those that left. If they are equal,
+     * it is one that left messages unread, or else the group that is smaller in the whole job. */
     int64_t excess = rankset_size(&gone) - rankset_size(&waiting);
-    if (excess == 0 && !waits_has_unread(inquiry->waits, gone.ranges[0].first))
-        for (int32_t rank = 0; rank < inquiry->waits->rank_count; rank++)
-            excess += waiter_has_left(&inquiry->waits->ranks[rank]) -
-                      is_stuck(&inquiry->waits->ranks[rank]);
+    if (excess == 0 && !waits_has_unread(diagnosis->waits, gone.ranges[0].first))
+        for (int32_t rank = 0; rank < diagnosis->waits->rank_count; rank++)
+            excess += waiter_has_left(&diagnosis->waits->ranks[rank]) -
+                      is_stuck(&diagnosis->waits->ranks[rank]);
     bool few_wait = !unrecorded && excess > 0;
-    return blame(inquiry, HANG_DESERTED,
-                 unrecorded ? "a rank is missing" : "a wait that cannot end",
-                 few_wait ? &waiting : &gone, few_wait ? &gone : &waiting);
+    return blame(diagnosis, unrecorded ? HANG_MISSING : HANG_DESERTED, few_wait ? &waiting : &gone,
+                 few_wait ? &gone : &waiting);
 }
 
-static bool find_straggler(struct inquiry *inquiry)
+static bool find_straggler(struct diagnosis *diagnosis)
 {
     struct rankset outside = {0}, waiting = {0};
-    graph_release(&inquiry->graph, false);
-    return find_awaited(&inquiry->graph, is_outside, waiter_is_held, &outside, &waiting) &&
-           blame(inquiry, HANG_STRAGGLER, "straggler", &outside, &waiting);
+    graph_release(&diagnosis->graph, false);
+    return find_awaited(&diagnosis->graph, is_outside, waiter_is_held, &outside, &waiting) &&
+           blame(diagnosis, HANG_STRAGGLER, &outside, &waiting);
 }
 
 /* No rank is stuck for want of another's call. One that is stuck by itself is at fault if others
  * wait for it. */
-static void describe_rest(struct inquiry *inquiry)
+static bool find_rest(struct diagnosis *diagnosis)
 {
-    const struct graph *graph = &inquiry->graph;
+    const struct graph *graph = &diagnosis->graph;
     struct rankset alone = {0}, together = {0};
     bool all_came = false, uses_mpi = false;
-    for (int32_t rank = 0; rank < inquiry->waits->rank_count; rank++) {
+    for (int32_t rank = 0; rank < diagnosis->waits->rank_count; rank++) {
         const struct vertex *vertex = &graph->vertices[rank];
-        uses_mpi |= inquiry->waits->ranks[rank].in_world;
-        if (!is_stuck(&inquiry->waits->ranks[rank]))
+        uses_mpi |= diagnosis->waits->ranks[rank].in_world;
+        if (!is_stuck(&diagnosis->waits->ranks[rank]))
             continue;
         bool is_alone = !vertex->edges.count && vertex->reverse_edges.count;
         rankset_add(is_alone ? &alone : &together, rank);
@@ -248,52 +235,71 @@ static void describe_rest(struct inquiry *inquiry)
             all_came |=
                 graph->vertices[*target].is_collective && !graph->vertices[*target].edges.count;
     }
-    if (alone.range_count) {
-        blame(inquiry, HANG_INSIDE, "a call has not returned", &alone, &together);
-        return;
+    enum hang_kind kind = alone.range_count      ? HANG_INSIDE_CALL
+                          : all_came             ? HANG_INSIDE_COLLECTIVE
+                          : together.range_count ? HANG_UNBLOCKED
+                          : uses_mpi             ? HANG_NONE
+                                                 : HANG_NO_MPI;
+    return blame(diagnosis, kind, &alone, &together);
+}
+
+/* The graph takes such a call to need any, or every, member of its communicator. */
+static uint16_t find_call_with_unknown_peers(const struct graph *graph)
+{
+    for (int32_t rank = 0; rank < graph->waits->rank_count; rank++) {
+        const struct mpi_op *op = graph->vertices[rank].lacks;
+        if (op && op->comm && !graph_lock_awaited(graph, rank) &&
+            (op_is_collective(op) ? mpi_call_info(op->call)->traits & IS_NEIGHBOURLY
+                                  : op->peer == PEER_NONE))
+            return op->call;
     }
-    inquiry->hang->kind = all_came ? HANG_INSIDE : HANG_NONE;
-    fputs(all_came               ? "a collective has not ended, though all its members began it: "
-          : together.range_count ? "no rank holds up another, but "
-          : uses_mpi             ? "no rank is stuck in MPI"
-                                 : "no MPI call was recorded",
-          inquiry->sentence);
-    put_doings(inquiry->sentence, graph, &together);
-    rankset_clear(&together);
+    return 0;
+}
+
+static void summarise(struct hang *hang, const struct graph *graph)
+{
+    const struct waits *waits = graph->waits;
+    struct rankset others = {0};
+    hang->lacks_requests = waits->lacks_requests;
+    if (hang->at_fault.range_count) {
+        hang->where = waits->ranks[hang->at_fault.ranges[0].first].where;
+        /* Calls that differ are seen as such, whoever needs whom. */
+        if (hang->kind != HANG_COLLECTIVES_DIFFER)
+            hang->unknown_peers_call = find_call_with_unknown_peers(graph);
+    }
+    for (int32_t rank = 0; rank < waits->rank_count; rank++) {
+        if (waiter_is_held(&waits->ranks[rank]))
+            hang->seconds =
+                fmin(hang->seconds ? hang->seconds : INFINITY, waits->ranks[rank].seconds);
+        if (!rankset_has(&hang->at_fault, rank))
+            rankset_add(&others, rank);
+    }
+    hang_groups_add(&hang->groups, graph, &hang->at_fault, true);
+    hang_groups_add(&hang->groups, graph, &others, false);
+    hang_groups_link(&hang->groups, graph);
+    rankset_clear(&others);
 }
 
 void hang_diagnose(struct hang *hang, struct waits *waits)
 {
-    size_t length;
+    static bool (*const finders[])(struct diagnosis *) = {
+        find_mismatched_collectives, find_deadlock, find_desertion, find_straggler, find_rest};
+    struct diagnosis diagnosis = {.hang = hang, .waits = waits};
     *hang = (struct hang){0};
-    struct inquiry inquiry = {
-        .hang = hang, .waits = waits, .sentence = open_memstream(&hang->text, &length)};
-    graph_build(&inquiry.graph, waits);
-    graph_release(&inquiry.graph, true);
-    if (!find_mismatched_collectives(&inquiry) && !find_deadlock(&inquiry) &&
-        !find_desertion(&inquiry) && !find_straggler(&inquiry))
-        describe_rest(&inquiry);
-    fclose(inquiry.sentence);
-
-    if (hang->at_fault.range_count)
-        hang->where = waits->ranks[hang->at_fault.ranges[0].first].where;
-    for (int32_t rank = 0; rank < waits->rank_count; rank++)
-        if (waiter_is_held(&waits->ranks[rank]))
-            hang->seconds =
-                fmin(hang->seconds ? hang->seconds : INFINITY, waits->ranks[rank].seconds);
-    hang_make_groups(hang, &inquiry.graph);
-    graph_clear(&inquiry.graph);
+    graph_build(&diagnosis.graph, waits);
+    graph_release(&diagnosis.graph, true);
+    for (size_t i = 0; i < COUNT_OF(finders); i++)
+        if (finders[i](&diagnosis))
+            break;
+    summarise(hang, &diagnosis.graph);
+    graph_clear(&diagnosis.graph);
 }
 
 void hang_clear(struct hang *hang)
 {
-    for (size_t i = 0; i < hang->group_count; i++) {
-        rankset_clear(&hang->groups[i].ranks);
-        rankset_clear(&hang->groups[i].waits_for);
-        free(hang->groups[i].doing);
-    }
-    free(hang->groups);
-    free(hang->text);
+    hang_groups_clear(&hang->groups);
+    hang_groups_clear(&hang->culprits);
+    hang_groups_clear(&hang->victims);
     rankset_clear(&hang->at_fault);
     *hang = (struct hang){0};
 }

@@ -13,19 +13,15 @@ static uint64_t key_of(const struct communicator *window, int32_t target, bool i
 
 static const struct lock *find(const struct waits *waits, uint64_t key)
 {
-    struct lock *lock;
-    HASH_FIND(hh, waits->locks, &key, sizeof key, lock);
-    return lock;
+    uint32_t id = pair_index_find(&waits->lock_ids, key, 0);
+    return id == INDEX_ABSENT ? NULL : &waits->locks[id];
 }
 
 /* One holder stands for all that share a lock. */
 static void hold(struct waits *waits, uint64_t key, int32_t rank, const struct frame *where)
 {
-    if (find(waits, key))
-        return;
-    struct lock *lock = xcalloc(1, sizeof *lock);
-    *lock = (struct lock){.key = key, .holder = rank, .where = where};
-    HASH_ADD(hh, waits->locks, key, sizeof key, lock);
+    if (pair_index_add(&waits->lock_ids, key, 0) == waits->lock_count)
+        *APPEND(waits->locks, waits->lock_count) = (struct lock){rank, where};
 }
 
 static bool is_lock(const struct mpi_op *op)
@@ -43,8 +39,7 @@ static bool is_exclusive(const struct mpi_op *op)
 static bool is_only_asked_for(const struct waits *waits, int32_t rank, const struct mpi_op *lock)
 {
     const struct waiter *waiter = &waits->ranks[rank];
-    EACH_OP(waits, waiter->pending, call)
-    {
+    EACH_OP (waits, waiter->pending, call) {
         if (call->is_call)
             return waiter->state == WAIT_STUCK && op_is_one_sided(call) &&
                    call->comm == lock->comm &&
@@ -55,8 +50,7 @@ static bool is_only_asked_for(const struct waits *waits, int32_t rank, const str
 
 void waits_note_locks(struct waits *waits, int32_t rank)
 {
-    EACH_OP(waits, waits->ranks[rank].pending, op)
-    {
+    EACH_OP (waits, waits->ranks[rank].pending, op) {
         if (!is_lock(op) || op->is_call || is_only_asked_for(waits, rank, op))
             continue;
         hold(waits, key_of(op->comm, op->peer, is_exclusive(op)), rank, op->where);
@@ -72,8 +66,7 @@ const struct lock *waits_lock_in_the_way(const struct waits *waits, int32_t rank
         return NULL;
     int32_t target = op->peer >= 0 ? op->peer : PEER_ANY;
     const struct lock *lock = find(waits, key_of(op->comm, target, true));
-    EACH_OP(waits, waits_pending_with(waits, rank, op->peer), asked)
-    {
+    EACH_OP (waits, waits_pending_with(waits, rank, op->peer), asked) {
         if (!lock && is_exclusive(asked) && asked->comm == op->comm &&
             !(lock = find(waits, key_of(op->comm, target, false))))
             lock = find(waits, key_of(op->comm, PEER_ANY, false));

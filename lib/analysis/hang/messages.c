@@ -6,6 +6,22 @@
 
 #include <stdlib.h>
 
+bool member_next(const struct waits *waits, struct member_cursor *cursor)
+{
+    struct span runs = cursor->comm->members;
+    for (; cursor->run < runs.count; cursor->run++, cursor->index = 0) {
+        const struct members_record *run = &waits->members[runs.first + cursor->run];
+        int64_t rank = run->first + (int64_t)cursor->index * run->stride;
+        if (cursor->index < run->count && cursor->index < waits->rank_count && rank >= 0 &&
+            rank < waits->rank_count) {
+            cursor->index++;
+            cursor->rank = (int32_t)rank;
+            return true;
+        }
+    }
+    return false;
+}
+
 bool op_sends(const struct mpi_op *op)
 {
     return mpi_call_info(op->call)->kind == KIND_SEND;
@@ -104,8 +120,7 @@ static bool is_expected(const struct waits *waits, const struct mpi_op *send, in
                         int32_t to)
 {
     for (int wild = 0; wild < 2; wild++)
-        EACH_OP(waits, waits_pending_with(waits, to, wild ? PEER_ANY : from), receive)
-        {
+        EACH_OP (waits, waits_pending_with(waits, to, wild ? PEER_ANY : from), receive) {
             if (op_receives(receive) && fits(send, from, receive, to))
                 return true;
         }
@@ -134,14 +149,12 @@ static struct inbox read_inbox(const struct waits *waits, int32_t from,
     const struct waiter *sender = &waits->ranks[from];
     struct inbox inbox = {.unseen = under_way(waits, from, to)};
     uint32_t received = traffic_with(waits, to, from).received;
-    EACH_OP(waits, sender->sent, send)
-    {
+    EACH_OP (waits, sender->sent, send) {
         if (send->peer == to && (int32_t)((uint32_t)send->sequence - received) > 0)
             look_at(waits, &inbox, send, from, receive, to);
     }
     /* A blocking send is among those only once it has returned. */
-    EACH_OP(waits, waits_pending_with(waits, from, to), send)
-    {
+    EACH_OP (waits, waits_pending_with(waits, from, to), send) {
         if (send->is_call && op_sends(send))
             look_at(waits, &inbox, send, from, receive, to);
     }
@@ -191,8 +204,7 @@ static bool has_its_message(const struct waits *waits, int32_t rank, const struc
         return false;
     struct inbox inbox = read_inbox(waits, receive->peer, receive, rank);
     int32_t available = inbox.fitting + (inbox.unseen > 0 ? inbox.unseen : 0);
-    EACH_OP(waits, waits_pending_with(waits, rank, receive->peer), earlier)
-    {
+    EACH_OP (waits, waits_pending_with(waits, rank, receive->peer), earlier) {
         if (earlier == receive || available <= 0)
             break;
         available -=
@@ -208,8 +220,7 @@ static bool is_in_transfer(const struct waits *waits, int32_t rank, const struct
         mpi_call_info(waits->ranks[op->peer].call)->kind == KIND_UNKNOWN)
         return false;
     for (int wild = 0; wild < 2; wild++)
-        EACH_OP(waits, waits_pending_with(waits, op->peer, wild ? PEER_ANY : rank), other)
-        {
+        EACH_OP (waits, waits_pending_with(waits, op->peer, wild ? PEER_ANY : rank), other) {
             if (other->awaited &&
                 (op_sends(op) ? op_receives(other) && fits(op, rank, other, op->peer)
                               : op_sends(other) && fits(other, op->peer, op, rank)))
@@ -244,8 +255,7 @@ size_t waits_lacking(const struct waits *waits, int32_t rank, const struct mpi_o
     const struct waiter *waiter = &waits->ranks[rank];
     enum doubt least = SEEMS_DONE; /* The rank is stuck, so something is lacking. */
     size_t count = 0;
-    EACH_OP(waits, waiter->pending, op)
-    {
+    EACH_OP (waits, waiter->pending, op) {
         enum doubt doubt = weigh(waits, rank, op);
         if (waiter->one_is_enough && doubt != NOT_LACKING)
             doubt = SURELY_LACKING;

@@ -1,4 +1,4 @@
-/* Whether a rank is at work, stuck in MPI or outside it, and which thread speaks for it. */
+/* Whether a rank is at work, stuck in MPI or outside it, and which thread shows that. */
 #include "analysis/hang/waits.h"
 
 #include "analysis/stacks/threads.h"

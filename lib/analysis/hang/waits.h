@@ -4,20 +4,10 @@
 
 #include "analysis/hang/hang.h"
 #include "common/index.h"
+#include "rundir/records/mpi_calls.h"
 #include "rundir/records/records_mpi.h"
 
-#include <uthash.h>
-
-enum wait_state {
-    WAIT_UNKNOWN, /* it left no record */
-    WAIT_AT_WORK, /* it has used MPI lately, and has not waited unusually long */
-    WAIT_OUTSIDE, /* it has not used MPI for a while */
-    WAIT_STUCK,
-    WAIT_FINALIZING,
-    WAIT_EXITED,
-};
-
-/* What the thread that speaks for a rank is doing: one that is at work, or else one that waits. */
+/* What a rank is doing, going by its thread that is at work, or else by one that waits. */
 struct thread_wait {
     enum wait_state state;
     const struct activity_record *activity; /* zeroed if no thread has used MPI */
@@ -53,10 +43,8 @@ struct mpi_op {
 
 /* A lock on a one-sided window that is held. */
 struct lock {
-    uint64_t key;
     int32_t holder;
     const struct frame *where; /* it was taken, or NULL */
-    UT_hash_handle hh;
 };
 
 /* Point-to-point messages exchanged with one peer. */
@@ -67,13 +55,12 @@ struct traffic {
 
 struct waiter {
     enum wait_state state;
-    uint16_t call; /* that it is in, or polls with */
-    bool polling;
+    uint16_t call;      /* that it is in, or polls with */
     bool one_is_enough; /* of the awaited ops */
     bool in_world;      /* it has at least entered MPI_Init */
     const struct frame *where;
     double seconds;
-    uint64_t collectives_done;    /* a bit for each sort, by call id modulo 64 */
+    uint8_t collectives_done[CALL_COUNT / 8 + 1]; /* a bit for each call id */
     struct span pending;          /* ops: its call, open requests and locks, by peer */
     struct span sent;             /* ops: its latest sends */
     struct span last_collectives; /* ops: its latest collective on each communicator */
@@ -96,10 +83,12 @@ struct waits {
     struct pair_index comm_ids; /* by identity */
     struct communicator **comms;
     struct members_record *members;
+    struct pair_index lock_ids; /* by window, target and mode */
     struct lock *locks;
     struct mpi_op *ops;
     struct traffic *traffic;
-    size_t comm_count, member_count, op_count, traffic_count;
+    bool lacks_requests; /* a stuck rank had more open than could be recorded */
+    size_t lock_count, comm_count, member_count, op_count, traffic_count;
 };
 
 #define EACH_OP(waits, ops_, item)                                                                 \
@@ -122,6 +111,12 @@ struct member_cursor {
 bool member_next(const struct waits *waits, struct member_cursor *cursor);
 
 int traffic_compare(const void *a, const void *b); /* by peer */
+
+/* Has it finished a call of the collective CALL, on any communicator? */
+static inline bool waiter_has_called(const struct waiter *waiter, uint16_t call)
+{
+    return call < CALL_COUNT && waiter->collectives_done[call / 8] >> call % 8 & 1;
+}
 
 bool op_sends(const struct mpi_op *op);
 bool op_receives(const struct mpi_op *op);

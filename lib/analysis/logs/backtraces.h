@@ -53,15 +53,9 @@ void backtraces_parse(struct backtraces *all, char *text, size_t size, const cha
 int backtraces_read_folder(struct backtraces *all, const char *folder, bool with_logs,
                            struct error *err);
 
-/* After the last read: put items and groups in the order of failure, and head each group. */
+/* After the last read: put items and groups in the order of failure, and make each group's
+ * `origin` its first item. */
 void backtraces_finish(struct backtraces *all);
 void backtraces_clear(struct backtraces *all);
-
-/* "rank 2 crashed first: SIGSEGV writing address 0x0 in update_halo at halo.c:88". Caller frees. */
-char *backtraces_sentence(const struct backtraces *all, const struct backtrace *first);
-/* Its cause, MPI call and thread, to go above its stack. The caller frees it. */
-char *backtrace_heading(const struct backtrace *backtrace);
-/* Sentences on what is missing or doubtful, symbols_remark's included. NULL past the last. */
-const char *backtraces_remark(const struct backtraces *all, size_t index);
 
 #endif

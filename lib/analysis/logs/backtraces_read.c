@@ -6,6 +6,8 @@
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "launch/slurm/messages.h"
+#include "rundir/folder/files.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -19,12 +21,9 @@
 enum { BUFFER_SIZE = 1 << 18, LARGEST_UTF16 = 1 << 28, LARGEST_FILE_GIB = 16 };
 
 /* mpirun: "... noticed that process rank 1 with PID 0 on node n1 exited on signal 11 ...", or
- * "Process name: [[1051,1],1]". srun: "srun: error: n1: tasks 0-1: Segmentation fault". */
+ * "Process name: [[1051,1],1]". Slurm has its own. */
 static void parse_death_notice(struct trace_reader *reader, char *line)
 {
-    static const char *const own_doing[] = {": Segmentation", ": Floating",
-                                            ": Abort",        ": Bus",
-                                            ": Illegal",      ": Exited with exit code 2"};
     char *at;
     int32_t rank = -1;
     if ((at = strstr(line, " noticed that process rank ")))
@@ -33,15 +32,7 @@ static void parse_death_notice(struct trace_reader *reader, char *line)
         rank = trace_rank(at + 1);
     if (rank >= 0)
         rankset_add(&reader->died, rank);
-    if (!text_starts_with(line, "srun: error: ") || !(at = strstr(line, ": task")))
-        return;
-    char *ranks = at + strcspn(at, "0123456789"), *how = ranks + strcspn(ranks, ":");
-    struct error ignored;
-    for (size_t i = 0; i < COUNT_OF(own_doing); i++)
-        if (text_starts_with(how, own_doing[i])) {
-            *how = '\0';
-            rankset_parse(&reader->died, ranks, &ignored);
-        }
+    slurm_line_add_crashed_tasks(line, &reader->died);
 }
 
 static void parse_line(struct trace_reader *reader, char *line)
@@ -202,11 +193,11 @@ static enum file_kind kind_of(const struct dirent *entry)
     const char *name = entry->d_name;
     if (entry->d_type == DT_DIR || entry->d_type == DT_FIFO || *name == '.')
         return FILE_OTHER;
-    if (text_starts_with(name, "Backtrace.")) {
-        const char *numbers = name + strlen("Backtrace.");
+    if (text_starts_with(name, RUNFILE_BACKTRACE)) {
+        const char *numbers = name + strlen(RUNFILE_BACKTRACE);
         return *numbers && !numbers[strspn(numbers, "0123456789.")] ? FILE_BACKTRACE : FILE_OTHER;
     }
-    for (size_t i = 0; i < COUNT_OF(logs) && !text_ends_with(name, ".gdb.log"); i++)
+    for (size_t i = 0; i < COUNT_OF(logs) && !text_ends_with(name, RUNFILE_GDB_LOG); i++)
         if (fnmatch(logs[i], name, 0) == 0)
             return FILE_LOG;
     return FILE_OTHER;

@@ -4,55 +4,52 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "common/text.h"
+#include "launch/slurm/enter.h"
+#include "launch/slurm/messages.h"
 #include "rundir/live/live.h"
 
-#include <err.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* gdb takes about a second a process, with that process stopped. */
-enum { MOST_PLACES = 6, MOST_FRAMES = 3, PATIENCE_S = 120 };
+enum { MOST_PLACES = 6, MOST_FRAMES = 3, TIMEOUT_S = 120 };
 
 struct spot {
-    const struct sighting *example;
+    const struct paused_thread *example;
     const struct frame *where;
     size_t ranks;
 };
 
-/* The Slurm job to reach other nodes through, or NULL. The caller frees it. */
-static char *find_job(const struct target *target)
+/* The Slurm job to reach other nodes through, or 0. */
+static int64_t find_job(const struct target *target)
 {
     if (target->job || !target->folder)
-        return target->job ? xstrdup(target->job) : NULL;
+        return target->job;
     struct heartbeats beats = {0};
     struct error ignored;
     heartbeats_read(&beats, target->folder, &ignored);
-    char *job = beats.count && beats.nodes[0]->slurm_job >= 0
-                    ? xasprintf("%lld", (long long)beats.nodes[0]->slurm_job)
-                    : NULL;
+    int64_t job = beats.count && beats.nodes[0]->slurm_job > 0 ? beats.nodes[0]->slurm_job : 0;
     heartbeats_clear(&beats);
     return job;
 }
 
 /* NULL if the node cannot be reached, or gdb cannot be run. */
-static char *run_gdb(const struct sighting *sighting, char *job)
+static char *run_gdb(const struct paused_thread *thread, int64_t job)
 {
-    char here[sizeof sighting->host] = "";
+    char here[sizeof thread->host] = "";
     gethostname(here, sizeof here - 1);
-    bool remote = strcmp(here, sighting->host) != 0;
+    bool remote = strcmp(here, thread->host) != 0;
     if (remote && !job)
         return NULL;
-    char *pid = xasprintf("%d", sighting->pid),
-         *node = xstrndup(sighting->host, strcspn(sighting->host, "."));
+    char *pid = xasprintf("%d", thread->pid),
+         *node = xstrndup(thread->host, strcspn(thread->host, "."));
     struct words command = {0};
     if (remote)
-        words_append(&command, "srun", "--jobid", job, "--overlap", "--nodes=1", "--ntasks=1",
-                     "--nodelist", node, "--cpu-bind=none", "--mpi=none", "--input=none", "--quiet",
-                     NULL);
+        slurm_enter_job(&command, (struct slurm_entry){.job = job, .host = node});
     words_append(&command, "env", "DEBUGINFOD_URLS=", "gdb", "-nx", "-batch", "-iex",
                  "set print elements 24", "-p", pid, "-ex", "bt full 64", NULL);
-    char *answer = process_output(command.items, PATIENCE_S);
+    char *answer = process_output(command.items, TIMEOUT_S);
     words_clear(&command);
     free(node);
     free(pid);
@@ -70,22 +67,21 @@ static bool is_own_frame(const char *heading, const struct stack *stack)
     return false;
 }
 
-/* gdb indents a frame's locals under its "#N" line. Returns whether there were any such frames. */
-static bool print_own_frames(FILE *out, char *answer, const struct stack *stack,
-                             const char **complaint)
+/* gdb indents a frame's locals under its "#N" line. */
+static void take_own_frames(struct rank_locals *locals, char *answer)
 {
     int frames = 0;
-    bool printing = false;
+    bool taking = false;
     for (char *line; (line = text_next_line(&answer));) {
         if (*line != ' ')
-            printing = *line == '#' && is_own_frame(line, stack) && frames++ < MOST_FRAMES;
-        if (printing)
-            fprintf(out, "  %s\n", line);
-        else if (strstr(line, "ptrace:") || text_starts_with(line, "env:") ||
-                 text_starts_with(line, "srun: error"))
-            *complaint = *complaint ? *complaint : line;
+            taking = *line == '#' && is_own_frame(line, &locals->thread->stack) &&
+                     frames++ < MOST_FRAMES;
+        if (taking)
+            words_add(&locals->lines, "%s", line);
+        else if (!locals->error && (strstr(line, "ptrace:") || text_starts_with(line, "env:") ||
+                                    slurm_line_is_srun_error(line)))
+            locals->error = xstrdup(line);
     }
-    return frames;
 }
 
 static int compare_rarity(const void *left, const void *right)
@@ -99,17 +95,17 @@ static size_t find_spots(const struct snapshot *snapshot, struct spot **result)
 {
     struct spot *spots = xcalloc(snapshot->count, sizeof *spots);
     size_t count = 0;
-    for (const struct sighting *sighting = snapshot->sightings;
-         sighting < snapshot->sightings + snapshot->count; sighting++) {
-        const struct frame *where = stack_where(&sighting->stack);
-        if (!where || !sighting->main_thread)
+    for (const struct paused_thread *thread = snapshot->threads;
+         thread < snapshot->threads + snapshot->count; thread++) {
+        const struct frame *where = stack_where(&thread->stack);
+        if (!where || !thread->main_thread)
             continue;
         size_t i = 0;
         while (i < count &&
                (spots[i].where->function != where->function || spots[i].where->line != where->line))
             i++;
         if (i == count)
-            spots[count++] = (struct spot){sighting, where, 0};
+            spots[count++] = (struct spot){thread, where, 0};
         spots[i].ranks++;
     }
     qsort(spots, count, sizeof *spots, compare_rarity);
@@ -117,24 +113,30 @@ static size_t find_spots(const struct snapshot *snapshot, struct spot **result)
     return count;
 }
 
-void snapshot_print_locals(FILE *out, const struct snapshot *snapshot, const struct target *target)
+size_t snapshot_locals(struct rank_locals **locals, const struct snapshot *snapshot,
+                       const struct target *target)
 {
     struct spot *spots;
-    size_t count = find_spots(snapshot, &spots);
-    char *job = find_job(target);
-    for (size_t i = 0; i < count && i < MOST_PLACES; i++) {
-        const struct sighting *example = spots[i].example;
-        const char *noun = snapshot->by_pid ? "pid" : "rank", *complaint = NULL;
+    size_t found = find_spots(snapshot, &spots), count = 0;
+    int64_t job = find_job(target);
+    for (*locals = NULL; count < found && count < MOST_PLACES;) {
+        const struct paused_thread *example = spots[count].example;
+        struct rank_locals *item = APPEND(*locals, count);
         char *answer = run_gdb(example, job);
-        fprintf(out, "\nLocals of %s %d:\n", noun, example->rank);
-        if (!answer)
-            warnx("no locals of %s %d: run this on its node, %s", noun, example->rank,
-                  example->host);
-        else if (!print_own_frames(out, answer, &example->stack, &complaint))
-            warnx("no locals of %s %d: %s", noun, example->rank,
-                  complaint ? complaint : "its code was built without -g");
+        *item = (struct rank_locals){.thread = example, .unreachable = !answer};
+        if (answer)
+            take_own_frames(item, answer);
         free(answer);
     }
-    free(job);
     free(spots);
+    return count;
+}
+
+void locals_free(struct rank_locals *locals, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        words_clear(&locals[i].lines);
+        free(locals[i].error);
+    }
+    free(locals);
 }

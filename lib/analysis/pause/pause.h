@@ -1,17 +1,18 @@
-/* pause.h: where every rank of a running job is at one moment, and views of that. */
+/* pause.h: where every rank of a running job is at one moment. */
 #ifndef RANKWISE_ANALYSIS_PAUSE_PAUSE_H
 #define RANKWISE_ANALYSIS_PAUSE_PAUSE_H
 
 #include "analysis/hang/hang.h"
 #include "analysis/stacks/stacks.h"
 #include "common/index.h"
+#include "common/words.h"
 
 struct error;
 
 /* What to pause. A job under Rankwise has `folder`, and is asked; any other is attached to. */
 struct target {
     char *folder;
-    char *job;           /* Slurm's id, or NULL */
+    int64_t job;         /* Slurm's number, or 0 */
     int job_nodes;       /* of a job that is attached to */
     struct rankset pids; /* on this node */
     struct rankset only; /* the ranks wanted; empty for all */
@@ -26,7 +27,7 @@ int target_find(struct target *target, enum target_kind kind, char *const *words
 void target_clear(struct target *target);
 
 /* One thread's stack. */
-struct sighting {
+struct paused_thread {
     int32_t rank, pid; /* `rank` is the pid too in a snapshot that is `by_pid` */
     char host[64];
     bool main_thread;
@@ -34,27 +35,46 @@ struct sighting {
 };
 
 struct snapshot {
-    struct sighting *sightings; /* by rank, the main thread first */
+    struct paused_thread *threads; /* by rank, the main thread first */
     size_t count;
-    bool by_pid;      /* the processes are not the ranks of one job */
-    struct hang hang; /* zeroed unless the job is under Rankwise */
+    bool by_pid;               /* the processes are not the ranks of one job */
+    struct hang hang;          /* zeroed unless the job is under Rankwise */
+    struct rankset unanswered; /* their stacks are from their last save */
+    struct words refusals;     /* why some ranks gave none */
 };
 
-/* Fails if no stack could be had; ranks that are left out are named on stderr. */
+/* Fails if no stack could be had. */
 int snapshot_take(struct snapshot *snapshot, const struct target *target, struct symbols *symbols,
                   struct error *err);
 void snapshot_clear(struct snapshot *snapshot);
 
-/* "ranks 0-3" or "pid 812", for the caller to free. */
-char *snapshot_phrase(const struct snapshot *snapshot, const struct rankset *ranks);
 /* Copy the stacks into GROUPS. */
 void snapshot_group(const struct snapshot *snapshot, struct stack_groups *groups);
 
-/* The user's frames as one tree from main inwards, the rarest branch first. */
-void snapshot_print_tree(FILE *out, const struct snapshot *snapshot);
+/* What gdb shows of one rank's innermost frames of the user's code. */
+struct rank_locals {
+    const struct paused_thread *thread;
+    bool unreachable;   /* its node cannot be entered, or gdb cannot be run */
+    struct words lines; /* gdb's */
+    char *error;        /* why gdb showed none, if it said */
+};
 
-/* Have gdb print the arguments and locals of one rank at each place, the rarest place first. */
-void snapshot_print_locals(FILE *out, const struct snapshot *snapshot, const struct target *target);
+/* Of one rank at each place, the rarest place first. Returns how many; free them with locals_free.
+ */
+size_t snapshot_locals(struct rank_locals **locals, const struct snapshot *snapshot,
+                       const struct target *target);
+void locals_free(struct rank_locals *locals, size_t count);
+
+struct tally_line {
+    uint32_t id;
+    struct frame frame;
+    size_t stacks, innermost;
+    size_t last_stack, in_this_pause;
+    double sum, sum_of_squares; /* of its share in each pause */
+    struct estimate {
+        double share, low, high; /* with its 95% interval */
+    } estimate;
+};
 
 /* How often each of the user's lines is on a stack, over many snapshots. */
 struct tally {
@@ -64,8 +84,8 @@ struct tally {
 };
 
 void tally_add(struct tally *tally, const struct snapshot *snapshot);
-void tally_print(FILE *out, struct tally *tally, struct symbols *symbols);
-json_t *tally_json(struct tally *tally);
+/* After the last add: estimate the shares, and put the largest first. */
+void tally_finish(struct tally *tally);
 void tally_clear(struct tally *tally);
 
 #endif

@@ -5,11 +5,11 @@
 #include "common/memory.h"
 #include "common/process.h"
 #include "common/text.h"
+#include "launch/slurm/enter.h"
 #include "rundir/live/live.h"
 #include "rundir/records/mpi_calls.h"
 #include "rundir/runs/reader.h"
 
-#include <err.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,13 +20,13 @@ struct taking {
     struct waits *waits;
 };
 
-static struct sighting *add_sighting(struct snapshot *snapshot, int32_t rank, int32_t pid,
-                                     const char *host, int32_t tid)
+static struct paused_thread *add_thread(struct snapshot *snapshot, int32_t rank, int32_t pid,
+                                        const char *host, int32_t tid)
 {
-    struct sighting *sighting = APPEND(snapshot->sightings, snapshot->count);
-    *sighting = (struct sighting){.rank = rank, .pid = pid, .main_thread = tid == pid};
-    snprintf(sighting->host, sizeof sighting->host, "%s", host);
-    return sighting;
+    struct paused_thread *thread = APPEND(snapshot->threads, snapshot->count);
+    *thread = (struct paused_thread){.rank = rank, .pid = pid, .main_thread = tid == pid};
+    snprintf(thread->host, sizeof thread->host, "%s", host);
+    return thread;
 }
 
 /* A stack that comes from a sample begins at the line that called MPI. */
@@ -55,7 +55,7 @@ static int add_recorded_rank(const struct view *view, void *context, struct erro
             (!taking->target->all_threads && record->flags & STACK_HELPER))
             continue;
         struct stack *stack =
-            &add_sighting(taking->snapshot, rank->rank, rank->pid, rank->host, record->tid)->stack;
+            &add_thread(taking->snapshot, rank->rank, rank->pid, rank->host, record->tid)->stack;
         add_mpi_call(stack, taking->symbols, view, record);
         stack_add_record(stack, taking->symbols, view, record);
     }
@@ -65,22 +65,15 @@ static int add_recorded_rank(const struct view *view, void *context, struct erro
 static int ask_runtime(struct taking *taking, struct error *err)
 {
     const char *folder = taking->target->folder;
-    struct rankset unanswered = {0};
     struct run_list runs = {0};
     taking->waits = waits_create(taking->symbols);
-    int status =
-        live_ask_stacks(folder, &unanswered, err) < 0 || run_list_add(&runs, folder, err) < 0
-            ? -1
-            : run_read(&runs.runs[runs.count - 1], add_recorded_rank, taking, NULL, err);
+    int status = live_ask_stacks(folder, &taking->snapshot->unanswered, err) < 0 ||
+                         run_list_add(&runs, folder, err) < 0
+                     ? -1
+                     : run_read(&runs.runs[runs.count - 1], add_recorded_rank, taking, NULL, err);
     if (status == 0)
         hang_diagnose(&taking->snapshot->hang, taking->waits);
-    if (unanswered.range_count) {
-        char *ranks = rankset_phrase(&unanswered);
-        warnx("no answer from %s; what is shown of them is from their last save", ranks);
-        free(ranks);
-    }
     waits_destroy(taking->waits);
-    rankset_clear(&unanswered);
     run_list_clear(&runs);
     return status;
 }
@@ -116,20 +109,20 @@ static bool split_frame_line(char *text, struct frame_line *line)
 
 static void add_frames(struct taking *taking, struct frame_line *lines, size_t count)
 {
-    struct sighting *sighting = NULL;
+    struct paused_thread *thread = NULL;
     qsort(lines, count, sizeof *lines, compare_lines);
     for (const struct frame_line *line = lines; line < lines + count; line++) {
         char *const *fields = line->fields;
-        if (!sighting || line->tid != line[-1].tid ||
+        if (!thread || line->tid != line[-1].tid ||
             strcmp(fields[HOST], line[-1].fields[HOST]) != 0)
-            sighting = add_sighting(taking->snapshot, (int32_t)strtol(fields[RANK], NULL, 10),
-                                    (int32_t)line->pid, fields[HOST], (int32_t)line->tid);
+            thread = add_thread(taking->snapshot, (int32_t)strtol(fields[RANK], NULL, 10),
+                                (int32_t)line->pid, fields[HOST], (int32_t)line->tid);
         struct binary *binary =
             strcmp(fields[PATH], "-") == 0
                 ? NULL
                 : symbols_binary(taking->symbols, fields[PATH],
                                  *fields[BUILD_ID] == '-' ? NULL : fields[BUILD_ID], 0);
-        stack_add_place(&sighting->stack,
+        stack_add_place(&thread->stack,
                         symbols_at(taking->symbols, binary, strtoull(fields[ADDRESS], NULL, 16)));
     }
 }
@@ -153,7 +146,7 @@ static int read_answer(struct taking *taking, char *answer, struct error *err)
         return error_set(err, "%s",
                          remark_count ? remarks[0] : "the job has no ranks running at the moment");
     for (size_t i = 0; i < remark_count; i++)
-        warnx("%s", remarks[i]);
+        words_add(&taking->snapshot->refusals, "%s", remarks[i]);
     add_frames(taking, lines, count);
     free(lines);
     return 0;
@@ -161,31 +154,32 @@ static int read_answer(struct taking *taking, char *answer, struct error *err)
 
 static int attach(struct taking *taking, struct error *err)
 {
-    enum { PATIENCE_S = 120 };
+    enum { TIMEOUT_S = 120 };
     const struct target *target = taking->target;
     char *self = layout_find("bin/pause-ranks", err), *pids = rankset_text(&target->pids, 0);
-    char *nodes = xasprintf("%d", target->job_nodes), *answer = NULL;
+    char *answer = NULL;
     struct words command = {0};
-    if (target->job)
-        words_append(&command, "srun", "--jobid", target->job, "--overlap", "--nodes", nodes,
-                     "--ntasks", nodes, "--ntasks-per-node=1", "--cpu-bind=none", "--mpi=none",
-                     "--input=none", "--quiet", self, "--raw", "--job", target->job, NULL);
-    else
+    if (self && target->job) {
+        slurm_enter_job(&command,
+                        (struct slurm_entry){.job = target->job, .nodes = target->job_nodes});
+        words_append(&command, self, "--raw", "--job", NULL);
+        words_add(&command, "%lld", (long long)target->job);
+    } else if (self) {
         words_append(&command, self, "--raw", pids, NULL);
-    if (self && !(answer = process_output(command.items, PATIENCE_S)))
-        error_set(err, "%s did not start, or gave no answer in %d s", command.items[0], PATIENCE_S);
+    }
+    if (self && !(answer = process_output(command.items, TIMEOUT_S)))
+        error_set(err, "%s did not start, or gave no answer in %d s", command.items[0], TIMEOUT_S);
     int status = answer ? read_answer(taking, answer, err) : -1;
     free(answer);
     words_clear(&command);
-    free(nodes);
     free(pids);
     free(self);
     return status;
 }
 
-static int compare_sightings(const void *left, const void *right)
+static int compare_threads(const void *left, const void *right)
 {
-    const struct sighting *a = left, *b = right;
+    const struct paused_thread *a = left, *b = right;
     return a->rank != b->rank ? a->rank - b->rank
            : a->pid != b->pid ? a->pid - b->pid
                               : b->main_thread - a->main_thread;
@@ -193,28 +187,27 @@ static int compare_sightings(const void *left, const void *right)
 
 static void label_and_sort(struct snapshot *snapshot)
 {
-    struct sighting *sightings = snapshot->sightings;
-    qsort(sightings, snapshot->count, sizeof *sightings, compare_sightings);
+    struct paused_thread *threads = snapshot->threads;
+    qsort(threads, snapshot->count, sizeof *threads, compare_threads);
     for (size_t i = 0; i < snapshot->count; i++)
-        snapshot->by_pid |=
-            sightings[i].rank < 0 || (i && sightings[i].rank == sightings[i - 1].rank &&
-                                      sightings[i].pid != sightings[i - 1].pid);
+        snapshot->by_pid |= threads[i].rank < 0 || (i && threads[i].rank == threads[i - 1].rank &&
+                                                    threads[i].pid != threads[i - 1].pid);
     for (size_t i = 0; snapshot->by_pid && i < snapshot->count; i++)
-        sightings[i].rank = sightings[i].pid;
+        threads[i].rank = threads[i].pid;
     if (snapshot->by_pid)
-        qsort(sightings, snapshot->count, sizeof *sightings, compare_sightings);
+        qsort(threads, snapshot->count, sizeof *threads, compare_threads);
 }
 
 static void keep_wanted(struct snapshot *snapshot, const struct target *target)
 {
     size_t kept = 0;
-    for (struct sighting *sighting = snapshot->sightings;
-         sighting < snapshot->sightings + snapshot->count; sighting++) {
-        bool busy = sighting->main_thread || target->all_threads || stack_where(&sighting->stack);
-        if (busy && (!target->only.range_count || rankset_has(&target->only, sighting->rank)))
-            snapshot->sightings[kept++] = *sighting;
+    for (struct paused_thread *thread = snapshot->threads;
+         thread < snapshot->threads + snapshot->count; thread++) {
+        bool busy = thread->main_thread || target->all_threads || stack_where(&thread->stack);
+        if (busy && (!target->only.range_count || rankset_has(&target->only, thread->rank)))
+            snapshot->threads[kept++] = *thread;
         else
-            stack_clear(&sighting->stack);
+            stack_clear(&thread->stack);
     }
     snapshot->count = kept;
 }
@@ -239,33 +232,25 @@ int snapshot_take(struct snapshot *snapshot, const struct target *target, struct
 void snapshot_clear(struct snapshot *snapshot)
 {
     for (size_t i = 0; i < snapshot->count; i++)
-        stack_clear(&snapshot->sightings[i].stack);
-    free(snapshot->sightings);
+        stack_clear(&snapshot->threads[i].stack);
+    free(snapshot->threads);
     hang_clear(&snapshot->hang);
+    rankset_clear(&snapshot->unanswered);
+    words_clear(&snapshot->refusals);
     *snapshot = (struct snapshot){0};
-}
-
-char *snapshot_phrase(const struct snapshot *snapshot, const struct rankset *ranks)
-{
-    if (!snapshot->by_pid)
-        return rankset_phrase(ranks);
-    char *list = rankset_text(ranks, 0),
-         *phrase = xasprintf("pid%s %s", rankset_size(ranks) == 1 ? "" : "s", list);
-    free(list);
-    return phrase;
 }
 
 void snapshot_group(const struct snapshot *snapshot, struct stack_groups *groups)
 {
-    for (const struct sighting *sighting = snapshot->sightings;
-         sighting < snapshot->sightings + snapshot->count; sighting++) {
-        struct stack copy = {.cut = sighting->stack.cut};
-        for (size_t i = 0; i < sighting->stack.count; i++)
-            stack_add_frame(&copy, &sighting->stack.frames[i].frame);
+    for (const struct paused_thread *thread = snapshot->threads;
+         thread < snapshot->threads + snapshot->count; thread++) {
+        struct stack copy = {.cut = thread->stack.cut};
+        for (size_t i = 0; i < thread->stack.count; i++)
+            stack_add_frame(&copy, &thread->stack.frames[i].frame);
         struct stack_group *group =
-            stack_groups_add(groups, snapshot->by_pid ? -1 : sighting->rank, ROLE_BYSTANDER, &copy);
-        if (snapshot->by_pid && (!group->heading || sighting->main_thread)) {
-            char *pids = xasprintf("%s %d", group->heading ? group->heading : "pid", sighting->pid);
+            stack_groups_add(groups, snapshot->by_pid ? -1 : thread->rank, ROLE_BYSTANDER, &copy);
+        if (snapshot->by_pid && (!group->heading || thread->main_thread)) {
+            char *pids = xasprintf("%s %d", group->heading ? group->heading : "pid", thread->pid);
             free(group->heading);
             group->heading = pids;
         }

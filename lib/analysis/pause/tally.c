@@ -4,18 +4,9 @@
 #include "common/memory.h"
 #include "common/sigsafe/hash.h"
 #include "common/sort.h"
-#include "common/text.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-struct tally_line {
-    uint32_t id;
-    struct frame frame;
-    size_t stacks, innermost;
-    size_t last_stack, in_this_pause;
-    double sum, sum_of_squares; /* of its share in each pause */
-};
 
 static struct tally_line *find_line(struct tally *tally, const struct frame *frame)
 {
@@ -47,7 +38,7 @@ void tally_add(struct tally *tally, const struct snapshot *snapshot)
 {
     tally->pauses++;
     for (size_t i = 0; i < snapshot->count; i++)
-        add_stack(tally, &snapshot->sightings[i].stack);
+        add_stack(tally, &snapshot->threads[i].stack);
     for (struct tally_line *line = tally->lines; line < tally->lines + tally->line_count; line++) {
         double share = (double)line->in_this_pause / (double)snapshot->count;
         line->sum += share;
@@ -56,10 +47,6 @@ void tally_add(struct tally *tally, const struct snapshot *snapshot)
         line->in_this_pause = 0;
     }
 }
-
-struct estimate {
-    double share, low, high;
-};
 
 /* Wilson's 95% interval. Ranks in step tell no more than one rank does, so the number of trials is
  * the one that explains the scatter between pauses: at least the pauses, at most the stacks. */
@@ -87,42 +74,11 @@ static int compare_shares(const void *left, const void *right)
     return SMALLER_FIRST(a->id, b->id);
 }
 
-void tally_print(FILE *out, struct tally *tally, struct symbols *symbols)
+void tally_finish(struct tally *tally)
 {
-    enum { MOST_LINES = 30 };
+    for (size_t i = 0; i < tally->line_count; i++)
+        tally->lines[i].estimate = estimate_share(tally, &tally->lines[i]);
     SORT(tally->lines, tally->line_count, compare_shares);
-    fprintf(out, "%zu stacks from %zu pauses\n\n%9s %12s %9s  %s\n", tally->stacks, tally->pauses,
-            "On stack", "95% range", "Innermost", "Line");
-    size_t shown = 0;
-    for (const struct tally_line *line = tally->lines;
-         line < tally->lines + tally->line_count && shown++ < MOST_LINES; line++) {
-        struct estimate estimate = estimate_share(tally, line);
-        const char *source = symbols_source(symbols, &line->frame, 0);
-        char *phrase = frame_phrase(&line->frame), *text = xstrndup(source ? source : "", 200);
-        fprintf(out, "%8.0f%% %4.0f to %3.0f%% %8.0f%%  %s%s%.60s\n", 100 * estimate.share,
-                100 * estimate.low, 100 * estimate.high,
-                100 * (double)line->innermost / (double)tally->stacks, phrase, source ? "   " : "",
-                text_trim(text));
-        free(text);
-        free(phrase);
-    }
-}
-
-json_t *tally_json(struct tally *tally)
-{
-    json_t *lines = json_array();
-    SORT(tally->lines, tally->line_count, compare_shares);
-    for (const struct tally_line *line = tally->lines; line < tally->lines + tally->line_count;
-         line++) {
-        struct estimate estimate = estimate_share(tally, line);
-        json_t *entry = frame_json(&line->frame);
-        json_object_update_new(entry, json_pack("{sf sf sf sf}", "share", estimate.share, "low",
-                                                estimate.low, "high", estimate.high, "innermost",
-                                                (double)line->innermost / (double)tally->stacks));
-        json_array_append_new(lines, entry);
-    }
-    return json_pack("{sI sI so}", "pauses", (json_int_t)tally->pauses, "stacks",
-                     (json_int_t)tally->stacks, "lines", lines);
 }
 
 void tally_clear(struct tally *tally)

@@ -6,32 +6,29 @@
 #include "common/process.h"
 #include "common/sigsafe/safe_text.h"
 #include "common/text.h"
+#include "launch/slurm/queue.h"
 #include "rundir/live/live.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { SLURM_PATIENCE_S = 20 };
-
 /* Learn the job's size and plain id, which for a task of an array is not the one that users see. */
 static int find_job(struct target *target, const char *job, struct error *err)
 {
     if (!*job || job[strspn(job, "0123456789_+")])
         return error_set(err, "%s: no such folder, job or process", job);
-    char *argv[] = {"squeue",    "--noheader", "--states=running", "--format=job %A %D", "--jobs",
-                    (char *)job, NULL};
-    char *answer = process_output(argv, SLURM_PATIENCE_S);
-    const char *line = answer ? strstr(answer, "job ") : NULL;
-    int64_t id = line ? safe_number(line + 3) : -1;
-    if (id >= 0 && (line = strchr(line + 4, ' '))) {
-        struct error unrecorded;
-        target->job = xasprintf("%lld", (long long)id);
-        target->job_nodes = (int)safe_number(line);
-        target->folder = live_find_job(target->job, &unrecorded);
-    }
-    free(answer);
-    return target->job ? 0 : error_set(err, "Slurm has no running job %s", job);
+    struct slurm_job found;
+    if (slurm_find_running_job(job, &found, err) < 0)
+        return -1;
+    struct error unrecorded;
+    char *number = xasprintf("%lld", (long long)found.number);
+    target->job = found.number;
+    target->job_nodes = found.nodes;
+    target->folder = live_find_job(number, &unrecorded);
+    free(number);
+    slurm_job_clear(&found);
+    return 0;
 }
 
 /* Of a run under Rankwise, naming ranks by their pids asks for those alone. */
@@ -97,7 +94,6 @@ int target_find(struct target *target, enum target_kind kind, char *const *words
 void target_clear(struct target *target)
 {
     free(target->folder);
-    free(target->job);
     rankset_clear(&target->pids);
     rankset_clear(&target->only);
 }

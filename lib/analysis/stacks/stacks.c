@@ -3,16 +3,9 @@
 #include "common/memory.h"
 #include "common/sigsafe/hash.h"
 #include "common/sort.h"
-#include "common/table.h"
 #include "rundir/records/records_stack.h"
 
 #include <stdlib.h>
-
-struct group_entry {
-    UT_hash_handle hh;
-    uint64_t hash;
-    struct stack_group group;
-};
 
 void stack_add_frame(struct stack *stack, const struct frame *frame)
 {
@@ -101,25 +94,21 @@ static uint64_t hash_stack(const struct stack *stack, enum stack_role role)
 static struct stack_group *find_group(struct stack_groups *groups, enum stack_role role,
                                       struct stack *stack)
 {
-    struct group_entry *entry;
     uint64_t hash = hash_stack(stack, role);
-    for (;; hash++) {
-        HASH_FIND(hh, groups->index, &hash, sizeof hash, entry);
-        if (!entry)
-            break;
-        struct stack_group *group = &entry->group;
+    uint32_t id;
+    for (uint32_t clash = 0; (id = pair_index_add(&groups->index, hash, clash)) < groups->count;
+         clash++) {
+        struct stack_group *group = groups->items[id];
         if (group->role == role && group->stack.count == stack->count &&
             stack_frames_match(group->stack.frames, stack->frames, stack->count)) {
             stack_clear(stack);
             return group;
         }
     }
-    entry = xcalloc(1, sizeof *entry);
-    entry->hash = hash;
-    entry->group = (struct stack_group){.stack = *stack, .role = role};
+    struct stack_group *group = xcalloc(1, sizeof *group);
+    *group = (struct stack_group){.stack = *stack, .role = role};
     *stack = (struct stack){0};
-    HASH_ADD(hh, groups->index, hash, sizeof hash, entry);
-    return *APPEND(groups->items, groups->count) = &entry->group;
+    return *APPEND(groups->items, groups->count) = group;
 }
 
 struct stack_group *stack_groups_add(struct stack_groups *groups, int32_t rank,
@@ -151,18 +140,17 @@ void stack_groups_sort(struct stack_groups *groups)
     SORT(groups->items, groups->count, compare_groups);
 }
 
-static void free_entry(struct group_entry *entry)
-{
-    stack_clear(&entry->group.stack);
-    rankset_clear(&entry->group.ranks);
-    free(entry->group.heading);
-    free(entry->group.zones);
-    free(entry);
-}
-
 void stack_groups_clear(struct stack_groups *groups)
 {
-    TABLE_CLEAR(groups->index, free_entry);
+    for (size_t i = 0; i < groups->count; i++) {
+        struct stack_group *group = groups->items[i];
+        stack_clear(&group->stack);
+        rankset_clear(&group->ranks);
+        free(group->heading);
+        free(group->zones);
+        free(group);
+    }
+    pair_index_clear(&groups->index);
     free(groups->items);
     *groups = (struct stack_groups){0};
 }

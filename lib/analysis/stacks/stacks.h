@@ -4,9 +4,8 @@
 #define RANKWISE_ANALYSIS_STACKS_STACKS_H
 
 #include "analysis/symbols/symbols.h"
+#include "common/index.h"
 #include "common/rankset.h"
-
-#include <stdio.h>
 
 struct stack_record;
 
@@ -49,6 +48,7 @@ struct stack_group {
     struct rankset ranks;
     size_t unnamed; /* processes whose rank is not known */
     /* For the caller to fill in. The strings are freed with the group, and may stay NULL. */
+    const void *origin;    /* what its first stack came from */
     char *heading;         /* follows "ranks 0-3: " */
     char *zones;           /* the open ones, "step > halo" */
     int64_t first_unix_ns; /* orders groups of one role; 0 if unknown */
@@ -58,33 +58,15 @@ struct stack_group {
 struct stack_groups {
     struct stack_group **items;
     size_t count;
-    struct group_entry *index;
+    struct pair_index index; /* of `items`, by a hash of the stack */
 };
 
 /* Count RANK, or with -1 an unnamed process, in the group of those with the same functions and
  * lines. STACK is taken, and left empty. The group lasts as long as GROUPS. */
 struct stack_group *stack_groups_add(struct stack_groups *groups, int32_t rank,
                                      enum stack_role role, struct stack *stack);
-/* By role, then time, then lowest rank. */
+/* By role, then time, then lowest rank. No stack may be added afterwards. */
 void stack_groups_sort(struct stack_groups *groups);
 void stack_groups_clear(struct stack_groups *groups);
-
-enum stack_detail {
-    STACK_BRIEF, /* short names; recursion, and long runs of system frames, are folded */
-    STACK_FULL,  /* every frame, with its signature and address */
-};
-
-/* " in update_halo at halo.c:88", to go on a sentence; nothing for an empty stack. */
-void stack_print_where(FILE *out, const struct stack *stack);
-/* "ranks 0-3: HEADING", the zones, and the stack. */
-void stack_group_print(FILE *out, const struct stack_group *group, enum stack_detail detail);
-/* The numbered source lines around FRAME's. False, with nothing printed, if there are none. */
-bool frame_print_source(FILE *out, struct symbols *symbols, const struct frame *frame);
-
-/* {"function", "file", "line", "module", ...}, with null for what is not known. */
-json_t *frame_json(const struct frame *frame);
-/* {"ranks": [...], "frames": [...], ...}, and an array of those. */
-json_t *stack_group_json(const struct stack_group *group);
-json_t *stack_groups_json(const struct stack_groups *groups);
 
 #endif

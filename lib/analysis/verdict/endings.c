@@ -15,6 +15,11 @@ bool ending_is_clean(const struct ending *ending)
            (!(ending->flags & RANK_MPI_STARTED) || ending->flags & RANK_MPI_FINISHED);
 }
 
+bool ending_is_unknown(const struct ending *ending)
+{
+    return ending->state == RANK_RUNNING && !ending->backtrace;
+}
+
 bool ending_has_crashed(const struct ending *ending)
 {
     return ending->backtrace && ending->backtrace->kind != CRASH_STOPPED;
@@ -104,10 +109,13 @@ void endings_add(struct endings *endings, const struct view *view)
                               .flags = rank->flags,
                               .state = rank->state,
                               .status = rank->status,
+                              .start_unix_ns = rank->start_unix_ns,
                               .unix_ns = view_unix_ns(view, rank->end.ticks)};
     VIEW_EACH (view, stop, stop)
         if (is_order_to_stop(stop, rank))
             ending->stop = *stop;
+        else
+            ending->warning = stop->signal;
     VIEW_EACH (view, trapped, trapped)
         ending->trapped_unix_ns = trapped->unix_ns;
     if (ending_is_clean(ending))

@@ -12,6 +12,8 @@ struct ending {
     int64_t unix_ns;         /* of its end, or of the last save */
     struct stop_record stop; /* its cause is 0 if nobody told it to stop */
     int64_t trapped_unix_ns; /* when a debugger caught its fault, which delays all else; or 0 */
+    int32_t warning;         /* a signal such as SIGUSR1 that it was sent and lived through, or 0 */
+    int64_t start_unix_ns;
     const struct backtrace *backtrace;
 
     /* The rest is filled in only for a rank that did not end well. */
@@ -33,6 +35,10 @@ struct endings {
     const char *program; /* of some rank that did not end well, or NULL */
 };
 
+#define EACH_ENDING(endings, item)                                                                 \
+    for (struct ending *item = (endings)->items;                                                   \
+         item && item < (endings)->items + (endings)->count; item++)
+
 void endings_add(struct endings *endings, const struct view *view);
 /* After the last add: give each rank its Backtrace, add those that have no profile, and sort. */
 void endings_finish(struct endings *endings, const struct backtraces *backtraces);
@@ -41,6 +47,8 @@ const struct ending *endings_find(const struct endings *endings, int32_t rank); 
 
 /* It exited with 0, and through MPI_Finalize if it began MPI. */
 bool ending_is_clean(const struct ending *ending);
+/* Nothing tells of its end: it was last saved while it ran. */
+bool ending_is_unknown(const struct ending *ending);
 /* It wrote a Backtrace, and not merely because it was asked to stop. */
 bool ending_has_crashed(const struct ending *ending);
 /* It ended by returning from main, which leaves no frame of its own on the stack. */

@@ -1,6 +1,8 @@
 #include "analysis/verdict/evidence.h"
 
+#include "analysis/logs/gdb_log.h"
 #include "analysis/profile/profile.h"
+#include "analysis/verdict/order.h"
 #include "common/error.h"
 #include "common/file.h"
 #include "common/memory.h"
@@ -14,11 +16,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void add_gap(struct evidence *evidence, enum gap_kind kind, const struct error *err)
+{
+    *APPEND(evidence->gaps, evidence->gap_count) = (struct gap){kind, xstrdup(err->text)};
+}
+
 static int read_launcher_status(const char *folder)
 {
     struct error ignored;
     int64_t status;
-    char *path = xasprintf("%s/exit-status", folder), *text = file_read(path, 64, NULL, &ignored);
+    char *path = xasprintf("%s/" RUNFILE_EXIT_STATUS, folder),
+         *text = file_read(path, 64, NULL, &ignored);
     bool known = text && text_to_integer(text_trim(text), &status) && status >= 0 && status < 256;
     free(text);
     free(path);
@@ -26,15 +34,15 @@ static int read_launcher_status(const char *folder)
 }
 
 /* A live run is asked for fresh stacks, since its last save may be minutes old. */
-static bool refresh_if_live(struct verdict *verdict)
+static bool refresh_if_live(struct evidence *evidence)
 {
     struct heartbeats beats = {0};
     struct error err;
     bool is_live =
-        heartbeats_read(&beats, verdict->folder, &err) == 0 && heartbeats_are_live(&beats);
+        heartbeats_read(&beats, evidence->folder, &err) == 0 && heartbeats_are_live(&beats);
     heartbeats_clear(&beats);
-    if (is_live && live_ask_stacks(verdict->folder, NULL, &err) < 0)
-        verdict_add_note(verdict, xasprintf("this is as of the last save: %s", err.text));
+    if (is_live && live_ask_stacks(evidence->folder, NULL, &err) < 0)
+        add_gap(evidence, GAP_STALE, &err);
     return is_live;
 }
 
@@ -53,72 +61,71 @@ static int visit_nothing(const struct view *view, void *context, struct error *e
     return 0;
 }
 
-static void forget_ranks(struct evidence *evidence, struct symbols *symbols)
+static void forget_ranks(struct evidence *evidence)
 {
     endings_clear(&evidence->endings);
     waits_destroy(evidence->waits);
-    evidence->endings.symbols = symbols;
-    evidence->waits = waits_create(symbols);
+    evidence->endings.symbols = evidence->symbols;
+    evidence->waits = waits_create(evidence->symbols);
 }
 
-static bool merge_run(struct evidence *evidence, struct verdict *verdict,
-                      const struct run_files *run, struct error *err)
+static bool merge_run(struct evidence *evidence, const struct run_files *run, struct error *err)
 {
     const struct merge_options options = {
-        .symbols = verdict->symbols, .also_visit = visit_rank, .also_context = evidence};
-    verdict->profile = profile_merge(run, &options, err);
-    if (!verdict->profile)
-        forget_ranks(evidence, verdict->symbols);
-    return verdict->profile;
+        .symbols = evidence->symbols, .also_visit = visit_rank, .also_context = evidence};
+    evidence->profile = profile_merge(run, &options, err);
+    if (!evidence->profile)
+        forget_ranks(evidence);
+    return evidence->profile;
 }
 
 /* One damaged file must not cost the verdict on all the others. */
-static void list_sound_profiles(struct verdict *verdict, struct run_list *list)
+static void list_sound_profiles(struct evidence *evidence, struct run_list *list)
 {
     enum { MOST_NAMED = 3 };
     struct words names = {0};
     size_t damaged = 0;
-    file_list(&names, verdict->folder, "[!.]*.prof");
+    file_list(&names, evidence->folder, "[!.]*" RUNFILE_PROFILE);
     for (size_t i = 0; i < names.count; i++) {
         struct error err;
-        char *path = xasprintf("%s/%s", verdict->folder, names.items[i]);
-        struct run_files alone = {.name = verdict->run, .paths = &path, .path_count = 1};
+        char *path = xasprintf("%s/%s", evidence->folder, names.items[i]);
+        struct run_files alone = {.name = basename(path), .paths = &path, .path_count = 1};
         if ((run_read(&alone, visit_nothing, NULL, NULL, &err) < 0 ||
              run_list_add(list, path, &err) < 0) &&
             damaged++ < MOST_NAMED)
-            verdict_add_note(verdict, xasprintf("left out %s", err.text));
+            add_gap(evidence, GAP_LEFT_OUT, &err);
         free(path);
     }
     words_clear(&names);
 }
 
-static void read_profiles(struct evidence *evidence, struct verdict *verdict)
+static void read_profiles(struct evidence *evidence)
 {
     struct run_list list = {0};
     struct error err;
-    int listed = run_list_add(&list, verdict->folder, &err);
+    int listed = run_list_add(&list, evidence->folder, &err);
     if ((listed < 0 && errno != ENOENT) ||
-        (listed == 0 && !merge_run(evidence, verdict, &list.runs[list.count - 1], &err))) {
+        (listed == 0 && !merge_run(evidence, &list.runs[list.count - 1], &err))) {
         run_list_clear(&list);
-        list_sound_profiles(verdict, &list);
-        if (list.count && !merge_run(evidence, verdict, &list.runs[list.count - 1], &err))
-            verdict_add_note(verdict, xstrdup(err.text));
+        list_sound_profiles(evidence, &list);
+        if (list.count && !merge_run(evidence, &list.runs[list.count - 1], &err))
+            add_gap(evidence, GAP_OTHER, &err);
     }
     run_list_clear(&list);
-    if (!verdict->profile)
+    if (!evidence->profile)
         return;
-    verdict->ranks = verdict->profile->ranks;
-    evidence->missing = verdict->profile->missing;
+    evidence->ranks = evidence->profile->ranks;
+    evidence->missing = evidence->profile->missing;
 }
 
 /* Slurm's own messages are in job.log, which has all that output.log has. */
-static void read_log(struct evidence *evidence, struct verdict *verdict)
+static void read_log(struct evidence *evidence)
 {
-    static const char *const names[] = {RECORD_LOG, "output.log", "stderr.txt"};
-    for (size_t i = 0; i < COUNT_OF(names) && !verdict->log_name; i++) {
-        char *path = xasprintf("%s/%s", verdict->folder, names[i]);
+    static const char *const names[] = {RUNFILE_LOG, RUNFILE_OUTPUT, "stderr.txt"};
+    for (size_t i = 0; i < COUNT_OF(names) && !evidence->log_name; i++) {
+        char *path = xasprintf("%s/%s", evidence->folder, names[i]);
         if (job_log_read(&evidence->log, path, evidence->endings.program))
-            verdict->log_name = xstrdup(names[i]);
+            evidence->log_name = names[i];
         free(path);
     }
 }
@@ -132,38 +139,95 @@ static bool failed_unrecorded(const struct endings *endings)
     return endings->count == 0;
 }
 
-static void read_backtraces(struct evidence *evidence, struct verdict *verdict)
+static void read_backtraces(struct evidence *evidence)
 {
     struct error err;
     struct backtraces *all = &evidence->backtraces;
-    all->symbols = verdict->symbols;
+    all->symbols = evidence->symbols;
     all->program = evidence->endings.program;
     bool with_logs = !evidence->is_live && failed_unrecorded(&evidence->endings);
-    if (backtraces_read_folder(all, verdict->folder, with_logs, &err) < 0)
-        verdict_add_note(verdict, xstrdup(err.text));
+    if (backtraces_read_folder(all, evidence->folder, with_logs, &err) < 0)
+        add_gap(evidence, GAP_OTHER, &err);
     backtraces_finish(all);
-    for (size_t i = 0; i < all->count && !verdict->ranks; i++)
-        verdict->ranks = all->items[i].ranks;
+    for (size_t i = 0; i < all->count && !evidence->ranks; i++)
+        evidence->ranks = all->items[i].ranks;
 }
 
-void evidence_gather(struct evidence *evidence, struct verdict *verdict, int launcher_status)
+static void list_tool_logs(struct evidence *evidence)
 {
-    *evidence = (struct evidence){.launcher_status = launcher_status};
+    struct words names = {0};
+    file_list(&names, evidence->folder, "[0-9]*.log");
+    for (size_t i = 0; i < names.count; i++) {
+        char *suffix;
+        long rank = strtol(names.items[i], &suffix, 10);
+        if (rank < RANK_LIMIT && strcmp(suffix, RUNFILE_GDB_LOG) == 0)
+            rankset_add(&evidence->debugged, (int32_t)rank);
+        else if (rank < RANK_LIMIT && strcmp(suffix, RUNFILE_MEMCHECK_LOG) == 0)
+            rankset_add(&evidence->checked, (int32_t)rank);
+    }
+    words_clear(&names);
+}
+
+char *evidence_read_log(struct evidence *evidence, int32_t rank, const char *ending)
+{
+    enum { LARGEST_LOG = 256 << 20 };
+    struct error err;
+    char *path = xasprintf("%s/%d%s", evidence->folder, rank, ending);
+    char *text = file_read(path, LARGEST_LOG, NULL, &err);
+    if (!text)
+        add_gap(evidence, GAP_LEFT_OUT, &err);
+    free(path);
+    return text;
+}
+
+/* Give ranks that have no stack of their own the one that gdb saw. */
+static void borrow_gdb_stacks(struct evidence *evidence)
+{
+    struct endings *endings = &evidence->endings;
+    EACH_ENDING (endings, end) {
+        /* At a fault, gdb's stack is better than the last sample. */
+        bool has_better = end->backtrace || (end->stack && !end->trapped_unix_ns);
+        if (ending_is_clean(end) || has_better || !rankset_has(&evidence->debugged, end->rank))
+            continue;
+        struct gdb_report report = {0};
+        char *text = evidence_read_log(evidence, end->rank, RUNFILE_GDB_LOG);
+        if (text)
+            gdb_report_parse(&report, evidence->symbols, text);
+        if (report.stack.count) {
+            end->stack =
+                &stack_groups_add(&endings->stacks, -1, ROLE_BYSTANDER, &report.stack)->stack;
+            end->stack_is_exit = true;
+        }
+        gdb_report_clear(&report);
+        free(text);
+    }
+}
+
+void evidence_gather(struct evidence *evidence, const char *folder, struct symbols *symbols,
+                     int launcher_status)
+{
+    *evidence =
+        (struct evidence){.folder = folder, .symbols = symbols, .launcher_status = launcher_status};
     if (launcher_status < 0)
-        evidence->launcher_status = read_launcher_status(verdict->folder);
+        evidence->launcher_status = read_launcher_status(folder);
     struct job_status job;
-    bool is_job = evidence->launcher_status < 0 && record_read_status(verdict->folder, &job);
-    if (is_job && job.state > JOB_RUNNING)
+    evidence->is_batch_job = record_read_status(folder, &job);
+    bool only_job_knows = evidence->is_batch_job && evidence->launcher_status < 0;
+    /* A job that was killed may have had no time to note its status. */
+    if (only_job_knows && job.state > JOB_RUNNING && (job.exit_status || job.state != JOB_KILLED))
         evidence->launcher_status = job.exit_status;
-    evidence->is_live = evidence->launcher_status < 0 && refresh_if_live(verdict);
-    forget_ranks(evidence, verdict->symbols);
-    read_profiles(evidence, verdict);
-    read_log(evidence, verdict);
-    read_backtraces(evidence, verdict);
+    evidence->is_live = evidence->launcher_status < 0 && refresh_if_live(evidence);
+    forget_ranks(evidence);
+    read_profiles(evidence);
+    read_log(evidence);
+    read_backtraces(evidence);
     endings_finish(&evidence->endings, &evidence->backtraces);
-    evidence->is_waiting = is_job && job.state <= JOB_RUNNING && !evidence->endings.count;
-    list_tool_logs(evidence, verdict->folder);
-    borrow_gdb_stacks(verdict, evidence);
+    evidence->is_waiting = only_job_knows && job.state <= JOB_RUNNING && !evidence->endings.count;
+    list_tool_logs(evidence);
+    borrow_gdb_stacks(evidence);
+    evidence->stop = order_find_stop(&evidence->endings);
+    evidence->first =
+        order_find_first(&evidence->endings, evidence->stop, job_log_says_stopped(&evidence->log));
 }
 
 void evidence_clear(struct evidence *evidence)
@@ -174,4 +238,8 @@ void evidence_clear(struct evidence *evidence)
     rankset_clear(&evidence->debugged);
     rankset_clear(&evidence->checked);
     job_log_clear(&evidence->log);
+    profile_destroy(evidence->profile);
+    for (size_t i = 0; i < evidence->gap_count; i++)
+        free(evidence->gaps[i].error);
+    free(evidence->gaps);
 }

@@ -1,57 +1,49 @@
-/* evidence.h: all that a run's folder holds about how it ended. Private to this module. */
+/* evidence.h: all that a run's folder holds about how it ended, before anyone is blamed. */
 #ifndef RANKWISE_ANALYSIS_VERDICT_EVIDENCE_H
 #define RANKWISE_ANALYSIS_VERDICT_EVIDENCE_H
 
+#include "analysis/hang/hang.h"
 #include "analysis/verdict/endings.h"
 #include "analysis/verdict/job_log.h"
-#include "analysis/verdict/verdict.h"
+
+struct error;
+struct profile;
+
+/* Something that could not be read. */
+struct gap {
+    enum gap_kind { GAP_STALE, GAP_LEFT_OUT, GAP_OTHER } kind;
+    char *error;
+};
 
 struct evidence {
+    const char *folder; /* borrowed, as is `symbols` */
+    struct symbols *symbols;
+    struct profile *profile; /* or NULL */
+    int32_t ranks;           /* in the job; 0 if unknown */
     struct endings endings;
     struct backtraces backtraces;
     struct waits *waits;
     struct rankset missing;           /* ranks with no profile; borrowed */
     struct rankset debugged, checked; /* ranks with a log of gdb, and of memcheck */
     struct job_log log;
-    int launcher_status; /* or -1 */
-    bool is_live;        /* its nodes send heartbeats */
-    bool is_waiting;     /* run-job has submitted or started it, and no rank has been heard from */
+    const char *log_name; /* or NULL */
+    int launcher_status;  /* or -1 */
+    bool is_live;         /* its nodes send heartbeats */
+    bool is_batch_job;    /* it is run-job's */
+    bool is_waiting;      /* run-job has submitted or started it, and no rank has been heard from */
+    struct gap *gaps;
+    size_t gap_count;
+
+    struct stop_record stop; /* the order to stop that came from outside; its cause is 0 if none */
+    const struct ending *first; /* the first rank to fail, unless that order came sooner; or NULL */
 };
 
-/* Read VERDICT's folder. This sets its ranks, its profile and the name of its log. */
-void evidence_gather(struct evidence *evidence, struct verdict *verdict, int launcher_status);
+void evidence_gather(struct evidence *evidence, const char *folder, struct symbols *symbols,
+                     int launcher_status);
 void evidence_clear(struct evidence *evidence);
 
-/* What a rank did that ended it, if that was not to obey an order to stop. */
-enum fault { FAULT_NONE, FAULT_CRASH, FAULT_KILLED, FAULT_EXIT, FAULT_NO_FINALIZE };
-enum fault fault_of(const struct ending *ending);
-
-/* Set VERDICT's outcome, its sentence and its sets of ranks. */
-void blame(struct verdict *verdict, const struct evidence *evidence);
-
-/* Sentences for a verdict whose outcome and ranks are set. The caller frees each. */
-char *fault_sentence(const struct verdict *verdict, const struct evidence *evidence,
-                     const struct ending *first);
-char *vanished_sentence(const struct verdict *verdict, const struct evidence *evidence);
-char *blameless_sentence(const struct verdict *verdict, const struct evidence *evidence);
-/* What goes above ENDING's stack. */
-char *ending_heading(const struct ending *ending, bool is_live);
-
-void list_tool_logs(struct evidence *evidence, const char *folder);
-/* Give ranks that have no stack of their own the one that gdb saw. */
-void borrow_gdb_stacks(struct verdict *verdict, struct evidence *evidence);
-void add_values(struct verdict *verdict, const struct evidence *evidence);
-/* An error fails a run that was otherwise well. */
-void add_memcheck_errors(struct verdict *verdict, const struct evidence *evidence);
-
-/* Add findings on what to try next, and notes on what is missing. */
-void advise(struct verdict *verdict, const struct evidence *evidence);
-
-/* Count RANK in the group of STACK, which is copied. */
-struct stack_group *verdict_add_stack(struct verdict *verdict, int32_t rank, enum stack_role role,
-                                      const struct stack *stack);
-/* Each takes TEXT. */
-void verdict_add_finding(struct verdict *verdict, const char *kind, char *text);
-void verdict_add_note(struct verdict *verdict, char *text);
+/* The text of RANK's log that has that ENDING to its name, for the caller to free. NULL, and a gap,
+ * if it cannot be read. */
+char *evidence_read_log(struct evidence *evidence, int32_t rank, const char *ending);
 
 #endif

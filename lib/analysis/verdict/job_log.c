@@ -68,17 +68,18 @@ static char *read_end(const char *path)
 
 static void note_slurm(struct job_log *log, const char *line)
 {
-    /* A step's line comes before or after the job's, and may give no reason. */
-    if (strstr(line, " CANCELLED AT ") && (strstr(line, "*** JOB ") || strstr(line, " DUE TO "))) {
-        log->time_limit = strstr(line, "DUE TO TIME LIMIT");
-        log->node_failure = strstr(line, "DUE TO NODE FAILURE");
-        log->cancelled = log->time_limit || log->node_failure ? NULL
-                         : strstr(line, "DUE TO PREEMPTION")  ? "preempted"
-                         : strstr(line, "DUE TO JOB REQUEUE") ? "requeued"
-                                                              : "cancelled";
-    }
-    log->out_of_memory |= strstr(line, "oom-kill") || strstr(line, "oom_kill") ||
-                          strstr(line, ": Out Of Memory") || strstr(line, "Exceeded job memory");
+    enum slurm_stop stop = slurm_line_stop(line);
+    log->stop = stop ? stop : log->stop;
+    log->out_of_memory |= slurm_line_is_out_of_memory(line);
+}
+
+/* "mpirun noticed that process rank 1 with PID 0 on node n1 exited on signal 11 (...)." */
+static void note_launcher(struct job_log *log, const char *line)
+{
+    static const char words[] = " exited on signal ";
+    const char *at = strstr(line, words);
+    if (at && strstr(line, " noticed that process rank "))
+        log->fatal_signal = (int)strtol(at + strlen(words), NULL, 10);
 }
 
 static void clear_place(struct stated_place *place)
@@ -193,6 +194,7 @@ bool job_log_read(struct job_log *log, const char *path, const char *program)
     char **lines = split_lines(text, &count);
     for (size_t i = 0; i < count; i++) {
         note_slurm(log, lines[i]);
+        note_launcher(log, lines[i]);
         note_error_message(log, lines[i], i ? lines[i - 1] : "", &reading);
     }
     clear_place(&reading.place);

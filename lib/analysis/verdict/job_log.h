@@ -2,7 +2,7 @@
 #ifndef RANKWISE_ANALYSIS_VERDICT_JOB_LOG_H
 #define RANKWISE_ANALYSIS_VERDICT_JOB_LOG_H
 
-#include <stdbool.h>
+#include "launch/slurm/messages.h"
 
 /* collect-job may write to the log that it later reads. What lies from a line that starts with the
  * first to one that starts with the second is its own, and is passed over. */
@@ -11,15 +11,22 @@
 
 /* The strings are NULL, and the rest is zero, for what the log does not say. */
 struct job_log {
-    char *tail;            /* its last lines, without control characters */
-    char *error_message;   /* the error message that a program most likely ended with */
-    const char *cancelled; /* how Slurm ended the job, if not for the reasons below: "preempted" */
-    bool time_limit, out_of_memory, node_failure;
+    char *tail;           /* its last lines, without control characters */
+    char *error_message;  /* the error message that a program most likely ended with */
+    enum slurm_stop stop; /* why Slurm ended the job */
+    bool out_of_memory;
+    int fatal_signal; /* that mpirun says one of its processes died of */
     struct stated_place {
         char *function, *file;
         int line;
     } place; /* of the error message, where Python or Fortran's runtime gives one */
 };
+
+/* Slurm ended every rank alike, so none of them is to blame for dying. */
+static inline bool job_log_says_stopped(const struct job_log *log)
+{
+    return log->stop && log->stop != SLURM_NODE_FAILURE;
+}
 
 /* False, with LOG untouched, if PATH cannot be read or is empty. PROGRAM, the path of the one
  * that failed, may be NULL. */

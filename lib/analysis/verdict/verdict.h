@@ -1,12 +1,12 @@
-/* verdict.h: how a run ended, and why. The text, summary.json and the HTML page are views of this.
+/* verdict.h: how a run ended, and why. This holds no wording; output/verdict adds that.
  * Frames and their strings belong to the `struct symbols` that it was made with. */
 #ifndef RANKWISE_ANALYSIS_VERDICT_VERDICT_H
 #define RANKWISE_ANALYSIS_VERDICT_VERDICT_H
 
 #include "analysis/hang/hang.h"
 #include "analysis/logs/gdb_log.h"
-
-struct profile;
+#include "analysis/profile/finding.h"
+#include "analysis/verdict/evidence.h"
 
 enum outcome {
     OUTCOME_OK,
@@ -29,9 +29,21 @@ struct frame_values {
     size_t count;
 };
 
-struct verdict_finding {
-    const char *kind; /* "memcheck", "missing_ranks", or one of the profile's */
-    char *text;       /* with what to try */
+enum rule {
+#define DECIDES(name) RULE_##name,
+#define ADDS DECIDES
+#include "analysis/verdict/rules.def"
+#undef ADDS
+#undef DECIDES
+    RULE_COUNT
+};
+
+/* What one rule found, for its wording. */
+struct ruling {
+    bool holds;
+    const struct ending *ending; /* the rank that it is about, unless it is about those at fault */
+    void *detail;                /* anything else, of a type that the rule's header gives */
+    void (*release)(void *detail);
 };
 
 struct verdict {
@@ -39,38 +51,35 @@ struct verdict {
     int32_t ranks; /* in the job; 0 if unknown */
 
     enum outcome outcome;
-    char *text;              /* one sentence, with no capital or full stop */
-    bool stopped_early;      /* by itself, at a checkpoint; the outcome is ok */
     struct rankset at_fault; /* the first to fail, and those that failed alike at the same moment */
     int32_t first_rank;      /* or -1 */
     struct rankset failed_later;
-    const struct frame *where;  /* or NULL; frame_print_source gives its lines */
-    struct frame stated;        /* what `where` points to if it comes from the log */
     struct rankset ended_after; /* merely stopped or killed once the fault had happened */
+    const struct frame *where;  /* or NULL */
+    struct ruling rulings[RULE_COUNT];
 
-    struct stack_groups stacks;  /* those at fault first */
+    struct stack_groups stacks;  /* those at fault first; an `origin` is an ending, or NULL */
     struct frame_values *values; /* the ranks at fault first */
     size_t value_count;
     struct hang hang; /* who waits for whom; has no groups unless the run was stopped or runs */
+    const char *log_name, *log_tail; /* NULL without a log */
+    bool needs_log;                  /* nothing else explains the failure */
 
-    struct verdict_finding *findings; /* on the failure, then the profile's */
+    struct evidence evidence;
+    struct symbols *symbols; /* borrowed */
+    struct profile *profile; /* NULL if nothing was recorded */
+
+    /* These are empty until verdict_word, in output/verdict, and are freed with the rest. */
+    char *text;               /* one sentence, with no capital or full stop */
+    struct finding *findings; /* on the failure, then the profile's */
     size_t finding_count, failure_finding_count;
     char **notes; /* why lines or figures are missing */
     size_t note_count;
-    char *log_name, *log_tail; /* NULL without a log */
-    bool needs_log;            /* nothing else explains the failure */
-
-    struct symbols *symbols; /* borrowed */
-    struct profile *profile; /* NULL if nothing was recorded */
 };
 
 /* Judge the run in FOLDER. LAUNCHER_STATUS is what mpirun or srun returned, or -1 if unknown.
- * Damaged files become notes. The caller destroys the result, and only then closes SYMBOLS. */
+ * Damaged files are left out. The caller destroys the result, and only then closes SYMBOLS. */
 struct verdict *verdict_make(const char *folder, struct symbols *symbols, int launcher_status);
 void verdict_destroy(struct verdict *verdict); /* accepts NULL */
-
-/* The sentence, and for a run that went wrong the source, values, stacks and the end of the log. */
-void verdict_print(FILE *out, const struct verdict *verdict);
-json_t *verdict_json(const struct verdict *verdict);
 
 #endif

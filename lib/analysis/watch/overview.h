@@ -5,8 +5,6 @@
 #include "common/rankset.h"
 #include "rundir/live/live.h"
 
-#include <stdio.h>
-
 struct overview_row {
     const struct beat_rank *beat;
     const struct beat_node *node;
@@ -36,15 +34,5 @@ struct overview {
 void overview_build(struct overview *overview, const struct heartbeats *beats,
                     const struct rankset *only);
 void overview_clear(struct overview *overview);
-
-/* At most HEIGHT lines of WIDTH columns, leaving out the first SKIP rows. Returns the rows shown.
- */
-size_t overview_print(FILE *out, const struct overview *overview, const char *run, size_t skip,
-                      int height, int width);
-json_t *overview_json(const struct overview *overview);
-
-/* Redraw every INTERVAL_S, until the run in FOLDER ends or the user leaves. */
-int overview_follow(const char *folder, const struct rankset *only, double interval_s,
-                    struct error *err);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "common/text.h"
 #include "output/report/html.h"
+#include "output/stacks/stacks_print.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,6 +4,7 @@
 
 #include "common/text.h"
 #include "output/report/html.h"
+#include "output/verdict/hang_text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -26,6 +27,7 @@ static bool overlap(const struct rankset *a, const struct rankset *b)
 static void put_box(FILE *out, const struct hang_group *group, int top)
 {
     char *place = group->where ? frame_phrase(group->where) : NULL;
+    char *doing = hang_group_doing(group);
     fprintf(out,
             "<svg x=%d y=%d width=%d height=%d%s><rect x=1 y=1 width=%d height=%d rx=8 />"
             "<text x=16 y=24><tspan class=who>",
@@ -33,12 +35,13 @@ static void put_box(FILE *out, const struct hang_group *group, int top)
             BOX_WIDTH - 2, BOX_HEIGHT - 2);
     html_ranks(out, &group->ranks);
     fputs("</tspan> ", out);
-    html_text(out, group->doing, LONGEST_LABEL);
+    html_text(out, doing, LONGEST_LABEL);
     fputs("</text><text class=where x=16 y=43>", out);
     html_text(out, place, LONGEST_LABEL);
     if (group->seconds >= 0.1)
         fprintf(out, "%sfor %s", place ? ", " : "", text_seconds(group->seconds).text);
     fputs("</text></svg>\n", out);
+    free(doing);
     free(place);
 }
 
@@ -58,7 +61,7 @@ static void put_arrow(FILE *out, int from, int to, bool at_fault)
 
 void section_waits(FILE *out, const struct hang *hang)
 {
-    int count = hang->group_count < MOST_BOXES ? (int)hang->group_count : MOST_BOXES;
+    int count = hang->groups.count < MOST_BOXES ? (int)hang->groups.count : MOST_BOXES;
     if (!count)
         return;
     html_section(out, "waits", "Who waits for whom",
@@ -67,15 +70,15 @@ void section_waits(FILE *out, const struct hang *hang)
             (count - 1) * PITCH + BOX_HEIGHT);
     /* Backwards, so that the arrows of those at fault lie on top. */
     for (int i = count - 1; i >= 0; i--) {
-        const struct hang_group *group = &hang->groups[i];
+        const struct hang_group *group = &hang->groups.items[i];
         put_box(out, group, i * PITCH);
         for (int j = 0; j < count; j++)
-            if (overlap(&group->waits_for, &hang->groups[j].ranks))
-                put_arrow(out, i, j, group->at_fault && hang->groups[j].at_fault);
+            if (overlap(&group->waits_for, &hang->groups.items[j].ranks))
+                put_arrow(out, i, j, group->at_fault && hang->groups.items[j].at_fault);
     }
     fputs("</svg>\n", out);
-    if (hang->group_count > MOST_BOXES)
+    if (hang->groups.count > MOST_BOXES)
         fprintf(out, "<p class=note>%zu more groups are in summary.json.</p>\n",
-                hang->group_count - MOST_BOXES);
+                hang->groups.count - MOST_BOXES);
     html_end_section(out);
 }

@@ -173,6 +173,92 @@ test_a_run_stored_by_the_first_release_opens() {
     assert_matches "$OUT" 'ranks 0,2: stopped in MPI_Barrier'
 }
 
+STORED=$ROOT/tests/data/verdicts
+
+test_a_cut_profile_leaves_the_stored_verdict_as_it_was() {
+    cp -r "$STORED/signals-own-group" good && cp -r "$STORED/cycle" hung && cp -r good fresh
+    local name
+    for name in good hung; do
+        collect-job --quiet "$name" && cp -r "$name" "$name.before"
+        truncate -s 3000 "$name"/*.prof
+        run collect-job "$name"
+        assert_status 0
+        assert_matches "$OUT" "$(jq -r .outcome "$name/summary.json").*stored before.*vm.prof"
+        assertEquals '' "$(diff -r --exclude '*.prof' "$name.before" "$name")"
+    done
+    truncate -s 3000 fresh/*.prof
+    run collect-job --format json fresh
+    assert_json "$OUT" '.outcome == "ok" and (.text | test("status 0, but no rank left a record"))'
+}
+
+test_a_crash_that_only_mpirun_saw_is_not_put_down_to_the_outside() {
+    cp -r "$STORED/signals-own-group" run
+    echo 'mpirun noticed that process rank 1 with PID 0 on node n1 exited on signal 11 (Segmentation fault).' >run/output.log
+    run collect-job --format json --status 139 run
+    assert_json "$OUT" '.outcome == "crashed" and .ranks_at_fault == [] and (.text | test("MPI_Comm_spawn.*SIGSEGV"))'
+}
+
+# step JOB STEP PROGRAM STORED_RUN: as if it had just started.
+step() {
+    local name=job$1-step$2-$3
+    mkdir -p out && cp -r "$STORED/$4" "out/$name" && ln -sfn "$name" out/latest
+    printf '%s\n' "job $1" "step $2" "program $3" "started_unix_ns $(date +%s%N)" >"out/$name/origin.txt"
+}
+
+test_a_job_leads_with_its_first_failed_step_and_lists_all() {
+    step 7 0 mesh signals-own-group && step 7 1 solve null-write && step 7 2 plot exits
+    step 7 3 pack signals-own-group
+    collect-job --quiet out/job7-step0-mesh
+    collect-job --quiet out/job7-step2-plot
+    run collect-job out
+    assert_matches "$OUT" '^Rankwise: run job7-step1-solve: crashed
+rank 1 crashed first.*The 4 steps of job 7:
+    mesh +ok .*
+  \* solve +crashed .*
+    plot +failed .*: rank 1 exited with status 3.*
+    pack +ok '
+    run collect-job --format json out
+    assertEquals "$(summary out/job7-step1-solve)" "$OUT"
+    assert_json "$OUT" '.outcome == "crashed" and .job == "7" and [.steps[] | .step + .program + " " + .outcome] ==
+        ["0mesh ok", "1solve crashed", "2plot failed", "3pack ok"]'
+    assert_json "$(summary out/job7-step3-pack)" '.outcome == "ok"'
+    run collect-job --run job7-step2-plot out
+    assert_matches "$OUT" '^Rankwise: run job7-step2-plot: failed'
+}
+
+test_the_job_is_its_own_or_the_one_named_or_the_newest() {
+    step 7 0 solve null-write && step 8 0 mesh signals-own-group && step 8 1 plot signals-own-group
+    assert_json "$(collect-job --format json out)" '.run == "job8-step1-plot" and .outcome == "ok"'
+    assert_json "$(collect-job --format json --job 7 out)" '.outcome == "crashed"'
+    assert_json "$(SLURM_JOB_ID=7 collect-job --format json out)" '.outcome == "crashed"'
+    assert_json "$(SLURM_JOB_ID=7 collect-job --format json --job 8 out)" '.job == "8"'
+    assert_json "$(SLURM_JOB_ID=9 collect-job --format json out/latest)" '.run == "job8-step1-plot"'
+    run collect-job --job 9 out
+    assert_status 1
+    assert_has "$ERR" 'no run of job 9'
+    local folder
+    for folder in out absent; do
+        SLURM_JOB_ID=9 run collect-job "$folder"
+        assert_status 1
+        assert_matches "$OUT" '^Rankwise: job 9: failed.no rank of job 9 started'
+    done
+}
+
+test_collectors_at_once_leave_whole_files() {
+    step 7 0 solve cycle
+    local i collectors=()
+    for i in 1 2 3 4 5 6; do
+        collect-job --format json out >"$i.json" &
+        collectors+=($!)
+    done
+    for i in "${!collectors[@]}"; do
+        wait "${collectors[i]}" || fail "collector $i"
+        assertEquals "$(<"$((i + 1)).json")" "$(<1.json)"
+    done
+    assertEquals "$(<1.json)" "$(summary)"
+    assertEquals 'temporary files' '' "$(find out/latest/ -name '.*')"
+}
+
 test_what_is_no_run_is_refused_and_left_alone() {
     mkdir empty
     run collect-job empty

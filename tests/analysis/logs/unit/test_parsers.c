@@ -6,6 +6,8 @@
 #include "common/error.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "output/stacks/stacks_print.h"
+#include "output/verdict/crash_text.h"
 
 #include <stdlib.h>
 
@@ -49,6 +51,7 @@ static char *print_traces(const char *text, size_t size, const char *run_folder)
     struct backtraces all = {.symbols = symbols};
     backtraces_parse(&all, copy, size, "Backtrace.4");
     backtraces_finish(&all);
+    backtraces_word(&all);
     FILE *out = open_memstream(&printed, &size);
     size_t counted = 0;
     for (size_t i = 0; i < all.groups.count; i++) {

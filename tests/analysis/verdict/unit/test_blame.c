@@ -5,6 +5,8 @@
 #include "common/error.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "output/verdict/summary.h"
+#include "output/verdict/verdict_text.h"
 #include "rundir/records/segment.h"
 #include "rundir/records/stored.h"
 
@@ -37,6 +39,8 @@ struct fate {
     {                                                                                              \
         RANK_SIGNALLED, SIGSEGV, end, 0, {0, 0, 0}, kind                                           \
     }
+#define EXITED(status) ENDED(RANK_EXITED, status, 9, FINALIZED)
+#define UNSAVED ENDED(RANK_RUNNING, 0, 100, 0)
 #define WELL ENDED(RANK_EXITED, 0, 900, FINALIZED)
 
 static const struct story {
@@ -126,8 +130,43 @@ static const struct story {
      "",
      "checkpoint",
      75,
-     {ENDED(RANK_EXITED, 75, 9, FINALIZED), ENDED(RANK_EXITED, 75, 9, FINALIZED),
-      ENDED(RANK_EXITED, 75, 9, FINALIZED)}},
+     {EXITED(75), EXITED(75), {RANK_EXITED, 75, 9, FINALIZED, {STOP_SIGNAL, SIGUSR1, 5}, NULL}}},
+    /* Nobody asked for one. */
+    {"failed", "0-2", "exited with status 75", 75, {EXITED(75), EXITED(75), EXITED(75)}},
+    /* The disk filled up, so the last saves failed. */
+    {"ok", "", "the end of ranks 0-2 was not saved", 0, {UNSAVED, UNSAVED, UNSAVED}},
+    {"ok", "", "the end of rank 1 was not saved", 0, {WELL, UNSAVED, WELL}},
+    {"ok",
+     "",
+     "no rank left a record",
+     0,
+     {ENDED(ABSENT, 0, 0, 0), ENDED(ABSENT, 0, 0, 0), ENDED(ABSENT, 0, 0, 0)}},
+    /* A script can hide a rank's failure from the launcher. */
+    {"crashed", "1", "rank 1 crashed", 0, {UNSAVED, CRASHED("signal", 100), UNSAVED}},
+    {"ok",
+     "",
+     "all 3 ranks finished",
+     0,
+     {WELL, WELL, {RANK_EXITED, 0, 900, FINALIZED, {STOP_SIGNAL, SIGTERM, 5}, NULL}}},
+    {"timeout",
+     "",
+     "time limit",
+     0,
+     {WELL, WELL, {RANK_EXITED, 0, 900, FINALIZED, {STOP_TIME_LIMIT, SIGTERM, 5}, NULL}}},
+    {"killed",
+     "",
+     "the launcher was killed by SIGKILL",
+     137,
+     {ENDED(RANK_EXITED, 195, 100, 0), ENDED(RANK_EXITED, 195, 100, 0),
+      STOPPED(STOP_OTHER_RANK, 110)}},
+    /* Here the launcher only passes on how a rank ended. */
+    {"killed",
+     "1",
+     "rank 1 was killed by SIGKILL",
+     137,
+     {STOPPED(STOP_OTHER_RANK, 110), ENDED(RANK_SIGNALLED, SIGKILL, 100, 0),
+      STOPPED(STOP_OTHER_RANK, 110)}},
+    {"failed", "0-2", "exited with status 137", 137, {EXITED(137), EXITED(137), EXITED(137)}},
     {"ok", "", "2 of 3 ranks finished", 0, {WELL, ENDED(ABSENT, 0, 0, 0), WELL}},
     {"failed", "", "but the job exited with status 5", 5, {WELL, WELL, WELL}},
     /* The program's own handler recovered. */
@@ -200,6 +239,7 @@ static void test_each_story_gets_its_verdict(void **state)
                 write_rank(folder, rank, &story->fates[rank]);
         struct symbols *symbols = symbols_open(NULL);
         struct verdict *verdict = verdict_make(folder, symbols, story->launcher_status);
+        verdict_word(verdict);
         file_remove_tree(folder, &err);
         char *ranks = rankset_text(&verdict->at_fault, 0);
         if (strcmp(outcome_name(verdict->outcome), story->outcome) != 0 ||

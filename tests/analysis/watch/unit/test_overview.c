@@ -1,7 +1,7 @@
 #include "../../../support/unit.h"
 
-#include "analysis/watch/overview.h"
 #include "common/sigsafe/clock.h"
+#include "output/live/overview_print.h"
 #include "rundir/records/mpi_calls.h"
 
 #include <stdlib.h>

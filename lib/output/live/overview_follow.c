@@ -1,5 +1,5 @@
 /* The live screen. It is redrawn in place, so that the last one stays behind on leaving. */
-#include "analysis/watch/overview.h"
+#include "output/live/overview_print.h"
 
 #include "common/memory.h"
 #include "common/text.h"

@@ -1,5 +1,4 @@
-/* Stacks as text and as JSON. */
-#include "analysis/stacks/stacks.h"
+#include "output/stacks/stacks_print.h"
 
 #include "common/json.h"
 #include "common/text.h"

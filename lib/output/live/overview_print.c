@@ -1,4 +1,4 @@
-#include "analysis/watch/overview.h"
+#include "output/live/overview_print.h"
 
 #include "common/json.h"
 #include "common/memory.h"

@@ -1,4 +1,4 @@
-#include "analysis/pause/pause.h"
+#include "output/live/pause_print.h"
 
 #include "common/memory.h"
 #include "common/sort.h"
@@ -27,25 +27,25 @@ static struct branch *follow(struct branch *parent, const struct stack_frame *fr
 
 /* Of what the user's code calls, only the entry is kept, or ranks in one MPI call would part ways
  * wherever they happen to be inside it. */
-static void add_stack(struct branch *root, const struct sighting *sighting)
+static void add_stack(struct branch *root, const struct paused_thread *thread)
 {
-    const struct stack_frame *frames = sighting->stack.frames;
-    const bool any_own = stack_where(&sighting->stack);
+    const struct stack_frame *frames = thread->stack.frames;
+    const bool any_own = stack_where(&thread->stack);
     struct branch *branch = root;
     size_t innermost_own = 0;
     while (any_own && !frames[innermost_own].frame.own)
         innermost_own++;
-    for (size_t i = sighting->stack.count; i-- > innermost_own;)
+    for (size_t i = thread->stack.count; i-- > innermost_own;)
         if (frames[i].frame.own || !any_own)
-            branch = follow(branch, &frames[i], sighting->rank);
+            branch = follow(branch, &frames[i], thread->rank);
     if (innermost_own) {
         struct frame entry = frames[innermost_own - 1].frame;
         if (entry.function)
             entry.address = entry.line = 0;
         entry.file = NULL;
-        branch = follow(branch, &(struct stack_frame){.frame = entry}, sighting->rank);
+        branch = follow(branch, &(struct stack_frame){.frame = entry}, thread->rank);
     }
-    rankset_add(&branch->ending, sighting->rank);
+    rankset_add(&branch->ending, thread->rank);
 }
 
 static int compare_rarity(const void *left, const void *right)
@@ -54,6 +54,17 @@ static int compare_rarity(const void *left, const void *right)
                          *b = &((const struct branch *)right)->ranks;
     int64_t difference = rankset_size(a) - rankset_size(b);
     return (int)(difference ? difference : a->ranges[0].first - b->ranges[0].first);
+}
+
+/* "ranks 0-3" or "pid 812", for the caller to free. */
+static char *snapshot_phrase(const struct snapshot *snapshot, const struct rankset *ranks)
+{
+    if (!snapshot->by_pid)
+        return rankset_phrase(ranks);
+    char *list = rankset_text(ranks, 0),
+         *phrase = xasprintf("pid%s %s", rankset_size(ranks) == 1 ? "" : "s", list);
+    free(list);
+    return phrase;
 }
 
 static void print_heading(FILE *out, const struct snapshot *snapshot, int indent,
@@ -96,7 +107,7 @@ void snapshot_print_tree(FILE *out, const struct snapshot *snapshot)
 {
     struct branch root = {0};
     for (size_t i = 0; i < snapshot->count; i++)
-        add_stack(&root, &snapshot->sightings[i]);
+        add_stack(&root, &snapshot->threads[i]);
     print_children(out, snapshot, &root, 0);
     free_branch(&root);
 }

@@ -1,9 +1,12 @@
-/* The words of a verdict. */
-#include "analysis/verdict/evidence.h"
+/* Runs that ended by themselves, well or badly. */
+#include "output/verdict/wording.h"
 
 #include "analysis/profile/profile.h"
-#include "common/memory.h"
+#include "analysis/verdict/order.h"
 #include "common/signal_name.h"
+#include "common/text.h"
+#include "output/stacks/stacks_print.h"
+#include "output/verdict/crash_text.h"
 #include "rundir/records/mpi_calls.h"
 
 #include <stdlib.h>
@@ -11,34 +14,15 @@
 /* An older stack is said to be so. */
 static const double fresh_s = 0.05;
 
-struct sentence {
-    FILE *out;
-    char *text;
-    size_t size;
-};
-
-static FILE *begin(struct sentence *sentence)
+void word_checkpoint(const struct wording *wording)
 {
-    return sentence->out = open_memstream(&sentence->text, &sentence->size);
+    fputs("the job stopped at a checkpoint, to be continued (exit status 75)", wording->out);
 }
 
-static char *end(struct sentence *sentence)
+void word_launcher_killed(const struct wording *wording)
 {
-    fclose(sentence->out);
-    return sentence->text;
-}
-
-static void put_ranks(FILE *out, const struct rankset *ranks)
-{
-    char *phrase = rankset_phrase(ranks);
-    fputs(phrase, out);
-    free(phrase);
-}
-
-static void put_error_message(FILE *out, const struct job_log *log)
-{
-    if (log->error_message)
-        fprintf(out, "; the log says \"%s\"", log->error_message);
+    fprintf(wording->out, "the launcher was killed by %s, and its ranks ended without it",
+            signal_name(wording->evidence->launcher_status - 128).text);
 }
 
 static void put_memory(FILE *out, const struct ending *ending)
@@ -112,47 +96,55 @@ static void put_first(FILE *out, const struct evidence *evidence, const struct e
         put_last_seen(out, first);
 }
 
-char *fault_sentence(const struct verdict *verdict, const struct evidence *evidence,
-                     const struct ending *first)
+void word_rank_failed(const struct wording *wording)
 {
-    struct sentence sentence;
-    FILE *out = begin(&sentence);
-    put_first(out, evidence, first);
+    const struct ending *first = wording->ruling->ending;
+    put_first(wording->out, wording->evidence, first);
     struct rankset others = {0};
-    for (int32_t rank = -1; (rank = rankset_next(&verdict->at_fault, rank)) >= 0;)
+    for (int32_t rank = -1; (rank = rankset_next(&wording->verdict->at_fault, rank)) >= 0;)
         if (rank != first->rank)
             rankset_add(&others, rank);
     if (others.range_count) {
-        fputs("; ", out);
-        put_ranks(out, &others);
-        fputs(" ended in the same way", out);
+        fputs("; ", wording->out);
+        put_ranks(wording->out, &others);
+        fputs(" ended in the same way", wording->out);
     }
     rankset_clear(&others);
-    return end(&sentence);
 }
 
-char *vanished_sentence(const struct verdict *verdict, const struct evidence *evidence)
+void word_vanished(const struct wording *wording)
 {
-    struct sentence sentence;
-    FILE *out = begin(&sentence);
-    const struct ending *first = endings_find(&evidence->endings, verdict->first_rank);
-    put_ranks(out, &verdict->at_fault);
-    fputs(" vanished, ", out);
-    fputs(evidence->log.out_of_memory  ? "killed when memory ran out"
-          : evidence->log.node_failure ? "with a node that failed"
-                                       : "most likely by SIGKILL or with a node that failed",
-          out);
-    if (first)
-        put_last_seen(out, first);
-    return end(&sentence);
+    const struct job_log *log = &wording->evidence->log;
+    put_ranks(wording->out, &wording->verdict->at_fault);
+    fprintf(wording->out, " vanished, %s",
+            log->out_of_memory ? "killed when memory ran out"
+            : log->stop == SLURM_NODE_FAILURE
+                ? "with a node that failed"
+                : "most likely by SIGKILL or with a node that failed");
+    if (wording->ruling->ending)
+        put_last_seen(wording->out, wording->ruling->ending);
 }
 
-char *blameless_sentence(const struct verdict *verdict, const struct evidence *evidence)
+void word_finished(const struct wording *wording)
 {
-    struct sentence sentence;
-    FILE *out = begin(&sentence);
-    size_t count = evidence->endings.count;
-    if (count == 0 || !verdict->profile)
+    FILE *out = wording->out;
+    const struct verdict *verdict = wording->verdict;
+    const struct evidence *evidence = wording->evidence;
+    size_t count = verdict->profile ? evidence->endings.count : 0;
+    struct rankset unsaved = {0};
+    EACH_ENDING (&evidence->endings, ending)
+        if (ending_is_unknown(ending))
+            rankset_add(&unsaved, ending->rank);
+    if (unsaved.range_count) {
+        fputs("the job exited with status 0, but the end of ", out);
+        put_ranks(out, &unsaved);
+        fputs(" was not saved, so the profile is incomplete", out);
+        rankset_clear(&unsaved);
+        return;
+    }
+    if (count == 0 && evidence->launcher_status == 0)
+        fputs("the job exited with status 0, but no rank left a record that can be read", out);
+    else if (count == 0)
         fputs("no rank left a record", out);
     else if (evidence->missing.range_count)
         fprintf(out, "%zu of %d ranks finished normally, and the others left no record", count,
@@ -168,24 +160,4 @@ char *blameless_sentence(const struct verdict *verdict, const struct evidence *e
                 evidence->launcher_status);
     if (verdict->outcome != OUTCOME_OK)
         put_error_message(out, &evidence->log);
-    return end(&sentence);
-}
-
-char *ending_heading(const struct ending *ending, bool is_live)
-{
-    enum fault fault = fault_of(ending);
-    const char *call = ending->call ? mpi_call_info(ending->call)->name : NULL;
-    if (ending_has_crashed(ending))
-        return backtrace_heading(ending->backtrace);
-    if (fault == FAULT_EXIT || fault == FAULT_NO_FINALIZE)
-        return xasprintf("exited with status %d", ending->status);
-    if (fault && ending->state == RANK_SIGNALLED)
-        return xasprintf("%s%s", signal_name(ending->status).text,
-                         ending->stack_is_exit ? "" : "; last seen here");
-    bool was_stopped = ending->stop.cause || ending->state != RANK_RUNNING || ending->backtrace;
-    return xasprintf("%s %s%s",
-                     was_stopped ? "stopped"
-                     : is_live   ? "now"
-                                 : "last seen",
-                     call ? "in " : "here", call ? call : "");
 }

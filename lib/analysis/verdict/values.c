@@ -1,0 +1,56 @@
+/* The variables that gdb saw on the ranks that debug-ranks gave it. */
+#include "analysis/verdict/rules.h"
+
+#include "common/memory.h"
+#include "rundir/folder/files.h"
+
+#include <stdlib.h>
+
+enum { MOST_RANKS_WITH_VALUES = 16 };
+
+/* Those of the innermost frame of the user's that has any. They are taken out of REPORT. */
+static void take_values(struct verdict *verdict, int32_t rank, struct gdb_report *report)
+{
+    struct frame_values *values = NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < report->variable_count; i++) {
+        struct variable variable = report->variables[i];
+        const struct frame *frame = &report->stack.frames[variable.frame].frame;
+        if (!values && frame->own) {
+            values = APPEND(verdict->values, verdict->value_count);
+            *values = (struct frame_values){.rank = rank,
+                                            .place = frame_phrase(frame),
+                                            .log = xasprintf("%d" RUNFILE_GDB_LOG, rank)};
+        }
+        if (values && (!values->count || values->variables[0].frame == variable.frame))
+            *APPEND(values->variables, values->count) = variable;
+        else
+            report->variables[kept++] = variable;
+    }
+    report->variable_count = kept;
+}
+
+static void add_values_of(struct verdict *verdict, int32_t rank)
+{
+    if (!rankset_has(&verdict->evidence.debugged, rank) ||
+        verdict->value_count == MOST_RANKS_WITH_VALUES)
+        return;
+    struct gdb_report report = {0};
+    char *text = evidence_read_log(&verdict->evidence, rank, RUNFILE_GDB_LOG);
+    if (text)
+        gdb_report_parse(&report, verdict->symbols, text);
+    free(text);
+    take_values(verdict, rank, &report);
+    gdb_report_clear(&report);
+}
+
+void verdict_collect_values(struct verdict *verdict)
+{
+    add_values_of(verdict, verdict->first_rank);
+    for (int32_t rank = -1; (rank = rankset_next(&verdict->at_fault, rank)) >= 0;)
+        if (rank != verdict->first_rank)
+            add_values_of(verdict, rank);
+    for (int32_t rank = -1; (rank = rankset_next(&verdict->evidence.debugged, rank)) >= 0;)
+        if (!rankset_has(&verdict->at_fault, rank))
+            add_values_of(verdict, rank);
+}

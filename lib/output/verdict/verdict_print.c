@@ -1,0 +1,92 @@
+#include "output/verdict/verdict_text.h"
+
+#include "output/stacks/stacks_print.h"
+#include "output/verdict/hang_text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_GROUPS = 6,
+    MOST_RANKS_WITH_VALUES = 2,
+    MOST_VARIABLES = 24,
+    LONGEST_VALUE = 150,
+    LOG_LINES = 12
+};
+
+static void print_ranks(FILE *out, const struct rankset *ranks, const char *what)
+{
+    if (!ranks->range_count)
+        return;
+    char *phrase = rankset_phrase(ranks);
+    fprintf(out, "%s: %s\n", what, phrase);
+    free(phrase);
+}
+
+static void print_values(FILE *out, const struct frame_values *values)
+{
+    fprintf(out, "\nValues on rank %d in %s (all frames are in %s):\n", values->rank, values->place,
+            values->log);
+    size_t shown = 0, lost = 0;
+    for (const struct variable *v = values->variables; v < values->variables + values->count; v++) {
+        if (*v->value == '<') /* <optimized out>, and the like */
+            lost++;
+        else if (shown++ < MOST_VARIABLES)
+            fprintf(out, "  %s = %.*s%s\n", v->name, LONGEST_VALUE, v->value,
+                    strlen(v->value) > LONGEST_VALUE ? "..." : "");
+    }
+    if (shown > MOST_VARIABLES)
+        fprintf(out, "  ... and %zu more\n", shown - MOST_VARIABLES);
+    if (lost)
+        fprintf(out, "  (%zu optimised away; a build with -O0 keeps them)\n", lost);
+}
+
+static void print_stacks(FILE *out, const struct verdict *verdict)
+{
+    for (size_t i = 0; i < verdict->stacks.count && i < MOST_GROUPS; i++) {
+        putc('\n', out);
+        stack_group_print(out, verdict->stacks.items[i], STACK_BRIEF);
+    }
+    if (verdict->stacks.count > MOST_GROUPS)
+        fprintf(out, "\n... and %zu more stacks, in summary.json\n",
+                verdict->stacks.count - MOST_GROUPS);
+}
+
+static void print_log(FILE *out, const struct verdict *verdict)
+{
+    const char *tail = verdict->log_tail, *start = tail + strlen(tail);
+    for (int lines = 0; start > tail && (start[-1] != '\n' || lines++ < LOG_LINES);)
+        start--;
+    fprintf(out, "\nThe end of %s:\n", verdict->log_name);
+    for (size_t length; *start; start += length + 1) {
+        length = strcspn(start, "\n");
+        fprintf(out, "  | %.*s\n", (int)length, start);
+    }
+}
+
+void verdict_print(FILE *out, const struct verdict *verdict)
+{
+    fprintf(out, VERDICT_FIRST_LINE "%s: %s\n%s\n", verdict->run, outcome_name(verdict->outcome),
+            verdict->text);
+    print_ranks(out, &verdict->failed_later, "failed later");
+    print_ranks(out, &verdict->ended_after, "not at fault, only stopped afterwards");
+    if (verdict->where && symbols_source(verdict->symbols, verdict->where, 0)) {
+        fprintf(out, "\n%s:\n", verdict->where->file);
+        frame_print_source(out, verdict->symbols, verdict->where);
+    }
+    for (size_t i = 0; i < verdict->value_count && i < MOST_RANKS_WITH_VALUES; i++)
+        print_values(out, &verdict->values[i]);
+    if (verdict->hang.groups.count) {
+        putc('\n', out);
+        hang_print(out, &verdict->hang);
+    }
+    print_stacks(out, verdict);
+    if (verdict->needs_log && verdict->log_tail && *verdict->log_tail)
+        print_log(out, verdict);
+    if (verdict->failure_finding_count || verdict->note_count)
+        putc('\n', out);
+    for (size_t i = 0; i < verdict->failure_finding_count; i++)
+        fprintf(out, "* %s\n", verdict->findings[i].text);
+    for (size_t i = 0; i < verdict->note_count; i++)
+        fprintf(out, "Note: %s\n", verdict->notes[i]);
+}

@@ -1,0 +1,134 @@
+/* What to try next, faults that are not why the job ended, and why something is missing. */
+#include "output/verdict/wording.h"
+
+#include "analysis/verdict/order.h"
+#include "analysis/verdict/rules.h"
+#include "common/memory.h"
+#include "common/signal_name.h"
+#include "common/text.h"
+#include "output/verdict/crash_text.h"
+#include "output/verdict/hang_text.h"
+
+#include <stdlib.h>
+
+void word_sigkill(const struct wording *wording)
+{
+    wording_find(wording, "killed",
+                 "SIGKILL most often means that memory ran out on %s: ask for more, or run fewer "
+                 "ranks on each node",
+                 wording->ruling->ending->host);
+}
+
+void word_mpi_start(const struct wording *wording)
+{
+    wording_find(wording, "next_step",
+                 "MPI could not start. After srun, it may need --mpi=pmix or another from srun "
+                 "--mpi=list; profile-ranks chooses one if it starts the ranks");
+}
+
+void word_stack_overflow(const struct wording *wording)
+{
+    wording_find(wording, "stack_overflow",
+                 "unless a recursion is endless, move large local arrays to the heap, or raise %s",
+                 verdict_first(wording->verdict)->backtrace->thread ? "OMP_STACKSIZE"
+                                                                    : "ulimit -s");
+}
+
+void word_heap_damaged(const struct wording *wording)
+{
+    wording_find(wording, "heap_damaged",
+                 "the heap may have been damaged before this line; to find where, run it under "
+                 "debug-ranks --ranks %d --tool memcheck",
+                 wording->verdict->first_rank);
+}
+
+void word_try_debugger(const struct wording *wording)
+{
+    wording_find(wording, "next_step",
+                 "for the values of its variables, run it under debug-ranks --ranks %d",
+                 wording->verdict->first_rank);
+}
+
+void word_no_runtime(const struct wording *wording)
+{
+    wording_note(wording,
+                 "rank %d never loaded the runtime, so it has no stack: it is a script, is linked "
+                 "statically, or did not start",
+                 wording->verdict->first_rank);
+}
+
+void word_clock_order(const struct wording *wording)
+{
+    const struct ending *first = wording->evidence->first, *rival = wording->ruling->ending;
+    int64_t gap_ns = llabs(order_time_of(rival) - order_time_of(first));
+    wording_note(wording,
+                 "rank %d failed within %s of rank %d, going by the clocks of %s and %s; if those "
+                 "disagree, it may have been the first",
+                 rival->rank, text_seconds((double)gap_ns / 1e9).text, first->rank, rival->host,
+                 first->host);
+}
+
+void word_hang_message(const struct wording *wording)
+{
+    wording_find(wording, "log", "the log says \"%s\"", wording->evidence->log.error_message);
+}
+
+void word_hang_advice(const struct wording *wording)
+{
+    char *advice = hang_advice(&wording->verdict->hang);
+    wording_find(wording, "next_step", "%s", advice);
+    free(advice);
+}
+
+static void tell_crash(const struct wording *wording, const char *kind, const char *circumstance)
+{
+    const struct ending *ending = wording->ruling->ending;
+    const struct frame *where = stack_where(&ending->backtrace->group->stack);
+    char *place = where ? frame_phrase(where) : xstrdup("a library");
+    wording_find(wording, kind, "rank %d met %s in %s, %s", ending->rank, ending->backtrace->cause,
+                 place, circumstance);
+    free(place);
+}
+
+void word_handled_signal(const struct wording *wording)
+{
+    tell_crash(wording, "handled_signal", "and went on to exit with status 0");
+}
+
+void word_survived_signal(const struct wording *wording)
+{
+    const struct ending *ending = wording->ruling->ending;
+    wording_note(wording, "rank %d was sent %s, and went on to exit with status 0", ending->rank,
+                 signal_name(ending->stop.signal).text);
+}
+
+void word_late_crash(const struct wording *wording)
+{
+    tell_crash(wording, "late_crash", "after the job was told to stop");
+}
+
+void word_no_finalize(const struct wording *wording)
+{
+    wording_find(wording, "no_finalize", "rank %d exited without calling MPI_Finalize",
+                 wording->ruling->ending->rank);
+}
+
+void word_missing_ranks(const struct wording *wording)
+{
+    char *ranks = rankset_phrase(&wording->evidence->missing);
+    struct finding *finding = wording_find(wording, "missing_ranks", "%s left no profile", ranks);
+    rankset_clear(&finding->ranks);
+    rankset_add_all(&finding->ranks, &wording->evidence->missing);
+    finding->where = NULL;
+    free(ranks);
+}
+
+void word_missing_lines(const struct wording *wording)
+{
+    const struct verdict *verdict = wording->verdict;
+    if (verdict->where)
+        symbols_source(verdict->symbols, verdict->where, 0); /* so that an edit is remarked on */
+    const char *remark;
+    for (size_t i = 0; (remark = backtraces_remark(&wording->evidence->backtraces, i)); i++)
+        wording_note(wording, "%s", remark);
+}

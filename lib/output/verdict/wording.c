@@ -1,0 +1,57 @@
+#include "output/verdict/wording.h"
+
+#include "common/memory.h"
+
+#include <err.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+__attribute__((format(printf, 1, 0))) static char *format_text(const char *format, va_list args)
+{
+    char *text;
+    if (vasprintf(&text, format, args) < 0)
+        err(EXIT_FAILURE, "wording the verdict");
+    return text;
+}
+
+struct finding *wording_find(const struct wording *wording, const char *kind, const char *format,
+                             ...)
+{
+    struct verdict *verdict = wording->verdict;
+    const struct ending *ending = wording->ruling->ending;
+    struct finding *finding = APPEND(verdict->findings, verdict->finding_count);
+    va_list args;
+    va_start(args, format);
+    *finding =
+        (struct finding){.kind = kind, .text = format_text(format, args), .where = verdict->where};
+    va_end(args);
+    if (!ending) {
+        rankset_add_all(&finding->ranks, &verdict->at_fault);
+        return finding;
+    }
+    if (ending->rank >= 0)
+        rankset_add(&finding->ranks, ending->rank);
+    finding->where = ending_stack(ending) ? stack_where(ending_stack(ending)) : NULL;
+    return finding;
+}
+
+void wording_note(const struct wording *wording, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    *APPEND(wording->verdict->notes, wording->verdict->note_count) = format_text(format, args);
+    va_end(args);
+}
+
+void put_ranks(FILE *out, const struct rankset *ranks)
+{
+    char *phrase = rankset_phrase(ranks);
+    fputs(phrase, out);
+    free(phrase);
+}
+
+void put_error_message(FILE *out, const struct job_log *log)
+{
+    if (log->error_message)
+        fprintf(out, "; the log says \"%s\"", log->error_message);
+}
