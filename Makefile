@@ -6,6 +6,7 @@ include lib/make/setup.mk
 else
 include lib/make/config.mk
 include lib/make/tools.mk
+include lib/make/cuda.mk
 include $(wildcard lib/*/module.mk lib/*/*/module.mk tests/*/module.mk tests/*/*/module.mk)
 include lib/make/check.mk
 include lib/make/install.mk

@@ -29,6 +29,7 @@ static const char help[] =
     "  max_grid_size=64   the largest box in a plotfile\n"
     "  chk_int=-1         steps between checkpoints, which are named chk_file=chk\n"
     "  restart            a checkpoint or plotfile to go on from, or 'latest'\n"
+    "  device=cpu         or gpu, in a build with CUDA=1\n"
     "  amrex.verbose=1    0 prints no progress\n"
     "The manual's solver.md lists them all.\n\n"
     "On SIGUSR1 or SIGUSR2 it writes a checkpoint and exits with status 75.\n\n"
@@ -90,9 +91,13 @@ static int read_settings(struct settings *settings, const struct arguments *argu
 }
 
 /* No OpenMP thread exists yet, and each will inherit the traps. */
-static void start_debugging(const struct debugging *debugging)
+static void start_debugging(const struct settings *settings)
 {
+    const struct debugging *debugging = &settings->debugging;
     rankwise_catch_crashes(debugging->signal_handling);
+    /* With a GPU the kernels check their values, and the driver's threads must not trap. */
+    if (settings->field.for_gpu)
+        return;
     rankwise_trap_fpe((debugging->trap_invalid ? RANKWISE_TRAP_INVALID : 0) |
                       (debugging->trap_zero ? RANKWISE_TRAP_ZERO : 0) |
                       (debugging->trap_overflow ? RANKWISE_TRAP_OVERFLOW : 0));
@@ -105,7 +110,7 @@ static enum run_outcome solve(const struct arguments *arguments, struct error *e
     if (read_settings(&settings, arguments, err) < 0)
         return RUN_FAILED;
     stop_listen(&settings.stop_signals);
-    start_debugging(&settings.debugging);
+    start_debugging(&settings);
     enum run_outcome outcome = run_solver(&settings, err);
     if (outcome != RUN_FAILED && settings.timers.enabled)
         timers_report(&settings.timers, MPI_Wtime() - start);

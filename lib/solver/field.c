@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/memory.h"
+#include "solver/cuda/device.h"
 #include "solver/halo.h"
 #include "solver/world.h"
 
@@ -20,7 +21,8 @@ void field_each_patch(const struct field *field, patch_task *task, const void *c
         task(field, index, context);
 }
 
-static int create_patches(struct field *field, const struct problem *turned, struct error *err)
+static int create_patches(struct field *field, const struct problem *turned, bool for_gpu,
+                          struct error *err)
 {
     int rank = world_rank();
     field->patch_count = partition_patch_count(&field->partition, rank);
@@ -42,7 +44,10 @@ static int create_patches(struct field *field, const struct problem *turned, str
         patch_place(&field->patches[index], next);
         next += field->patches[index].storage_cells;
     }
-    field->halo = halo_create(&field->partition, field->patches, rank, field->overlap, err);
+    if (for_gpu)
+        return 0;
+    field->halo =
+        halo_create(&field->partition, field->patches, rank, field->overlap, &halo_on_cpu, err);
     return field->halo ? 0 : -1;
 }
 
@@ -68,11 +73,13 @@ struct field *field_create(const struct problem *problem, const struct field_opt
     struct field *field = xcalloc(1, sizeof *field);
     field->problem = *problem;
     field->kernel = kernel_find(options->kernel);
-    field->turn = turn_choose(problem);
+    field->turn = options->for_gpu ? (struct turn){{0, 1, 2}} : turn_choose(problem);
     struct problem turned = turn_problem(field->turn, problem);
-    field->partition = partition_choose(&turned, world_size(), world_threads());
-    field->overlap = should_overlap(field, options);
-    int status = field->kernel ? create_patches(field, &turned, err)
+    int gpu_depth = problem->dim == 3 ? DEVICE_DEPTH_3D : DEVICE_DEPTH_2D;
+    field->partition = options->for_gpu ? partition_one_patch_each(&turned, world_size(), gpu_depth)
+                                        : partition_choose(&turned, world_size(), world_threads());
+    field->overlap = !options->for_gpu && should_overlap(field, options);
+    int status = field->kernel ? create_patches(field, &turned, options->for_gpu, err)
                                : error_set(err, "rank %d cannot run the %s kernel", world_rank(),
                                            options->kernel);
     if (world_agree(status, err) < 0) {

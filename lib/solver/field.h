@@ -10,7 +10,8 @@ struct field_options {
     char kernel[16]; /* empty for the fastest on each rank */
     /* On one node there is nothing to hide, since the cores themselves move the messages. */
     enum { OVERLAP_BETWEEN_NODES, OVERLAP_ALWAYS, OVERLAP_NEVER } overlap;
-    bool poison; /* new cells are signalling NaNs, not zero */
+    bool for_gpu; /* one patch a rank, not turned, which gpu.h advances */
+    bool poison;  /* new cells are signalling NaNs, not zero */
 };
 
 struct field {
@@ -32,7 +33,7 @@ struct field *field_create(const struct problem *problem, const struct field_opt
                            struct error *err);
 void field_destroy(struct field *field); /* accepts NULL */
 
-/* Collective. */
+/* Collective. Not for a GPU's field. */
 void field_advance(struct field *field, int64_t steps);
 
 /* Call TASK for each patch, on the thread that always has it. */

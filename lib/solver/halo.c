@@ -2,7 +2,6 @@
 
 #include "common/memory.h"
 #include "solver/assert.h"
-#include "solver/pages.h"
 
 #include <mpi.h>
 #include <rankwise.h>
@@ -43,9 +42,12 @@ struct halo {
     const struct patch *patches;
     int patch_count, threads, depth;
     bool overlap;
+    const struct halo_memory *memory;
     struct copies *copies; /* for each patch */
     struct messages sends[FLOWS], receives[FLOWS];
 };
+
+const struct halo_memory halo_on_cpu = {pages_map, pages_unmap, array_copy, NULL};
 
 /* The DEPTH layers just inside or just outside BOX, in DIRECTION. */
 static struct plotfile_box border(struct plotfile_box box, const int direction[3], int depth,
@@ -127,7 +129,7 @@ static int64_t buffered_cells(const struct message *message)
     return message->direct ? 0 : box_cells(&message->buffer.box);
 }
 
-static int prepare(struct messages *list, struct error *err)
+static int prepare(const struct halo *halo, struct messages *list, struct error *err)
 {
     if (list->count == 0)
         return 0;
@@ -137,7 +139,7 @@ static int prepare(struct messages *list, struct error *err)
         cells += buffered_cells(&list->items[i]);
     list->requests = xcalloc(list->count, sizeof(MPI_Request));
     list->statuses = xcalloc(list->count, sizeof(MPI_Status));
-    if (pages_map(&list->memory, cells, err) < 0)
+    if (halo->memory->allocate(&list->memory, cells, err) < 0)
         return -1;
     double *next = list->memory.cells;
     for (size_t i = 0; i < list->count; i++) {
@@ -148,7 +150,7 @@ static int prepare(struct messages *list, struct error *err)
 }
 
 struct halo *halo_create(const struct partition *partition, const struct patch *patches, int rank,
-                         bool overlap, struct error *err)
+                         bool overlap, const struct halo_memory *memory, struct error *err)
 {
     struct halo *halo = xcalloc(1, sizeof *halo);
     halo->patches = patches;
@@ -156,11 +158,13 @@ struct halo *halo_create(const struct partition *partition, const struct patch *
     halo->threads = partition->threads;
     halo->depth = partition->depth;
     halo->overlap = overlap;
+    halo->memory = memory;
     halo->copies = xcalloc(halo->patch_count + 1, sizeof *halo->copies);
     for (int index = 0; index < halo->patch_count; index++)
         link_patch(halo, partition, (struct patch_id){rank, index});
     for (int flow = 0; flow < FLOWS; flow++)
-        if (prepare(&halo->sends[flow], err) < 0 || prepare(&halo->receives[flow], err) < 0) {
+        if (prepare(halo, &halo->sends[flow], err) < 0 ||
+            prepare(halo, &halo->receives[flow], err) < 0) {
             halo_destroy(halo);
             return NULL;
         }
@@ -176,10 +180,10 @@ static void wait_for(struct messages *list)
     MPI_Waitall((int)list->count, list->requests, list->statuses);
 }
 
-static void release(struct messages *list)
+static void release(const struct halo *halo, struct messages *list)
 {
     wait_for(list);
-    pages_unmap(&list->memory);
+    halo->memory->release(&list->memory);
     free(list->requests);
     free(list->statuses);
     free(list->items);
@@ -190,8 +194,8 @@ void halo_destroy(struct halo *halo)
     if (!halo)
         return;
     for (int flow = 0; flow < FLOWS; flow++) {
-        release(&halo->sends[flow]);
-        release(&halo->receives[flow]);
+        release(halo, &halo->sends[flow]);
+        release(halo, &halo->receives[flow]);
     }
     for (int index = 0; index < halo->patch_count; index++)
         free(halo->copies[index].items);
@@ -208,7 +212,7 @@ void halo_copy(const struct halo *halo, int index)
             source.box.lo[axis] += copy->shift[axis];
             source.box.hi[axis] += copy->shift[axis];
         }
-        array_copy(&halo->patches[index].cells, &source, &copy->region);
+        halo->memory->copy(&halo->patches[index].cells, &source, &copy->region);
     }
 }
 
@@ -250,7 +254,7 @@ static void pack(const struct halo *halo, const struct messages *sends, int step
         const struct message *message = &sends->items[i];
         struct array cells = patch_cells_after(message->patch, steps);
         if (!message->direct)
-            array_copy(&message->buffer, &cells, &message->buffer.box);
+            halo->memory->copy(&message->buffer, &cells, &message->buffer.box);
     }
 }
 
@@ -261,18 +265,28 @@ static void unpack(const struct halo *halo, const struct messages *receives)
     for (size_t i = 0; i < receives->count; i++) {
         const struct message *message = &receives->items[i];
         if (!message->direct)
-            array_copy(&message->patch->cells, &message->buffer, &message->buffer.box);
+            halo->memory->copy(&message->patch->cells, &message->buffer, &message->buffer.box);
     }
+}
+
+static void finish_copies(const struct halo *halo, const struct messages *list)
+{
+    if (!halo->memory->wait || !list->count)
+        return;
+    RANKWISE_ZONE("gpu wait");
+    halo->memory->wait();
 }
 
 void halo_begin(struct halo *halo, int flow, int steps)
 {
     struct messages *sends = &halo->sends[1 + flow];
     HEAT_ASSERT(!halo->receives[1 + flow].under_way);
+    finish_copies(halo, &halo->receives[1 + flow]); /* the last messages may not be unpacked yet */
     post(&halo->receives[1 + flow], false);
     wait_for(sends);
     if (sends->memory.cells)
         pack(halo, sends, steps);
+    finish_copies(halo, sends);
     post(sends, true);
 }
 

@@ -2,14 +2,26 @@
 #ifndef RANKWISE_SOLVER_HALO_H
 #define RANKWISE_SOLVER_HALO_H
 
+#include "solver/pages.h"
 #include "solver/patch.h"
 
 struct halo;
 
+/* Where the buffers of messages lie, and what moves cells. */
+struct halo_memory {
+    int (*allocate)(struct pages *pages, size_t cell_count, struct error *err);
+    void (*release)(struct pages *pages);
+    void (*copy)(const struct array *to, const struct array *from,
+                 const struct plotfile_box *region);
+    void (*wait)(void); /* for the copies so far; NULL if each is done on return */
+};
+
+extern const struct halo_memory halo_on_cpu;
+
 /* PATCHES must outlive the result. With OVERLAP, every message goes through a buffer, and cells may
  * change while it is under way. Without, whole planes go straight from field to field. */
 struct halo *halo_create(const struct partition *partition, const struct patch *patches, int rank,
-                         bool overlap, struct error *err);
+                         bool overlap, const struct halo_memory *memory, struct error *err);
 void halo_destroy(struct halo *halo); /* accepts NULL */
 
 /* Fill what can be filled of patch INDEX from this rank's patches. Threads may do this at once. */

@@ -5,7 +5,8 @@ switched_on = $(filter TRUE true 1,$(foreach name,$(1),$($(name))))
 HEAT_CFLAGS := -fopenmp -ffp-contract=off
 HEAT_LIBS := -fopenmp
 HEAT_TOOLS := $(TOOLS)
-HEAT_SOURCES := lib/cmd/solver.c $(filter-out lib/solver/checkpoint_%,$(wildcard lib/solver/*.c))
+HEAT_SOURCES := lib/cmd/solver.c \
+    $(filter-out lib/solver/checkpoint_% lib/solver/gpu_%,$(wildcard lib/solver/*.c))
 
 ifneq ($(call switched_on,DEBUG),)
 HEAT_CFLAGS += -O0 -g -U_FORTIFY_SOURCE -fstack-protector-all -fstack-clash-protection \
@@ -47,6 +48,15 @@ HEAT_LIBS += $(call pkg_libs,$(PARALLEL_HDF5))
 $(BUILD)/lint/lib/solver/%: TIDY_FLAGS := $(HEAT_HDF5_CFLAGS) -fopenmp
 endif
 
+HEAT_ON_GPU := $(call objects,heat,lib/solver/gpu_cuda.c)
+ifeq ($(WITH_CUDA),)
+HEAT_DEVICE := $(call objects,heat,lib/solver/gpu_none.c)
+else
+HEAT_DEVICE := $(HEAT_ON_GPU) $(BUILD)/obj/cuda/lib/solver/cuda/device.o
+HEAT_CFLAGS += -DHEAT_CUDA
+HEAT_LIBS += $(CUDA_LIBS)
+endif
+
 HEAT_STAMP := $(call remember,heat,$(MPICC) $(HEAT_CFLAGS) $(HEAT_LIBS))
 
 $(BUILD)/obj/heat/%.o: %.c $(HEAT_STAMP)
@@ -55,8 +65,11 @@ $(BUILD)/obj/heat/%.o: %.c $(HEAT_STAMP)
 # The runtime is found from an installed bin/, and from a checkout's.
 HEAT_RPATH = $$ORIGIN/../lib:$$ORIGIN/$(shell realpath -m --relative-to=$(BIN) $(BUILD)/lib)
 
-$(BIN)/solver: $(call objects,heat,$(HEAT_SOURCES)) $(HEAT_TOOLS) $(BUILD)/lib/librankwise.so
-	$(call link,$(MPICC),$(HEAT_LIBS) $(TOOL_LIBS) -L$(BUILD)/lib -lrankwise -Xlinker -rpath='$(HEAT_RPATH)')
+HEAT_OBJECTS := $(call objects,heat,$(HEAT_SOURCES))
+HEAT_LINK = $(HEAT_LIBS) $(TOOL_LIBS) -L$(BUILD)/lib -lrankwise
+
+$(BIN)/solver: $(HEAT_OBJECTS) $(HEAT_DEVICE) $(HEAT_TOOLS) $(BUILD)/lib/librankwise.so
+	$(call link,$(MPICC),$(HEAT_LINK) -Xlinker -rpath='$(HEAT_RPATH)')
 
 solver: $(BIN)/solver
 	@ln -sf $< $@

@@ -88,10 +88,10 @@ static int choose_depth(const struct partition *partition, int outer_axis)
     return depth;
 }
 
-struct partition partition_choose(const struct problem *problem, int ranks, int threads)
+static struct partition cut_among_ranks(const struct problem *problem, int ranks)
 {
     struct partition partition = {
-        .domain = problem->domain, .ranks = {1, 1, 1}, .patches = {1, 1, 1}};
+        .domain = problem->domain, .ranks = {1, 1, 1}, .patches = {1, 1, 1}, .threads = 1};
     int64_t length[3];
     for (int axis = 0; axis < 3; axis++) {
         partition.periodic[axis] = problem->face[LOW][axis] == FACE_PERIODIC;
@@ -99,9 +99,26 @@ struct partition partition_choose(const struct problem *problem, int ranks, int 
     }
     partition.thin = problem->dim == 3 && length[1] <= KERNEL_MOST_ROWS;
     choose_cuts(&partition, length, ranks, partition.ranks);
+    return partition;
+}
 
+struct partition partition_one_patch_each(const struct problem *problem, int ranks, int most_depth)
+{
+    struct partition partition = cut_among_ranks(problem, ranks);
+    partition.depth = most_depth;
+    /* A halo comes from the nearest neighbour alone. */
     for (int axis = 0; axis < 3; axis++)
-        length[axis] /= partition.ranks[axis];
+        if (has_halos(&partition, axis, partition.ranks[axis]))
+            partition.depth = (int)MIN(partition.depth, partition_shortest(&partition, axis));
+    return partition;
+}
+
+struct partition partition_choose(const struct problem *problem, int ranks, int threads)
+{
+    struct partition partition = cut_among_ranks(problem, ranks);
+    int64_t length[3];
+    for (int axis = 0; axis < 3; axis++)
+        length[axis] = partition_shortest(&partition, axis);
     int64_t worthwhile = MAX(1, length[0] * length[1] * length[2] / WAIT_CELLS);
     choose_cuts(&partition, length, (int)MIN(threads, worthwhile), partition.patches);
     partition.threads = partition_patch_count(&partition, 0);

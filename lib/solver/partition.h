@@ -22,6 +22,8 @@ struct patch_id {
 
 /* Use at most RANKS ranks of THREADS threads. */
 struct partition partition_choose(const struct problem *problem, int ranks, int threads);
+/* For GPUs: the same cuts among ranks, and halos up to MOST_DEPTH deep. */
+struct partition partition_one_patch_each(const struct problem *problem, int ranks, int most_depth);
 
 int partition_rank_count(const struct partition *partition);
 int partition_patch_count(const struct partition *partition, int rank);

@@ -24,6 +24,7 @@ enum { BATCH_CELLS = 200000000, BATCH_PASSES = 4 };
 struct run {
     const struct settings *settings;
     struct field *field;
+    struct gpu *gpu; /* or NULL */
     struct moment now;
     int64_t saved_step; /* of the last checkpoint written, or -1 */
     double stepping_s;
@@ -53,11 +54,13 @@ static void introduce(const struct run *run)
     int ranks = partition_rank_count(partition), idle = world_size() - ranks;
     say(run, "Heat equation on %s cells, dt = %.6g: %d rank%s of %d thread%s, %s kernel\n", cells,
         problem->dt, ranks, ranks == 1 ? "" : "s", partition->threads,
-        partition->threads == 1 ? "" : "s", run->field->kernel->name);
+        partition->threads == 1 ? "" : "s", run->gpu ? "cuda" : run->field->kernel->name);
     if (run->prints && partition->threads > omp_get_num_procs())
         warnx("%d threads have only %d core%s; give each rank more, as with mpiexec --bind-to none "
               "or srun -c",
               partition->threads, omp_get_num_procs(), omp_get_num_procs() == 1 ? "" : "s");
+    if (run->gpu)
+        gpu_describe(run->gpu, run->prints ? stdout : NULL);
     if (idle)
         say(run, "The grid is cut best with %d of the %d ranks idle\n", idle, world_size());
     const int *to = run->field->turn.to;
@@ -71,10 +74,17 @@ static void introduce(const struct run *run)
             run->now.step);
 }
 
+static int fetch_cells(const struct run *run, struct error *err)
+{
+    return run->gpu ? gpu_fetch(run->gpu, err) : 0;
+}
+
 static int write_plot(const struct run *run, struct error *err)
 {
     if (!schedule_is_due(&run->settings->plots, run->now.step))
         return 0;
+    if (fetch_cells(run, err) < 0)
+        return -1;
     char *path = schedule_name(&run->settings->plots, run->now.step, "");
     int status = plot_write(run->field, run->settings, run->now, path, err);
     if (status == 0)
@@ -88,7 +98,8 @@ static int write_checkpoint(struct run *run, struct error *err)
     if (run->saved_step == run->now.step)
         return 0;
     const struct schedule *schedule = &run->settings->checkpoints;
-    if (world_agree(world_rank() == 0 ? schedule_make_folder(schedule, err) : 0, err) < 0)
+    if (world_agree(world_rank() == 0 ? schedule_make_folder(schedule, err) : 0, err) < 0 ||
+        fetch_cells(run, err) < 0)
         return -1;
     char *path = schedule_name(schedule, run->now.step, CHECKPOINT_SUFFIX);
     int status = checkpoint_write(run->field, run->now, path, err);
@@ -111,10 +122,13 @@ static int64_t next_batch(const struct run *run)
     return MIN(steps, schedule_steps_to_next(&settings->checkpoints, run->now.step));
 }
 
-static void advance(struct run *run, int64_t steps)
+static int advance(struct run *run, int64_t steps, struct error *err)
 {
     double start = MPI_Wtime();
-    field_advance(run->field, steps);
+    if (!run->gpu)
+        field_advance(run->field, steps);
+    else if (gpu_advance(run->gpu, run->now.step, steps, err) < 0)
+        return -1;
     run->stepping_s += MPI_Wtime() - start;
     /* Time is summed step by step, so that it does not depend on where a run was restarted. */
     for (; steps > 0; steps--) {
@@ -124,6 +138,7 @@ static void advance(struct run *run, int64_t steps)
             printf("Advanced step %" PRId64 "\n", run->now.step);
     }
     fflush(stdout);
+    return 0;
 }
 
 static enum run_outcome evolve(struct run *run, struct error *err)
@@ -132,7 +147,8 @@ static enum run_outcome evolve(struct run *run, struct error *err)
     while (run->now.step < run->settings->last_step) {
         if (stop_requested())
             return write_checkpoint(run, err) < 0 ? RUN_FAILED : RUN_STOPPED_EARLY;
-        advance(run, next_batch(run));
+        if (advance(run, next_batch(run), err) < 0)
+            return RUN_FAILED;
         /* The plotfile goes first, since a restart does not write that of its first step. */
         if (write_plot(run, err) < 0 ||
             (schedule_is_due(&run->settings->checkpoints, run->now.step) &&
@@ -178,11 +194,14 @@ static int prepare(struct run *run, struct error *err)
     const struct settings *settings = run->settings;
     if (world_agree(make_folders(settings, err), err) < 0)
         return -1;
+    if (settings->field.for_gpu && !(run->gpu = gpu_open(&settings->gpu, err)))
+        return -1;
     run->field = field_create(&settings->problem, &settings->field, err);
     if (!run->field)
         return -1;
     introduce(run);
-    if (initial_fill(run->field, &settings->initial, err) < 0)
+    if (initial_fill(run->field, &settings->initial, err) < 0 ||
+        (run->gpu && gpu_load(run->gpu, run->field, err) < 0))
         return -1;
     bool fresh = run->now.step == 0 && settings->initial.source != FROM_CHECKPOINT;
     return fresh ? write_plot(run, err) : 0;
@@ -203,6 +222,7 @@ enum run_outcome run_solver(const struct settings *settings, struct error *err)
         conclude(&run, outcome);
     /* A requeued run begins too soon after the kill to tell. */
     remove_abandoned(settings);
+    gpu_close(run.gpu);
     field_destroy(run.field);
     return outcome;
 }

@@ -21,10 +21,11 @@ static const char *const known_keys[] = {
     "init_file", "init_variable",
     "plot_int", "plot_file", "plot_nfiles", "max_grid_size",
     "chk_int", "chk_file", "chk_signal", "restart",
-    "kernel", "overlap", "amrex.verbose", "amrex.v",
+    "device", "kernel", "overlap", "amrex.use_gpu_aware_mpi", "amrex.verbose", "amrex.v",
     "amrex.fpe_trap_invalid", "amrex.fpe_trap_zero", "amrex.fpe_trap_overflow",
     "amrex.init_snan", "amrex.signal_handling", "amrex.throw_exception",
     "tiny_profiler.enabled", "tiny_profiler.output_file", "tiny_profiler.print_threshold",
+    "tiny_profiler.device_synchronize_around_region",
 };
 // clang-format on
 
@@ -148,6 +149,18 @@ static int read_method(struct settings *settings, const struct config *keys, str
     return 0;
 }
 
+static int read_device(struct settings *settings, const struct config *keys, struct error *err)
+{
+    static const char *const names[] = {"cpu", "gpu", NULL};
+    const struct debugging *debugging = &settings->debugging;
+    int choice = 0;
+    int status = config_choice(config_find(keys, "device"), names, &choice, err);
+    settings->field.for_gpu = choice == 1;
+    settings->gpu.check_finite =
+        debugging->trap_invalid || debugging->trap_zero || debugging->trap_overflow;
+    return status;
+}
+
 static int read_switches(struct settings *settings, const struct config *keys, struct error *err)
 {
     struct debugging *debugging = &settings->debugging;
@@ -161,6 +174,8 @@ static int read_switches(struct settings *settings, const struct config *keys, s
         {"amrex.init_snan", &settings->field.poison, HEAT_INIT_SNAN},
         {"amrex.signal_handling", &debugging->signal_handling, true},
         {"amrex.throw_exception", &debugging->throw_exception, false},
+        {"amrex.use_gpu_aware_mpi", &settings->gpu.aware_mpi, false},
+        {"tiny_profiler.device_synchronize_around_region", &settings->gpu.synchronise, false},
         {"tiny_profiler.enabled", &settings->timers.enabled, true},
     };
     for (size_t i = 0; i < COUNT_OF(switches); i++) {
@@ -183,7 +198,7 @@ int settings_read(struct settings *settings, const struct config *keys, struct e
         settings_path(keys, "tiny_profiler.output_file", settings->timers.path, err) < 0 ||
         config_number(config_find(keys, "tiny_profiler.print_threshold"),
                       &settings->timers.other_percent, err) < 0 ||
-        read_method(settings, keys, err) < 0 ||
+        read_method(settings, keys, err) < 0 || read_device(settings, keys, err) < 0 ||
         read_schedule(&settings->plots, keys, "plt", "plot_file", "plot_int", err) < 0 ||
         read_checkpoints(settings, keys, err) < 0 ||
         settings_read_source(settings, keys, err) < 0 ||

@@ -3,7 +3,7 @@
 #ifndef RANKWISE_SOLVER_SETTINGS_H
 #define RANKWISE_SOLVER_SETTINGS_H
 
-#include "solver/field.h"
+#include "solver/gpu.h"
 #include "solver/schedule.h"
 #include "solver/timers.h"
 
@@ -37,6 +37,7 @@ struct settings {
     int64_t max_grid_size[3], plot_file_count;
     sigset_t stop_signals;
     struct field_options field;
+    struct gpu_options gpu;
     int64_t verbosity;
     struct debugging debugging;
     struct timers timers;

@@ -11,6 +11,10 @@
 #include <string.h>
 #include <sys/param.h>
 
+#ifndef HEAT_CUDA
+#define HEAT_CUDA false
+#endif
+
 static bool aborts;
 static MPI_Comm node; /* the ranks that share memory with this one */
 
@@ -28,7 +32,8 @@ static bool on_one_node(void)
 static void start_quickly(void)
 {
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-    if (on_one_node() && !getenv("OMPI_MCA_pml") && !getenv("OMPI_MCA_btl") &&
+    /* Sending from a GPU's memory takes other transports, and the settings are not read yet. */
+    if (!HEAT_CUDA && on_one_node() && !getenv("OMPI_MCA_pml") && !getenv("OMPI_MCA_btl") &&
         !getenv("OMPI_MCA_mtl")) {
         setenv("OMPI_MCA_pml", "ob1", 0);
         setenv("OMPI_MCA_btl", "self,vader", 0);
@@ -53,6 +58,13 @@ int world_rank(void)
 {
     int rank;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank;
+}
+
+int world_local_rank(void)
+{
+    int rank;
+    MPI_Comm_rank(node, &rank);
     return rank;
 }
 

@@ -11,6 +11,7 @@ void world_start(void);
 void world_finish(void);
 
 int world_rank(void);
+int world_local_rank(void); /* among the ranks of this node */
 int world_size(void);
 bool world_spans_nodes(void);
 
