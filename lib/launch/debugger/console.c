@@ -8,6 +8,8 @@
 #include "common/sigsafe/folder.h"
 #include "common/sigsafe/safe_text.h"
 #include "common/text.h"
+#include "launch/slurm/allocation.h"
+#include "launch/slurm/enter.h"
 #include "rundir/live/board.h"
 #include "rundir/records/handover.h"
 
@@ -63,8 +65,7 @@ int console_open(struct console *console, bool terminal, const char *folder, int
     free(path);
     if (result < 0)
         return -1;
-    fprintf(output.stream, "%s %s %" PRId64 "\n", system.nodename, name,
-            safe_number(getenv("SLURM_JOB_ID")));
+    fprintf(output.stream, "%s %s %" PRId64 "\n", system.nodename, name, slurm_job_number());
     return output_commit(&output, err);
 }
 
@@ -124,9 +125,10 @@ static int run_on_its_node(const struct address *address, const char *folder, in
     words_append(&there, "env", "RANKWISE_TRAVELLED=1", realpath("/proc/self/exe", NULL),
                  "--connect", folder, xasprintf("--ranks=%d", rank), NULL);
     if (address->slurm_job >= 0) {
-        words_append(&command, "srun", xasprintf("--jobid=%" PRId64, address->slurm_job),
-                     "--overlap", "--quiet", "--mpi=none", "--nodes=1", "--ntasks=1", "--nodelist",
-                     address->host, terminal ? "--pty" : "--unbuffered", NULL);
+        slurm_enter_job(
+            &command, (struct slurm_entry){.job = address->slurm_job,
+                                           .host = address->host,
+                                           .input = terminal ? SLURM_TERMINAL : SLURM_PIPED_INPUT});
         words_append_argv(&command, there.items);
     } else {
         words_append(&command, "ssh", terminal ? "-t" : "-T", address->host,
