@@ -5,6 +5,7 @@
 #include "common/error.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "common/words.h"
 #include "output/export/export.h"
 
 #include <err.h>
@@ -37,10 +38,7 @@ static const struct argp_option options[] = {
     {"exe", 'e', "FILE", 0,
      "take names and lines from this copy of a program or library; may be repeated", 1},
     {NULL, 0, NULL, 0, "Text:", 2},
-    {"show", 's', "LIST", 0,
-     "only these sections: summary, findings, zones, mpi, sites, sizes, traffic, regions, files, "
-     "ranks, functions, lines, tree",
-     2},
+    {"show", 's', "LIST", 0, "only these sections", 2},
     {"top", 't', "N", 0, "show N rows of each table (default 10)", 2},
     {"all", 'a', NULL, 0, "show all rows", 2},
     {NULL, 0, NULL, 0, "Several runs:", 3},
@@ -55,11 +53,12 @@ static const struct argp_option options[] = {
      3},
     {0}};
 
-static uint32_t parse_sections(struct argp_state *state, char *list)
+static uint64_t parse_sections(struct argp_state *state, char *list)
 {
-    uint32_t sections = 0;
+    uint64_t sections = 0;
     for (char *name; (name = strsep(&list, ","));)
-        sections |= 1U << cli_choice(state, "--show", text_trim(name), profile_section_names);
+        sections |=
+            UINT64_C(1) << cli_choice(state, "--show", text_trim(name), profile_section_names());
     return sections;
 }
 
@@ -147,7 +146,21 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
     return 0;
 }
 
+static char *name_sections(int key, const char *text, void *input)
+{
+    (void)input;
+    if (key != 's')
+        return (char *)text;
+    struct words names = {0};
+    words_append_argv(&names, (char *const *)profile_section_names());
+    char *list = words_join(&names, ", "), *help = xasprintf("%s: %s", text, list);
+    free(list);
+    words_clear(&names);
+    return help;
+}
+
 static const struct argp argp = {
+    .help_filter = name_sections,
     .options = options,
     .parser = parse_option,
     .args_doc = "FILE-OR-DIR...\n--diff [--threshold=PERCENT] OLD NEW\n--scaling FILE-OR-DIR...",
@@ -165,7 +178,7 @@ static const struct argp argp = {
 /* What the summary says of gaps must not be lost on those who did not ask for it. */
 static void warn_of_gaps(const struct request *request, const struct profile *profile)
 {
-    uint32_t sections = request->print.sections;
+    uint64_t sections = request->print.sections;
     bool has_summary = request->format->write == export_text && (!sections || sections & 1);
     if (profile->missing.range_count) {
         char *ranks = rankset_phrase(&profile->missing);
@@ -190,7 +203,7 @@ static int write_run(FILE *out, const struct request *request, struct input inpu
         warn_of_gaps(request, profile);
     }
     int status;
-    if (profile && format->needs & NEEDS_SAMPLES && !profile->samples.node_count)
+    if (profile && format->needs & NEEDS_SAMPLES && !profile->samples.tree_count)
         status =
             error_set(err, "%s has no samples, which the %s format shows; profile-ranks takes them",
                       profile->run, format->name);
@@ -201,6 +214,18 @@ static int write_run(FILE *out, const struct request *request, struct input inpu
     return status;
 }
 
+static void say_what_is_left_out(const struct inputs *inputs, const struct request *request,
+                                 struct input chosen)
+{
+    if (request->run_count)
+        return;
+    if (chosen.run)
+        warnx("%s is TinyProfiler output, and is left out", inputs->imports[0]->run);
+    else if (inputs->import_count > 1)
+        warnx("%zu runs given; using the last, %s (compare them with --diff or --scaling)",
+              inputs->import_count, (*chosen.import)->run);
+}
+
 static int merge(FILE *out, const struct request *request, struct error *err)
 {
     struct inputs inputs = {0};
@@ -208,6 +233,8 @@ static int merge(FILE *out, const struct request *request, struct error *err)
     int status = inputs_add(&inputs, request->paths, request->path_count, err);
     if (status == 0)
         status = inputs_choose(&inputs, request->run_count ? request->runs[0] : NULL, &input, err);
+    if (status == 0 && inputs.import_count)
+        say_what_is_left_out(&inputs, request, input);
     if (status == 0)
         status = write_run(out, request, input, err);
     inputs_clear(&inputs);

@@ -4,7 +4,8 @@
 #include <stdbool.h>
 #include <string.h>
 
-size_t pattern_number_length(const char *text)
+/* The length of the number, such as "0.25" or "*", that TEXT begins with; 0 for none. */
+static size_t pattern_number_length(const char *text)
 {
     static const char digits[] = "0123456789*";
     size_t length = strspn(text, digits);
@@ -36,4 +37,21 @@ uint32_t pattern_index_add(struct name_index *index, const char *name, const cha
     bool has_room = index->count < PATTERN_MOST_NAMES + PATTERN_MOST_GROUPS ||
                     name_index_find(index, pattern) != INDEX_ABSENT;
     return name_index_add(index, has_room ? pattern : others);
+}
+
+void pattern_widen(char *label, const char *path)
+{
+    char *to = label;
+    for (const char *from = label; *from && *path;) {
+        size_t ours = pattern_number_length(from), theirs = pattern_number_length(path);
+        if (!ours || (ours == theirs && strncmp(from, path, ours) == 0)) {
+            ours = theirs = ours ? ours : 1;
+            memmove(to, from, ours);
+            to += ours;
+        } else
+            *to++ = '*';
+        from += ours;
+        path += theirs;
+    }
+    *to = '\0';
 }

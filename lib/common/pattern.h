@@ -9,10 +9,10 @@
 
 enum { PATTERN_MOST_NAMES = 50000, PATTERN_MOST_GROUPS = 10000 };
 
-/* The length of the number, such as "0.25" or "*", that TEXT begins with; 0 for none. */
-size_t pattern_number_length(const char *text);
 /* NAME with a '*' for each number. */
 void pattern_make(char pattern[PATH_MAX], const char *name);
+/* Put a '*' for each number in LABEL that PATH, which has the same pattern, does not share. */
+void pattern_widen(char *label, const char *path);
 
 /* As name_index_add, but past PATTERN_MOST_NAMES a new name is taken for its pattern, and past
  * PATTERN_MOST_GROUPS of those for OTHERS. */

@@ -1,7 +1,7 @@
 #include "solver/timers.h"
 
-#include "analysis/zones/zones.h"
 #include "common/memory.h"
+#include "output/tinyprofiler/print.h"
 #include "solver/world.h"
 
 #include <err.h>

@@ -45,7 +45,7 @@ static void use_run(const struct run_files *run, struct symbols *symbols, struct
         hang_clear(&hang);
     }
     for (size_t i = 0; profile && export_format_names[i]; i++)
-        if (!(export_formats[i].needs & NEEDS_SAMPLES) || profile->samples.node_count)
+        if (!(export_formats[i].needs & NEEDS_SAMPLES) || profile->samples.tree_count)
             export_formats[i].write(
                 nowhere, &(struct export_source){run, profile, {0, PRINT_DEFAULT_TOP}}, err);
     profile_destroy(profile);

@@ -22,10 +22,10 @@ static double most_work_s(const struct rank_row *row)
 }
 
 /* Short runs are noisier, so they need up to 5 more points of the run. */
-static bool stands_out(const struct inquiry *inquiry, double stake_s)
+static bool stands_out(const struct profile *profile, double stake_s)
 {
     return stake_s >= FINDING_NOISE_S &&
-           inquiry_matters(inquiry, stake_s - fmin(0.05 * inquiry->working_s, 0.5));
+           profile_stake_matters(profile, stake_s - fmin(0.05 * profile->working_s, 0.5));
 }
 
 /* Means over some ranks. */
@@ -87,8 +87,14 @@ static char *where_excess_is(const struct profile *profile, int32_t rank, double
     return name ? xasprintf(", mainly in %s%s", kind, name) : xstrdup("");
 }
 
-/* The site where some ranks spend much more than others. For the caller to free. */
-static char *where_others_wait(const struct profile *profile)
+/* For the caller to free. */
+static char *site_label(const struct site_row *site)
+{
+    return site ? profile_site_label(site) : xstrdup("MPI");
+}
+
+/* The site where some ranks spend much more than others, or NULL. */
+static const struct site_row *where_others_wait(const struct profile *profile)
 {
     const struct site_row *found = NULL;
     double most_s = 0;
@@ -100,21 +106,23 @@ static char *where_others_wait(const struct profile *profile)
             most_s = time_s->avg - time_s->min;
         }
     }
-    return found ? profile_site_label(found) : xstrdup("MPI");
+    return found;
 }
 
-static void report_imbalance(const struct inquiry *inquiry, struct rankset *slow,
+static void report_imbalance(struct profile *profile, struct rankset *slow,
                              const struct rank_row *slowest, const struct load *others)
 {
-    const struct profile *profile = inquiry->profile;
     double stake_s = profile->compute_s.max - profile->compute_s.avg;
     bool several = rankset_size(slow) > 1;
-    char *ranks = rankset_phrase(slow), *wait = where_others_wait(profile);
+    const struct site_row *site = where_others_wait(profile);
+    char *ranks = rankset_phrase(slow), *wait = site_label(site);
     char *excess = where_excess_is(profile, slowest->rank, stake_s);
     char *host =
         profile->host_count > 1 && !several ? xasprintf(" (on %s)", slowest->host) : xstrdup("");
-    inquiry_report(
-        inquiry, "imbalance", stake_s, slow,
+    profile_add_finding(
+        profile,
+        (struct finding){"imbalance", .ranks = *slow, site ? &site->place : NULL,
+                         .stake_s = stake_s},
         "Load imbalance: %s%s %s %s against the others' %s%s. The others wait for %s in %s.", ranks,
         host, several ? "compute for up to" : "computes for", text_seconds(slowest->compute_s).text,
         text_seconds(others->compute_s).text, excess, several ? "them" : "it", wait);
@@ -124,11 +132,18 @@ static void report_imbalance(const struct inquiry *inquiry, struct rankset *slow
     free(excess);
 }
 
-void inquiry_find_imbalance(const struct inquiry *inquiry)
+static bool has_slow_node(const struct profile *profile)
 {
-    const struct profile *profile = inquiry->profile;
+    for (size_t i = 0; i < profile->finding_count; i++)
+        if (strcmp(profile->findings[i].kind, "slow_node") == 0)
+            return true;
+    return false;
+}
+
+void find_imbalance(struct profile *profile)
+{
     double stake_s = profile->compute_s.max - profile->compute_s.avg;
-    if (!profile->has_mpi || !stands_out(inquiry, stake_s))
+    if (!profile->has_mpi || has_slow_node(profile) || !stands_out(profile, stake_s))
         return;
     const struct rank_row *slowest = profile_rank(profile, profile->compute_s.max_rank);
     struct rankset slow = {0};
@@ -141,12 +156,13 @@ void inquiry_find_imbalance(const struct inquiry *inquiry)
             load_add(&others, row);
     }
     if (slowest && others.waiting_s >= stake_s / 2 && has_more_work(profile, slowest, &others, 1.2))
-        report_imbalance(inquiry, &slow, slowest, &others);
-    rankset_clear(&slow);
+        report_imbalance(profile, &slow, slowest, &others);
+    else
+        rankset_clear(&slow);
 }
 
-/* The site where even the rank that waits least waits most. For the caller to free. */
-static char *where_all_wait(const struct profile *profile)
+/* The site where even the rank that waits least waits most, or NULL. */
+static const struct site_row *where_all_wait(const struct profile *profile)
 {
     const struct site_row *found = NULL;
     for (size_t i = 0; i < profile->site_count; i++) {
@@ -156,13 +172,12 @@ static char *where_all_wait(const struct profile *profile)
             site->totals.time_s.min > (found ? found->totals.time_s.min : 0))
             found = site;
     }
-    return found ? profile_site_label(found) : xstrdup("MPI");
+    return found;
 }
 
 /* If the same ranks were always late, those would not wait. Where all do, they take turns. */
-void inquiry_find_turns(const struct inquiry *inquiry)
+void find_turns(struct profile *profile)
 {
-    const struct profile *profile = inquiry->profile;
     /* In a run that hung, all wait too. */
     if (!profile->complete || profile->rank_count < 2)
         return;
@@ -175,29 +190,34 @@ void inquiry_find_turns(const struct inquiry *inquiry)
     }
     /* A rank with no core holds up all the others. Among many ranks, most such delays overlap. */
     double stake_s = least_s - fmin(queued_s, 8 * most_queued_s);
-    if (!stands_out(inquiry, stake_s))
+    if (!stands_out(profile, stake_s))
         return;
     struct rankset all = {0};
     rankset_add_range(&all, (struct rank_range){0, profile->ranks - 1});
-    char *wait = where_all_wait(profile);
-    inquiry_report(inquiry, "shifting_imbalance", stake_s, &all,
-                   "Ranks take turns at being late: every rank waits for others for %s or more, "
-                   "most of all in %s. Even out the work of each step, and not only its total.",
-                   text_seconds(least_s).text, wait);
+    const struct site_row *site = where_all_wait(profile);
+    char *wait = site_label(site);
+    profile_add_finding(
+        profile,
+        (struct finding){"shifting_imbalance", .ranks = all, site ? &site->place : NULL,
+                         .stake_s = stake_s},
+        "Ranks take turns at being late: every rank waits for others for %s or more, "
+        "most of all in %s. Even out the work of each step, and not only its total.",
+        text_seconds(least_s).text, wait);
     free(wait);
 }
 
-static void report_slow_node(const struct inquiry *inquiry, const char *host,
-                             const struct load *here, const struct load *elsewhere, bool is_busy)
+static void report_slow_node(struct profile *profile, const char *host, const struct load *here,
+                             const struct load *elsewhere, bool is_busy)
 {
-    const struct profile *profile = inquiry->profile;
     struct rankset slow = {0};
     for (size_t i = 0; i < profile->rank_count; i++)
         if (profile->rank_rows[i].host == host)
             rankset_add(&slow, profile->rank_rows[i].rank);
     char *ranks = rankset_phrase(&slow);
-    inquiry_report(
-        inquiry, "slow_node", here->compute_s - elsewhere->compute_s, &slow,
+    profile_add_finding(
+        profile,
+        (struct finding){"slow_node", .ranks = slow,
+                         .stake_s = here->compute_s - elsewhere->compute_s},
         "Slow node: all ranks on %s (%s) compute for about %s, against %s on other nodes, "
         "which wait for them. %s",
         host, ranks, text_seconds(here->compute_s).text, text_seconds(elsewhere->compute_s).text,
@@ -207,13 +227,12 @@ static void report_slow_node(const struct inquiry *inquiry, const char *host,
 }
 
 /* The slowest rank's node is to blame if all its ranks are slow and hardly any other rank is. */
-bool inquiry_find_slow_node(const struct inquiry *inquiry)
+void find_slow_node(struct profile *profile)
 {
-    const struct profile *profile = inquiry->profile;
     const struct rank_row *rows = profile->rank_rows, *end = rows + profile->rank_count;
     const struct rank_row *slowest = profile_rank(profile, profile->compute_s.max_rank);
     if (!profile->has_mpi || profile->host_count < 2 || !slowest)
-        return false;
+        return;
 
     struct load here = {0}, elsewhere = {0};
     double fastest_here_s = INFINITY, as_slow = 0;
@@ -233,9 +252,8 @@ bool inquiry_find_slow_node(const struct inquiry *inquiry)
     double stake_s = here.compute_s - elsewhere.compute_s;
     bool is_busy = here.queued_s > stake_s / 2 && elsewhere.queued_s < here.queued_s / 10;
     bool is_slow = here.ranks >= 2 && as_slow <= elsewhere.ranks / 20 &&
-                   stands_out(inquiry, stake_s) && elsewhere.waiting_s >= stake_s / 2 &&
+                   stands_out(profile, stake_s) && elsewhere.waiting_s >= stake_s / 2 &&
                    (is_busy || all_work_longer);
     if (is_slow)
-        report_slow_node(inquiry, slowest->host, &here, &elsewhere, is_busy);
-    return is_slow;
+        report_slow_node(profile, slowest->host, &here, &elsewhere, is_busy);
 }

@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* The ranks of one node that may run on the same cores. */
-struct crowd {
+struct core_set {
     const struct rank_row *first;
     double ranks, cores;
     double cpu_s, working_s, queued_s;
@@ -35,25 +35,27 @@ static double count_cores(const char *list)
     return count;
 }
 
-static void weigh(const struct inquiry *inquiry, struct crowd *crowd)
+static void weigh(const struct profile *profile, struct core_set *core_set)
 {
-    if (crowd->queued_s < FINDING_NOISE_S || !inquiry_matters(inquiry, crowd->queued_s))
+    if (core_set->queued_s < FINDING_NOISE_S || !profile_stake_matters(profile, core_set->queued_s))
         return;
-    crowd->cores = count_cores(crowd->first->cores);
+    core_set->cores = count_cores(core_set->first->cores);
     double stake_s = 0;
-    if (crowd->cores == 0)
+    if (core_set->cores == 0)
         return;
-    if (crowd->ranks > crowd->cores)
-        stake_s = fmin(crowd->queued_s, crowd->working_s * (1 - crowd->cores / crowd->ranks));
+    if (core_set->ranks > core_set->cores)
+        stake_s =
+            fmin(core_set->queued_s, core_set->working_s * (1 - core_set->cores / core_set->ranks));
     /* Had another program taken the cores, the ranks could not have used all their time. */
-    else if (crowd->first->queued_s > 0 && crowd->queued_s > 0.3 * crowd->working_s &&
-             crowd->cpu_s > 0.95 * crowd->cores * crowd->working_s &&
-             crowd->working_s > 2 * crowd->first->startup_s)
-        stake_s = fmin(crowd->queued_s, crowd->working_s);
-    crowd->stake_s = stake_s >= FINDING_NOISE_S && inquiry_matters(inquiry, stake_s) ? stake_s : 0;
+    else if (core_set->first->queued_s > 0 && core_set->queued_s > 0.3 * core_set->working_s &&
+             core_set->cpu_s > 0.95 * core_set->cores * core_set->working_s &&
+             core_set->working_s > 2 * core_set->first->startup_s)
+        stake_s = fmin(core_set->queued_s, core_set->working_s);
+    core_set->stake_s =
+        stake_s >= FINDING_NOISE_S && profile_stake_matters(profile, stake_s) ? stake_s : 0;
 }
 
-static void report(const struct inquiry *inquiry, const struct crowd *worst, struct rankset *group,
+static void report(struct profile *profile, const struct core_set *worst, struct rankset *group,
                    struct rankset *all)
 {
     char *ranks = rankset_phrase(group);
@@ -61,14 +63,14 @@ static void report(const struct inquiry *inquiry, const struct crowd *worst, str
     char *others =
         more ? xasprintf(", and %lld more ranks are placed alike", (long long)more) : xstrdup("");
     bool by_threads = worst->ranks <= worst->cores;
-    inquiry_report(inquiry, "shared_core", worst->stake_s, all,
-                   "%s: %s%s share core%s %s of %s%s. They waited up to %s for their turn. %s",
-                   by_threads ? "Threads share a core" : "Ranks share a core",
-                   by_threads ? "the threads of " : "", ranks, worst->cores > 1 ? "s" : "",
-                   worst->first->cores, worst->first->host, others,
-                   text_seconds(worst->queued_s).text,
-                   by_threads ? "Give each rank as many cores as it has threads."
-                              : "Start fewer ranks on a node, or bind each to a core of its own.");
+    profile_add_finding(
+        profile, (struct finding){"shared_core", .ranks = *all, .stake_s = worst->stake_s},
+        "%s: %s%s share core%s %s of %s%s. They waited up to %s for their turn. %s",
+        by_threads ? "Threads share a core" : "Ranks share a core",
+        by_threads ? "the threads of " : "", ranks, worst->cores > 1 ? "s" : "",
+        worst->first->cores, worst->first->host, others, text_seconds(worst->queued_s).text,
+        by_threads ? "Give each rank as many cores as it has threads."
+                   : "Start fewer ranks on a node, or bind each to a core of its own.");
     free(ranks);
     free(others);
 }
@@ -88,42 +90,42 @@ static void note_busy_machine(struct profile *profile)
             fmin(100, 100 * waited_s / wall_s));
 }
 
-void inquiry_find_shared_cores(const struct inquiry *inquiry)
+void find_shared_cores(struct profile *profile)
 {
-    const struct profile *profile = inquiry->profile;
     struct pair_index hosts = {0}, places = {0};
-    struct crowd *crowds = xcalloc(profile->rank_count, sizeof *crowds), *worst = crowds;
-    uint32_t *crowd_of = xcalloc(profile->rank_count, sizeof *crowd_of);
+    struct core_set *core_sets = xcalloc(profile->rank_count, sizeof *core_sets),
+                    *worst = core_sets;
+    uint32_t *core_set_of = xcalloc(profile->rank_count, sizeof *core_set_of);
     for (size_t i = 0; i < profile->rank_count; i++) {
         const struct rank_row *row = &profile->rank_rows[i];
         uint32_t host = pair_index_add(&hosts, (uintptr_t)row->host, 0);
-        crowd_of[i] = pair_index_add(&places, (uintptr_t)row->cores, host);
-        struct crowd *crowd = &crowds[crowd_of[i]];
-        crowd->first = crowd->first ? crowd->first : row;
-        crowd->ranks++;
-        crowd->cpu_s += row->cpu_s;
-        crowd->working_s = fmax(crowd->working_s, row->wall_s - row->startup_s);
-        crowd->queued_s = fmax(crowd->queued_s, queued_s(row));
+        core_set_of[i] = pair_index_add(&places, (uintptr_t)row->cores, host);
+        struct core_set *core_set = &core_sets[core_set_of[i]];
+        core_set->first = core_set->first ? core_set->first : row;
+        core_set->ranks++;
+        core_set->cpu_s += row->cpu_s;
+        core_set->working_s = fmax(core_set->working_s, row->wall_s - row->startup_s);
+        core_set->queued_s = fmax(core_set->queued_s, queued_s(row));
     }
-    for (struct crowd *crowd = crowds; crowd < crowds + places.count; crowd++) {
-        weigh(inquiry, crowd);
-        worst = crowd->stake_s > worst->stake_s ? crowd : worst;
+    for (struct core_set *core_set = core_sets; core_set < core_sets + places.count; core_set++) {
+        weigh(profile, core_set);
+        worst = core_set->stake_s > worst->stake_s ? core_set : worst;
     }
 
     struct rankset group = {0}, all = {0};
     for (size_t i = 0; i < profile->rank_count; i++) {
-        if (crowds[crowd_of[i]].stake_s > 0)
+        if (core_sets[core_set_of[i]].stake_s > 0)
             rankset_add(&all, profile->rank_rows[i].rank);
-        if (&crowds[crowd_of[i]] == worst)
+        if (&core_sets[core_set_of[i]] == worst)
             rankset_add(&group, profile->rank_rows[i].rank);
     }
     if (all.range_count)
-        report(inquiry, worst, &group, &all);
+        report(profile, worst, &group, &all);
     else
-        note_busy_machine(inquiry->profile);
+        note_busy_machine(profile);
     rankset_clear(&group);
     pair_index_clear(&hosts);
     pair_index_clear(&places);
-    free(crowd_of);
-    free(crowds);
+    free(core_set_of);
+    free(core_sets);
 }

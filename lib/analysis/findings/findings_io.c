@@ -18,7 +18,7 @@ static uint64_t tiny_accesses(const struct file_traffic *traffic)
     return calls;
 }
 
-static char *busiest_site(const struct profile *profile)
+static char *busiest_site(const struct profile *profile, const struct frame **where)
 {
     const struct site_row *found = NULL;
     for (size_t i = 0; i < profile->site_count; i++)
@@ -26,6 +26,7 @@ static char *busiest_site(const struct profile *profile)
             found = &profile->sites[i];
     if (!found)
         return xstrdup("");
+    *where = &found->place;
     char *label = profile_site_label(found);
     char *text = xasprintf(", most often %s", label);
     free(label);
@@ -47,34 +48,25 @@ static char *busiest_file(const struct profile *profile, bool written)
     return path ? xasprintf(", most often %s %s", written ? "to" : "from", path) : xstrdup("");
 }
 
-static char *most_written(const struct profile *profile)
-{
-    return busiest_file(profile, true);
-}
-
-static char *most_read(const struct profile *profile)
-{
-    return busiest_file(profile, false);
-}
+enum traffic_kind { MESSAGES, WRITES, READS };
 
 static const struct flood {
     const char *kind, *what, *advice;
     size_t offset; /* of its tiny_calls in a rank_row */
     int under_bytes;
     double overhead_s; /* a call that takes longer is waiting for something else */
-    char *(*where)(const struct profile *profile);
+    enum traffic_kind of;
 } floods[] = {
     {"tiny_messages", "messages", ", or run on fewer ranks",
-     offsetof(struct rank_row, tiny_messages), TINY_MESSAGE_BYTES, 20e-6, busiest_site},
+     offsetof(struct rank_row, tiny_messages), TINY_MESSAGE_BYTES, 20e-6, MESSAGES},
     {"tiny_writes", "writes", "", offsetof(struct rank_row, tiny_writes), TINY_ACCESS_BYTES, 10e-3,
-     most_written},
+     WRITES},
     {"tiny_reads", "reads", "", offsetof(struct rank_row, tiny_reads), TINY_ACCESS_BYTES, 10e-3,
-     most_read},
+     READS},
 };
 
-static void find_flood(const struct inquiry *inquiry, const struct flood *flood)
+static void find_flood(struct profile *profile, const struct flood *flood)
 {
-    const struct profile *profile = inquiry->profile;
     struct rankset flooding = {0};
     uint64_t calls = 0;
     double stake_s = 0;
@@ -82,7 +74,7 @@ static void find_flood(const struct inquiry *inquiry, const struct flood *flood)
         const struct rank_row *row = &profile->rank_rows[i];
         const struct tiny_calls *tiny = (const void *)((const char *)row + flood->offset);
         double time_s = fmin(tiny->time_s, (double)tiny->calls * flood->overhead_s);
-        if (tiny->calls < FLOOD_CALLS || !inquiry_matters(inquiry, time_s))
+        if (tiny->calls < FLOOD_CALLS || !profile_stake_matters(profile, time_s))
             continue;
         rankset_add(&flooding, row->rank);
         calls += tiny->calls;
@@ -90,25 +82,29 @@ static void find_flood(const struct inquiry *inquiry, const struct flood *flood)
     }
     if (!calls)
         return;
-    char *ranks = rankset_phrase(&flooding), *where = flood->where(profile);
-    inquiry_report(inquiry, flood->kind, fmin(stake_s, inquiry->working_s), &flooding,
-                   "A flood of tiny %s: %" PRIu64
-                   " of under %d bytes on %s%s. Each has a fixed cost, "
-                   "so gather them into fewer, larger ones%s.",
-                   flood->what, calls, flood->under_bytes, ranks, where, flood->advice);
+    const struct frame *site = NULL;
+    char *ranks = rankset_phrase(&flooding);
+    char *where = flood->of == MESSAGES ? busiest_site(profile, &site)
+                                        : busiest_file(profile, flood->of == WRITES);
+    profile_add_finding(profile,
+                        (struct finding){flood->kind, .ranks = flooding, site,
+                                         .stake_s = fmin(stake_s, profile->working_s)},
+                        "A flood of tiny %s: %" PRIu64
+                        " of under %d bytes on %s%s. Each has a fixed cost, "
+                        "so gather them into fewer, larger ones%s.",
+                        flood->what, calls, flood->under_bytes, ranks, where, flood->advice);
     free(ranks);
     free(where);
 }
 
-void inquiry_find_floods(const struct inquiry *inquiry)
+void find_floods(struct profile *profile)
 {
     for (size_t i = 0; i < COUNT_OF(floods); i++)
-        find_flood(inquiry, &floods[i]);
+        find_flood(profile, &floods[i]);
 }
 
-void inquiry_find_serial_io(const struct inquiry *inquiry)
+void find_serial_io(struct profile *profile)
 {
-    const struct profile *profile = inquiry->profile;
     const struct spread *io_s = &profile->io_s;
     const struct rank_row *busiest = profile_rank(profile, io_s->max_rank);
     double bytes = 0, other_bytes = 0;
@@ -119,8 +115,8 @@ void inquiry_find_serial_io(const struct inquiry *inquiry)
         bytes += (double)row->io_bytes;
     }
     double stake_s = io_s->max - io_s->avg;
-    if (!busiest || !inquiry_matters(inquiry, stake_s) || (double)busiest->io_bytes < 0.8 * bytes ||
-        (double)busiest->io_bytes < 10 * other_bytes)
+    if (!busiest || !profile_stake_matters(profile, stake_s) ||
+        (double)busiest->io_bytes < 0.8 * bytes || (double)busiest->io_bytes < 10 * other_bytes)
         return;
     /* Reading the input and keeping a log on one rank is sound, even if the disk once stalls. */
     if (stake_s < (busiest->io_bytes >= 1 << 20 ? 0.01 : 1))
@@ -131,10 +127,11 @@ void inquiry_find_serial_io(const struct inquiry *inquiry)
         file++;
     struct rankset ranks = {0};
     rankset_add(&ranks, busiest->rank);
-    inquiry_report(inquiry, "serial_io", stake_s, &ranks,
-                   "All I/O on one rank: rank %d reads or writes %.0f%% of the data, %s in %s%s%s. "
-                   "Let all ranks take part, through MPI-IO, parallel HDF5 or files of their own.",
-                   busiest->rank, 100 * (double)busiest->io_bytes / fmax(bytes, 1),
-                   text_bytes((double)busiest->io_bytes).text, text_seconds(busiest->io_s).text,
-                   file < end ? ", above all " : "", file < end ? file->path : "");
+    profile_add_finding(
+        profile, (struct finding){"serial_io", .ranks = ranks, .stake_s = stake_s},
+        "All I/O on one rank: rank %d reads or writes %.0f%% of the data, %s in %s%s%s. "
+        "Let all ranks take part, through MPI-IO, parallel HDF5 or files of their own.",
+        busiest->rank, 100 * (double)busiest->io_bytes / fmax(bytes, 1),
+        text_bytes((double)busiest->io_bytes).text, text_seconds(busiest->io_s).text,
+        file < end ? ", above all " : "", file < end ? file->path : "");
 }

@@ -11,95 +11,77 @@
 /* A smaller zone's time is too noisy to fail a job on. */
 static const double least_checked_share = 0.05;
 
-const char *const compared_kind_names[COMPARED_KINDS] = {"run", "zone", "function",
-                                                         "mpi", "site", "region"};
-
 /* To the run that was added last. */
-static struct compared_cell *add_cell(struct run_comparison *comparison, enum compared_kind kind,
-                                      const char *name, uint64_t calls, double time_s)
+static struct compared_cell *add_cell(struct run_comparison *comparison, struct compared_row row,
+                                      const char *name, uint64_t calls, double value)
 {
     struct compared_run *run = &comparison->runs[comparison->run_count - 1];
     uint32_t text = name_index_add(&comparison->names, name);
-    uint32_t id = pair_index_add(&comparison->row_ids, text, kind);
+    uint32_t id = pair_index_add(&comparison->row_ids, text, row.position);
+    row.name = comparison->names.names[text];
+    row.weight = -(double)id;
     if (id == comparison->row_count)
-        *APPEND(comparison->rows, comparison->row_count) =
-            (struct compared_row){kind, comparison->names.names[text], NULL, -(double)id};
+        *APPEND(comparison->rows, comparison->row_count) = row;
     while (run->cell_count <= id)
         (void)APPEND(run->cells, run->cell_count);
     struct compared_cell *cell = &run->cells[id];
     cell->present = true;
     cell->calls += calls;
-    cell->time_s += time_s;
+    cell->value += value;
     return cell;
 }
 
 static void add_parts(struct run_comparison *comparison, const struct profile *profile)
 {
-    add_cell(comparison, COMPARED_RUN, "Wall time", 0, profile->wall_s.avg);
+    struct compared_row part = {"run", "The average rank", 0, UNIT_SECONDS};
+    add_cell(comparison, part, "Wall time", 0, profile->wall_s.avg);
     if (!profile->compute_s.count)
         return;
-    add_cell(comparison, COMPARED_RUN, "compute", 0, profile->compute_s.avg);
+    add_cell(comparison, part, "compute", 0, profile->compute_s.avg);
     if (profile->has_mpi)
-        add_cell(comparison, COMPARED_RUN, "MPI", 0, profile->mpi_s.avg);
-    add_cell(comparison, COMPARED_RUN, "I/O", 0, profile->io_s.avg);
+        add_cell(comparison, part, "MPI", 0, profile->mpi_s.avg);
+    add_cell(comparison, part, "I/O", 0, profile->io_s.avg);
     if (profile->has_mpi)
-        add_cell(comparison, COMPARED_RUN, "MPI start, end", 0, profile->startup_s.avg);
+        add_cell(comparison, part, "MPI start, end", 0, profile->startup_s.avg);
 }
 
-/* Where code has no name, its address would change with each build; its module does not. */
-static char *lasting_name(const struct frame *place)
+static void add_row(struct run_comparison *comparison, struct compared_row kind,
+                    const struct data_table *table, const void *row)
 {
-    if (place->function)
-        return xstrdup(place->function);
-    return xasprintf("(unnamed code in %s)", place->module ? basename(place->module) : "no module");
-}
-
-static void add_code(struct run_comparison *comparison, const struct profile *profile)
-{
-    for (size_t i = 0; i < profile->samples.function_count; i++) {
-        const struct function_row *function = &profile->samples.functions[i];
-        char *name = lasting_name(&function->place);
-        if (!function->is_mpi && function->self_s.sum > 0)
-            add_cell(comparison, COMPARED_FUNCTION, name, 0, function->self_s.avg);
-        free(name);
+    const struct column *match = column_with(table->columns, COLUMN_MATCH);
+    const struct column *calls = column_with(table->columns, COLUMN_CALLS);
+    match = match ? match : column_with(table->columns, COLUMN_NAME);
+    struct cell name = match ? table_cell(table, match, row) : cell_string("all");
+    struct cell value = table_cell(table, column_with(table->columns, COLUMN_MAIN), row);
+    if (name.type == CELL_TEXT && value.type != CELL_UNKNOWN) {
+        struct compared_cell *cell =
+            add_cell(comparison, kind, name.text, calls ? table_cell(table, calls, row).count : 0,
+                     cell_number(&value));
+        if (table->columns == zone_columns)
+            cell->mpi_s = ((const struct zone_row *)row)->mpi_s.avg;
     }
-    for (size_t i = 0; i < profile->site_count; i++) {
-        const struct site_row *site = &profile->sites[i];
-        char *function = lasting_name(&site->place);
-        char *name = xasprintf("%s from %s", site->name, function);
-        add_cell(comparison, COMPARED_SITE, name, site->totals.calls, site->totals.time_s.avg);
-        free(function);
-        free(name);
-    }
-}
-
-static void add_rows(struct run_comparison *comparison, const struct profile *profile)
-{
-    add_parts(comparison, profile);
-    for (size_t i = 0; i < profile->zones.count; i++) {
-        const struct zone_row *zone = &profile->zones.rows[i];
-        add_cell(comparison, COMPARED_ZONE, zone->name, zone->calls, zone->exclusive_s.avg)->mpi_s =
-            zone->mpi_s.avg;
-    }
-    for (size_t i = 0; i < profile->call_count; i++) {
-        const struct call_row *call = &profile->calls[i];
-        add_cell(comparison, COMPARED_CALL, call->name, call->totals.calls,
-                 call->totals.time_s.avg);
-    }
-    for (size_t i = 0; i < profile->region_count; i++) {
-        const struct region_row *region = &profile->regions[i];
-        if (profile->imported || profile->region_count > 1)
-            add_cell(comparison, COMPARED_REGION, region->path, region->entries,
-                     region->wall_s.avg);
-    }
-    add_code(comparison, profile);
+    free(name.owned);
 }
 
 void run_comparison_add(struct run_comparison *comparison, struct profile *profile)
 {
+    enum { FIRST_UNPLACED = 100 };
     *APPEND(comparison->runs, comparison->run_count) =
-        (struct compared_run){.profile = profile, .working_s = profile_working_time(profile)};
-    add_rows(comparison, profile);
+        (struct compared_run){.profile = profile, .working_s = profile->working_s};
+    add_parts(comparison, profile);
+    for (uint32_t i = 0; profile_tables[i]; i++) {
+        const struct profile_table *type = profile_tables[i];
+        const struct column *main = column_with(type->columns, COLUMN_MAIN);
+        if (!type->compared.kind || !main)
+            continue;
+        struct compared_row kind = {
+            type->compared.kind, type->compared.title ? type->compared.title : type->title,
+            type->compared.position ? type->compared.position : FIRST_UNPLACED + i, main->unit};
+        struct data_table table = profile_list(profile, type, IN_CSV, SIZE_MAX);
+        for (size_t row = 0; row < table.count; row++)
+            add_row(comparison, kind, &table, table_row(&table, row));
+        table_clear(&table);
+    }
     profile_drop_tables(profile);
 }
 
@@ -128,7 +110,7 @@ static int by_size(const void *left, const void *right)
 static int by_kind_and_weight(const void *left, const void *right)
 {
     const struct compared_row *a = left, *b = right;
-    int order = SMALLER_FIRST(a->kind, b->kind);
+    int order = SMALLER_FIRST(a->position, b->position);
     order = order ? order : LARGER_FIRST(a->weight, b->weight);
     return order ? order : strcmp(a->name, b->name);
 }
@@ -137,14 +119,14 @@ static void weigh_rows(struct run_comparison *comparison)
 {
     for (size_t i = 0; i < comparison->row_count; i++) {
         struct compared_row *row = &comparison->rows[i];
-        if (row->kind == COMPARED_RUN)
+        if (row->position == 0)
             continue;
         row->weight = 0;
         if (comparison->mode == COMPARE_DIFF)
-            row->weight = fabs(row->cells[1].time_s - row->cells[0].time_s);
+            row->weight = fabs(row->cells[1].value - row->cells[0].value);
         for (size_t run = 0; comparison->mode != COMPARE_DIFF && run < comparison->run_count; run++)
             row->weight =
-                fmax(row->weight, row->cells[run].time_s / comparison->runs[run].working_s);
+                fmax(row->weight, row->cells[run].value / comparison->runs[run].working_s);
     }
     SORT(comparison->rows, comparison->row_count, by_kind_and_weight);
 }
@@ -192,9 +174,9 @@ void run_comparison_check(struct run_comparison *comparison, double percent)
     for (size_t i = 0; i < comparison->row_count; i++) {
         const struct compared_row *row = &comparison->rows[i];
         const struct compared_cell *cells = row->cells;
-        double new_s = cells[1].time_s - cells[1].mpi_s;
-        if (row->kind == COMPARED_ZONE && new_s >= least_checked_share * new->working_s)
-            check_growth(comparison, "zone ", row->name, cells[0].time_s - cells[0].mpi_s, new_s,
+        double new_s = cells[1].value - cells[1].mpi_s;
+        if (row->kind == zones_table.compared.kind && new_s >= least_checked_share * new->working_s)
+            check_growth(comparison, "zone ", row->name, cells[0].value - cells[0].mpi_s, new_s,
                          percent);
     }
 }

@@ -4,30 +4,21 @@
 #ifndef RANKWISE_ANALYSIS_MERGE_COMPARE_H
 #define RANKWISE_ANALYSIS_MERGE_COMPARE_H
 
-#include "analysis/profile/profile.h"
+#include "analysis/tables/tables.h"
 
 enum comparison_mode { COMPARE_DIFF, COMPARE_STRONG, COMPARE_WEAK };
-
-enum compared_kind {
-    COMPARED_RUN, /* the parts of the wall time */
-    COMPARED_ZONE,
-    COMPARED_FUNCTION,
-    COMPARED_CALL,
-    COMPARED_SITE,
-    COMPARED_REGION,
-    COMPARED_KINDS
-};
-extern const char *const compared_kind_names[COMPARED_KINDS];
 
 struct compared_cell {
     bool present;
     uint64_t calls;
-    double time_s; /* the average rank's; of a zone or function, its own time */
-    double mpi_s;  /* the part of a zone's that is in MPI */
+    double value; /* the average rank's, of its table's main column */
+    double mpi_s; /* the part of a zone's that is in MPI */
 };
 
 struct compared_row {
-    enum compared_kind kind;
+    const char *kind, *title; /* of its table */
+    uint32_t position;        /* of that; 0 for the parts of the wall time */
+    enum unit unit;
     const char *name;
     struct compared_cell *cells; /* one for each run */
     double weight;
@@ -60,7 +51,5 @@ int run_comparison_end(struct run_comparison *comparison, struct error *err);
 /* Of a difference, list as regressions what grew by more than PERCENT. */
 void run_comparison_check(struct run_comparison *comparison, double percent);
 void run_comparison_clear(struct run_comparison *comparison);
-
-void run_comparison_print(FILE *out, const struct run_comparison *comparison);
 
 #endif

@@ -6,7 +6,6 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-#include <err.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -88,13 +87,8 @@ int inputs_choose(const struct inputs *inputs, const char *name, struct input *c
                   struct error *err)
 {
     /* A log among a run's profiles holds less than they do. */
-    if (inputs->runs.count && !name && inputs->import_count)
-        warnx("%s is TinyProfiler output, and is left out", inputs->imports[0]->run);
     for (size_t i = inputs->import_count; i-- > 0;)
         if (name ? strcmp(inputs->imports[i]->run, name) == 0 : !inputs->runs.count) {
-            if (!name && i > 0)
-                warnx("%zu runs given; using the last, %s (compare them with --diff or --scaling)",
-                      i + 1, inputs->imports[i]->run);
             *chosen = (struct input){.import = &inputs->imports[i]};
             return 0;
         }
@@ -120,7 +114,7 @@ static struct profile *merge_run(const struct run_files *run, const struct load_
     }
     profile->own_symbols = merge.symbols;
     struct error ignored;
-    if ((profile->site_count || profile->samples.node_count) && run_is_at_home(run))
+    if ((profile->site_count || profile->samples.tree_count) && run_is_at_home(run))
         symbols_save(merge.symbols, run->folder, &ignored);
     return profile;
 }

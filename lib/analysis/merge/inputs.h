@@ -24,7 +24,7 @@ void inputs_clear(struct inputs *inputs);
 size_t inputs_count(const struct inputs *inputs);
 struct input inputs_at(const struct inputs *inputs, size_t index);
 
-/* The run called NAME. With NULL, the last, which is named on stderr if there was a choice. */
+/* The run called NAME. With NULL, the newest saved run, or else the last import. */
 int inputs_choose(const struct inputs *inputs, const char *name, struct input *chosen,
                   struct error *err);
 

@@ -6,44 +6,6 @@
 
 #include <math.h>
 
-static void add_zones(struct merger *merger)
-{
-    const struct view *view = merger->view;
-    struct zone_table *table = &merger->profile->zones;
-    zone_table_add_rank(table, merger->rank, merger->row->wall_s);
-    merger->zone_rows =
-        xreallocarray(merger->zone_rows, VIEW_COUNT(view, zone), sizeof *merger->zone_rows);
-    VIEW_EACH (view, zone, zone) {
-        uint32_t *row = &merger->zone_rows[VIEW_ID(view, zone, zone) - 1];
-        *row = INDEX_ABSENT;
-        if (!zone->calls)
-            continue;
-        struct zone_time time = view_zone_time(view, zone);
-        struct rankwise_zone_totals totals = {view_text(view, zone->name), zone->calls,
-                                              time.inclusive_s, time.exclusive_s};
-        *row = zone_table_add(table, merger->rank, &totals);
-        table->rows[*row].open += zone->depth > 0;
-    }
-}
-
-/* Threads can be in MPI and in I/O at once; the parts must still add up to the wall time. */
-static void split_wall_time(struct profile *profile, struct rank_row *row)
-{
-    row->startup_s = fmin(row->startup_s, row->wall_s);
-    double left_s = row->wall_s - row->startup_s;
-    row->mpi_s = fmin(row->mpi_s, left_s);
-    row->waiting_s = fmin(row->waiting_s, row->mpi_s);
-    left_s -= row->mpi_s;
-    row->io_s = fmin(row->io_s, left_s);
-    row->compute_s = left_s - row->io_s;
-    row->work_s = fmax(row->work_s - row->io_s, 0);
-
-    spread_add(&profile->compute_s, row->rank, row->compute_s);
-    spread_add(&profile->mpi_s, row->rank, row->mpi_s);
-    spread_add(&profile->io_s, row->rank, row->io_s);
-    spread_add(&profile->startup_s, row->rank, row->startup_s);
-}
-
 static struct rank_row *add_row(struct merger *merger)
 {
     const struct view *view = merger->view;
@@ -91,13 +53,11 @@ static int add_rank(const struct view *view, void *context, struct error *err)
 
     merger->recorded++;
     merge_code_begin_rank(merger);
-    add_zones(merger);
-    merge_regions(merger);
-    merge_mpi(merger);
-    merge_traffic(merger);
-    merge_files(merger);
-    merge_samples(merger);
-    split_wall_time(merger->profile, merger->row);
+    for (size_t i = 0; (merger->type = profile_tables[i]); i++) {
+        merger->merged = &merger->profile->merged[i];
+        if (merger->type->add_rank)
+            merger->type->add_rank(merger);
+    }
     return 0;
 }
 
@@ -119,9 +79,12 @@ static void end_ranks(struct profile *profile)
     for (size_t i = 0; i < COUNT_OF(spreads); i++)
         spread_end(spreads[i], 0);
     SORT(profile->rank_rows, profile->rank_count, by_rank);
-    for (size_t i = 0; i < profile->rank_count; i++)
-        if (!profile->rank_rows[i].complete)
-            rankset_add(&profile->cut_short, profile->rank_rows[i].rank);
+    for (size_t i = 0; i < profile->rank_count; i++) {
+        const struct rank_row *row = &profile->rank_rows[i];
+        profile->working_s = fmax(profile->working_s, row->wall_s - row->startup_s);
+        if (!row->complete)
+            rankset_add(&profile->cut_short, row->rank);
+    }
     profile->complete = !profile->missing.range_count && !profile->cut_short.range_count;
     profile->host_count = profile->hosts.count;
 }
@@ -129,15 +92,34 @@ static void end_ranks(struct profile *profile)
 static void end_merge(struct merger *merger)
 {
     end_ranks(merger->profile);
-    zone_table_end(&merger->profile->zones);
     merge_memory_end(merger);
-    merge_regions_end(merger);
-    merge_mpi_end(merger);
-    merge_files_end(merger);
-    merge_samples_end(merger);
+    for (size_t i = 0; (merger->type = profile_tables[i]); i++) {
+        merger->merged = &merger->profile->merged[i];
+        if (merger->type->end)
+            merger->type->end(merger);
+        merge_rows_end(merger);
+    }
     merge_notes_end(merger);
     merge_code_clear(&merger->code);
-    free(merger->zone_rows);
+}
+
+/* One with no stake is a fault, and comes first. */
+static int by_stake(const void *left, const void *right)
+{
+    const struct finding *a = left, *b = right;
+    int order = SMALLER_FIRST(a->stake_s > 0, b->stake_s > 0);
+    return order ? order : LARGER_FIRST(a->stake_s, b->stake_s);
+}
+
+static void add_findings(struct profile *profile)
+{
+#define FINDER(name) name(profile);
+#include "analysis/findings/findings.def"
+#undef FINDER
+    for (size_t i = 0; profile_tables[i]; i++)
+        if (profile_tables[i]->find)
+            profile_tables[i]->find(profile, &profile->merged[i]);
+    SORT(profile->findings, profile->finding_count, by_stake);
 }
 
 struct profile *profile_merge(const struct run_files *run, const struct merge_options *options,
@@ -147,6 +129,8 @@ struct profile *profile_merge(const struct run_files *run, const struct merge_op
     struct profile *profile = xcalloc(1, sizeof *profile);
     profile->run = xstrdup(run->name);
     profile->start_unix_ns = run->start_unix_ns;
+    for (size_t i = 0; profile_tables[i]; i++)
+        APPEND(profile->merged, profile->merged_count)->clear = profile_tables[i]->clear;
     if (!chosen.symbols)
         chosen.symbols = profile->own_symbols = symbols_open(run->folder);
 
@@ -160,6 +144,6 @@ struct profile *profile_merge(const struct run_files *run, const struct merge_op
         profile_destroy(profile);
         return NULL;
     }
-    profile_add_findings(profile);
+    add_findings(profile);
     return profile;
 }

@@ -11,17 +11,12 @@
 
 enum { MOST_NAMED = 3 };
 
-/* The tables whose overflow shows in a profile. */
+/* Stored tables whose overflow shows in a profile, and that no profile_table speaks for. */
 static const struct {
     enum table table;
     const char *records, *effect;
 } limits[] = {
     {TABLE_thread, "threads", "they were not recorded"},
-    {TABLE_zone, "zone entries", "their time counts for the zone around them"},
-    {TABLE_mpi, "MPI records", "some calls have no site, size or zone, or were not counted"},
-    {TABLE_peer, "peers", "who sends to whom is not complete"},
-    {TABLE_region, "regions", "their calls count for the region around them"},
-    {TABLE_file, "files", "they count as \"(other files)\""},
     {TABLE_module, "libraries", "their code has no names"},
     {TABLE_text, "names", "some zones, regions or files have none"},
 };
@@ -31,10 +26,9 @@ void merge_notes(struct merger *merger)
     const struct view *view = merger->view;
     merger->wraps_mpi |= (view->rank.flags & RANK_WRAPS_MPI) != 0;
     merger->separate_worlds |= (view->rank.flags & RANK_ALONE) != 0;
-    for (size_t i = 0; i < COUNT_OF(limits); i++) {
-        uint32_t dropped = view->tables[limits[i].table].dropped;
-        merger->dropped[limits[i].table].records += dropped;
-        merger->dropped[limits[i].table].ranks += dropped > 0;
+    for (int table = 0; table < TABLE_COUNT; table++) {
+        merger->dropped[table].records += view->tables[table].dropped;
+        merger->dropped[table].ranks += view->tables[table].dropped > 0;
     }
 }
 
@@ -149,17 +143,24 @@ static void note_unseen(const struct merger *merger)
                                : "To record MPI, run the program with profile-ranks."));
 }
 
+static void note_no_room(const struct merger *merger, enum table table, const char *records,
+                         const char *effect)
+{
+    const struct dropped *dropped = &merger->dropped[table];
+    if (effect && dropped->records)
+        add_note(merger->profile,
+                 xasprintf("Dropped: %" PRIu64 " %s had no room, on %d of the ranks; %s.",
+                           dropped->records, records, dropped->ranks, effect));
+}
+
 static void note_dropped(const struct merger *merger)
 {
     struct profile *profile = merger->profile;
-    for (size_t i = 0; i < COUNT_OF(limits); i++) {
-        const struct dropped *dropped = &merger->dropped[limits[i].table];
-        if (dropped->records)
-            add_note(profile,
-                     xasprintf("Dropped: %" PRIu64 " %s had no room, on %d of the ranks; %s.",
-                               dropped->records, limits[i].records, dropped->ranks,
-                               limits[i].effect));
-    }
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        note_no_room(merger, limits[i].table, limits[i].records, limits[i].effect);
+    for (const struct profile_table *const *type = profile_tables; *type; type++)
+        note_no_room(merger, (*type)->if_full.table, (*type)->if_full.records,
+                     (*type)->if_full.effect);
     const struct samples *samples = &profile->samples;
     if (samples->lost > samples->taken / 100 || merger->samples.coarsened > samples->taken / 100)
         add_note(profile, xasprintf("Dropped: of %" PRIu64 " samples, %" PRIu64

@@ -1,8 +1,10 @@
 #include "analysis/profile/profile.h"
 
 #include "common/memory.h"
+#include "common/text.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdlib.h>
 
 const struct rank_row *profile_rank(const struct profile *profile, int32_t rank)
@@ -13,12 +15,29 @@ const struct rank_row *profile_rank(const struct profile *profile, int32_t rank)
     return NULL;
 }
 
-double profile_working_time(const struct profile *profile)
+bool profile_has_regions(const struct profile *profile)
 {
-    double longest_s = profile->imported ? profile->wall_s.max : 0;
-    for (size_t i = 0; i < profile->rank_count; i++)
-        longest_s = fmax(longest_s, profile->rank_rows[i].wall_s - profile->rank_rows[i].startup_s);
-    return longest_s;
+    return profile->region_count > (profile->imported ? 0 : 1);
+}
+
+bool profile_stake_matters(const struct profile *profile, double stake_s)
+{
+    return stake_s > 0 && stake_s >= 0.1 * profile->working_s;
+}
+
+void profile_add_finding(struct profile *profile, struct finding finding, const char *format, ...)
+{
+    char text[4096];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    finding.text = finding.stake_s > 0
+                       ? xasprintf("%s At stake: about %s, %.0f%% of the run.", text,
+                                   text_seconds(finding.stake_s).text,
+                                   fmin(100, 100 * finding.stake_s / profile->wall_s.max))
+                       : xstrdup(text);
+    *APPEND(profile->findings, profile->finding_count) = finding;
 }
 
 double profile_tree_least_total(const struct samples *samples, size_t most)
@@ -27,8 +46,8 @@ double profile_tree_least_total(const struct samples *samples, size_t most)
     for (size_t count = SIZE_MAX; count > most && least_s < samples->time_s.sum / 10;) {
         least_s *= 1.25;
         count = 0;
-        for (size_t i = 0; i < samples->node_count; i++)
-            count += samples->nodes[i].total_s.sum >= least_s;
+        for (size_t i = 0; i < samples->tree_count; i++)
+            count += samples->tree[i].total_s.sum >= least_s;
     }
     return least_s;
 }
@@ -55,6 +74,14 @@ void profile_drop_tables(struct profile *profile)
         rankset_clear(&profile->pending[i].ranks);
     for (size_t i = 0; i < profile->region_count; i++)
         zone_table_clear(&profile->regions[i].zones);
+    for (size_t i = 0; i < profile->merged_count; i++) {
+        struct merged_table *merged = &profile->merged[i];
+        if (merged->clear)
+            merged->clear(merged);
+        free(merged->rows);
+        free(merged->state);
+    }
+    DROP(profile->merged, profile->merged_count);
     zone_table_clear(&profile->zones);
     DROP(profile->rank_rows, profile->rank_count);
     DROP(profile->calls, profile->call_count);
@@ -67,7 +94,7 @@ void profile_drop_tables(struct profile *profile)
     DROP(profile->traffic.cells, profile->traffic.side);
     DROP(profile->samples.functions, profile->samples.function_count);
     DROP(profile->samples.lines, profile->samples.line_count);
-    DROP(profile->samples.nodes, profile->samples.node_count);
+    DROP(profile->samples.tree, profile->samples.tree_count);
     DROP(profile->samples.costs, profile->samples.cost_count);
     findings_free(profile->findings, profile->finding_count);
     profile->findings = NULL;
@@ -92,4 +119,9 @@ void profile_destroy(struct profile *profile)
     free(profile->run);
     free(profile->command);
     free(profile);
+}
+
+uint64_t profile_io_size_limit(int size_class)
+{
+    return (uint64_t)64 << 3 * size_class;
 }

@@ -48,6 +48,8 @@ struct rank_row {
     struct tiny_calls tiny_messages, tiny_writes, tiny_reads;
 };
 
+enum { FEW_RANKS = 12 }; /* up to here, a report lists them in their own order */
+
 enum { MESSAGE_SIZE_CLASSES = 41 }; /* by size_class; the last holds all that are larger */
 
 struct mpi_totals {
@@ -157,8 +159,8 @@ struct line_row {
     double mpi_s, blocked_s; /* parts of time_s.sum */
 };
 
-/* The tree is stored depth first: each node, then its children, costliest first. */
-struct tree_node {
+/* The tree is stored depth first: each entry, then its callees, costliest first. */
+struct tree_entry {
     uint32_t function; /* an index into `functions` */
     uint32_t depth;    /* 0 for a root */
     struct spread total_s;
@@ -181,9 +183,9 @@ struct samples {
     double asked_hz, achieved_hz;
     struct function_row *functions; /* by self time */
     struct line_row *lines;
-    struct tree_node *nodes;
+    struct tree_entry *tree;
     struct line_cost *costs; /* by function; only if merge_options.line_costs */
-    size_t function_count, line_count, node_count, cost_count;
+    size_t function_count, line_count, tree_count, cost_count;
 };
 
 /* Calls that had not returned when their ranks ended. The MPI tables count them too. */
@@ -192,6 +194,14 @@ struct pending_call {
     struct frame place;
     struct rankset ranks;
     double longest_s;
+};
+
+/* What the merge keeps for one of the tables in analysis/tables/tables.def. */
+struct merged_table {
+    void *rows, *state;
+    size_t count;
+    struct pair_index ids; /* of the rows, while ranks are added */
+    void (*clear)(struct merged_table *merged);
 };
 
 struct profile {
@@ -210,6 +220,7 @@ struct profile {
     struct rank_row *rank_rows; /* by rank */
     size_t rank_count, host_count;
     struct spread wall_s, compute_s, mpi_s, io_s, startup_s, cpu_s, peak_memory_bytes;
+    double working_s; /* the longest that any rank ran outside MPI_Init and MPI_Finalize */
     struct memory_curve memory;
 
     struct zone_table zones;
@@ -221,6 +232,8 @@ struct profile {
     size_t call_count, site_count, region_count, pending_count, file_count;
     struct traffic traffic;
     struct samples samples;
+    struct merged_table *merged; /* one for each table, unless it is an import */
+    size_t merged_count;
 
     struct finding *findings;
     size_t finding_count;
@@ -249,25 +262,24 @@ void profile_drop_tables(struct profile *profile);
 /* NULL if that rank has no profile. */
 const struct rank_row *profile_rank(const struct profile *profile, int32_t rank);
 
-/* The longest that any rank ran outside MPI_Init and MPI_Finalize. */
-double profile_working_time(const struct profile *profile);
-
 /* "MPI_Send from halo at halo.c:88", and "relax" or "read (blocked)". For the caller to free. */
 char *profile_site_label(const struct site_row *site);
 char *profile_function_label(const struct function_row *function);
 
-/* The least total_s.sum that leaves about MOST nodes of the tree, or fewer. */
+/* The least total_s.sum that leaves about MOST entries of the tree, or fewer. */
 double profile_tree_least_total(const struct samples *samples, size_t most);
-
-/* For qsort: the heaviest link first. */
-int profile_link_order(const void *left, const void *right);
 
 /* Accesses in that class of file_traffic.sizes are smaller than this, unless it is the last. */
 uint64_t profile_io_size_limit(int size_class);
 
-/* One screen: where the time went, memory, the costliest zones, calls and sites, and the notes. */
-void profile_print_summary(FILE *out, const struct profile *profile);
-/* The findings, or a line saying that there are none. */
-void profile_print_findings(FILE *out, const struct profile *profile);
+/* Whether there are regions other than NO_REGION. */
+bool profile_has_regions(const struct profile *profile);
+
+/* Whether STAKE_S is a large enough part of the run to report. */
+bool profile_stake_matters(const struct profile *profile, double stake_s);
+/* Add FINDING, whose ranks are taken over, with FORMAT's text. A stake is put into words after it.
+ */
+void profile_add_finding(struct profile *profile, struct finding finding, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 #endif

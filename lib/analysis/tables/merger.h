@@ -5,7 +5,7 @@
 #ifndef RANKWISE_ANALYSIS_TABLES_MERGER_H
 #define RANKWISE_ANALYSIS_TABLES_MERGER_H
 
-#include "analysis/profile/profile.h"
+#include "analysis/tables/tables.h"
 #include "rundir/records/mpi_calls.h"
 #include "rundir/records/view.h"
 
@@ -54,7 +54,7 @@ struct region_merge {
 };
 
 struct growing_node {
-    struct tree_node node;
+    struct tree_entry node;
     uint32_t parent;
     bool outermost; /* its function is not among its callers */
 };
@@ -104,6 +104,10 @@ struct merger {
     struct profile *profile;
     struct merge_options options;
 
+    /* The table at hand. */
+    const struct profile_table *type;
+    struct merged_table *merged;
+
     /* The rank at hand. */
     const struct view *view;
     int32_t rank;
@@ -122,7 +126,19 @@ struct merger {
     bool wraps_mpi, separate_worlds;
 };
 
-/* merge_code.c */
+/* For a table's add_rank and end: its row with that key, zeroed if it is new, and valid until the
+ * next call. */
+void *merge_row(struct merger *merger, uint64_t a, uint32_t b);
+/* The same for a row that begins with its name, a const char *, which this sets. */
+void *merge_row_named(struct merger *merger, const char *name);
+/* The same for one that begins with a struct frame: the user's line at that code address of the
+ * rank at hand. Only for add_rank. */
+void *merge_row_at(struct merger *merger, uint64_t address);
+/* The table's own state_size bytes, zeroed at first. */
+void *merge_state(struct merger *merger);
+void merge_rows_end(struct merger *merger);
+
+/* code.c */
 void merge_code_begin_rank(struct merger *merger);
 /* The same number on every rank for the binary that ADDRESS lies in; 0 if it is in none. */
 static inline uint32_t merge_code_build(const struct merger *merger, uint64_t address)
@@ -139,7 +155,7 @@ uint32_t merge_code_of_call(struct merger *merger, uint16_t call);
 uint32_t merge_code_of_lost_callers(struct merger *merger);
 void merge_code_clear(struct code_table *table);
 
-/* merge_paths.c */
+/* samples_paths.c */
 /* This may forget all paths. */
 void merge_paths_begin_rank(struct sample_merge *merge, size_t records);
 /* Append the path of RECORD, which was called from the path PARENT. */
@@ -155,12 +171,24 @@ int merge_mpi_order(const struct mpi_totals *a, const struct mpi_totals *b);
 
 void merge_regions(struct merger *merger);
 void merge_region_calls(struct merger *merger, const struct mpi_record *record);
-void merge_regions_end(struct merger *merger);
 
-void merge_traffic(struct merger *merger);
+// clang-format off
+#define MPI_TOTALS_COLUMNS(row)                                                                    \
+    {"time_s", "", FIELD(row, totals.time_s), UNIT_SECONDS, COLUMN_MAIN | COLUMN_BALANCE,          \
+     .tint = "mpi"},                                                                               \
+    {"calls", "Calls", FIELD(row, totals.calls), .flags = COLUMN_CALLS},                           \
+    {"bytes_sent", "Sent", FIELD(row, totals.bytes_sent), UNIT_BYTES, COLUMN_BYTES},               \
+    {"bytes_received", NULL, FIELD(row, totals.bytes_received)},                                   \
+    {"longest_call_s", NULL, FIELD(row, totals.longest_s)}
+// clang-format on
 
-void merge_files(struct merger *merger);
-void merge_files_end(struct merger *merger);
+/* A row of size_bin_columns. What is below 0 is not known. */
+struct listed_size {
+    int64_t least, most;
+    uint64_t calls;
+    double time_s;
+};
+extern const struct column size_bin_columns[];
 
 void merge_samples(struct merger *merger);
 void merge_samples_end(struct merger *merger);

@@ -179,6 +179,7 @@ void merge_mpi(struct merger *merger)
     size_t threads = (size_t)VIEW_COUNT(view, thread) + 1;
     struct rank_sums sums = {.thread_s = xcalloc(threads, sizeof(double)),
                              .hops = log2(view->rank.ranks)};
+    merge_regions(merger);
     merger->profile->has_mpi |= (view->rank.flags & RANK_MPI_STARTED) != 0;
 
     VIEW_EACH (view, mpi, record) {

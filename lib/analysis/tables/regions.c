@@ -107,7 +107,7 @@ static uint32_t *nest_rows(struct profile *profile)
     return positions;
 }
 
-void merge_regions_end(struct merger *merger)
+static void end(struct merger *merger)
 {
     struct profile *profile = merger->profile;
     struct region_merge *regions = &merger->regions;
@@ -131,3 +131,114 @@ void merge_regions_end(struct merger *merger)
     pair_index_clear(&regions->regions);
     pair_index_clear(&regions->calls);
 }
+
+static const struct column call_columns[] = {
+    {"name", NULL, FIELD(struct region_call, name), .flags = COLUMN_NAME},
+    MPI_TOTALS_COLUMNS(struct region_call),
+    {0}};
+
+static struct cell calls_in(struct cell_at at)
+{
+    const struct region_row *region = at.row;
+    return cell_rows(ROWS(region->calls, region->call_count));
+}
+
+static struct cell zones_in(struct cell_at at)
+{
+    const struct zone_table *zones = &((const struct region_row *)at.row)->zones;
+    return zones->count ? cell_rows(ROWS(zones->rows, zones->count)) : CELL_IS_ABSENT;
+}
+
+static struct cell mpi_share(struct cell_at at)
+{
+    const struct region_row *region = at.row;
+    return cell_share(region->mpi_s.sum, region->wall_s.sum);
+}
+
+static struct cell match(struct cell_at at)
+{
+    return profile_has_regions(at.table->context) ? cell_of_field(at) : CELL_IS_UNKNOWN;
+}
+
+#define ROW struct region_row
+static const struct column columns[] = {
+    {"name", NULL, FIELD(ROW, name), .flags = COLUMN_NAME},
+    {"path", "Region", FIELD(ROW, path), .flags = COLUMN_PLACE | COLUMN_CODE},
+    {NULL, NULL, FIELD_VIA(ROW, path, match), .flags = COLUMN_MATCH},
+    {"wall_s", "", FIELD(ROW, wall_s), UNIT_SECONDS, COLUMN_MAIN},
+    {"entries", "Entries", FIELD(ROW, entries), .flags = COLUMN_CALLS},
+    {"mpi_s", NULL, FIELD(ROW, mpi_s), .only = IN_JSON},
+    {NULL, "In MPI", COMPUTED(CELL_REAL, mpi_share), UNIT_SHARE},
+    {"mpi", NULL, COMPUTED(CELL_ROWS, calls_in), .inner = call_columns, "region_mpi"},
+    {"zones", NULL, COMPUTED(CELL_ROWS, zones_in), .inner = zone_columns, "region_zones"},
+    {0}};
+
+/* Text has each region's calls below it, so that one of its lines is either. */
+struct text_line {
+    const char *label;
+    const struct spread *time_s;
+    uint64_t calls;
+    const uint64_t *bytes_sent; /* NULL for a region */
+};
+
+static struct cell line_time(struct cell_at at)
+{
+    return (struct cell){CELL_SPREAD, .spread = ((const struct text_line *)at.row)->time_s};
+}
+
+static struct cell line_sent(struct cell_at at)
+{
+    const struct text_line *line = at.row;
+    return line->bytes_sent ? cell_count(*line->bytes_sent) : CELL_IS_ABSENT;
+}
+
+static const struct column line_columns[] = {
+    {NULL, "Region", FIELD(struct text_line, label)},
+    {NULL, "", COMPUTED(CELL_SPREAD, line_time), UNIT_SECONDS, COLUMN_MAIN},
+    {NULL, "Calls", FIELD(struct text_line, calls)},
+    {NULL, "Sent", COMPUTED(CELL_COUNT, line_sent), UNIT_BYTES},
+    {0}};
+
+static void list(const struct profile *profile, struct data_table *table)
+{
+    enum { USUAL_CALLS = 3 };
+    bool for_people = table->format & (IN_TEXT | IN_HTML);
+    TABLE_SET_ROWS(table, profile->regions,
+                   for_people && !profile_has_regions(profile) ? 0 : profile->region_count);
+    if (table->format != IN_TEXT)
+        return;
+    table_cut(table);
+    struct text_line *lines = NULL;
+    size_t count = 0, most_calls = table->most == USUAL_ROWS ? USUAL_CALLS : table->most;
+    for (size_t i = 0; i < table->count; i++) {
+        const struct region_row *region = &profile->regions[i];
+        char *label = xasprintf("%s, with %s in MPI", region->path,
+                                text_share(region->mpi_s.sum, region->wall_s.sum).text);
+        *APPEND(lines, count) =
+            (struct text_line){table_own(table, label), &region->wall_s, region->entries};
+        for (size_t j = 0; j < region->call_count && j < most_calls; j++) {
+            const struct mpi_totals *totals = &region->calls[j].totals;
+            *APPEND(lines, count) =
+                (struct text_line){table_own(table, xasprintf("    %s", region->calls[j].name)),
+                                   &totals->time_s, totals->calls, &totals->bytes_sent};
+        }
+    }
+    table_own(table, lines);
+    TABLE_SET_ROWS(table, lines, count);
+    table->columns = line_columns;
+    table->most = count;
+}
+
+/* merge_mpi adds each rank's regions, since its calls need them first. */
+const struct profile_table regions_table = {
+    .key = "regions",
+    .section = "regions",
+    .title = "Regions; an MPI call counts in the innermost alone",
+    .if_empty = "No MPI_Pcontrol regions were recorded.",
+    .report_title = "Regions",
+    .columns = columns,
+    .compared = {"region", "Regions", 5},
+    .end = end,
+    .if_full = {TABLE_region, "regions", "their calls count for the region around them"},
+    .list = list,
+};

@@ -159,5 +159,6 @@ void merge_samples(struct merger *merger)
         add_step(merger, step, &steps[step->parent]);
     spread_add(&samples->time_s, merger->rank, steps[0].below.all_s);
     samples->blocked_s += steps[0].below.blocked_s;
+    merger->row->work_s = fmax(merger->row->work_s - merger->row->io_s, 0);
     free(steps);
 }

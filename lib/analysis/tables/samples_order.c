@@ -37,21 +37,21 @@ static void order_nodes(struct samples *samples, struct sample_merge *merge,
     size_t count = merge->node_count;
     struct branch *branches = xcalloc(count, sizeof *branches);
     for (size_t i = 0; i < count; i++) {
-        struct tree_node *node = &merge->tree[i].node;
+        struct tree_entry *node = &merge->tree[i].node;
         spread_end(&node->total_s, samples->time_s.count);
         node->function = function_positions[node->function];
         branches[i] = (struct branch){merge->tree[i].parent, node->total_s.sum};
     }
     uint32_t *positions = order_depth_first(branches, (uint32_t)count);
     free(branches);
-    samples->nodes = xcalloc(count, sizeof *samples->nodes);
+    samples->tree = xcalloc(count, sizeof *samples->tree);
     for (size_t i = 0; i < count; i++)
-        samples->nodes[positions[i]] = merge->tree[i].node;
+        samples->tree[positions[i]] = merge->tree[i].node;
     free(positions);
     /* Those that were met only while idle are dropped. */
     for (size_t i = 0; i < count; i++)
-        if (samples->nodes[i].total_s.count)
-            samples->nodes[samples->node_count++] = samples->nodes[i];
+        if (samples->tree[i].total_s.count)
+            samples->tree[samples->tree_count++] = samples->tree[i];
 }
 
 static int by_line_time(const void *left, const void *right)

@@ -1,11 +1,10 @@
-/* zones.h: zones over all ranks, and TinyProfiler's two tables of them.
+/* zones.h: zones over all ranks.
  *
  *     struct zone_table table = {0};
  *     for each rank, one after another:
  *         zone_table_add_rank(&table, rank, wall_s);
  *         for each of its zones: zone_table_add(&table, rank, &totals);
  *     zone_table_end(&table);
- *     zone_table_print(stdout, &table, &(struct zone_layout){0});
  *     zone_table_clear(&table);
  */
 #ifndef RANKWISE_ANALYSIS_ZONES_ZONES_H
@@ -16,7 +15,6 @@
 
 #include <rankwise.h>
 #include <stdbool.h>
-#include <stdio.h>
 
 /* A rank's threads are summed. A rank that never entered the zone counts as zero. */
 struct zone_row {
@@ -46,16 +44,8 @@ void zone_table_end(struct zone_table *table);
 void zone_table_sort(struct zone_table *table);
 void zone_table_clear(struct zone_table *table);
 
-struct zone_layout {
-    /* As tiny_profiler.print_threshold: the smallest zones become one row, "Other", as long as
-     * together they stay below this percentage of the run. */
-    double other_percent;
-    size_t most_rows;  /* the rest go there too; 0 for no limit */
-    bool with_slowest; /* two more columns: the slowest rank, and the imbalance */
-    bool without_total;
-};
-
-/* The line with the total time, then the exclusive table and the inclusive one. */
-void zone_table_print(FILE *out, const struct zone_table *table, const struct zone_layout *layout);
+/* For qsort: the longest on any rank first, and a folded row last. */
+int zone_by_exclusive(const void *left, const void *right);
+int zone_by_inclusive(const void *left, const void *right);
 
 #endif

@@ -13,7 +13,7 @@ struct writer {
 static void put_name(FILE *out, const char *key, struct name_index *known, const char *name)
 {
     uint32_t count = known->count, id = name_index_add(known, name ? name : "???");
-    profile_print_line(out, "%s=(%u) %s", key, id + 1, id == count ? known->names[id] : "");
+    print_line(out, "%s=(%u) %s", key, id + 1, id == count ? known->names[id] : "");
 }
 
 static void put_function(struct writer *writer, const struct function_row *function, bool called)
@@ -61,8 +61,8 @@ int export_callgrind(FILE *out, const struct export_source *source, struct error
             blocked_us += microseconds(samples->costs[i].blocked_s);
         }
     fputs("# callgrind format\nversion: 1\ncreator: Rankwise " RANKWISE_VERSION "\n", out);
-    profile_print_line(out, "cmd: %s", profile->command);
-    profile_print_line(out, "desc: Ranks: %zu, summed", profile->rank_count);
+    print_line(out, "cmd: %s", profile->command);
+    print_line(out, "desc: Ranks: %zu, summed", profile->rank_count);
     fprintf(out,
             "positions: line\n"
             "event: Time : Sampled time in microseconds\n"

@@ -4,8 +4,6 @@
 
 #include "output/text/print.h"
 
-struct run_comparison;
-
 enum export_need {
     NEEDS_PROFILE = 1 << 0,
     NEEDS_SAMPLES = 1 << 1, /* a profile without them is refused */

@@ -49,9 +49,9 @@ struct box {
     const struct spread *time_s;
 };
 
-static void put_name(FILE *out, const char *name)
+static void put_ascii(FILE *out, const char *name, size_t most)
 {
-    size_t length = strnlen(name, LONGEST_NAME);
+    size_t length = strnlen(name, most);
     char *cut = xstrndup(name, length);
     /* One stray byte would make a browser refuse the whole file. */
     for (char *c = cut; *c; c++)
@@ -62,38 +62,38 @@ static void put_name(FILE *out, const char *name)
     free(cut);
 }
 
-static void put_box(FILE *out, const struct box *box, double whole_s)
+static void put_box(FILE *out, flame_text_writer *put_text, const struct box *box, double whole_s)
 {
     const struct spread *time_s = box->time_s;
     fprintf(out, "<svg x=\"%.5f%%\" y=\"%u\" width=\"%.5f%%\" height=\"%d\"><title>",
             100 * box->left_s / whole_s, TOP + box->row * ROW_HEIGHT, 100 * time_s->sum / whole_s,
             ROW_HEIGHT);
-    put_name(out, box->name);
+    put_text(out, box->name, LONGEST_NAME);
     fprintf(out, "\n%s: %s a rank, from %s to %s on rank %d</title>",
-            profile_share_cell(time_s->sum, whole_s).text, text_seconds(time_s->avg).text,
+            text_share(time_s->sum, whole_s).text, text_seconds(time_s->avg).text,
             text_seconds(time_s->min).text, text_seconds(time_s->max).text, time_s->max_rank);
     fprintf(
         out,
         "<rect width=\"100%%\" height=\"17\" fill=\"hsl(%d,%d%%,%d%%)\"/><text x=\"4\" y=\"13\">",
         tints[box->tint].hue, tints[box->tint].saturation,
         66 + (int)(hash_text(0, box->name) % 14));
-    put_name(out, box->name);
+    put_text(out, box->name, LONGEST_NAME);
     fputs("</text></svg>\n", out);
 }
 
-static enum tint tint_of(const struct function_row *function, const struct tree_node *node)
+static enum tint tint_of(const struct function_row *function, const struct tree_entry *node)
 {
     if (function->is_mpi)
         return MPI;
     return node->blocked_s > node->total_s.sum / 2 ? BLOCKED : function->place.own ? OWN : LIBRARY;
 }
 
-static void put_heading(FILE *out, const struct profile *profile)
+static void put_heading(FILE *out, flame_text_writer *put_text, const struct profile *profile)
 {
     fputs("<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n"
           "<text x=\"4\" y=\"16\" font-weight=\"bold\">",
           out);
-    put_name(out, profile->command);
+    put_text(out, profile->command, LONGEST_NAME);
     fprintf(out, " (%zu rank%s)</text>\n", profile->rank_count,
             profile->rank_count == 1 ? "" : "s");
     int x = 4;
@@ -108,13 +108,13 @@ static void put_heading(FILE *out, const struct profile *profile)
             x);
 }
 
-void flame_write_svg(FILE *out, const struct profile *profile)
+void flame_write_svg(FILE *out, const struct profile *profile, flame_text_writer *put_text)
 {
     const struct samples *samples = &profile->samples;
-    const struct tree_node *end = samples->nodes + samples->node_count;
+    const struct tree_entry *end = samples->tree + samples->tree_count;
     double least_s = profile_tree_least_total(samples, MOST_BOXES), whole_s = samples->time_s.sum;
     uint32_t rows = 1;
-    for (const struct tree_node *node = samples->nodes; node < end; node++)
+    for (const struct tree_entry *node = samples->tree; node < end; node++)
         if (node->total_s.sum >= least_s && node->depth + 2 > rows)
             rows = node->depth + 2;
 
@@ -122,16 +122,16 @@ void flame_write_svg(FILE *out, const struct profile *profile)
             "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"flame\" width=\"100%%\" "
             "height=\"%u\">\n%s",
             TOP + rows * ROW_HEIGHT + 4, style);
-    put_heading(out, profile);
-    put_box(out, &(struct box){"all", LIBRARY, 0, 0, &samples->time_s}, whole_s);
+    put_heading(out, put_text, profile);
+    put_box(out, put_text, &(struct box){"all", LIBRARY, 0, 0, &samples->time_s}, whole_s);
     double *next_s = xcalloc(rows, sizeof *next_s); /* where each depth's next box begins */
-    for (const struct tree_node *node = samples->nodes; node < end; node++) {
+    for (const struct tree_entry *node = samples->tree; node < end; node++) {
         if (node->total_s.sum < least_s)
             continue;
         const struct function_row *function = &samples->functions[node->function];
         double left_s = next_s[node->depth + 1] = next_s[node->depth];
         next_s[node->depth] += node->total_s.sum;
-        put_box(out,
+        put_box(out, put_text,
                 &(struct box){function->name, tint_of(function, node), node->depth + 1, left_s,
                               &node->total_s},
                 whole_s);
@@ -143,6 +143,6 @@ void flame_write_svg(FILE *out, const struct profile *profile)
 int export_flame(FILE *out, const struct export_source *source, struct error *err)
 {
     (void)err;
-    flame_write_svg(out, source->profile);
+    flame_write_svg(out, source->profile, put_ascii);
     return 0;
 }

@@ -4,8 +4,13 @@
 
 #include "analysis/profile/profile.h"
 
+#include <stdio.h>
+
+/* Writes at most MOST bytes of a run's TEXT, escaped. */
+typedef void flame_text_writer(FILE *out, const char *text, size_t most);
+
 /* One <svg> element, as wide as its container, that zooms on a click. It serves as a file and
  * inside an HTML page, and stays under about 1 MB. PROFILE must have samples. */
-void flame_write_svg(FILE *out, const struct profile *profile);
+void flame_write_svg(FILE *out, const struct profile *profile, flame_text_writer *put_text);
 
 #endif

@@ -15,9 +15,9 @@ int export_folded(FILE *out, const struct export_source *source, struct error *e
 {
     (void)err;
     const struct samples *samples = &source->profile->samples;
-    uint32_t *stack = xcalloc(samples->node_count, sizeof *stack);
-    for (size_t i = 0; i < samples->node_count; i++) {
-        const struct tree_node *node = &samples->nodes[i];
+    uint32_t *stack = xcalloc(samples->tree_count, sizeof *stack);
+    for (size_t i = 0; i < samples->tree_count; i++) {
+        const struct tree_entry *node = &samples->tree[i];
         stack[node->depth] = node->function;
         if (node->self_s < 1e-6)
             continue;

@@ -40,7 +40,7 @@ void cases_print(FILE *out, const struct case_table *table)
     int width = 0;
     for (size_t i = 0; i < count; i++)
         width = (int)fmax(width, (double)strlen(rows[i]->folder));
-    profile_print_line(out, "Rankwise: sweep %s: %s", table->name, table->outcome);
+    print_line(out, "Rankwise: sweep %s: %s", table->name, table->outcome);
     fprintf(out, "%s\n\n%-*s  %-10s %6s %7s %10s %5s%s\n", table->text, width, "Case", "Outcome",
             "Ranks", "Threads", "Time", "MPI", table->series_count ? " Speed-up Efficiency" : "");
     for (size_t i = 0; i < count; i++)
@@ -49,10 +49,9 @@ void cases_print(FILE *out, const struct case_table *table)
         fprintf(out, "... and %zu more, in cases.csv\n", table->count - count);
     for (size_t i = 0; i < count && verdicts < MOST_VERDICTS; i++)
         if (rows[i]->verdict)
-            profile_print_line(out, verdicts++ ? "%s: %s" : "\n%s: %s", rows[i]->folder,
-                               rows[i]->verdict);
+            print_line(out, verdicts++ ? "%s: %s" : "\n%s: %s", rows[i]->folder, rows[i]->verdict);
     for (size_t i = 0; i < table->notes.count; i++)
-        profile_print_line(out, i ? "Note: %s" : "\nNote: %s", table->notes.items[i]);
+        print_line(out, i ? "Note: %s" : "\nNote: %s", table->notes.items[i]);
     free(rows);
 }
 

@@ -6,7 +6,6 @@
 #include "common/memory.h"
 #include "common/rankset.h"
 #include "common/text.h"
-#include "output/text/print.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -208,12 +207,5 @@ void td_bytes(FILE *out, double bytes)
 
 void td_percent(FILE *out, double part, double whole)
 {
-    td_figure(out, part / whole, profile_share_cell(part, whole).text);
-}
-
-void td_bar(FILE *out, double part, double whole, const char *kind)
-{
-    double share = whole > 0 ? part / whole : 0;
-    fprintf(out, "<td data-v=%.6g class=share>%s<span><i class=%s style='width:%.1f%%'></i></span>",
-            share, profile_share_cell(part, whole).text, kind, 100 * fmin(share, 1));
+    td_figure(out, part / whole, text_share(part, whole).text);
 }

@@ -3,6 +3,7 @@
 #ifndef RANKWISE_OUTPUT_REPORT_HTML_H
 #define RANKWISE_OUTPUT_REPORT_HTML_H
 
+#include "common/columns.h"
 #include "common/file.h"
 
 #include <stdbool.h>
@@ -33,7 +34,11 @@ void html_notes(FILE *out, char *const *notes, size_t count);
 void html_tile(FILE *out, const char *label, const char *figure, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
-/* COLUMNS is "<Name|Calls": headings, with < before those of text. */
+/* DRAW, which may be NULL, writes the <td> of each CELL_DRAWN. */
+void html_put_table(FILE *out, struct data_table table, void (*draw)(FILE *out, struct cell_at at));
+
+/* For tables that are written by hand. COLUMNS is "<Name|Calls": headings, with < before those of
+ * text. */
 void html_table(FILE *out, const char *columns);
 void html_headings(FILE *out, const char *columns); /* more of them */
 void html_row(FILE *out, size_t index);
@@ -50,7 +55,5 @@ void td_rank(FILE *out, int32_t rank);
 void td_seconds(FILE *out, double seconds);
 void td_bytes(FILE *out, double bytes);
 void td_percent(FILE *out, double part, double whole);
-/* The same beside a bar, in the colour of KIND: "compute", "mpi" or "io". */
-void td_bar(FILE *out, double part, double whole, const char *kind);
 
 #endif

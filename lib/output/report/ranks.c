@@ -1,16 +1,12 @@
 /* Each rank's time and memory. */
 #include "output/report/sections.h"
 
-#include "common/memory.h"
-#include "common/sort.h"
 #include "output/report/chart.h"
 #include "output/report/html.h"
-#include "output/text/print.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-enum { PARTS = 4, FEW_RANKS = 12, MOST_COLUMNS = 256 };
+enum { PARTS = 4, MOST_COLUMNS = 256 };
 
 static const char *const PART_STYLES[PARTS] = {"compute", "mpi", "io", "startup"};
 
@@ -47,7 +43,7 @@ void section_time_split(FILE *out, const struct profile *profile)
     for (int i = 0; i < PARTS; i++)
         if (profile->has_mpi || i % 2 == 0)
             fprintf(out, "<span><i class=%s></i>%s <b>%s</b></span>", PART_STYLES[i], names[i],
-                    profile_share_cell(parts[i], whole).text);
+                    text_share(parts[i], whole).text);
     fputs("</p></div>\n", out);
 }
 
@@ -94,52 +90,27 @@ static void put_columns(FILE *out, const struct profile *profile)
     chart_end(&chart);
 }
 
-static int by_falling_compute(const void *a, const void *b)
+static void draw_wall_time(FILE *out, struct cell_at at)
 {
-    const struct rank_row *left = *(const struct rank_row *const *)a;
-    const struct rank_row *right = *(const struct rank_row *const *)b;
-    return LARGER_FIRST(left->compute_s, right->compute_s);
-}
-
-static void put_rank(FILE *out, const struct rank_row *row, double longest_s)
-{
+    const struct rank_row *row = at.row;
+    const struct profile *profile = at.table->context;
     double parts[PARTS];
     parts_of(row, parts);
-    td_rank(out, row->rank);
     fprintf(out, "<td data-v=%.6g class=wide>", row->wall_s);
-    put_bar(out, parts, longest_s);
-    td_seconds(out, parts[0]);
-    td_seconds(out, row->mpi_s);
-    td_seconds(out, row->io_s);
-    td_seconds(out, row->cpu_s);
-    td_bytes(out, (double)row->peak_memory_bytes);
-    td_text(out, row->host);
-    td_text(out, row->cores);
+    put_bar(out, parts, profile->wall_s.max);
 }
 
 void section_ranks(FILE *out, const struct profile *profile)
 {
-    size_t count = profile->rank_count, shown = html_row_limit(count);
-    if (!count)
+    if (!profile->rank_count)
         return;
-    html_section(out, "ranks", "Ranks",
-                 shown < count ? "The table has the ranks that computed longest and shortest."
-                               : NULL);
-    if (count > FEW_RANKS)
+    struct data_table table = profile_list(profile, &ranks_table, IN_HTML, HTML_MOST_ROWS);
+    html_section(out, "ranks", table.title, table.lead);
+    if (profile->rank_count > FEW_RANKS)
         put_columns(out, profile);
-    const struct rank_row **rows = xcalloc(count, sizeof *rows);
-    for (size_t i = 0; i < count; i++)
-        rows[i] = &profile->rank_rows[i];
-    if (count > FEW_RANKS)
-        qsort(rows, count, sizeof *rows, by_falling_compute);
-    html_table(out, "Rank|<Wall time|Compute|MPI|I/O|CPU|Peak memory|<Node|<Cores");
-    for (size_t i = 0; i < shown; i++) {
-        html_row(out, i);
-        put_rank(out, rows[i < shown / 2 ? i : count - shown + i], profile->wall_s.max);
-    }
-    html_end_table(out, shown, count);
-    free(rows);
+    html_put_table(out, table, draw_wall_time);
     html_end_section(out);
+    table_clear(&table);
 }
 
 void section_memory(FILE *out, const struct profile *profile)

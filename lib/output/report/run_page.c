@@ -76,18 +76,6 @@ static void put_findings(FILE *out, const struct verdict *verdict, size_t count)
     html_end_section(out);
 }
 
-static void put_profile(FILE *out, const struct profile *profile)
-{
-    section_ranks(out, profile);
-    section_zones(out, profile);
-    section_code(out, profile);
-    section_flame(out, profile);
-    section_mpi(out, profile);
-    section_traffic(out, profile);
-    section_files(out, profile);
-    section_memory(out, profile);
-}
-
 static void put_caveats(FILE *out, const struct verdict *verdict)
 {
     html_notes(out, verdict->notes, verdict->note_count);
@@ -141,7 +129,7 @@ int report_write_run(const struct verdict *verdict, struct error *err)
     (ok ? put_success : put_failure)(out, verdict);
     put_caveats(out, verdict);
     if (verdict->profile)
-        put_profile(out, verdict->profile);
+        sections_of_profile(out, verdict->profile);
     char *plotfile = report_last_plotfile(verdict);
     section_picture(out, plotfile);
     free(plotfile);

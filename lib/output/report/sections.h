@@ -2,7 +2,7 @@
 #ifndef RANKWISE_OUTPUT_REPORT_SECTIONS_H
 #define RANKWISE_OUTPUT_REPORT_SECTIONS_H
 
-#include "analysis/profile/profile.h"
+#include "analysis/tables/tables.h"
 #include "analysis/verdict/verdict.h"
 
 void section_source(FILE *out, const struct verdict *verdict); /* and the values */
@@ -16,11 +16,8 @@ void section_ranks(FILE *out, const struct profile *profile);
 void section_memory(FILE *out, const struct profile *profile);
 void section_traffic(FILE *out, const struct profile *profile);
 
-void section_zones(FILE *out, const struct profile *profile);
-void section_code(FILE *out, const struct profile *profile); /* hot lines and functions */
-void section_flame(FILE *out, const struct profile *profile);
-void section_mpi(FILE *out, const struct profile *profile);
-void section_files(FILE *out, const struct profile *profile);
+/* All its tables and charts. */
+void sections_of_profile(FILE *out, const struct profile *profile);
 
 /* Its path, for the caller to free, or NULL. */
 char *report_last_plotfile(const struct verdict *verdict);

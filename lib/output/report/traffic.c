@@ -1,13 +1,10 @@
 /* Who sends how much to whom. */
 #include "output/report/sections.h"
 
-#include "common/memory.h"
 #include "common/text.h"
 #include "output/report/html.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { SHADES = 6, EXTENT = 360, MARGIN = 56, MOST_WITH_TIPS = 32, MOST_LINKS = 50 };
 
@@ -73,25 +70,13 @@ static void put_matrix(FILE *out, const struct traffic *traffic)
     fprintf(out, " %s</p></figure>\n", text_bytes((double)most).text);
 }
 
-static void put_links(FILE *out, const struct traffic *traffic)
+static void put_links(FILE *out, const struct profile *profile)
 {
-    size_t count = traffic->link_count, shown = count < MOST_LINKS ? count : MOST_LINKS;
-    struct link *links =
-        memcpy(xcalloc(count, sizeof *links), traffic->links, count * sizeof *links);
-    qsort(links, count, sizeof *links, profile_link_order);
-    fputs("<div><h3>The heaviest pairs</h3>", out);
-    html_table(out, "From|To|Messages|Bytes|Each");
-    for (size_t i = 0; i < shown; i++) {
-        html_row(out, i);
-        td_rank(out, links[i].from);
-        td_rank(out, links[i].to);
-        td_count(out, links[i].messages);
-        td_bytes(out, (double)links[i].bytes);
-        td_bytes(out, (double)links[i].bytes / (double)links[i].messages);
-    }
-    html_end_table(out, shown, traffic->all_links);
+    struct data_table table = profile_list(profile, &traffic_table, IN_HTML, MOST_LINKS);
+    fprintf(out, "<div><h3>%s</h3>", table.title);
+    html_put_table(out, table, NULL);
     fputs("</div>", out);
-    free(links);
+    table_clear(&table);
 }
 
 void section_traffic(FILE *out, const struct profile *profile)
@@ -101,7 +86,7 @@ void section_traffic(FILE *out, const struct profile *profile)
     html_section(out, "traffic", "Communication", "Point-to-point messages, between world ranks.");
     fputs("<div class=pair>", out);
     put_matrix(out, &profile->traffic);
-    put_links(out, &profile->traffic);
+    put_links(out, profile);
     fputs("</div>\n", out);
     html_end_section(out);
 }

@@ -39,12 +39,26 @@ void json_stream_close(struct json_stream *stream, char bracket)
     stream->has_items = true;
 }
 
+static void put_value(struct json_stream *stream, json_t *value)
+{
+    json_dumpf(value, stream->out, JSON_ENCODE_ANY);
+    json_decref(value);
+}
+
+static bool needs_no_escapes(const char *text)
+{
+    while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
+        text++;
+    return !*text;
+}
+
 void json_stream_text(struct json_stream *stream, const char *key, const char *text)
 {
     begin_item(stream, key, false);
-    json_t *value = json_text(text);
-    json_dumpf(value, stream->out, JSON_ENCODE_ANY);
-    json_decref(value);
+    if (text && needs_no_escapes(text))
+        fprintf(stream->out, "\"%s\"", text);
+    else
+        put_value(stream, json_text(text));
 }
 
 void json_stream_count(struct json_stream *stream, const char *key, uint64_t count)
@@ -67,11 +81,19 @@ void json_stream_figure(struct json_stream *stream, const char *key, double figu
     if (isfinite(figure))
         fprintf(stream->out, "%.10g", figure);
     else
-        fputs_unlocked("null", stream->out);
+        put_value(stream, json_figure(figure));
 }
 
 void json_stream_flag(struct json_stream *stream, const char *key, bool flag)
 {
     begin_item(stream, key, false);
     fputs_unlocked(flag ? "true" : "false", stream->out);
+}
+
+void json_stream_ranks(struct json_stream *stream, const char *key, const struct rankset *ranks)
+{
+    json_stream_open(stream, key, '[');
+    for (int32_t rank = -1; (rank = rankset_next(ranks, rank)) >= 0;)
+        json_stream_index(stream, NULL, rank);
+    json_stream_close(stream, ']');
 }

@@ -3,6 +3,8 @@
 #ifndef RANKWISE_OUTPUT_TABLE_JSON_STREAM_H
 #define RANKWISE_OUTPUT_TABLE_JSON_STREAM_H
 
+#include "common/rankset.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -23,7 +25,8 @@ void json_stream_count(struct json_stream *stream, const char *key, uint64_t cou
 void json_stream_index(struct json_stream *stream, const char *key,
                        int64_t index); /* below 0 is null */
 void json_stream_figure(struct json_stream *stream, const char *key,
-                        double figure); /* NaN is null */
+                        double figure); /* NaN as by json_figure */
 void json_stream_flag(struct json_stream *stream, const char *key, bool flag);
+void json_stream_ranks(struct json_stream *stream, const char *key, const struct rankset *ranks);
 
 #endif

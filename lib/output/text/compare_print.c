@@ -6,17 +6,14 @@
 #include <inttypes.h>
 #include <math.h>
 
-static const char *const titles[COMPARED_KINDS] = {[COMPARED_RUN] = "The average rank",
-                                                   [COMPARED_ZONE] = "Zones, exclusive",
-                                                   [COMPARED_FUNCTION] =
-                                                       "Functions, by their own time",
-                                                   [COMPARED_CALL] = "MPI calls",
-                                                   [COMPARED_SITE] = "Call sites",
-                                                   [COMPARED_REGION] = "Regions"};
-
-static struct figure time_cell(const struct compared_cell *cell)
+static struct figure figure_in(const struct compared_row *row, double value)
 {
-    return cell->present ? text_seconds(cell->time_s) : (struct figure){"-"};
+    return column_figure(&(struct column){.unit = row->unit}, value);
+}
+
+static struct figure value_cell(const struct compared_row *row, const struct compared_cell *cell)
+{
+    return cell->present ? figure_in(row, cell->value) : (struct figure){"-"};
 }
 
 static struct figure growth_cell(double old, double new)
@@ -33,21 +30,20 @@ static void print_change(FILE *out, const struct compared_row *row)
 {
     const struct compared_cell *old = &row->cells[0], *new = &row->cells[1];
     char change[40], calls[80] = "";
-    snprintf(change, sizeof change, "%c%s", new->time_s < old->time_s ? '-' : '+',
-             text_seconds(fabs(new->time_s - old->time_s)).text);
+    snprintf(change, sizeof change, "%c%s", new->value < old->value ? '-' : '+',
+             figure_in(row, fabs(new->value - old->value)).text);
     if (old->calls != new->calls && old->present &&new->present)
         snprintf(calls, sizeof calls, " (calls: %" PRIu64 " to %" PRIu64 ")", old->calls,
                  new->calls);
-    profile_print_line(out, "%10s %10s %10s %8s  %s%s", time_cell(old).text, time_cell(new).text,
-                       change,
-                       !old->present   ? "new"
-                       : !new->present ? "gone"
-                                       : growth_cell(old->time_s, new->time_s).text,
-                       row->name, calls);
+    print_line(out, "%10s %10s %10s %8s  %s%s", value_cell(row, old).text,
+               value_cell(row, new).text, change,
+               !old->present   ? "new"
+               : !new->present ? "gone"
+                               : growth_cell(old->value, new->value).text,
+               row->name, calls);
 }
 
-static void print_heading(FILE *out, const struct run_comparison *comparison,
-                          enum compared_kind kind)
+static void print_heading(FILE *out, const struct run_comparison *comparison, const char *title)
 {
     putc('\n', out);
     if (comparison->mode == COMPARE_DIFF)
@@ -56,7 +52,7 @@ static void print_heading(FILE *out, const struct run_comparison *comparison,
         int32_t ranks = comparison->runs[i].profile->ranks;
         fprintf(out, ranks == 1 ? "%7d rank " : "%6d ranks ", ranks);
     }
-    profile_print_line(out, " %s", titles[kind]);
+    print_line(out, " %s", title);
 }
 
 static void print_rows(FILE *out, const struct run_comparison *comparison)
@@ -64,16 +60,16 @@ static void print_rows(FILE *out, const struct run_comparison *comparison)
     const struct compared_row *first = comparison->rows, *end = first + comparison->row_count;
     for (const struct compared_row *row = first; row < end; row++) {
         if (row == comparison->rows || row->kind != first->kind)
-            print_heading(out, comparison, (first = row)->kind);
-        bool shown = row->kind == COMPARED_RUN || (size_t)(row - first) < comparison->top;
+            print_heading(out, comparison, (first = row)->title);
+        bool shown = row->position == 0 || (size_t)(row - first) < comparison->top;
         if (shown && comparison->mode == COMPARE_DIFF)
             print_change(out, row);
         else if (shown) {
             for (size_t run = 0; run < comparison->run_count; run++)
-                fprintf(out, "%12s ", time_cell(&row->cells[run]).text);
-            profile_print_line(out, " %s", row->name);
+                fprintf(out, "%12s ", value_cell(row, &row->cells[run]).text);
+            print_line(out, " %s", row->name);
         } else if (row + 1 == end || row[1].kind != row->kind)
-            profile_page_rest(&(struct page){.out = out, .top = comparison->top}, row + 1 - first);
+            print_left_out(out, (size_t)(row + 1 - first) - comparison->top);
     }
 }
 
@@ -83,9 +79,9 @@ static void print_run(FILE *out, const char *label, const struct profile *profil
     if (profile->ranks)
         snprintf(ranks, sizeof ranks, ", %d rank%s", profile->ranks,
                  profile->ranks == 1 ? "" : "s");
-    profile_print_line(out, "%s %s%s%s%s%.200s", label, profile->run, ranks,
-                       profile->complete ? "" : ", incomplete", profile->command ? ": " : "",
-                       profile->command ? profile->command : "");
+    print_line(out, "%s %s%s%s%s%.200s", label, profile->run, ranks,
+               profile->complete ? "" : ", incomplete", profile->command ? ": " : "",
+               profile->command ? profile->command : "");
 }
 
 static void print_difference(FILE *out, const struct compared_run *old,
@@ -93,41 +89,37 @@ static void print_difference(FILE *out, const struct compared_run *old,
 {
     print_run(out, "Old:", old->profile);
     print_run(out, "New:", new->profile);
-    profile_print_line(
-        out, "\nWorking time (the slowest rank, without MPI's start and end): %s to %s, %s",
-        text_seconds(old->working_s).text, text_seconds(new->working_s).text,
-        growth_cell(old->working_s, new->working_s).text);
+    print_line(out, "\nWorking time (the slowest rank, without MPI's start and end): %s to %s, %s",
+               text_seconds(old->working_s).text, text_seconds(new->working_s).text,
+               growth_cell(old->working_s, new->working_s).text);
     double old_bytes = old->profile->peak_memory_bytes.max,
            new_bytes = new->profile->peak_memory_bytes.max;
     if (old_bytes > 0 && new_bytes > 0)
-        profile_print_line(out, "Peak memory of the largest rank: %s to %s, %s",
-                           text_bytes(old_bytes).text, text_bytes(new_bytes).text,
-                           growth_cell(old_bytes, new_bytes).text);
+        print_line(out, "Peak memory of the largest rank: %s to %s, %s", text_bytes(old_bytes).text,
+                   text_bytes(new_bytes).text, growth_cell(old_bytes, new_bytes).text);
 }
 
 static void print_scaling(FILE *out, const struct run_comparison *comparison)
 {
-    profile_print_line(out, "%s; times are the slowest rank's, without MPI's start and end",
-                       comparison->mode == COMPARE_WEAK ? "Weak scaling (the same work a rank)"
-                                                        : "Strong scaling (the same work in all)");
-    profile_print_line(out, "\n%7s %10s %8s %11s %7s %7s %10s %10s  Run", "Ranks", "Time",
-                       "Speedup", "Efficiency", "MPI", "I/O", "Imbalance", "Memory");
+    print_line(out, "%s; times are the slowest rank's, without MPI's start and end",
+               comparison->mode == COMPARE_WEAK ? "Weak scaling (the same work a rank)"
+                                                : "Strong scaling (the same work in all)");
+    print_line(out, "\n%7s %10s %8s %11s %7s %7s %10s %10s  Run", "Ranks", "Time", "Speedup",
+               "Efficiency", "MPI", "I/O", "Imbalance", "Memory");
     for (size_t i = 0; i < comparison->run_count; i++) {
         const struct compared_run *run = &comparison->runs[i];
         const struct profile *profile = run->profile;
         struct figure unknown = {"-"};
         double whole_s = profile->wall_s.avg - profile->startup_s.avg;
-        profile_print_line(
+        print_line(
             out, "%7d %10s %8.2f %11s %7s %7s %10s %10s  %s%s", profile->ranks,
-            text_seconds(run->working_s).text, run->speedup,
-            profile_share_cell(run->efficiency, 1).text,
-            (profile->has_mpi ? profile_share_cell(profile->mpi_s.avg, whole_s) : unknown).text,
-            (profile->imported ? unknown : profile_share_cell(profile->io_s.avg, whole_s)).text,
-            (profile->has_mpi ? profile_share_cell(spread_imbalance(&profile->compute_s), 100)
-                              : unknown)
+            text_seconds(run->working_s).text, run->speedup, text_share(run->efficiency, 1).text,
+            (profile->has_mpi ? text_share(profile->mpi_s.avg, whole_s) : unknown).text,
+            (profile->imported ? unknown : text_share(profile->io_s.avg, whole_s)).text,
+            (profile->has_mpi ? text_share(spread_imbalance(&profile->compute_s), 100) : unknown)
                 .text,
-            profile_bytes_cell((uint64_t)profile->peak_memory_bytes.max).text, profile->run,
-            profile->complete ? "" : " (incomplete)");
+            (profile->imported ? unknown : text_bytes(profile->peak_memory_bytes.max)).text,
+            profile->run, profile->complete ? "" : " (incomplete)");
     }
 }
 
@@ -143,7 +135,7 @@ void run_comparison_print(FILE *out, const struct run_comparison *comparison)
         const struct profile *profile = comparison->runs[i].profile;
         for (size_t note = 0; note < profile->note_count; note++, gap = "") {
             fputs(gap, out);
-            profile_print_line(out, "%s: %s", profile->run, profile->notes[note]);
+            print_line(out, "%s: %s", profile->run, profile->notes[note]);
         }
     }
 }

@@ -1,100 +1,76 @@
 #include "output/text/print.h"
 
-#include "common/memory.h"
-#include "common/text.h"
+#include "output/tinyprofiler/print.h"
 
-#include <stdarg.h>
-#include <stdlib.h>
+enum { FIRST_TABLE = 2, MOST_SECTIONS = 64, ZONES_SHOWN_WHOLE = 40, MOST_ZONES_SHOWN = 500 };
 
-/* X(name, printer, what to say if it is asked for and empty) */
-#define SECTIONS(X)                                                                                \
-    X("summary", profile_section_summary, "")                                                      \
-    X("findings", profile_section_findings, "")                                                    \
-    X("zones", profile_section_zones, "No zones were recorded.")                                   \
-    X("mpi", profile_section_calls, "No MPI calls were recorded.")                                 \
-    X("sites", profile_section_sites, "No call sites were recorded.")                              \
-    X("sizes", profile_section_sizes, "No messages or file accesses were recorded.")               \
-    X("traffic", profile_section_traffic, "No point-to-point messages were recorded.")             \
-    X("regions", profile_section_regions, "No MPI_Pcontrol regions were recorded.")                \
-    X("files", profile_section_files, "No file I/O was recorded.")                                 \
-    X("ranks", profile_section_ranks, "There are no figures for single ranks.")                    \
-    X("functions", profile_section_functions, "No samples were recorded.")                         \
-    X("lines", profile_section_lines,                                                              \
-      "No samples have a source line: that takes a build with -g.")                                \
-    X("tree", profile_section_tree, "No samples were recorded.")
+const char *const *profile_section_names(void)
+{
+    static const char *names[MOST_SECTIONS + 1] = {"summary", "findings"};
+    size_t count = FIRST_TABLE;
+    for (const struct profile_table *const *type = profile_tables; *type; type++)
+        if ((*type)->section && count < MOST_SECTIONS)
+            names[count++] = (*type)->section;
+    return names;
+}
 
-const char *const profile_section_names[] = {
-#define X(name, printer, if_empty) name,
-    SECTIONS(X) NULL
-#undef X
-};
+static bool print_zones(FILE *out, const struct profile *profile, size_t top)
+{
+    if (!profile->zones.count)
+        return false;
+    struct zone_layout layout = {.with_slowest = true};
+    if (profile->zones.count > ZONES_SHOWN_WHOLE && profile->zones.count > top &&
+        !profile->imported) {
+        layout.other_percent = 1;
+        layout.most_rows = top > MOST_ZONES_SHOWN ? top : MOST_ZONES_SHOWN;
+    }
+    putc('\n', out);
+    zone_table_print(out, &profile->zones, &layout);
+    return true;
+}
 
-static const struct {
-    bool (*print)(const struct page *page);
-    const char *if_empty;
-} sections[] = {
-#define X(name, printer, if_empty) {printer, if_empty},
-    SECTIONS(X)
-#undef X
-};
+static bool print_imported_regions(FILE *out, const struct profile *profile, size_t top)
+{
+    size_t shown = profile->region_count < top ? profile->region_count : top;
+    for (size_t i = 0; i < shown; i++) {
+        const struct region_row *region = &profile->regions[i];
+        print_line(out, "\nBEGIN REGION %s", region->name);
+        zone_table_print(out, &region->zones,
+                         &(struct zone_layout){.with_slowest = true, .without_total = true});
+        print_line(out, "\nEND REGION %s", region->name);
+    }
+    print_left_out(out, profile->region_count - shown);
+    return shown;
+}
+
+/* Returns whether there was anything. Zones keep TinyProfiler's layout, which scripts parse. */
+static bool print_section(FILE *out, const struct profile *profile,
+                          const struct profile_table *type, size_t top)
+{
+    if (type == &regions_table && profile->imported)
+        return print_imported_regions(out, profile, top);
+    bool printed = type == &zones_table && print_zones(out, profile, top);
+    struct data_table table = profile_list(profile, type, IN_TEXT, top);
+    if (table.count)
+        table_print(out, table);
+    printed |= table.count > 0;
+    table_clear(&table);
+    return printed;
+}
 
 void profile_print(FILE *out, const struct profile *profile, const struct print_options *options)
 {
-    struct page page = {out, profile, options->top};
-    for (size_t i = 0; i < COUNT_OF(sections); i++) {
-        bool asked = options->sections & 1U << i;
-        if ((asked || !options->sections) && !sections[i].print(&page) && asked)
-            profile_print_line(out, "\n%s", sections[i].if_empty);
+    uint64_t asked = options->sections, wanted = asked ? asked : UINT64_MAX;
+    if (wanted & 1)
+        profile_print_summary(out, profile);
+    if (wanted & 2)
+        profile_print_findings(out, profile);
+    uint64_t bit = 1 << FIRST_TABLE;
+    for (const struct profile_table *const *type = profile_tables; *type; type++) {
+        if (!(*type)->section)
+            continue;
+        if (wanted & bit && !print_section(out, profile, *type, options->top) && asked)
+            print_line(out, "\n%s", (*type)->if_empty ? (*type)->if_empty : "None was recorded.");
+        bit <<= 1;
     }
-}
-
-void profile_print_line(FILE *out, const char *format, ...)
-{
-    for (; *format == '\n'; format++)
-        putc('\n', out);
-    char line[8192];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(line, sizeof line, format, args);
-    va_end(args);
-    text_make_printable(line);
-    int length = (int)strlen(line);
-    while (length && line[length - 1] == ' ')
-        length--;
-    fprintf(out, "%.*s\n", length, line);
-}
-
-size_t profile_page_limit(const struct page *page, size_t count)
-{
-    return count < page->top ? count : page->top;
-}
-
-void profile_page_rest(const struct page *page, size_t count)
-{
-    if (count > page->top)
-        profile_print_line(page->out, "  (%zu more with --all)", count - page->top);
-}
-
-struct figure profile_share_cell(double part, double whole)
-{
-    struct figure cell;
-    snprintf(cell.text, sizeof cell.text, "%.1f%%", whole > 0 ? 100 * part / whole : 0);
-    return cell;
-}
-
-struct figure profile_bytes_cell(uint64_t bytes)
-{
-    return bytes ? text_bytes((double)bytes) : (struct figure){"-"};
-}
-
-struct cells profile_spread_cells(const struct spread *time_s, double whole_s)
-{
-    char rank[16] = "";
-    if (time_s->max_rank >= 0 && time_s->max > 0)
-        snprintf(rank, sizeof rank, "(%d)", time_s->max_rank);
-    struct cells cells;
-    snprintf(cells.text, sizeof cells.text, "%7.12s %9.16s %9.16s %9.16s %7s",
-             profile_share_cell(time_s->sum, whole_s).text, text_seconds(time_s->min).text,
-             text_seconds(time_s->avg).text, text_seconds(time_s->max).text, rank);
-    return cells;
 }

@@ -14,28 +14,27 @@ enum { COSTLIEST = 3, LONGEST_COMMAND = 200 };
 static void print_heading(FILE *out, const struct profile *profile)
 {
     if (profile->imported) {
-        profile_print_line(out, "TinyProfiler output in %s", profile->run);
+        print_line(out, "TinyProfiler output in %s", profile->run);
         if (profile->ranks)
-            profile_print_line(out, "%d rank%s", profile->ranks, profile->ranks == 1 ? "" : "s");
+            print_line(out, "%d rank%s", profile->ranks, profile->ranks == 1 ? "" : "s");
         return;
     }
-    profile_print_line(out, "Run %s: %.*s%s", profile->run, LONGEST_COMMAND, profile->command,
-                       strlen(profile->command) > LONGEST_COMMAND ? "..." : "");
-    profile_print_line(out, "%d rank%s on %zu node%s, %s", profile->ranks,
-                       profile->ranks == 1 ? "" : "s", profile->host_count,
-                       profile->host_count == 1 ? "" : "s",
-                       profile->complete ? "complete" : "incomplete");
+    print_line(out, "Run %s: %.*s%s", profile->run, LONGEST_COMMAND, profile->command,
+               strlen(profile->command) > LONGEST_COMMAND ? "..." : "");
+    print_line(out, "%d rank%s on %zu node%s, %s", profile->ranks, profile->ranks == 1 ? "" : "s",
+               profile->host_count, profile->host_count == 1 ? "" : "s",
+               profile->complete ? "complete" : "incomplete");
 }
 
 static void print_part(FILE *out, const char *label, const struct spread *time_s, double whole_s)
 {
-    profile_print_line(out, "%-16s%s", label, profile_spread_cells(time_s, whole_s).text);
+    print_line(out, "%-16s%s", label, spread_text(time_s, UNIT_SECONDS, whole_s).text);
 }
 
 static void print_split(FILE *out, const struct profile *profile)
 {
     double whole_s = profile->zones.wall_s.sum;
-    profile_print_line(out, "\n%-16s%s", "", SPREAD_HEADING);
+    print_line(out, "\n%-16s%s", "", SPREAD_HEADING);
     print_part(out, "Wall time", &profile->wall_s, profile->wall_s.sum);
     if (profile->compute_s.count) {
         print_part(out, profile->has_mpi ? "  compute" : "  all but I/O", &profile->compute_s,
@@ -52,9 +51,9 @@ static void print_split(FILE *out, const struct profile *profile)
     const struct spread *memory = &profile->peak_memory_bytes;
     char rank[16];
     snprintf(rank, sizeof rank, "(%d)", memory->max_rank);
-    profile_print_line(out, "%-23s %9s %9s %9s %7s  %s in all", "Peak memory",
-                       text_bytes(memory->min).text, text_bytes(memory->avg).text,
-                       text_bytes(memory->max).text, rank, text_bytes(memory->sum).text);
+    print_line(out, "%-23s %9s %9s %9s %7s  %s in all", "Peak memory", text_bytes(memory->min).text,
+               text_bytes(memory->avg).text, text_bytes(memory->max).text, rank,
+               text_bytes(memory->sum).text);
 }
 
 /* The few costliest of a kind, under one label. */
@@ -68,8 +67,8 @@ struct shortlist {
 /* Frees TEXT. Returns whether there is room for more. */
 static bool list_item(struct shortlist *list, const struct spread *time_s, char *text)
 {
-    profile_print_line(list->out, "%-16s%7s  %s", list->shown ? "" : list->label,
-                       profile_share_cell(time_s->sum, list->whole_s).text, text);
+    print_line(list->out, "%-16s%7s  %s", list->shown ? "" : list->label,
+               text_share(time_s->sum, list->whole_s).text, text);
     free(text);
     return ++list->shown < COSTLIEST;
 }
@@ -132,26 +131,14 @@ void profile_print_summary(FILE *out, const struct profile *profile)
         putc('\n', out);
     print_costliest(out, profile);
     for (size_t i = 0; i < profile->note_count; i++)
-        profile_print_line(out, i ? "%s" : "\n%s", profile->notes[i]);
+        print_line(out, i ? "%s" : "\n%s", profile->notes[i]);
 }
 
 void profile_print_findings(FILE *out, const struct profile *profile)
 {
     if (profile->imported)
         return;
-    profile_print_line(out, profile->finding_count ? "\nFindings" : "\nNo findings.");
+    print_line(out, profile->finding_count ? "\nFindings" : "\nNo findings.");
     for (size_t i = 0; i < profile->finding_count; i++)
-        profile_print_line(out, "  %zu. %s", i + 1, profile->findings[i].text);
-}
-
-bool profile_section_summary(const struct page *page)
-{
-    profile_print_summary(page->out, page->profile);
-    return true;
-}
-
-bool profile_section_findings(const struct page *page)
-{
-    profile_print_findings(page->out, page->profile);
-    return true;
+        print_line(out, "  %zu. %s", i + 1, profile->findings[i].text);
 }

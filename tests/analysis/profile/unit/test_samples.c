@@ -111,7 +111,7 @@ static void write_in_every_format(const struct profile *profile)
 {
     for (size_t i = 0; export_format_names[i]; i++) {
         uint32_t needs = export_formats[i].needs;
-        if (needs & NEEDS_RANKS || (needs & NEEDS_SAMPLES && !profile->samples.node_count))
+        if (needs & NEEDS_RANKS || (needs & NEEDS_SAMPLES && !profile->samples.tree_count))
             continue;
         const char *text = simulate_export(profile, export_format_names[i]);
         if (export_formats[i].write == export_json) {
