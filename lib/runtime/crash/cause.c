@@ -1,7 +1,7 @@
 #include "runtime/crash/cause.h"
 
 #include "common/sigsafe/clock.h"
-#include "runtime/core/dispositions.h"
+#include "runtime/crash/dispositions.h"
 #include "runtime/core/in_call.h"
 
 #include <string.h>

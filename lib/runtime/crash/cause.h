@@ -3,7 +3,7 @@
 #define RANKWISE_RUNTIME_CRASH_CAUSE_H
 
 #include "common/sigsafe/safe_text.h"
-#include "runtime/unwind/stacks.h"
+#include "runtime/sampler/stacks.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -1,7 +1,7 @@
 /* Installing the crash handler, and the failures that come as calls and not as signals. */
 #include "runtime/crash/crash.h"
 
-#include "runtime/core/dispositions.h"
+#include "runtime/crash/dispositions.h"
 #include "runtime/crash/handler.h"
 #include "runtime/crash/public.h"
 #include "runtime/crash/report.h"

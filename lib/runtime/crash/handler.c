@@ -1,7 +1,7 @@
 #include "runtime/crash/handler.h"
 
 #include "common/sigsafe/clock.h"
-#include "runtime/core/dispositions.h"
+#include "runtime/crash/dispositions.h"
 #include "runtime/crash/report.h"
 #include "runtime/sampler/sampling.h"
 

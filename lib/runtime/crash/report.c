@@ -2,7 +2,7 @@
 
 #include "rundir/records/mpi_calls.h"
 #include "rundir/records/view.h"
-#include "runtime/core/dispositions.h"
+#include "runtime/crash/dispositions.h"
 #include "runtime/unwind/folding.h"
 
 #include <errno.h>

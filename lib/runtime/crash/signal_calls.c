@@ -1,8 +1,8 @@
 /* The program's calls about signals. Each is made for real, so that it checks and means just what
  * it would without us, and we then step back in front of the result. */
-#include "runtime/core/dispositions.h"
+#include "runtime/crash/dispositions.h"
 #include "runtime/core/next.h"
-#include "runtime/unwind/stacks.h"
+#include "runtime/sampler/stacks.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* Choosing whether to sample, and giving each thread its timer. */
 #include "common/sigsafe/safe_text.h"
-#include "runtime/core/dispositions.h"
+#include "runtime/crash/dispositions.h"
 #include "runtime/core/valgrind.h"
 #include "runtime/crash/traps.h"
 #include "runtime/sampler/sample_tree.h"

@@ -2,7 +2,7 @@
 #ifndef RANKWISE_RUNTIME_SAMPLER_SAMPLING_H
 #define RANKWISE_RUNTIME_SAMPLER_SAMPLING_H
 
-#include "runtime/unwind/stacks.h"
+#include "runtime/sampler/stacks.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -2,7 +2,7 @@
 
 #include "common/sigsafe/clock.h"
 #include "common/sigsafe/hash.h"
-#include "runtime/core/dispositions.h"
+#include "runtime/crash/dispositions.h"
 #include "runtime/crash/handler.h"
 #include "runtime/sampler/sampling.h"
 

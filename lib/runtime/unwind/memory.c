@@ -1,6 +1,6 @@
 #include "runtime/unwind/memory.h"
 
-#include "runtime/core/dispositions.h"
+#include "runtime/crash/dispositions.h"
 #include "runtime/core/recorder.h"
 #include "runtime/core/valgrind.h"
 

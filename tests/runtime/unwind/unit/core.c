@@ -1,6 +1,6 @@
 /* What the signal-safe code needs of the rest of the runtime. No handler is installed here, so a
  * fault that the unwinder failed to avoid ends the test. */
-#include "runtime/core/dispositions.h"
+#include "runtime/crash/dispositions.h"
 #include "runtime/core/recorder.h"
 
 struct segment *recorder_segment;

@@ -1,4 +1,4 @@
-#include "runtime/unwind/stacks.h"
+#include "runtime/sampler/stacks.h"
 
 #include "common/sigsafe/clock.h"
 #include "runtime/core/in_call.h"

@@ -2,8 +2,8 @@
  *
  * A signal would break a sleep with EINTR, so none is sent. A running thread is interrupted by its
  * own CPU-time timer, which cannot fire while it sleeps, and a blocked one is read from outside. */
-#ifndef RANKWISE_RUNTIME_UNWIND_STACKS_H
-#define RANKWISE_RUNTIME_UNWIND_STACKS_H
+#ifndef RANKWISE_RUNTIME_SAMPLER_STACKS_H
+#define RANKWISE_RUNTIME_SAMPLER_STACKS_H
 
 #include "runtime/core/recorder.h"
 #include "runtime/unwind/proc.h"

@@ -1,7 +1,7 @@
 /* dispositions.h: standing in front of the program's signal handlers without its noticing.
  * The kernel has our handler, and the program's choice is kept here. Signal-safe. */
-#ifndef RANKWISE_RUNTIME_CORE_DISPOSITIONS_H
-#define RANKWISE_RUNTIME_CORE_DISPOSITIONS_H
+#ifndef RANKWISE_RUNTIME_CRASH_DISPOSITIONS_H
+#define RANKWISE_RUNTIME_CRASH_DISPOSITIONS_H
 
 #include <signal.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
-#include "runtime/core/dispositions.h"
+#include "runtime/crash/dispositions.h"
 
-#include "runtime/unwind/stacks.h"
+#include "runtime/sampler/stacks.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>
