@@ -71,6 +71,12 @@ assert_json() {
     [[ $(jq "$2" <<<"$1" 2>&1) == true ]] || fail "not true: $2 in: ${1:0:4000}"
 }
 
+# skip REASON: count this case as skipped. It fails, for `CONDITION || skip REASON || return 0`.
+skip() {
+    echo "SKIP: $1"
+    return 1
+}
+
 # wait_until SECONDS COMMAND...: poll until COMMAND succeeds.
 wait_until() {
     local end=$((SECONDS + $1))

@@ -71,6 +71,14 @@ struct sample_record {
     uint64_t running_ns, blocked_ns;
 };
 
+/* A frame of a stack that other records refer to, by the id of its innermost frame. The fields are
+ * those of a sample_record, and of the flags only SAMPLE_GAP is used. */
+struct callpath_record {
+    uint64_t code;
+    uint32_t parent;
+    uint16_t call, flags;
+};
+
 /* Present if the rank was sampled. The rate achieved is `samples` over `cpu_ns`. */
 struct sampling_record {
     uint32_t asked_hz, padding;
@@ -84,6 +92,7 @@ struct sampling_record {
 #define STACK_TABLES(X)                                                                            \
     X(stack, 40, 1024)                                                                             \
     X(sample, 41, 65536)                                                                           \
+    X(callpath, 44, 65536)                                                                         \
     X(sampling, 43, 1)                                                                             \
     X(module, 42, 1024)
 

@@ -24,4 +24,5 @@ __attribute__((constructor)) static void find_all(void)
     for (struct next_function *function = __start_next_functions; function < __stop_next_functions;
          function++)
         next_find(function);
+    dlerror(); /* the program must not find our failed lookups there */
 }

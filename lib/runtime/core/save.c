@@ -2,10 +2,10 @@
 #include "runtime/core/core.h"
 
 #include "common/sigsafe/clock.h"
-#include "common/sigsafe/folder.h"
 #include "common/sigsafe/safe_text.h"
 #include "rundir/records/handover.h"
 #include "rundir/records/stored.h"
+#include "runtime/core/deadline.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -20,25 +20,6 @@ struct run core_run;
 
 static uint32_t busy;
 static RECORDER_TLS bool holding;
-
-void recorder_warn(const char *text, const char *detail)
-{
-    int saved = errno;
-    char bytes[1024];
-    struct safe_text line = safe_text_on(bytes, sizeof bytes - 1);
-    safe_put(&line, "rankwise: ");
-    if (recorder_segment) {
-        safe_put(&line, "rank ");
-        safe_put_integer(&line, recorder_segment->rank.rank);
-        safe_put(&line, ": ");
-    }
-    safe_join(&line, text, detail ? ": " : NULL, detail, NULL);
-    bytes[line.length] = '\n';
-    recorder_inside++;
-    write_all(STDERR_FILENO, bytes, line.length + 1);
-    recorder_inside--;
-    errno = saved;
-}
 
 /* strerror is not signal-safe. */
 static const char *describe_cause(int cause)
@@ -55,6 +36,8 @@ static const char *describe_cause(int cause)
     case EACCES:
     case EPERM:
         return "permission denied";
+    case ETIMEDOUT:
+        return "the file system does not answer";
     case ENOTDIR:
         return "part of the path is not a folder";
     default:
@@ -62,22 +45,23 @@ static const char *describe_cause(int cause)
     }
 }
 
-static void warn_unwritable(void)
+static void warn_unwritable(int cause)
 {
     static bool warned;
     char bytes[768];
     struct safe_text text = safe_text_on(bytes, sizeof bytes);
-    safe_join(&text, "nothing is saved in ", core_run.folder, NULL);
+    safe_join(&text, cause == ETIMEDOUT ? "gave up waiting for " : "nothing is saved in ",
+              core_run.folder, NULL);
     if (!warned)
-        recorder_warn(text.bytes, describe_cause(errno));
+        recorder_warn(text.bytes, describe_cause(cause));
     warned = true;
 }
 
 /* Gives up rather than hang: the holder may be the very code that this handler interrupted. */
 static bool take_turn(void)
 {
-    enum { PATIENCE_MS = 5000 };
-    for (int waited_ms = 0; !holding && waited_ms < PATIENCE_MS; waited_ms++) {
+    enum { TIMEOUT_MS = 6000 };
+    for (int waited_ms = 0; !holding && waited_ms < TIMEOUT_MS; waited_ms++) {
         if (!__atomic_exchange_n(&busy, 1, __ATOMIC_ACQUIRE)) {
             holding = true;
             recorder_inside++;
@@ -101,65 +85,83 @@ static bool saves_itself(const struct segment *segment)
 }
 
 static char part_name[sizeof recorder_segment->rank.host + 16];
-static enum { FOLDER_UNTRIED, FOLDER_OPEN, FOLDER_FAILED } folder_state;
+static bool folder_wanted, folder_open;
+static int (*folder_work)(const char *folder);
 
-static bool open_folder(const struct segment *segment)
+/* Returns 0 or an errno, as do the next two. */
+static int open_folder(void)
 {
-    if (folder_state == FOLDER_UNTRIED && *core_run.folder) {
-        struct safe_text part = safe_text_on(part_name, sizeof part_name);
-        safe_join(&part, segment->rank.host, "-r", NULL);
-        safe_put_integer(&part, segment->rank.rank);
-        bool opened = run_open(&core_run, saves_itself(segment) ? part_name : NULL) == 0;
-        folder_state = opened ? FOLDER_OPEN : FOLDER_FAILED;
-        if (!opened && saves_itself(segment))
-            warn_unwritable();
-    }
-    return folder_state == FOLDER_OPEN;
+    const struct segment *segment = recorder_segment;
+    if (folder_open)
+        return 0;
+    struct safe_text part = safe_text_on(part_name, sizeof part_name);
+    safe_join(&part, segment->rank.host, "-r", NULL);
+    safe_put_integer(&part, segment->rank.rank);
+    folder_open = run_open(&core_run, saves_itself(segment) ? part_name : NULL) == 0;
+    return folder_open ? 0 : errno;
 }
 
-const char *recorder_folder(void)
+static int work_in_folder(void)
 {
+    int error = open_folder();
+    return error ? error : folder_work(core_run.folder);
+}
+
+static int save_profile(void)
+{
+    int error = open_folder();
+    if (!error && stored_save(&core_run, part_name, &recorder_segment, 1, SAVE_QUICKLY) < 0)
+        return errno;
+    return error;
+}
+
+int recorder_in_folder(int (*work)(const char *folder))
+{
+    enum { TIMEOUT_S = 5 };
+    if (!recorder_is_this_process() || !*core_run.folder || !take_turn())
+        return EAGAIN;
     int saved = errno;
-    if (recorder_segment && folder_state == FOLDER_UNTRIED && take_turn()) {
-        open_folder(recorder_segment);
-        end_turn();
-    }
+    folder_wanted = true;
+    folder_work = work;
+    int error = deadline_run(work_in_folder, TIMEOUT_S, LATE_CANCEL);
+    end_turn();
     errno = saved;
-    return folder_state == FOLDER_OPEN ? core_run.folder : NULL;
+    return error;
+}
+
+void recorder_keep(void)
+{
+    folder_wanted = true;
 }
 
 /* A helper program that merely links MPI leaves nothing behind. */
 static bool is_worth_saving(const struct segment *segment)
 {
     return segment->rank.flags & RANK_MPI_STARTED || segment_count(segment, TABLE_zone) ||
-           folder_state == FOLDER_OPEN;
+           folder_wanted;
 }
 
-/* A child of vfork shares our memory, and ran no fork handler. */
-static struct segment *own_segment(void)
+/* A save that is late goes on after the rank has ended, so a slow file system loses nothing. */
+static void save(struct segment *segment)
 {
-    struct segment *segment = recorder_segment;
-    return segment && segment->rank.pid == getpid() ? segment : NULL;
-}
-
-void recorder_save(void)
-{
-    int saved = errno;
-    struct segment *segment = own_segment();
-    if (segment && take_turn()) {
-        segment_measure(segment);
-        if (saves_itself(segment) && is_worth_saving(segment) && open_folder(segment) &&
-            stored_save(&core_run, part_name, &segment, 1, SAVE_QUICKLY) < 0)
-            warn_unwritable();
-        end_turn();
+    enum { TIMEOUT_S = 10, SLOWEST_BYTES_PER_S = 10 << 20 };
+    if (!take_turn())
+        return;
+    segment_measure(segment);
+    if (saves_itself(segment) && is_worth_saving(segment) && *core_run.folder) {
+        uint64_t bytes = segment_count(segment, TABLE_timeline) * sizeof(struct timeline_record);
+        int error = deadline_run(save_profile, TIMEOUT_S + (int64_t)(bytes / SLOWEST_BYTES_PER_S),
+                                 LATE_FINISH);
+        if (error)
+            warn_unwritable(error);
     }
-    errno = saved;
+    end_turn();
 }
 
 /* Lets the supervisor save where every rank is before the launcher hears of this failure. */
 static void wait_for_release(void)
 {
-    enum { PATIENCE_S = 60 };
+    enum { TIMEOUT_S = 60 };
     static bool waited;
     if (waited)
         return;
@@ -167,7 +169,7 @@ static void wait_for_release(void)
     recorder_inside++;
     struct pollfd release = {.fd = handover_connect(core_supervisor), .events = POLLIN};
     if (release.fd >= 0) {
-        int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_S * 1000000000LL;
+        int64_t end_ns = clock_ns(CLOCK_MONOTONIC) + TIMEOUT_S * 1000000000LL;
         shutdown(release.fd, SHUT_WR);
         while (poll(&release, 1, 1000) <= 0 && clock_ns(CLOCK_MONOTONIC) < end_ns)
             continue;
@@ -178,24 +180,37 @@ static void wait_for_release(void)
     errno = saved;
 }
 
+struct ending {
+    enum rank_state state;
+    int status;
+};
+
+static void end_and_save(void *argument)
+{
+    const struct ending *ending = argument;
+    int saved = errno;
+    CALL_PARTS(end, ending->state, ending->status);
+    segment_end(recorder_segment, ending->state, ending->status);
+    save(recorder_segment);
+    errno = saved;
+}
+
 void recorder_end(enum rank_state state, int status)
 {
-    struct segment *segment = own_segment();
-    if (!segment)
+    struct segment *segment = recorder_segment;
+    if (!recorder_is_this_process())
         return;
     /* The launcher answers a failure, such as MPI_Abort, with SIGTERM for this rank too. */
     if (segment->rank.state != RANK_RUNNING && segment->rank.status != 0 &&
         state == RANK_SIGNALLED && status == SIGTERM)
         return;
-    CALL_PARTS(end, state, status);
-    segment_end(segment, state, status);
-    recorder_save();
+    recorder_on_own_stack(end_and_save, &(struct ending){state, status});
     if (status != 0 && !saves_itself(segment) && !(segment->rank.flags & RANK_MPI_FINISHED))
         wait_for_release();
 }
 
 bool core_saved_nothing(void)
 {
-    struct segment *segment = own_segment();
-    return segment && saves_itself(segment) && !is_worth_saving(segment);
+    struct segment *segment = recorder_segment;
+    return recorder_is_this_process() && saves_itself(segment) && !is_worth_saving(segment);
 }

@@ -14,9 +14,6 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-struct segment *recorder_segment;
-RECORDER_TLS int recorder_inside;
-
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool over; /* this process has had its one attempt */
 static bool refused[START_FOR_MPI + 1];
@@ -74,6 +71,8 @@ static void stop_in_child(void)
         return;
     int saved = errno;
     recorder_segment = NULL;
+    if (recorder_self)
+        core_take_stack_back(recorder_self);
     recorder_self = NULL;
     CALL_PARTS(forked);
     if (segment->rank.flags & RANK_SUPERVISED)
@@ -84,11 +83,14 @@ static void stop_in_child(void)
 
 static void start(void)
 {
+    core_bypass_sanitizer();
+    core_pid = getpid();
     struct placement placement = launcher_placement();
     struct segment *segment = create_supervised(&placement);
     if (!segment && (segment = segment_create_traced(NULL, timeline_bytes())))
         describe_process(segment, &placement);
-    if (!segment || core_prepare_threads() < 0 || pthread_atfork(NULL, NULL, stop_in_child) != 0) {
+    if (!segment || core_prepare_threads(core_choose_parts()) < 0 ||
+        pthread_atfork(NULL, NULL, stop_in_child) != 0) {
         recorder_warn("cannot record this run", strerror(errno));
         return;
     }

@@ -7,22 +7,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-RECORDER_TLS struct recorder_thread *recorder_self;
-struct recorder_thread *recorder_threads;
-
 static pthread_key_t ending_key;
+static size_t state_bytes;
 static RECORDER_TLS bool left_out;
-
-void *recorder_allocate(size_t size)
-{
-    int saved = errno;
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory != MAP_FAILED)
-        madvise(memory, size, MADV_NOHUGEPAGE);
-    errno = saved;
-    return memory == MAP_FAILED ? NULL : memory;
-}
 
 static void end_thread(void *state)
 {
@@ -30,13 +17,15 @@ static void end_thread(void *state)
     if (!recorder_segment)
         return;
     CALL_PARTS(end_thread, self);
+    core_take_stack_back(self);
     recorder_self = NULL;
     self->record->tid = 0;
     __atomic_store_n(&self->taken, false, __ATOMIC_RELEASE);
 }
 
-int core_prepare_threads(void)
+int core_prepare_threads(size_t state_size)
 {
+    state_bytes = state_size;
     errno = pthread_key_create(&ending_key, end_thread);
     return errno ? -1 : 0;
 }
@@ -51,10 +40,14 @@ static struct recorder_thread *reuse_state(void)
 
 static struct recorder_thread *create_state(struct segment *segment)
 {
+    enum { GUARD_SIZE = 64 << 10, STACK_SIZE = 256 << 10 }; /* only touched pages cost memory */
     struct thread_record *record = SEGMENT_ADD(segment, thread);
-    struct recorder_thread *state = record ? recorder_allocate(sizeof *state) : NULL;
-    if (!state)
+    char *memory = record ? recorder_allocate(GUARD_SIZE + STACK_SIZE + state_bytes) : NULL;
+    if (!memory)
         return NULL;
+    mprotect(memory, GUARD_SIZE, PROT_NONE);
+    struct recorder_thread *state = (struct recorder_thread *)(memory + GUARD_SIZE + STACK_SIZE);
+    state->our_stack = (stack_t){.ss_sp = memory + GUARD_SIZE, .ss_size = STACK_SIZE};
     state->record = record;
     state->id = SEGMENT_ID(segment, thread, record);
     state->zone = &state->no_zone;
@@ -66,17 +59,33 @@ static struct recorder_thread *create_state(struct segment *segment)
     return state;
 }
 
-struct recorder_thread *recorder_attach_thread(void)
+struct range core_stack_of(pthread_t thread)
+{
+    enum { MOST = 64 << 20 }; /* with no limit, the main thread's is said to reach the heap */
+    pthread_attr_t attributes;
+    void *low;
+    size_t size;
+    if (pthread_getattr_np(thread, &attributes) != 0)
+        return (struct range){0};
+    pthread_attr_getstack(&attributes, &low, &size);
+    pthread_attr_destroy(&attributes);
+    uintptr_t high = (uintptr_t)low + size;
+    return (struct range){high - (size < MOST ? size : MOST), high};
+}
+
+struct recorder_thread *core_attach_thread(const struct range *stack)
 {
     struct segment *segment = __atomic_load_n(&recorder_segment, __ATOMIC_ACQUIRE);
-    if (!segment || recorder_inside || left_out)
-        return NULL;
+    if (!segment || recorder_inside || left_out || recorder_self)
+        return recorder_self; /* a signal handler may have set it up already */
     int saved = errno;
     recorder_inside++;
     struct recorder_thread *self = reuse_state();
     if (self || (self = create_state(segment))) {
         self->record->tid = (int32_t)syscall(SYS_gettid);
         pthread_setspecific(ending_key, self);
+        self->stack = stack ? *stack : core_stack_of(pthread_self());
+        core_lend_stack(self);
         recorder_self = self;
         CALL_PARTS(begin_thread, self);
     }
@@ -84,4 +93,9 @@ struct recorder_thread *recorder_attach_thread(void)
     recorder_inside--;
     errno = saved;
     return self;
+}
+
+struct recorder_thread *recorder_attach_thread(void)
+{
+    return core_attach_thread(NULL);
 }

@@ -1,8 +1,8 @@
 #include "runtime/crash/cause.h"
 
 #include "common/sigsafe/clock.h"
-#include "runtime/crash/dispositions.h"
 #include "runtime/core/in_call.h"
+#include "runtime/crash/dispositions.h"
 
 #include <string.h>
 #include <sys/syscall.h>
@@ -22,8 +22,7 @@ void cause_explain_abort(enum cause_kind kind, const char *message)
 
 static struct range stack_of(const struct cause *cause)
 {
-    return cause->thread && cause->thread->sampler ? cause->thread->sampler->stack
-                                                   : (struct range){0};
+    return cause->thread ? cause->thread->stack : (struct range){0};
 }
 
 bool cause_unwind(const struct cause *cause, bool (*visit)(const struct frame *, void *),

@@ -1,30 +1,23 @@
 /* Installing the crash handler, and the failures that come as calls and not as signals. */
 #include "runtime/crash/crash.h"
 
+#include "runtime/core/signals.h"
 #include "runtime/crash/dispositions.h"
 #include "runtime/crash/handler.h"
 #include "runtime/crash/public.h"
 #include "runtime/crash/report.h"
+#include "runtime/crash/signal_entry.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
-
-void __sanitizer_set_death_callback(void (*callback)(void)) __attribute__((weak));
-
-/* AddressSanitizer and its kin end the process with a bare system call. */
-static void end_by_sanitizer(void)
-{
-    recorder_end(RANK_EXITED, 1);
-}
 
 static void start(void)
 {
     cause_glibc_message = dlsym(RTLD_DEFAULT, "__abort_msg");
     cause_libc_abort = (uintptr_t)dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), "abort");
-    dispositions_begin(handler_on_signal);
+    dispositions_begin(signal_entry, recorder_is_on("crash"));
+    report_is_off |= !recorder_is_on("crash");
     modules_survey();
-    if (__sanitizer_set_death_callback)
-        __sanitizer_set_death_callback(end_by_sanitizer);
 }
 
 static void end(enum rank_state state, int status)
@@ -37,6 +30,7 @@ static void end(enum rank_state state, int status)
     stacks_take_own(NULL, STACK_EXITED);
 }
 
+/* It has no name, since the program's handlers need their usual stack even with crashes off. */
 RECORDER_PART(crash) = {.start = start, .end = end, .forked = dispositions_end};
 
 /* The launcher may well signal this rank before it has finished here. */

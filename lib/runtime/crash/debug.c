@@ -2,7 +2,6 @@
 #include "runtime/crash/public.h"
 
 #include "common/sigsafe/clock.h"
-#include "common/sigsafe/folder.h"
 #include "common/sigsafe/rank_list.h"
 #include "launch/placement/placement.h"
 #include "runtime/crash/cause.h"
@@ -37,9 +36,7 @@ static void write_stamped(const char *text)
                       us % 1000000, length - (length && text[length - 1] == '\n'), text);
     if (length < 0)
         return;
-    recorder_inside++;
-    write_all(STDERR_FILENO, line, length);
-    recorder_inside--;
+    recorder_write_stderr(line, length);
     free(line);
 }
 

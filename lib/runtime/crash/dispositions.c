@@ -1,6 +1,6 @@
 #include "runtime/crash/dispositions.h"
 
-#include "runtime/sampler/stacks.h"
+#include "runtime/core/signals.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 /* glibc's own, whoever wraps sigaction. */
 int __sigaction(int signal, const struct sigaction *action, struct sigaction *old);
 
-enum { SIGNALS = 32, VERSIONS = 4 };
+enum { SIGNALS = NSIG, VERSIONS = 4 };
 
 #define FACTS(signal, role) [signal] = {#signal, role}
 static const struct signal_facts facts[SIGNALS] = {
@@ -17,7 +17,7 @@ static const struct signal_facts facts[SIGNALS] = {
     FACTS(SIGSYS, ROLE_FAULT),  FACTS(SIGINT, ROLE_STOP),   FACTS(SIGTERM, ROLE_STOP),
     FACTS(SIGHUP, ROLE_STOP),   FACTS(SIGQUIT, ROLE_STOP),  FACTS(SIGXCPU, ROLE_STOP),
     FACTS(SIGPIPE, ROLE_OTHER), FACTS(SIGALRM, ROLE_OTHER), FACTS(SIGUSR1, ROLE_OTHER),
-    FACTS(SIGUSR2, ROLE_OTHER), FACTS(SIGXFSZ, ROLE_OTHER), FACTS(TICK_SIGNAL, ROLE_TICK),
+    FACTS(SIGUSR2, ROLE_OTHER), FACTS(SIGXFSZ, ROLE_OTHER),
 };
 
 /* A new action goes into another slot, so a handler never reads half of one. */
@@ -28,29 +28,26 @@ static struct {
 
 static signal_handler *our_handler;
 static pid_t owner;
+static bool catching;
 
 const struct signal_facts *signal_facts(int signal)
 {
     return &facts[signal > 0 && signal < SIGNALS ? signal : 0];
 }
 
-void signals_mask(int how, const sigset_t *mask, sigset_t *old)
+static enum signal_role role_of(int signal)
 {
-    syscall(SYS_rt_sigprocmask, how, mask, old, (size_t)(NSIG - 1) / 8);
+    return catching ? signal_facts(signal)->role : ROLE_NONE;
 }
 
-static void fill_mask(sigset_t *mask)
+bool dispositions_concern(int signal, int flags)
 {
-    sigfillset(mask);
-    sigdelset(mask, SIGSEGV);
-    sigdelset(mask, SIGBUS);
+    return role_of(signal) || (flags & SA_ONSTACK && signal > 0 && signal < SIGNALS);
 }
 
-void signals_block(sigset_t *old)
+bool dispositions_only_relay(int signal, const struct sigaction *theirs)
 {
-    sigset_t mask;
-    fill_mask(&mask);
-    signals_mask(SIG_BLOCK, &mask, old);
+    return role_of(signal) == ROLE_NONE || (role_of(signal) == ROLE_OTHER && is_handler(theirs));
 }
 
 bool dispositions_are_ours(void)
@@ -69,35 +66,32 @@ static void stand_in_for(int signal, const struct sigaction *theirs)
     programs[signal].versions[slot] = *theirs;
     __atomic_store_n(&programs[signal].current, slot, __ATOMIC_RELEASE);
 
-    bool handled = theirs->sa_handler != SIG_DFL && theirs->sa_handler != SIG_IGN;
-    struct sigaction ours = {.sa_sigaction = our_handler,
-                             .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    if (signal == SIGSEGV || signal == SIGBUS)
-        ours.sa_flags |= SA_NODEFER;
-    if (handled && !(theirs->sa_flags & SA_RESTART))
-        ours.sa_flags &= ~SA_RESTART;
-    if (handled && !(theirs->sa_flags & SA_ONSTACK) && facts[signal].role == ROLE_STOP)
-        ours.sa_flags &= ~SA_ONSTACK;
-    fill_mask(&ours.sa_mask);
+    struct sigaction ours = *theirs;
+    if (!dispositions_only_relay(signal, theirs)) {
+        ours.sa_flags = is_handler(theirs) ? theirs->sa_flags & SA_RESTART : SA_RESTART;
+        ours.sa_flags |= signal == SIGSEGV || signal == SIGBUS ? SA_NODEFER : 0;
+        signals_fill(&ours.sa_mask);
+    }
+    ours.sa_sigaction = our_handler;
+    ours.sa_flags |= SA_SIGINFO | SA_ONSTACK;
     __sigaction(signal, &ours, NULL);
 }
 
 void dispositions_adopt(int signal)
 {
-    enum signal_role role = signal_facts(signal)->role;
     struct sigaction theirs;
-    if (role == ROLE_NONE || __sigaction(signal, NULL, &theirs) < 0 ||
+    /* An ignored signal has to stay so, since the programs that this one runs inherit that. */
+    if (__sigaction(signal, NULL, &theirs) < 0 || theirs.sa_handler == SIG_IGN ||
         theirs.sa_sigaction == our_handler)
         return;
-    /* An ignored signal has to stay so, since the programs that this one runs inherit that. */
-    if (role == ROLE_TICK || theirs.sa_handler == SIG_DFL ||
-        (role != ROLE_OTHER && theirs.sa_handler != SIG_IGN))
+    if (!dispositions_only_relay(signal, &theirs) ||
+        (is_handler(&theirs) && theirs.sa_flags & SA_ONSTACK))
         stand_in_for(signal, &theirs);
 }
 
 void dispositions_disguise(int signal, struct sigaction *action)
 {
-    if (our_handler && action->sa_sigaction == our_handler && signal_facts(signal)->role)
+    if (our_handler && action->sa_sigaction == our_handler)
         *action = dispositions_get(signal);
 }
 
@@ -117,9 +111,10 @@ void dispositions_raise_default(int signal)
     syscall(SYS_tgkill, getpid(), syscall(SYS_gettid), signal);
 }
 
-void dispositions_begin(signal_handler *handler)
+void dispositions_begin(signal_handler *handler, bool catch_all)
 {
     our_handler = handler;
+    catching = catch_all;
     owner = getpid();
     for (int signal = 1; signal < SIGNALS; signal++)
         dispositions_adopt(signal);
@@ -130,7 +125,7 @@ void dispositions_end(void)
     owner = 0;
     for (int signal = 1; signal < SIGNALS; signal++) {
         struct sigaction action;
-        if (facts[signal].role && __sigaction(signal, NULL, &action) == 0 &&
+        if (programs[signal].started && __sigaction(signal, NULL, &action) == 0 &&
             action.sa_sigaction == our_handler) {
             action = dispositions_get(signal);
             __sigaction(signal, &action, NULL);

@@ -12,8 +12,7 @@ enum signal_role {
     ROLE_NONE,
     ROLE_FAULT,
     ROLE_STOP,  /* asks the rank to end */
-    ROLE_OTHER, /* fatal by default; a handler for it is left alone */
-    ROLE_TICK,
+    ROLE_OTHER, /* fatal by default; a handler for it is only relayed to */
 };
 
 struct signal_facts {
@@ -25,8 +24,18 @@ const struct signal_facts *signal_facts(int signal);
 
 typedef void signal_handler(int signal, siginfo_t *info, void *context);
 
-/* Take over every signal that has a role. */
-void dispositions_begin(signal_handler *handler);
+static inline bool is_handler(const struct sigaction *action)
+{
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
+/* Put HANDLER in front of each of the program's that asks for an alternate stack, since it would
+ * get ours. With CATCH_ALL, also take over every signal that has a role. */
+void dispositions_begin(signal_handler *handler, bool catch_all);
+/* Might we stand in front of SIGNAL, once it is given an action with these FLAGS? */
+bool dispositions_concern(int signal, int flags);
+/* The kernel applies the mask and flags of THEIRS, and all that is left is to call it. */
+bool dispositions_only_relay(int signal, const struct sigaction *theirs);
 /* Give them back, in a forked child. */
 void dispositions_end(void);
 
@@ -45,11 +54,6 @@ void dispositions_reset(int signal);
 
 /* Have SIGNAL end the process as it would without us, once this thread unblocks it. */
 void dispositions_raise_default(int signal);
-
-/* Set this thread's mask, past any wrapper. OLD may be NULL. */
-void signals_mask(int how, const sigset_t *mask, sigset_t *old);
-/* All but those of a bad access, which memory_guard needs. */
-void signals_block(sigset_t *old);
 
 #pragma GCC visibility pop
 

@@ -1,9 +1,9 @@
 #include "runtime/crash/handler.h"
 
 #include "common/sigsafe/clock.h"
+#include "runtime/core/signals.h"
 #include "runtime/crash/dispositions.h"
 #include "runtime/crash/report.h"
-#include "runtime/sampler/sampling.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -14,15 +14,57 @@ enum { CANARY = 0x5eaf00d5, SLOW_MS = 2000, HOPELESS_MS = 4000 };
 static RECORDER_TLS int dying_of;
 static bool dying; /* some thread is */
 
+/* Set while the program's handler runs. A longjmp out of it leaves these behind. */
+struct crash_thread {
+    const uint32_t *canary; /* in our frame under that handler; NULL if there is none */
+    struct range inside;    /* stack pointers that belong to it */
+    uintptr_t call_site;    /* of the frame that holds the canary */
+    int64_t entered_ns;
+    struct cause handled;
+};
+
+/* A signal that is being handled. */
+struct delivery {
+    siginfo_t *info;
+    ucontext_t *context;
+    struct sigaction theirs;
+    struct cause cause;
+    int errno_seen;
+    int fatal; /* the signal that is to end the process, or 0 */
+    bool outermost;
+};
+
+static const struct recorder_part handler_part;
+
 static struct crash_thread *own_state(void)
 {
-    return recorder_self ? recorder_self->crash : NULL;
+    return recorder_state(recorder_self, &handler_part);
 }
 
-static bool is_in_their_handler(const struct crash_thread *state, uintptr_t sp)
+static bool seems_in_their_handler(const struct crash_thread *state, uintptr_t sp)
 {
     const uint32_t *canary = state ? __atomic_load_n(&state->canary, __ATOMIC_ACQUIRE) : NULL;
     return canary && range_has(state->inside, sp) && memory_holds(canary, CANARY);
+}
+
+static bool look_for_call_site(const struct frame *frame, void *context)
+{
+    uintptr_t *wanted = context;
+    if (frame->address == *wanted)
+        *wanted = 0;
+    return *wanted;
+}
+
+/* For this thread. After a longjmp the canary may survive in the program's unused locals, so a
+ * stack that can be followed to its end has the last word. */
+static bool is_in_their_handler(const struct crash_thread *state, uintptr_t sp)
+{
+    if (!seems_in_their_handler(state, sp))
+        return false;
+    uintptr_t wanted = state->call_site;
+    return !unwind(&(struct walk){NULL, recorder_self->stack, SEARCH_SPARINGLY, look_for_call_site,
+                                  &wanted}) ||
+           !wanted;
 }
 
 static void report_first_cause(const struct cause *cause, uintptr_t sp)
@@ -34,9 +76,15 @@ static void report_first_cause(const struct cause *cause, uintptr_t sp)
         report_write(cause);
 }
 
+static void report_from_here(void *cause)
+{
+    const struct crash_thread *state = own_state();
+    report_first_cause(cause, state ? state->inside.low : 0); /* the walk decides */
+}
+
 void handler_report(const struct cause *cause)
 {
-    report_first_cause(cause, (uintptr_t)__builtin_frame_address(0));
+    recorder_on_own_stack(report_from_here, (void *)cause);
 }
 
 static void report_and_save(const struct cause *cause, const ucontext_t *context)
@@ -50,13 +98,13 @@ static void report_and_save(const struct cause *cause, const ucontext_t *context
 /* Without us the process would be gone by now, so no other thread may end it in another way. */
 void handler_await_death(void)
 {
-    enum { PATIENCE_S = 90 }; /* longer than recorder_end can take */
-    for (int s = 0; !dying_of && __atomic_load_n(&dying, __ATOMIC_ACQUIRE) && s < PATIENCE_S; s++)
+    enum { TIMEOUT_S = 90 }; /* longer than recorder_end can take */
+    for (int s = 0; !dying_of && __atomic_load_n(&dying, __ATOMIC_ACQUIRE) && s < TIMEOUT_S; s++)
         syscall(SYS_nanosleep, &(struct timespec){.tv_sec = 1}, NULL);
 }
 
-/* The signal strikes again as the handler returns, so a core file shows the faulting frame. */
-static void die(const struct cause *cause, ucontext_t *context)
+/* Returns the signal that is to end the process. */
+static int prepare_to_die(const struct cause *cause, ucontext_t *context)
 {
     if (!dying_of && dispositions_are_ours()) {
         if (__atomic_exchange_n(&dying, true, __ATOMIC_ACQ_REL))
@@ -66,25 +114,25 @@ static void die(const struct cause *cause, ucontext_t *context)
     }
     int signal = dying_of ? dying_of : cause->signal;
     sigfillset(&context->uc_sigmask);
-    signals_mask(SIG_SETMASK, &context->uc_sigmask, NULL);
     sigdelset(&context->uc_sigmask, signal);
-    dispositions_raise_default(signal);
+    return signal;
 }
 
-static void call_theirs(const struct sigaction *theirs, siginfo_t *info, ucontext_t *context,
-                        int *errno_seen)
+static void call_theirs(struct delivery *delivery)
 {
-    int signal = info->si_signo;
+    const struct sigaction *theirs = &delivery->theirs;
+    int signal = delivery->info->si_signo;
     sigset_t mask;
-    sigorset(&mask, &context->uc_sigmask, &theirs->sa_mask);
+    sigorset(&mask, &delivery->context->uc_sigmask, &theirs->sa_mask);
     if (!(theirs->sa_flags & SA_NODEFER))
         sigaddset(&mask, signal);
     if (theirs->sa_flags & SA_RESETHAND)
         dispositions_reset(signal);
     signals_mask(SIG_SETMASK, &mask, NULL);
-    errno = *errno_seen;
-    theirs->sa_sigaction(signal, info, context); /* a one-argument handler ignores the others */
-    *errno_seen = errno;
+    errno = delivery->errno_seen;
+    /* A one-argument handler ignores the others. */
+    theirs->sa_sigaction(signal, delivery->info, delivery->context);
+    delivery->errno_seen = errno;
 }
 
 static bool was_raised_again(int signal)
@@ -115,67 +163,108 @@ static bool has_smashed_stack(const struct cause *cause)
     return !cause_unwind(cause, is_sound, &frames_left) && frames_left;
 }
 
-static void pass_on(const struct sigaction *theirs, const struct cause *cause, siginfo_t *info,
-                    ucontext_t *context, int *errno_seen)
+/* Without us, the kernel would have had no stack to run it on. */
+static bool could_not_have_run(const struct sigaction *theirs, const struct cause *cause)
 {
-    enum { HANDLER_STACK = 256 << 10 };
-    struct crash_thread *state = own_state();
-    bool outermost = state && !is_in_their_handler(state, cause->registers.value[REGISTER_SP]);
-    volatile uint32_t canary = CANARY;
-    if (outermost) {
-        uintptr_t here = (uintptr_t)&canary, base = (uintptr_t)context->uc_stack.ss_sp;
-        bool on_alternate = here - base < context->uc_stack.ss_size;
-        state->inside = (struct range){on_alternate ? base : here - HANDLER_STACK, here};
-        state->entered_ns = clock_ns(CLOCK_MONOTONIC);
-        state->handled = *cause;
-        __atomic_store_n(&state->canary, (const uint32_t *)here, __ATOMIC_RELEASE);
-        if (has_smashed_stack(cause))
-            report_write(cause);
-    }
-    call_theirs(theirs, info, context, errno_seen);
-    if (outermost)
-        state->canary = NULL;
+    const struct recorder_thread *self = recorder_self;
+    return self && (!(theirs->sa_flags & SA_ONSTACK) || self->their_stack.ss_flags & SS_DISABLE) &&
+           cause_is_stack_overflow(cause);
+}
 
+/* Note the cause, and report it now unless the program has a handler to pass it on to. */
+static void before_their_handler(void *argument)
+{
+    struct delivery *delivery = argument;
+    struct cause *cause = &delivery->cause;
+    struct crash_thread *state = own_state();
+    bool is_fault = signal_facts(delivery->info->si_signo)->role == ROLE_FAULT;
+    *cause = cause_now(is_fault ? CAUSE_SIGNAL : CAUSE_STOPPED, delivery->info, delivery->context);
+    bool nested = is_in_their_handler(state, cause->registers.value[REGISTER_SP]);
+    if (!is_fault && dispositions_are_ours() && !nested) {
+        stacks_take_own(delivery->context, STACK_STOPPED);
+        stacks_take_others(STACK_STOPPED);
+    }
+    delivery->outermost = state && !nested;
+    if (!is_handler(&delivery->theirs) || dying_of || could_not_have_run(&delivery->theirs, cause))
+        delivery->fatal = prepare_to_die(cause, delivery->context);
+    else if (delivery->outermost && has_smashed_stack(cause))
+        report_write(cause);
+}
+
+static void after_their_handler(void *argument)
+{
+    const struct delivery *delivery = argument;
+    const struct cause *cause = &delivery->cause;
     /* abort() now ends the process, past our handler. */
     if (cause->signal == SIGABRT && cause->kind != CAUSE_SIGNAL)
-        report_and_save(cause, context);
+        report_and_save(cause, delivery->context);
     else if (was_raised_again(cause->signal))
         report_first_cause(cause, cause->registers.value[REGISTER_SP]);
     else if (dispositions_get(cause->signal).sa_handler != SIG_DFL)
         report_withdraw(cause);
 }
 
-/* Without us, the kernel would have had no stack to run it on. */
-static bool could_not_have_run(const struct sigaction *theirs, const struct cause *cause)
+/* The lowest address that a handler called from HERE can reach. */
+static uintptr_t stack_floor(uintptr_t here, const ucontext_t *context)
 {
-    const struct crash_thread *state = own_state();
-    return state &&
-           (!(theirs->sa_flags & SA_ONSTACK) || state->their_stack.ss_flags & SS_DISABLE) &&
-           cause_is_stack_overflow(cause);
+    enum { ON_AN_UNKNOWN_STACK = 8 << 20 };
+    uintptr_t base = (uintptr_t)context->uc_stack.ss_sp;
+    if (here - base < context->uc_stack.ss_size)
+        return base;
+    if (range_has(recorder_self->stack, here))
+        return recorder_self->stack.low;
+    return here > ON_AN_UNKNOWN_STACK ? here - ON_AN_UNKNOWN_STACK : 0;
 }
 
-__attribute__((noinline)) static void dispatch(siginfo_t *info, ucontext_t *context,
-                                               int *errno_seen)
+__attribute__((noinline)) static void pass_on(struct delivery *delivery)
 {
-    enum signal_role role = signal_facts(info->si_signo)->role;
-    struct sigaction theirs = dispositions_get(info->si_signo);
-    bool handled = theirs.sa_handler != SIG_DFL && theirs.sa_handler != SIG_IGN;
-    if (role == ROLE_TICK || (handled && !dispositions_are_ours())) {
-        if (handled)
-            call_theirs(&theirs, info, context, errno_seen);
+    struct crash_thread *state = delivery->outermost ? own_state() : NULL;
+    volatile uint32_t canary = CANARY;
+    if (state) {
+        uintptr_t here = (uintptr_t)&canary;
+        state->inside = (struct range){stack_floor(here, delivery->context), here};
+        state->call_site = machine_strip((uintptr_t)__builtin_return_address(0)) - 1;
+        state->entered_ns = clock_ns(CLOCK_MONOTONIC);
+        state->handled = delivery->cause;
+        __atomic_store_n(&state->canary, (const uint32_t *)here, __ATOMIC_RELEASE);
+    }
+    call_theirs(delivery);
+    if (state)
+        state->canary = NULL;
+}
+
+/* This may be on a small stack of the program's, so our own work is done on ours. */
+__attribute__((noinline)) static void dispatch(siginfo_t *info, ucontext_t *context,
+                                               const struct sigaction *theirs)
+{
+    struct delivery delivery = {
+        .info = info, .context = context, .theirs = *theirs, .errno_seen = errno};
+    if ((info->si_signo == SIGSEGV || info->si_signo == SIGBUS) && info->si_code > 0)
+        memory_abandon_work(&context->uc_sigmask);
+    if (is_handler(theirs) && !dispositions_are_ours()) {
+        call_theirs(&delivery);
+        errno = delivery.errno_seen;
         return;
     }
-    struct cause cause =
-        cause_now(role == ROLE_FAULT ? CAUSE_SIGNAL : CAUSE_STOPPED, info, context);
-    if (role != ROLE_FAULT && dispositions_are_ours() &&
-        !is_in_their_handler(own_state(), cause.registers.value[REGISTER_SP])) {
-        stacks_take_own(context, STACK_STOPPED);
-        stacks_take_others(STACK_STOPPED);
+    recorder_on_own_stack(before_their_handler, &delivery);
+    if (delivery.fatal) {
+        /* It strikes as this handler returns, so a core file shows the faulting frame. */
+        signals_mask(SIG_BLOCK, &(sigset_t){{~0UL}}, NULL);
+        dispositions_raise_default(delivery.fatal);
+    } else {
+        pass_on(&delivery);
+        recorder_on_own_stack(after_their_handler, &delivery);
     }
-    if (handled && !dying_of && !could_not_have_run(&theirs, &cause))
-        pass_on(&theirs, &cause, info, context, errno_seen);
+    errno = delivery.errno_seen;
+}
+
+void handler_on_signal(int signal, siginfo_t *info, void *context)
+{
+    struct sigaction theirs = dispositions_get(signal);
+    if (dispositions_only_relay(signal, &theirs))
+        theirs.sa_sigaction(signal, info, context);
     else
-        die(&cause, context);
+        dispatch(info, context, &theirs);
 }
 
 static bool has_lasted(const struct crash_thread *state, int64_t ms)
@@ -199,32 +288,20 @@ static void check_own_handler(const ucontext_t *context)
     }
 }
 
-void handler_on_signal(int signal, siginfo_t *info, void *context)
-{
-    int errno_seen = errno;
-    if (sampling_is_tick(signal, info)) {
-        sampling_tick(context);
-        check_own_handler(context);
-    } else {
-        if ((signal == SIGSEGV || signal == SIGBUS) && info->si_code > 0)
-            memory_abandon_work(&((ucontext_t *)context)->uc_sigmask);
-        dispatch(info, context, &errno_seen);
-    }
-    errno = errno_seen;
-}
-
 static bool is_in_libc(uintptr_t address)
 {
     const struct module *module = modules_find(address, SEARCH_KNOWN);
     return module && range_has(module->code, cause_libc_abort);
 }
 
-void handler_check_stuck(const struct sampler_thread *watched)
+/* Report a fault whose handler has stuck, and end a hopeless one. */
+static void check_stuck(struct recorder_thread *thread)
 {
-    const struct crash_thread *state = watched->thread->crash;
+    const struct crash_thread *state = recorder_state(thread, &handler_part);
+    const struct sampler_thread *watched = thread->sampler;
     struct kernel_entry entry;
     if (!has_lasted(state, SLOW_MS) || !proc_thread_is_blocked(watched->tid, &entry) ||
-        !is_in_their_handler(state, entry.sp))
+        !seems_in_their_handler(state, entry.sp))
         return;
     report_write(&state->handled);
 
@@ -245,3 +322,14 @@ void handler_check_stuck(const struct sampler_thread *watched)
         signals_mask(SIG_SETMASK, &none, NULL);
     }
 }
+
+static void end_thread(struct recorder_thread *self)
+{
+    ((struct crash_thread *)recorder_state(self, &handler_part))->canary = NULL;
+}
+
+RECORDER_PART(handler) = {.name = "crash",
+                          .state_size = sizeof(struct crash_thread),
+                          .end_thread = end_thread,
+                          .tick = check_own_handler,
+                          .watch = check_stuck};

@@ -2,6 +2,7 @@
 
 #include "rundir/records/mpi_calls.h"
 #include "rundir/records/view.h"
+#include "runtime/core/signals.h"
 #include "runtime/crash/dispositions.h"
 #include "runtime/unwind/folding.h"
 
@@ -19,22 +20,23 @@ static int32_t writer;
 static bool written;
 static int64_t written_for_ns;
 static char path_bytes[PATH_MAX];
+static const struct cause *reported;
+static char phrase_bytes[128];
 static struct folding folding;
+static bool rooted;
 static struct {
-    int fd;
+    int fd; /* -1 for stderr */
+    int error;
     size_t length;
     char bytes[8192];
 } out;
 
-/* Bare system calls throughout, since a thread must not be cancelled here. */
 static void flush(void)
 {
-    for (size_t done = 0; done < out.length;) {
-        long wrote = syscall(SYS_write, out.fd, out.bytes + done, out.length - done);
-        if (wrote <= 0)
-            break;
-        done += wrote;
-    }
+    if (out.fd < 0)
+        recorder_write_stderr(out.bytes, out.length);
+    else if (!out.error && signals_write(out.fd, out.bytes, out.length) < 0)
+        out.error = errno;
     out.length = 0;
 }
 
@@ -129,12 +131,16 @@ static bool fold_frame(const struct frame *frame, void *context)
     return folding.depth < DEEPEST;
 }
 
-static void put_frames(const struct cause *cause)
+static void collect_frames(const struct cause *cause)
 {
     bool faulted_here = cause->kind == CAUSE_SIGNAL && cause->info.si_code > 0;
     memset(&folding, 0, sizeof folding);
-    bool rooted = cause_unwind(cause, fold_frame, &faulted_here);
+    rooted = cause_unwind(cause, fold_frame, &faulted_here);
     folding_finish(&folding);
+}
+
+static void put_frames(void)
+{
     uint64_t depth = 0;
     for (const struct folded_frame *frame = folding.frames; frame < folding.frames + folding.count;
          frame++) {
@@ -189,7 +195,7 @@ static int create(const char *path)
 #define CRASH_MARKER ".crashed"
 
 /* Launchers end a failed job's other ranks by signal. Those stacks are in the profile. */
-static bool is_only_cleared_away(const struct cause *cause, const char *folder)
+static bool is_launchers_cleanup(const struct cause *cause, const char *folder)
 {
     if (cause->signal != SIGTERM && cause->signal != SIGHUP)
         return false;
@@ -211,27 +217,48 @@ static int open_file(const struct cause *cause, const char *folder)
     return create(path.bytes);
 }
 
-static void write_file(const struct cause *cause)
+static void put_report(int fd)
 {
-    const char *folder = recorder_folder();
-    if (is_only_cleared_away(cause, folder))
-        return;
-    char phrase_bytes[128];
-    struct safe_text phrase = safe_text_on(phrase_bytes, sizeof phrase_bytes);
-    cause_describe(cause, &phrase);
-    int fd = folder ? open_file(cause, folder) : -1;
-    out.fd = fd < 0 ? STDERR_FILENO : fd;
+    out.fd = fd;
+    out.error = 0;
+    out.length = 0;
     put("Rankwise backtrace 1\n");
-    put_cause(cause, phrase.bytes);
-    put_place(cause);
-    flush();
-    put_frames(cause);
+    put_cause(reported, phrase_bytes);
+    put_place(reported);
+    put_frames();
     put_modules();
     put("end\n");
     flush();
+}
+
+/* Returns 0 or an errno. Half a file would hide the whole copy on stderr, so none is left. */
+static int write_file(const char *folder)
+{
+    if (is_launchers_cleanup(reported, folder))
+        return ECANCELED;
+    int fd = open_file(reported, folder);
     if (fd < 0)
+        return errno;
+    put_report(fd);
+    if (syscall(SYS_close, fd) < 0 && !out.error)
+        out.error = errno;
+    if (out.error)
+        unlink(path_bytes);
+    return out.error;
+}
+
+static void write_report(const struct cause *cause)
+{
+    struct safe_text phrase = safe_text_on(phrase_bytes, sizeof phrase_bytes);
+    cause_describe(cause, &phrase);
+    collect_frames(cause);
+    reported = cause;
+    int error = recorder_in_folder(write_file);
+    if (error) {
+        if (error != ECANCELED && !is_launchers_cleanup(cause, NULL))
+            put_report(-1);
         return;
-    syscall(SYS_close, fd);
+    }
     written_for_ns = cause->unix_ns;
     if (!(recorder_segment->rank.flags & RANK_SUPERVISED)) {
         struct safe_text line = safe_text_on(out.bytes, sizeof out.bytes);
@@ -242,27 +269,33 @@ static void write_file(const struct cause *cause)
 
 void report_write(const struct cause *cause)
 {
-    enum { PATIENCE_MS = 10000 };
+    enum { TIMEOUT_MS = 10000 };
     int32_t self = (int32_t)syscall(SYS_gettid), first = 0;
     if (report_is_off || !dispositions_are_ours())
         return;
     if (__atomic_compare_exchange_n(&writer, &first, self, false, __ATOMIC_ACQ_REL,
                                     __ATOMIC_ACQUIRE)) {
-        write_file(cause);
+        write_report(cause);
         __atomic_store_n(&written, true, __ATOMIC_RELEASE);
         return;
     }
     for (int ms = 0;
-         first != self && !__atomic_load_n(&written, __ATOMIC_ACQUIRE) && ms < PATIENCE_MS; ms++)
+         first != self && !__atomic_load_n(&written, __ATOMIC_ACQUIRE) && ms < TIMEOUT_MS; ms++)
         syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = MS}, NULL);
+}
+
+static int remove_file(const char *folder)
+{
+    unlink(path_bytes);
+    unlink(path_in(folder, CRASH_MARKER).bytes);
+    return 0;
 }
 
 void report_withdraw(const struct cause *cause)
 {
     if (!__atomic_load_n(&written, __ATOMIC_ACQUIRE) || written_for_ns != cause->unix_ns)
         return;
-    unlink(path_bytes);
-    unlink(path_in(recorder_folder(), CRASH_MARKER).bytes);
+    recorder_in_folder(remove_file);
     written = false;
     __atomic_store_n(&writer, 0, __ATOMIC_RELEASE);
 }

@@ -1,24 +1,21 @@
 /* The program's calls about signals. Each is made for real, so that it checks and means just what
  * it would without us, and we then step back in front of the result. */
-#include "runtime/crash/dispositions.h"
 #include "runtime/core/next.h"
+#include "runtime/core/signals.h"
+#include "runtime/crash/dispositions.h"
 #include "runtime/sampler/stacks.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 DECLARE_NEXT(sigaction)
-DECLARE_NEXT(signal)
-DECLARE_NEXT(__sysv_signal)
-DECLARE_NEXT(sigprocmask)
-DECLARE_NEXT(pthread_sigmask)
 DECLARE_NEXT(raise)
 DECLARE_NEXT(kill)
 
-/* No tick may reach the program's new handler before ours is back. */
-static bool begin_change(int sig, sigset_t *mask)
+/* No signal may reach the program's new handler before ours is back. */
+static bool begin_change(int sig, int flags, sigset_t *mask)
 {
-    bool watched = signal_facts(sig)->role && dispositions_are_ours();
+    bool watched = dispositions_concern(sig, flags) && dispositions_are_ours();
     if (watched)
         signals_block(mask);
     return watched;
@@ -35,7 +32,7 @@ static void end_change(int sig, const sigset_t *mask)
 RECORDER_EXPORT int sigaction(int sig, const struct sigaction *act, struct sigaction *oact)
 {
     sigset_t mask;
-    bool watched = act && begin_change(sig, &mask);
+    bool watched = act && begin_change(sig, act->sa_flags, &mask);
     int result = NEXT(sigaction)(sig, act, oact);
     if (result == 0 && oact)
         dispositions_disguise(sig, oact);
@@ -47,7 +44,7 @@ RECORDER_EXPORT int sigaction(int sig, const struct sigaction *act, struct sigac
 static sighandler_t set_handler(__typeof__(signal) *set, int sig, sighandler_t handler)
 {
     sigset_t mask;
-    bool watched = begin_change(sig, &mask);
+    bool watched = begin_change(sig, 0, &mask);
     struct sigaction old = {.sa_handler = set(sig, handler)};
     dispositions_disguise(sig, &old);
     if (watched)
@@ -55,39 +52,27 @@ static sighandler_t set_handler(__typeof__(signal) *set, int sig, sighandler_t h
     return old.sa_handler;
 }
 
-RECORDER_EXPORT sighandler_t signal(int sig, sighandler_t handler)
-{
-    return set_handler(NEXT(signal), sig, handler);
-}
+#define SET_HANDLER(name)                                                                          \
+    WRAP(sighandler_t, name, int sig, sighandler_t handler)                                        \
+    {                                                                                              \
+        return set_handler(WRAPPED(name), sig, handler);                                           \
+    }
 
-/* What signal() becomes under -std=c11. */
-RECORDER_EXPORT sighandler_t __sysv_signal(int sig, sighandler_t handler)
-{
-    return set_handler(NEXT(__sysv_signal), sig, handler);
-}
+SET_HANDLER(signal)
+SET_HANDLER(bsd_signal)
+SET_HANDLER(sysv_signal)
+SET_HANDLER(__sysv_signal) /* what signal() becomes under -std=c11 */
 
-/* A thread that blocks every signal means those that the program acts on. Were ticks held back,
- * it would go unsampled, and its sigwait or ppoll would be handed one. */
-static const sigset_t *spare_ticks(int how, const sigset_t *mask, sigset_t *copy)
+/* It reads and changes the mask too, so nothing can be blocked around it. */
+WRAP(sighandler_t, sigset, int sig, sighandler_t handler)
 {
-    if (!mask || how == SIG_UNBLOCK || !recorder_segment || !sigismember(mask, TICK_SIGNAL) ||
-        !sigismember(mask, SIGWINCH) || dispositions_get(TICK_SIGNAL).sa_handler != SIG_DFL)
-        return mask;
-    *copy = *mask;
-    sigdelset(copy, TICK_SIGNAL);
-    return copy;
-}
-
-RECORDER_EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *oset)
-{
-    sigset_t copy;
-    return NEXT(sigprocmask)(how, spare_ticks(how, set, &copy), oset);
-}
-
-RECORDER_EXPORT int pthread_sigmask(int how, const sigset_t *mask, sigset_t *oldmask)
-{
-    sigset_t copy;
-    return NEXT(pthread_sigmask)(how, spare_ticks(how, mask, &copy), oldmask);
+    struct sigaction old = {.sa_handler = WRAPPED(sigset)(sig, handler)};
+    if (old.sa_handler == SIG_ERR)
+        return SIG_ERR;
+    dispositions_disguise(sig, &old);
+    if (dispositions_are_ours())
+        dispositions_adopt(sig);
+    return old.sa_handler;
 }
 
 /* No handler sees a SIGKILL, but one that the rank sends itself has a place. */

@@ -21,7 +21,7 @@ static void *fill_from(void *memory, size_t offset)
 {
     /* MPI's start-up and its helper threads hold none of the program's numbers, and a field that
      * they forget to set may work only while it happens to be zero. */
-    bool programs = !recorder_inside && !traps_library_depth && !traps_in_helper;
+    bool programs = !recorder_inside && !recorder_library_depth && !recorder_in_helper;
     size_t words = memory && programs ? malloc_usable_size(memory) / sizeof(uint64_t) : 0;
     for (size_t i = (offset + sizeof(uint64_t) - 1) / sizeof(uint64_t); i < words; i++)
         ((uint64_t *)memory)[i] = PATTERN;

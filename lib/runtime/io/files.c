@@ -4,7 +4,6 @@
 #include "common/sigsafe/hash.h"
 #include "common/sigsafe/safe_text.h"
 #include "runtime/core/in_call.h"
-#include "runtime/crash/traps.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -15,6 +14,7 @@
 /* Paths get half of the text table; zones and modules need the rest. */
 enum { SLOTS = 2 * FILES, PATH_BYTES = 1 << 19 };
 
+struct segment *files_segment;
 uint16_t files_by_descriptor[DESCRIPTORS];
 const int *file_owners[FILES + 1];
 
@@ -78,16 +78,41 @@ static bool is_on_a_disk(const char *path)
     return *path == '/';
 }
 
-/* Not inlined, since its buffer would burden every caller, on whatever small stack. */
-__attribute__((noinline)) static uint16_t find_regular(int fd, bool may_add)
+struct lookup {
+    int fd;
+    bool may_add;
+    uint16_t id;
+};
+
+/* Returns false if the path does not fit in SIZE bytes. */
+static bool look_up(struct lookup *lookup, char *path, size_t size)
 {
-    char link_bytes[32], path[PATH_MAX];
+    char link_bytes[32];
     struct safe_text link = safe_text_on(link_bytes, sizeof link_bytes);
     safe_put(&link, "/proc/self/fd/");
-    safe_put_integer(&link, fd);
-    ssize_t length = readlink(link.bytes, path, sizeof path - 1);
+    safe_put_integer(&link, lookup->fd);
+    ssize_t length = readlink(link.bytes, path, size);
+    if (length == (ssize_t)size)
+        return false;
     path[length > 0 ? length : 0] = '\0';
-    return is_on_a_disk(path) ? find_path(path, may_add) : 0;
+    lookup->id = is_on_a_disk(path) ? find_path(path, lookup->may_add) : 0;
+    return true;
+}
+
+static void look_up_long(void *lookup)
+{
+    char path[PATH_MAX];
+    look_up(lookup, path, sizeof path);
+}
+
+/* The caller may be on a coroutine's small stack. */
+static uint16_t find_regular(int fd, bool may_add)
+{
+    char path[256];
+    struct lookup lookup = {fd, may_add, 0};
+    if (!look_up(&lookup, path, sizeof path))
+        recorder_on_own_stack(look_up_long, &lookup);
+    return lookup.id;
 }
 
 static void identify(int fd, bool may_add)
@@ -95,7 +120,7 @@ static void identify(int fd, bool may_add)
     int saved = errno;
     struct stat info;
     /* A child of vfork shares our memory, but not our descriptors. */
-    if (recorder_segment->rank.pid == getpid() && fstat(fd, &info) == 0) {
+    if (recorder_is_this_process() && fstat(fd, &info) == 0) {
         uint16_t id = S_ISREG(info.st_mode) ? find_regular(fd, may_add) : 0;
         files_by_descriptor[fd] = id ? id : FILE_IGNORED;
     }
@@ -113,7 +138,7 @@ static uint16_t twin_of(uint16_t id)
 uint32_t files_find(int fd)
 {
     if (files_by_descriptor[fd] == FILE_UNKNOWN && fd > STDERR_FILENO && !mpi_in_call() &&
-        !traps_in_helper)
+        !recorder_in_helper)
         identify(fd, true);
     uint16_t id = files_by_descriptor[fd];
     if (id == FILE_UNKNOWN || id == FILE_IGNORED)
@@ -148,10 +173,11 @@ static bool is_the_one_asked_for(const struct mpi_in_call *in, const char *name)
 void files_opened(int fd, const char *name, uint64_t began)
 {
     files_forget(fd);
-    if ((unsigned)fd >= DESCRIPTORS || !recorder_segment || recorder_inside)
+    if ((unsigned)fd >= DESCRIPTORS || !files_segment || recorder_inside)
         return;
     const struct mpi_in_call *in = mpi_in_call();
-    if (traps_in_helper || (in && mpi_call_info(in->activity->current.call)->kind != KIND_FILE)) {
+    if (recorder_in_helper ||
+        (in && mpi_call_info(in->activity->current.call)->kind != KIND_FILE)) {
         files_by_descriptor[fd] = FILE_IGNORED;
         return;
     }
@@ -173,3 +199,15 @@ struct file_use files_closing(int fd)
     files_forget(fd);
     return use;
 }
+
+static void start(void)
+{
+    files_segment = recorder_segment;
+}
+
+static void stop(void)
+{
+    files_segment = NULL;
+}
+
+RECORDER_PART(io) = {.name = "io", .start = start, .forked = stop};

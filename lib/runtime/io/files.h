@@ -10,6 +10,8 @@
 
 enum { DESCRIPTORS = 1 << 20, FILES = 4096, FILE_UNKNOWN = 0, FILE_IGNORED = UINT16_MAX };
 
+/* recorder_segment, or NULL while files are not recorded. */
+extern struct segment *files_segment;
 extern uint16_t files_by_descriptor[DESCRIPTORS];
 /* By id, the one thread that writes the record, named by its `recorder_inside`; NULL for any. */
 extern const int *file_owners[FILES + 1];
@@ -27,7 +29,7 @@ uint32_t files_find(int fd);
 static inline struct file_use file_use(int fd)
 {
     uint32_t id = (unsigned)fd < DESCRIPTORS ? files_by_descriptor[fd] : FILE_IGNORED;
-    struct segment *segment = recorder_segment;
+    struct segment *segment = files_segment;
     if (id == FILE_IGNORED || !segment || recorder_inside ||
         (UNLIKELY(file_owners[id] != &recorder_inside) && !(id = files_find(fd))))
         return (struct file_use){0};

@@ -1,10 +1,9 @@
 /* Choosing whether to sample, and giving each thread its timer. */
 #include "common/sigsafe/safe_text.h"
-#include "runtime/crash/dispositions.h"
 #include "runtime/core/valgrind.h"
-#include "runtime/crash/traps.h"
 #include "runtime/sampler/sample_tree.h"
 #include "runtime/sampler/sampling.h"
+#include "runtime/sampler/ticks.h"
 #include "runtime/sampler/watcher.h"
 
 #include <pthread.h>
@@ -17,6 +16,7 @@
 
 enum { DEFAULT_HZ = 250, MOST_HZ = 100000 };
 
+static const struct recorder_part sampler_part;
 static bool timers_count_user_time, asked_by_name;
 
 static bool is_debugged(void)
@@ -89,40 +89,20 @@ static void start(void)
     watcher_duty = WATCH_TIME;
 }
 
-static struct range own_stack(void)
-{
-    enum { MOST = 64 << 20 }; /* with no limit, the main thread's is said to reach the heap */
-    pthread_attr_t attributes;
-    void *low;
-    size_t size;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return (struct range){0};
-    pthread_attr_getstack(&attributes, &low, &size);
-    pthread_attr_destroy(&attributes);
-    uintptr_t high = (uintptr_t)low + size;
-    return (struct range){high - (size < MOST ? size : MOST), high};
-}
-
 static void create_timer(struct sampler_thread *watched, int32_t tid)
 {
     enum { CLOCK_KIND_MASK = 3, USER_TIME = 1 }; /* the kernel's encoding of a CPU clock */
     static bool warned;
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
-                             .sigev_signo = TICK_SIGNAL,
-                             .sigev_value.sival_ptr = TICK_MARK,
-                             ._sigev_un._tid = tid};
     clockid_t clock = timers_count_user_time ? (watched->cpu_clock & ~CLOCK_KIND_MASK) | USER_TIME
                                              : watched->cpu_clock;
-    watched->has_timer = timer_create(clock, &event, &watched->timer) == 0;
+    watched->has_timer = ticks_create_timer(clock, tid, &watched->timer);
     if (!watched->has_timer && sampling && !__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED))
         recorder_warn("a thread goes unsampled, as no timer could be made for it", NULL);
 }
 
 static struct sampler_thread *create_state(struct recorder_thread *self)
 {
-    struct sampler_thread *watched = recorder_allocate(sizeof *watched);
-    if (!watched)
-        return NULL;
+    struct sampler_thread *watched = recorder_state(self, &sampler_part);
     watched->thread = self;
     if ((watched->record = SEGMENT_ADD(recorder_segment, stack)))
         watched->record->thread = self->id;
@@ -133,42 +113,30 @@ static struct sampler_thread *create_state(struct recorder_thread *self)
 static void begin_thread(struct recorder_thread *self)
 {
     struct sampler_thread *watched = self->sampler ? self->sampler : create_state(self);
-    if (!watched)
-        return;
     int32_t tid = self->record->tid;
-    watched->flags = tid == getpid() ? STACK_MAIN_THREAD : traps_in_helper ? STACK_HELPER : 0;
-    watched->stack = own_stack();
+    watched->flags = tid == getpid() ? STACK_MAIN_THREAD : recorder_in_helper ? STACK_HELPER : 0;
     watched->recorded_ns = 0;
     pthread_getcpuclockid(pthread_self(), &watched->cpu_clock);
     if (watched->record) {
         watched->record->tid = tid;
         watched->record->flags = watched->flags;
     }
+    watcher_add_thread(); /* first, since starting it may replace the handler of ticks */
     create_timer(watched, tid);
     sampling_begin(watched, tid);
     __atomic_store_n(&watched->tid, tid, __ATOMIC_RELEASE);
-
-    /* Threads are often started with every signal blocked. */
-    sigset_t tick;
-    sigemptyset(&tick);
-    sigaddset(&tick, TICK_SIGNAL);
-    if (dispositions_get(TICK_SIGNAL).sa_handler == SIG_DFL)
-        signals_mask(SIG_UNBLOCK, &tick, NULL);
     if (sampling)
         watched_set_timer(watched);
-    watcher_add_thread();
 }
 
 /* The claim keeps the stack from being freed under someone who is reading it. */
 static void end_thread(struct recorder_thread *self)
 {
     struct sampler_thread *watched = self->sampler;
-    if (!watched)
-        return;
     while (!watched_claim(watched))
         sched_yield();
     if (watched->has_timer)
-        timer_delete(watched->timer);
+        syscall(SYS_timer_delete, watched->timer);
     watched->has_timer = false;
     sampling_settle(watched);
     if (watched->record)
@@ -186,10 +154,14 @@ static void end(enum rank_state state, int status)
         sampling_settle(watched);
         watched_release(watched);
     }
-    /* A program with neither zones nor MPI is saved only once it has a folder. */
+    /* A program with neither zones nor MPI is saved only if sampling was asked for. */
     if (asked_by_name && !(recorder_segment->rank.flags & (RANK_SUPERVISED | RANK_WRAPS_MPI)))
-        recorder_folder();
+        recorder_keep();
 }
 
-RECORDER_PART(sampler) = {
-    .start = start, .begin_thread = begin_thread, .end_thread = end_thread, .end = end};
+RECORDER_PART(sampler) = {.name = "sampler",
+                          .state_size = sizeof(struct sampler_thread),
+                          .start = start,
+                          .begin_thread = begin_thread,
+                          .end_thread = end_thread,
+                          .end = end};

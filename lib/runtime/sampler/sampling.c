@@ -117,7 +117,7 @@ take_sample(struct sampler_thread *watched, const ucontext_t *context, enum samp
     struct registers registers;
     struct trail trail;
     machine_registers(&registers, context);
-    trail_take(&trail, &registers, watched->stack, SEARCH_SPARINGLY);
+    trail_take(&trail, &registers, watched->thread->stack, SEARCH_SPARINGLY);
     if (watched_claim(watched)) {
         stacks_store(watched, &trail, 0);
         watched_release(watched);
@@ -278,9 +278,10 @@ bool sampling_look(struct sampler_thread *watched)
     else
         ADD(time->carried_ns, queued_ns);
     /* Where each core has a rank, the launcher's output takes a little from every one. */
-    bool only_jostled = !was_blocked && !time->still_blocked &&
-                        time->owed_ns - owed_before_ns < span_ns / 32 && off_core_ns < span_ns / 8;
-    return !only_jostled;
+    bool only_preempted = !was_blocked && !time->still_blocked &&
+                          time->owed_ns - owed_before_ns < span_ns / 32 &&
+                          off_core_ns < span_ns / 8;
+    return !only_preempted;
 }
 
 /* A thread too brief for a tick is charged where the one before it last was. */

@@ -16,15 +16,6 @@ extern struct sampling_pace {
     bool eases; /* as the thread's samples mount up */
 } sampling_pace;
 
-/* The timers carry this, so that their signals can be told from the program's. */
-#define TICK_MARK ((void *)&sampling)
-
-static inline bool sampling_is_tick(int signal, const siginfo_t *info)
-{
-    return signal == TICK_SIGNAL && info->si_code == SI_TIMER &&
-           info->si_value.sival_ptr == TICK_MARK;
-}
-
 /* This thread's timer has interrupted it at CONTEXT. */
 void sampling_tick(const ucontext_t *context);
 

@@ -28,7 +28,7 @@ void watched_set_timer(struct sampler_thread *watched)
     struct itimerspec setting = {.it_interval = {period_ns / 1000000000, period_ns % 1000000000},
                                  .it_value = {0, 1000}};
     if (watched->has_timer)
-        timer_settime(watched->timer, 0, &setting, NULL);
+        syscall(SYS_timer_settime, watched->timer, 0, &setting, NULL);
 }
 
 int64_t watched_cpu_ns(const struct sampler_thread *watched)
@@ -44,7 +44,7 @@ bool stacks_read_blocked(const struct sampler_thread *watched, int64_t cpu_ns, s
     if (!proc_thread_is_blocked(watched->tid, &entry))
         return false;
     /* After a page fault, the address is that of the instruction itself. */
-    trail_take_above(trail, entry.pc + (entry.call < 0), entry.sp, watched->stack);
+    trail_take_above(trail, entry.pc + (entry.call < 0), entry.sp, watched->thread->stack);
     if (!trail->rooted && stacks_read_above_mpi(watched, &above))
         *trail = above;
     return watched_cpu_ns(watched) == cpu_ns;
@@ -76,7 +76,7 @@ bool stacks_read_above_mpi(const struct sampler_thread *watched, struct trail *t
     if (!in)
         return false;
     const void *caller = in->caller, *frame = in->frame;
-    trail_take_above(trail, (uintptr_t)caller, (uintptr_t)frame, watched->stack);
+    trail_take_above(trail, (uintptr_t)caller, (uintptr_t)frame, watched->thread->stack);
     return trail->rooted && mpi_state_of(watched) && in->caller == caller && in->frame == frame;
 }
 
@@ -122,26 +122,37 @@ static void pause_briefly(void)
     syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = MS / 10}, NULL);
 }
 
-enum { PATIENCE_NS = 200 * MS };
+enum { TIMEOUT_NS = 200 * MS };
 
-void stacks_take_own(const ucontext_t *context, uint32_t flags)
+struct own_request {
+    const ucontext_t *context;
+    uint32_t flags;
+};
+
+static void take_own(void *argument)
 {
+    const struct own_request *request = argument;
+    const ucontext_t *context = request->context;
     struct sampler_thread *watched = watched_self();
     struct registers registers;
     struct trail trail;
-    if (!watched)
-        return;
     if (context)
         machine_registers(&registers, context);
-    trail_take(&trail, context ? &registers : NULL, watched->stack, SEARCH_FULLY);
+    trail_take(&trail, context ? &registers : NULL, watched->thread->stack, SEARCH_FULLY);
     for (int64_t began = clock_ns(CLOCK_MONOTONIC); !watched_claim(watched); pause_briefly())
-        if (clock_ns(CLOCK_MONOTONIC) - began > PATIENCE_NS)
+        if (clock_ns(CLOCK_MONOTONIC) - began > TIMEOUT_NS)
             return;
-    stacks_store(watched, &trail, flags);
+    stacks_store(watched, &trail, request->flags);
     watched_release(watched);
 }
 
-/* Returns whether the record is now no older than SINCE_NS. */
+void stacks_take_own(const ucontext_t *context, uint32_t flags)
+{
+    if (watched_self())
+        recorder_on_own_stack(take_own, &(struct own_request){context, flags});
+}
+
+/* Returns whether the record is now no older than SINCE_NS, or will get no newer. */
 static bool refresh(struct sampler_thread *watched, int64_t since_ns, uint32_t flags,
                     bool first_try)
 {
@@ -161,7 +172,17 @@ static bool refresh(struct sampler_thread *watched, int64_t since_ns, uint32_t f
     if (!fresh && first_try)
         watched_set_timer(watched);
     watched_release(watched);
-    return fresh;
+    return fresh || !watched->has_timer;
+}
+
+/* On a busy node a thread may wait long for a core. But if /proc does not show blocked threads,
+ * the missing ones may be asleep, and will never answer. */
+static bool is_worth_waiting(int64_t waited_ns)
+{
+    enum { ON_A_BUSY_NODE_NS = 2000 * MS };
+    struct kernel_entry own;
+    return waited_ns < TIMEOUT_NS || (waited_ns < ON_A_BUSY_NODE_NS &&
+                                      proc_thread_is_blocked((int32_t)syscall(SYS_gettid), &own));
 }
 
 void stacks_take_others(uint32_t flags)
@@ -176,7 +197,7 @@ void stacks_take_others(uint32_t flags)
             if (watched != watched_self())
                 all_fresh &= refresh(watched, began - RECENT_NS, flags, first_try);
         }
-        if (all_fresh || clock_ns(CLOCK_MONOTONIC) - began > PATIENCE_NS)
+        if (all_fresh || !is_worth_waiting(clock_ns(CLOCK_MONOTONIC) - began))
             return;
         pause_briefly();
     }

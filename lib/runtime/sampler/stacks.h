@@ -14,9 +14,6 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Ignored by default, passed on silently by gdb, and not the one that gprof and gperftools use. */
-#define TICK_SIGNAL SIGURG
-
 enum { MS = 1000000 }; /* in nanoseconds */
 
 /* A thread's time that is in no sample yet. See sampling.c. */
@@ -44,9 +41,8 @@ struct sampler_thread {
     bool claimed;   /* held to write `record`, and to read the stack from outside */
     int32_t tid;    /* 0 once it has ended */
     uint32_t flags; /* STACK_MAIN_THREAD, STACK_HELPER */
-    struct range stack;
     clockid_t cpu_clock;
-    timer_t timer;
+    int32_t timer; /* the kernel's id */
     bool has_timer;
     int64_t timer_ns; /* of CPU time between its signals; 0 when they come only on request */
     struct stack_record *record; /* or NULL */
@@ -104,7 +100,7 @@ void stacks_confirm(struct sampler_thread *watched);
 /* Record this thread's stack. CONTEXT is where a signal interrupted it, or NULL for here. */
 void stacks_take_own(const ucontext_t *context, uint32_t flags);
 
-/* Bring every other thread's record up to date, or give up after a fraction of a second. */
+/* Bring every other thread's record up to date, or give up within two seconds. */
 void stacks_take_others(uint32_t flags);
 
 #pragma GCC visibility pop

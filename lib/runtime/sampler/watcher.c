@@ -2,15 +2,15 @@
 
 #include "common/sigsafe/clock.h"
 #include "common/sigsafe/hash.h"
-#include "runtime/crash/dispositions.h"
-#include "runtime/crash/handler.h"
+#include "runtime/core/deadline.h"
+#include "runtime/core/signals.h"
 #include "runtime/sampler/sampling.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <link.h>
 #include <linux/futex.h>
 #include <pthread.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -22,20 +22,6 @@ static pthread_t watcher;
 static pid_t watcher_tid;
 static unsigned threads;
 static bool running, stopping;
-
-/* With the program's table of descriptors, each look at /proc would take a number that the program
- * may be about to claim. Where the kernel refuses, that small risk remains. */
-static void leave_descriptors(void)
-{
-    enum { CLOSE_RANGE = 436, AFTER_UNSHARING = 2 }; /* the same on both machines; Linux 5.9 */
-    if (syscall(CLOSE_RANGE, 0, UINT_MAX, AFTER_UNSHARING) == 0 || unshare(CLONE_FILES) < 0)
-        return;
-    char status[4096];
-    safe_read_proc(watcher_tid, "status", status, sizeof status);
-    const char *size = strstr(status, "FDSize:");
-    for (int64_t fd = size ? safe_number(size + strlen("FDSize:")) : 1024; fd-- > 0;)
-        syscall(SYS_close, fd);
-}
 
 static void wake_all(uint32_t *word)
 {
@@ -51,7 +37,7 @@ static bool look_at_threads(void)
             eventful |= sampling_look(watched);
             watched_release(watched);
         }
-        handler_check_stuck(watched);
+        recorder_watch(watched->thread);
     }
     if (watcher_duty == WATCH_PLACES)
         stacks_take_others(0);
@@ -89,8 +75,9 @@ static void *watch(void *unused)
     recorder_inside++;
     watcher_tid = (pid_t)syscall(SYS_gettid);
     prctl(PR_SET_NAME, "rankwise");
+    /* Otherwise each look at /proc would take a number that the program may be about to claim. */
     if (watcher_duty != WATCH_REQUESTS)
-        leave_descriptors();
+        descriptors_leave();
     int64_t now = clock_ns(CLOCK_MONOTONIC), due_ns = now + choose_pause_ns(now, true);
     for (uint32_t answered = segment->stacks_answered;;) {
         struct timespec due = {due_ns / 1000000000, due_ns % 1000000000};
@@ -110,15 +97,42 @@ static void *watch(void *unused)
     }
 }
 
+static int add_thread_locals(struct dl_phdr_info *module, size_t size, void *total)
+{
+    (void)size;
+    for (int i = 0; i < module->dlpi_phnum; i++)
+        if (module->dlpi_phdr[i].p_type == PT_TLS)
+            *(size_t *)total += module->dlpi_phdr[i].p_memsz + module->dlpi_phdr[i].p_align;
+    return 0;
+}
+
+/* The default would be `ulimit -s`, which may be all that `ulimit -v` leaves. glibc takes the
+ * program's thread-local variables out of the stack. */
+static size_t stack_size(void)
+{
+    size_t size = 256 << 10;
+    dl_iterate_phdr(add_thread_locals, &size);
+    return size;
+}
+
 static void start(void)
 {
-    sigset_t mask;
-    signals_block(&mask); /* the program's signals are for its own threads */
+    __typeof__(pthread_create) *create = recorder_past_sanitizer("pthread_create");
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, stack_size());
+    /* The program's signals are for its own threads. glibc's have to stay open. */
+    sigset_t programs, mask;
+    sigfillset(&programs);
+    sigdelset(&programs, SIGSEGV);
+    sigdelset(&programs, SIGBUS);
+    signals_mask(SIG_BLOCK, &programs, &mask);
     stopping = false;
     recorder_inside++;
-    running = pthread_create(&watcher, NULL, watch, NULL) == 0;
+    running = (create ? create : pthread_create)(&watcher, &attributes, watch, NULL) == 0;
     recorder_inside--;
     signals_mask(SIG_SETMASK, &mask, NULL);
+    pthread_attr_destroy(&attributes);
 }
 
 static void stop(void)
@@ -160,7 +174,7 @@ static void await_removal(void)
 bool watcher_pause(void)
 {
     /* A child of clone or vfork has our variables, but not the thread. */
-    if (recorder_inside || !dispositions_are_ours())
+    if (recorder_inside || !recorder_is_this_process())
         return false;
     int saved = errno;
     pthread_mutex_lock(&lock);

@@ -16,11 +16,9 @@ struct follower {
 
 enum { FOLLOWER_KEYS = 1 << 16 };
 
-/* Tell the follower that all that is open on this thread has ended. */
-void timeline_end_followed(void);
-
-/* Each is NULL unless the environment asks for it on this rank, and it could be started. */
-const struct follower *tracy_follower(int32_t rank);
+/* Each is NULL unless the environment asks for it on this rank, and it could be started.
+ * END_OPEN_ZONES tells the follower that all that is open on this thread has ended. */
+const struct follower *tracy_follower(int32_t rank, void (*end_open_zones)(void));
 const struct follower *callgrind_follower(void);
 
 #pragma GCC visibility pop

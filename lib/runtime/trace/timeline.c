@@ -72,7 +72,7 @@ __attribute__((noinline)) static void follow_end(struct tokens *tokens)
     errno = saved;
 }
 
-void timeline_end_followed(void)
+static void end_followed(void)
 {
     struct timeline_thread *thread = recorder_self ? recorder_self->timeline : NULL;
     while (thread && thread->followed.depth)
@@ -137,7 +137,7 @@ static void start(void)
 {
     tracing = recorder_segment->tables[TABLE_timeline].capacity > 0;
     if (!(follower = callgrind_follower()))
-        follower = tracy_follower(recorder_segment->rank.rank);
+        follower = tracy_follower(recorder_segment->rank.rank, end_followed);
 }
 
 static void begin_thread(struct recorder_thread *self)

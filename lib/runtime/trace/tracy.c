@@ -31,7 +31,7 @@ union tracy_zone {
 
 static union tracy_zone (*zone_begin)(const struct tracy_place *place, int32_t active);
 static void (*zone_end)(union tracy_zone zone);
-static void (*shut_down)(void);
+static void (*shut_down)(void), (*end_zones)(void);
 static struct tracy_place *places; /* by key; the viewer asks about them later */
 static bool streaming;
 
@@ -60,14 +60,14 @@ static void *shut_down_client(void *unused)
  * or if the viewer is stuck. */
 static void send_the_rest(void)
 {
-    enum { PATIENCE_S = 5 };
+    enum { TIMEOUT_S = 5 };
     pthread_t closer;
     if (recorder_segment)
-        timeline_end_followed();
+        end_zones();
     streaming = false;
     /* A forked child has none of Tracy's threads to wait for. */
     if (recorder_segment && pthread_create(&closer, NULL, shut_down_client, NULL) == 0)
-        pthread_timedjoin_np(closer, NULL, &(struct timespec){.tv_sec = time(NULL) + PATIENCE_S});
+        pthread_timedjoin_np(closer, NULL, &(struct timespec){.tv_sec = time(NULL) + TIMEOUT_S});
 }
 
 static void *load_client(void)
@@ -98,7 +98,7 @@ static void listen_on(int64_t port, void (*start_up)(void))
     recorder_warn("Tracy can connect to this node's localhost, on port", text.bytes);
 }
 
-const struct follower *tracy_follower(int32_t rank)
+const struct follower *tracy_follower(int32_t rank, void (*end_open_zones)(void))
 {
     static const struct follower follower = {begin, end, false};
     const char *ranks = getenv("RANKWISE_TRACY_RANKS");
@@ -121,6 +121,7 @@ const struct follower *tracy_follower(int32_t rank)
     zone_end = dlsym(client, "___tracy_emit_zone_end");
     shut_down = dlsym(client, "___tracy_shutdown_profiler");
     listen_on(port, start_up);
+    end_zones = end_open_zones;
     streaming = true;
     atexit(send_the_rest);
     return &follower;

@@ -1,7 +1,7 @@
 #include "runtime/unwind/memory.h"
 
-#include "runtime/crash/dispositions.h"
 #include "runtime/core/recorder.h"
+#include "runtime/core/signals.h"
 #include "runtime/core/valgrind.h"
 
 #include <errno.h>

@@ -2,21 +2,14 @@
 #ifndef RANKWISE_RUNTIME_UNWIND_MEMORY_H
 #define RANKWISE_RUNTIME_UNWIND_MEMORY_H
 
+#include "runtime/core/range.h"
+
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #pragma GCC visibility push(hidden)
-
-struct range {
-    uintptr_t low, high;
-};
-
-static inline bool range_has(struct range range, uintptr_t address)
-{
-    return address - range.low < range.high - range.low;
-}
 
 /* These ask the kernel, so they never fault. */
 bool memory_holds(const uint32_t *word, uint32_t value);

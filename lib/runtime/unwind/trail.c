@@ -11,14 +11,21 @@ static bool add_frame(const struct frame *frame, void *context)
         if (trail->count == 0 || code != trail->codes[trail->count - 1])
             trail->codes[trail->count++] = code;
     }
-    return trail->count < TRAIL_FRAMES && ++trail->steps < MOST_STEPS;
+    return trail->count < trail->most_frames && ++trail->steps < MOST_STEPS;
+}
+
+void trail_take_top(struct trail *trail, const struct registers *start, struct range stack,
+                    enum module_search search, uint32_t most_frames)
+{
+    trail->count = trail->steps = 0;
+    trail->most_frames = most_frames < TRAIL_FRAMES ? most_frames : TRAIL_FRAMES;
+    trail->rooted = unwind(&(struct walk){start, stack, search, add_frame, trail});
 }
 
 void trail_take(struct trail *trail, const struct registers *start, struct range stack,
                 enum module_search search)
 {
-    trail->count = trail->steps = 0;
-    trail->rooted = unwind(&(struct walk){start, stack, search, add_frame, trail});
+    trail_take_top(trail, start, stack, search, TRAIL_FRAMES);
 }
 
 void trail_take_above(struct trail *trail, uintptr_t pc, uintptr_t sp, struct range stack)

@@ -5,11 +5,11 @@ test-aarch64: ## cross-build the runtime, and crash programs with it under qemu-
 	@bash tests/runtime/crash/aarch64.sh
 
 SIGSAFE_UNITS := cfi cfi_expression folding machine_aarch64 machine_x86_64 memory modules proc \
-                 recipes sample_tree unwind
+                 recipes call_tree unwind
 SIGSAFE_ARCHIVE := $(BUILD)/obj/libsigsafe-sanitized.a
 
 $(SIGSAFE_ARCHIVE): $(call objects,sanitized,$(SIGSAFE_UNITS:%=lib/runtime/unwind/%.c) \
-                                             $(SHARED_SOURCES))
+                                             lib/runtime/sampler/sample_tree.c $(SHARED_SOURCES))
 	$(archive)
 
 $(BUILD)/tests/runtime/unwind/unit/test_unwind $(BUILD)/tests/runtime/unwind/unit/test_bounded: $(SIGSAFE_ARCHIVE)

@@ -16,7 +16,8 @@ suite_setup() {
 # Most Arm cores cannot trap, and the runtime then says so.
 can_trap() {
     RANKWISE_TRAP_FPE=1 recorded "$SUITE/arithmetic"
-    [[ $(uname -m) != aarch64 || $ERR != *'cannot trap floating-point'* ]]
+    [[ $(uname -m) != aarch64 || $ERR != *'cannot trap floating-point'* ]] ||
+        skip 'this processor cannot trap floating-point exceptions'
 }
 
 test_each_trap_stops_on_its_line_and_only_when_chosen() {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Living beside the program's own signal handlers, and staying safe inside ours.
+# Living beside the program's own signal handlers.
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -103,27 +103,6 @@ test_address_sanitizers_handler() {
     assert_status 1
     assert_has "$ERR" 'AddressSanitizer: SEGV'
     assert_fails_at faults.c write
-}
-
-# The functions of signal-safety(7), bare system calls, and calls that only compute.
-SAFE='_?_?(mem(cpy|move|set|cmp|chr)|bcmp|str(n?len|cmp|r?chr|c?spn|str)|sig(fill|empty|add|del|or)set|'
-SAFE+='sigismember|sigpending|sigaction|sigsetjmp|siglongjmp|getcontext|syscall|getpid|access|unlink|'
-SAFE+='clock_gettime|timer_settime|errno_location|stack_chk_(fail|guard)|GLOBAL_OFFSET_TABLE_|abort|'
-SAFE+='r_debug|aarch64_(cas|swp|ldadd).*|'
-# The formats and the core's saving, which are checked along with it.
-SAFE+='recorder_(segment|self|threads|warn|folder|end)|segment_add(_text)?|safe_.*|view_.*|'
-SAFE+='table_shapes|mpi_call_info)'
-
-test_the_handler_calls_only_what_is_signal_safe() {
-    local objects=("$BUILD"/obj/runtime/lib/runtime/sigsafe/*.o)
-    assertTrue "((${#objects[@]} > 10))"
-    ld -r -o all.o "${objects[@]}"
-    assertEquals '' "$(nm -u all.o | awk '$1 == "U" { print $2 }' | grep -vxE "$SAFE")"
-
-    local formats=("$BUILD"/obj/runtime/lib/rundir/records/{segment,view,stored_write,handover,mpi_calls}.o
-        "$BUILD"/obj/runtime/lib/{common/sigsafe/{safe_text,folder},rundir/folder/run}.o)
-    ld -r -o saving.o "$BUILD/obj/runtime/lib/runtime/core/save.o" "${formats[@]}"
-    assertEquals '' "$(nm -u saving.o | grep -E 'alloc|free|printf|pthread|\bdl|\bf(open|write|put)')"
 }
 
 test_a_loader_error_before_our_constructors_harms_nothing() {

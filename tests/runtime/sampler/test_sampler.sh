@@ -114,7 +114,7 @@ test_time_in_mpi_goes_to_the_calling_line() {
 
 test_debuggers_are_not_sampled_unless_asked() {
     run gdb -nx -batch -ex 'set startup-with-shell off' -ex "set environment LD_PRELOAD=$MPI_RUNTIME" \
-        -ex 'handle SIGURG stop print' -ex 'set environment RANKWISE_SAMPLE_HZ=' -ex run \
+        -ex 'handle SIG33 stop print' -ex 'set environment RANKWISE_SAMPLE_HZ=' -ex run \
         --args "$SUITE/in_mpi" 0.1
     assert_has "$OUT" 'exited normally'
     assert_json "$(dump)" '.sampling == null'

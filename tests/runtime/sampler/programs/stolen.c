@@ -7,7 +7,9 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { TURN_NS = 10000000, MOST_TURNS = 10000 };
 
@@ -25,11 +27,12 @@ __attribute__((noinline)) static void level0(int turns)
 {
     sigset_t profilers;
     sigemptyset(&profilers);
-    sigaddset(&profilers, SIGURG);
+    profilers.__val[0] = 1UL << 32; /* signal 33, which only the bare system call can block */
     sigaddset(&profilers, SIGPROF);
     sigaddset(&profilers, SIGALRM);
     for (int turn = 0; turn < 2 * turns; turn++) {
-        sigprocmask(turn % 2 ? SIG_UNBLOCK : SIG_BLOCK, &profilers, NULL);
+        syscall(SYS_rt_sigprocmask, turn % 2 ? SIG_UNBLOCK : SIG_BLOCK, &profilers, NULL,
+                sizeof(long));
         long *longest = &pauses_ns[turn % 2][turn / 2];
         for (long last = read_ns(CLOCK_MONOTONIC), end = last + TURN_NS, now; last < end;
              last = now)

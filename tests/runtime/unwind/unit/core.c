@@ -1,7 +1,7 @@
 /* What the signal-safe code needs of the rest of the runtime. No handler is installed here, so a
  * fault that the unwinder failed to avoid ends the test. */
-#include "runtime/crash/dispositions.h"
 #include "runtime/core/recorder.h"
+#include "runtime/core/signals.h"
 
 struct segment *recorder_segment;
 

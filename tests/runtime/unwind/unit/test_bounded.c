@@ -1,6 +1,7 @@
 /* What has to hold any amount in a fixed room: a folded stack, and the tree of samples. */
 #include "../../../support/unit.h"
 
+#include "runtime/core/recorder.h"
 #include "runtime/sampler/sample_tree.h"
 #include "runtime/unwind/folding.h"
 
@@ -47,7 +48,7 @@ static void a_full_tree_coarsens_and_keeps_each_functions_own_time(void **state)
 {
     (void)state;
     enum { FUNCTIONS = 1000, LINES = 64, DEPTH = 6 };
-    struct segment *segment = segment_create(NULL);
+    struct segment *segment = recorder_segment = segment_create(NULL);
     sample_tree_begin(segment);
     const struct sample_record *nodes = SEGMENT_RECORDS(segment, sample), *first = NULL;
     uint64_t seed = 4, codes[DEPTH], first_codes[DEPTH];

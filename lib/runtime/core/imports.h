@@ -1,0 +1,16 @@
+/* imports.h: sending a loaded module's calls to other functions. */
+#ifndef RANKWISE_RUNTIME_CORE_IMPORTS_H
+#define RANKWISE_RUNTIME_CORE_IMPORTS_H
+
+#include <link.h>
+
+#pragma GCC visibility push(hidden)
+
+/* Returns the function that is to stand for NAME, or NULL to leave it alone. */
+typedef void *import_chooser(const char *name, const ElfW(Sym) * symbol);
+
+void imports_redirect(const struct dl_phdr_info *module, import_chooser *choose);
+
+#pragma GCC visibility pop
+
+#endif
