@@ -1,62 +1,157 @@
 #include "runtime/core/imports.h"
 
-#include "runtime/core/range.h"
-
+#include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-struct imports {
-    uintptr_t bias;
+struct object {
+    const struct dl_phdr_info *info;
     uintptr_t tags[DT_NUM];
-    struct range sealed; /* made read-only after relocation */
 };
 
-static const void *table(const struct imports *imports, int tag)
+static struct object read_object(const struct dl_phdr_info *info)
+{
+    struct object object = {.info = info};
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        if (info->dlpi_phdr[i].p_type != PT_DYNAMIC)
+            continue;
+        const ElfW(Dyn) *entry = (const ElfW(Dyn) *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
+        for (; entry->d_tag != DT_NULL; entry++)
+            if (entry->d_tag > 0 && entry->d_tag < DT_NUM)
+                object.tags[entry->d_tag] = entry->d_un.d_val;
+    }
+    return object;
+}
+
+static void *table(const struct object *object, int tag)
 {
     /* The loader leaves these relative where the dynamic section is read-only. */
-    uintptr_t address = imports->tags[tag];
-    return (const void *)(address < imports->bias ? address + imports->bias : address);
+    uintptr_t address = object->tags[tag], bias = object->info->dlpi_addr;
+    return (void *)(address < bias ? address + bias : address);
 }
 
-static void overwrite(const struct imports *imports, void **slot, void *function)
+/* That of the page at ADDRESS, or PROT_NONE if it is not in this object. */
+static int protection_at(const struct dl_phdr_info *info, const void *address)
 {
-    uintptr_t page_size = getpagesize(), page = (uintptr_t)slot & -page_size;
-    bool sealed =
-        (uintptr_t)slot >= imports->sealed.low && page + page_size <= imports->sealed.high;
-    if (sealed && mprotect((void *)page, page_size, PROT_READ | PROT_WRITE) < 0)
-        return;
-    *slot = function;
-    if (sealed)
-        mprotect((void *)page, page_size, PROT_READ);
-}
-
-static void redirect_in(const struct imports *imports, int tag, int size_tag,
-                        import_chooser *choose)
-{
-    const ElfW(Rela) *first = table(imports, tag);
-    const ElfW(Sym) *symbols = table(imports, DT_SYMTAB);
-    const char *names = table(imports, DT_STRTAB);
-    for (size_t i = 0; i < imports->tags[size_tag] / sizeof *first; i++) {
-        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(first[i].r_info)];
-        void *function = symbol->st_name ? choose(names + symbol->st_name, symbol) : NULL;
-        if (function)
-            overwrite(imports, (void **)(imports->bias + first[i].r_offset), function);
+    int protection = PROT_NONE;
+    uintptr_t at = (uintptr_t)address - info->dlpi_addr;
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        uintptr_t end = segment->p_vaddr + segment->p_memsz;
+        if (at < segment->p_vaddr || at >= end)
+            continue;
+        if (segment->p_type == PT_GNU_RELRO && at < (end & -(uintptr_t)getpagesize()))
+            return PROT_READ;
+        if (segment->p_type == PT_LOAD)
+            protection = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
+                         (segment->p_flags & PF_X ? PROT_EXEC : 0);
     }
+    return protection;
+}
+
+static bool protect(const void *address, size_t size, int protection)
+{
+    uintptr_t page = (uintptr_t)address & -(uintptr_t)getpagesize();
+    return mprotect((void *)page, (uintptr_t)address + size - page, protection) == 0;
+}
+
+/* The new value for SLOT, which holds the address of SYMBOL; or UNCHANGED. */
+#define UNCHANGED ((void *)-1)
+typedef void *slot_chooser(const char *name, const ElfW(Sym) * symbol, void *const *slot,
+                           void *context);
+
+static void rewrite_table(const struct object *object, int tag, int size_tag, slot_chooser *choose,
+                          void *context)
+{
+    const ElfW(Rela) *relocations = table(object, tag);
+    const ElfW(Sym) *symbols = table(object, DT_SYMTAB);
+    const char *names = table(object, DT_STRTAB);
+    for (size_t i = 0; i < object->tags[size_tag] / sizeof *relocations; i++) {
+        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
+        void **slot = (void **)(object->info->dlpi_addr + relocations[i].r_offset);
+        void *address =
+            symbol->st_name ? choose(names + symbol->st_name, symbol, slot, context) : UNCHANGED;
+        if (address == UNCHANGED)
+            continue;
+        int protection = protection_at(object->info, slot);
+        if (protect(slot, sizeof *slot, protection | PROT_WRITE)) {
+            *slot = address;
+            protect(slot, sizeof *slot, protection);
+        }
+    }
+}
+
+static void rewrite(const struct dl_phdr_info *module, slot_chooser *choose, void *context)
+{
+    struct object object = read_object(module);
+    rewrite_table(&object, DT_JMPREL, DT_PLTRELSZ, choose, context);
+    rewrite_table(&object, DT_RELA, DT_RELASZ, choose, context);
+}
+
+static void *ask_caller(const char *name, const ElfW(Sym) * symbol, void *const *slot, void *choose)
+{
+    (void)slot;
+    void *function = ((import_chooser *)choose)(name, symbol);
+    return function ? function : UNCHANGED;
 }
 
 void imports_redirect(const struct dl_phdr_info *module, import_chooser *choose)
 {
-    struct imports imports = {.bias = module->dlpi_addr};
-    for (const ElfW(Phdr) *segment = module->dlpi_phdr;
-         segment < module->dlpi_phdr + module->dlpi_phnum; segment++) {
-        uintptr_t low = imports.bias + segment->p_vaddr;
-        if (segment->p_type == PT_GNU_RELRO)
-            imports.sealed = (struct range){low, low + segment->p_memsz};
-        for (const ElfW(Dyn) *entry = (const ElfW(Dyn) *)low;
-             segment->p_type == PT_DYNAMIC && entry->d_tag != DT_NULL; entry++)
-            if (entry->d_tag > 0 && entry->d_tag < DT_NUM)
-                imports.tags[entry->d_tag] = entry->d_un.d_val;
+    rewrite(module, ask_caller, choose);
+}
+
+/* This library, and its dynamic symbols. */
+static struct dl_phdr_info own;
+static ElfW(Sym) * own_symbols, *own_symbols_end;
+
+static int find_own(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    own = *info;
+    return protection_at(info, &own) != PROT_NONE;
+}
+
+static void *null_if_withdrawn(const char *name, const ElfW(Sym) * symbol, void *const *slot,
+                               void *unused)
+{
+    (void)name, (void)unused;
+    if (ELF64_ST_BIND(symbol->st_info) != STB_WEAK || symbol->st_shndx ||
+        protection_at(&own, *slot) == PROT_NONE)
+        return UNCHANGED;
+    for (const ElfW(Sym) *ours = own_symbols; ours < own_symbols_end; ours++)
+        if (own.dlpi_addr + ours->st_value == (uintptr_t)*slot)
+            return ELF64_ST_BIND(ours->st_info) == STB_LOCAL ? NULL : UNCHANGED;
+    return UNCHANGED;
+}
+
+static int clear_weak_references(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    (void)size;
+    rewrite(module, null_if_withdrawn, unused);
+    return 0;
+}
+
+void imports_withdraw(bool (*is_unwanted)(const char *name))
+{
+    dl_iterate_phdr(find_own, NULL);
+    struct object object = read_object(&own);
+    const char *names = table(&object, DT_STRTAB);
+    uint32_t count = ((const uint32_t *)table(&object, DT_HASH))[1];
+    own_symbols = table(&object, DT_SYMTAB);
+    own_symbols_end = own_symbols + count;
+
+    int protection = protection_at(&own, own_symbols);
+    if (!protect(own_symbols, count * sizeof *own_symbols, protection | PROT_WRITE))
+        return;
+    bool any = false;
+    for (ElfW(Sym) *symbol = own_symbols; symbol < own_symbols_end; symbol++) {
+        if (symbol->st_shndx && symbol->st_info == ELF64_ST_INFO(STB_GLOBAL, STT_FUNC) &&
+            is_unwanted(names + symbol->st_name)) {
+            symbol->st_info = ELF64_ST_INFO(STB_LOCAL, STT_FUNC); /* lookups pass over these */
+            any = true;
+        }
     }
-    redirect_in(&imports, DT_JMPREL, DT_PLTRELSZ, choose);
-    redirect_in(&imports, DT_RELA, DT_RELASZ, choose);
+    protect(own_symbols, count * sizeof *own_symbols, protection);
+    if (any)
+        dl_iterate_phdr(clear_weak_references, NULL);
 }

@@ -3,6 +3,7 @@
 #define RANKWISE_RUNTIME_CORE_IMPORTS_H
 
 #include <link.h>
+#include <stdbool.h>
 
 #pragma GCC visibility push(hidden)
 
@@ -10,6 +11,10 @@
 typedef void *import_chooser(const char *name, const ElfW(Sym) * symbol);
 
 void imports_redirect(const struct dl_phdr_info *module, import_chooser *choose);
+
+/* Stop exporting the functions that IS_UNWANTED picks. A program that tests whether one exists, by
+ * a weak reference or by dlsym, then gets the answer that it would get without us. */
+void imports_withdraw(bool (*is_unwanted)(const char *name));
 
 #pragma GCC visibility pop
 

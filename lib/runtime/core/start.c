@@ -4,6 +4,7 @@
 #include "common/sigsafe/safe_text.h"
 #include "launch/placement/placement.h"
 #include "rundir/records/handover.h"
+#include "runtime/core/old_glibc.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -86,6 +87,11 @@ static void start(void)
     core_bypass_sanitizer();
     core_pid = getpid();
     struct placement placement = launcher_placement();
+    if (glibc_is_too_old()) {
+        if (placement.rank == 0)
+            recorder_warn("nothing is recorded", "this program's glibc is older than 2.28");
+        return;
+    }
     struct segment *segment = create_supervised(&placement);
     if (!segment && (segment = segment_create_traced(NULL, timeline_bytes())))
         describe_process(segment, &placement);
