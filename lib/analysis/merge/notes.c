@@ -17,6 +17,12 @@ static const struct {
     const char *records, *effect;
 } limits[] = {
     {TABLE_thread, "threads", "they were not recorded"},
+    {TABLE_activity, "threads that call MPI", "their calls were not counted"},
+    {TABLE_request, "pending requests", "they are counted, but a hang's diagnosis cannot see them"},
+    {TABLE_comm, "communicators, windows or files",
+     "calls on them have no peers and only part of their bytes"},
+    {TABLE_members, "groups of ranks",
+     "calls on their communicators have no peers and only part of their bytes"},
     {TABLE_module, "libraries", "their code has no names"},
     {TABLE_text, "names", "some zones, regions or files have none"},
 };

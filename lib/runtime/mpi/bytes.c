@@ -1,8 +1,8 @@
 #include "runtime/mpi/bytes.h"
 
-void bytes_learn_type(struct known_type *known, MPI_Datatype type)
+void bytes_learn_type(struct known_type *known, mpi_handle type)
 {
-    MPI_Count size = 0;
+    int64_t size = 0;
     known->era = __atomic_load_n(&mpi_state.type_era, __ATOMIC_ACQUIRE);
     host.Type_size_x(type, &size);
     known->handle = type;
@@ -17,8 +17,8 @@ static uint64_t block_bytes(struct mpi_thread *c, const struct blocks *blocks, i
     if (blocks->counts && blocks->count_size == sizeof(int))
         count = ((const int *)blocks->counts)[rank];
     else if (blocks->counts)
-        count = ((const MPI_Count *)blocks->counts)[rank];
-    return bytes_of(c, count, blocks->types ? blocks->types[rank] : blocks->type);
+        count = ((const int64_t *)blocks->counts)[rank];
+    return bytes_of(c, count, blocks->types ? abi_handle_at(blocks->types, rank) : blocks->type);
 }
 
 static uint64_t all_bytes(struct mpi_thread *c, const struct blocks *blocks, int ranks)
@@ -33,7 +33,7 @@ static uint64_t all_bytes(struct mpi_thread *c, const struct blocks *blocks, int
 
 static bool is_in_place(const void *buffer)
 {
-    return buffer == MPI_IN_PLACE; // NOLINT(performance-no-int-to-ptr)
+    return (intptr_t)buffer == abi.in_place;
 }
 
 /* In a call with no root, every rank plays both parts. */
@@ -44,7 +44,7 @@ static bool has_root(const struct mpi_thread *c)
 
 static bool is_root(const struct mpi_thread *c)
 {
-    return c->root == MPI_ROOT || (!c->comm->inter && c->root >= 0 && c->root == c->comm->rank);
+    return c->root == abi.root || (!c->comm->inter && c->root >= 0 && c->root == c->comm->rank);
 }
 
 /* Across an intercommunicator, the root's own group has no blocks. */
@@ -53,7 +53,7 @@ static bool has_block(const struct mpi_thread *c)
     return c->root >= 0;
 }
 
-void bytes_broadcast(struct mpi_thread *c, int64_t count, MPI_Datatype type)
+void bytes_broadcast(struct mpi_thread *c, int64_t count, mpi_handle type)
 {
     if (is_root(c))
         bytes_out(c, count, type);
@@ -61,7 +61,7 @@ void bytes_broadcast(struct mpi_thread *c, int64_t count, MPI_Datatype type)
         bytes_in(c, count, type);
 }
 
-void bytes_reduce(struct mpi_thread *c, int64_t count, MPI_Datatype type)
+void bytes_reduce(struct mpi_thread *c, int64_t count, mpi_handle type)
 {
     if (has_block(c))
         bytes_out(c, count, type);
@@ -107,18 +107,18 @@ void bytes_all_to_all(struct mpi_thread *c, const void *sendbuf, const struct bl
     c->sent = is_in_place(sendbuf) ? c->received : all_bytes(c, out, c->comm->peers->size);
 }
 
-void bytes_neighbours(struct mpi_thread *c, MPI_Comm comm, const struct blocks *out,
+void bytes_neighbours(struct mpi_thread *c, mpi_handle comm, const struct blocks *out,
                       const struct blocks *in)
 {
-    int topology = MPI_UNDEFINED, sources = 0, destinations = 0, dimensions = 0, weighted;
+    int topology = ABI_UNDEFINED, sources = 0, destinations = 0, dimensions = 0, weighted;
     host.Topo_test(comm, &topology);
-    if (topology == MPI_CART) {
+    if (topology == abi.cart) {
         host.Cartdim_get(comm, &dimensions);
         sources = destinations = 2 * dimensions;
-    } else if (topology == MPI_GRAPH && c->comm->rank >= 0) {
+    } else if (topology == abi.graph && c->comm->rank >= 0) {
         host.Graph_neighbors_count(comm, c->comm->rank, &sources);
         destinations = sources;
-    } else if (topology == MPI_DIST_GRAPH) {
+    } else if (topology == abi.dist_graph) {
         host.Dist_graph_neighbors_count(comm, &sources, &destinations, &weighted);
     }
     c->sent = all_bytes(c, out, destinations);

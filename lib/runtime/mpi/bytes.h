@@ -4,17 +4,17 @@
 #define RANKWISE_RUNTIME_MPI_BYTES_H
 
 #include "runtime/mpi/call.h"
+#include "runtime/mpi/status.h"
 
 #pragma GCC visibility push(hidden)
 
-void bytes_learn_type(struct known_type *known, MPI_Datatype type);
+void bytes_learn_type(struct known_type *known, mpi_handle type);
 
-INLINE uint64_t bytes_of(struct mpi_thread *c, int64_t count, MPI_Datatype type)
+INLINE uint64_t bytes_of(struct mpi_thread *c, int64_t count, mpi_handle type)
 {
     if (count <= 0)
         return 0;
-    struct known_type *known =
-        &c->types[((uint32_t)HANDLE(type) * 0x9e3779b1U >> 24) % KNOWN_TYPES];
+    struct known_type *known = &c->types[((uint32_t)type * 0x9e3779b1U >> 24) % KNOWN_TYPES];
     if (UNLIKELY(known->handle != type || known->era != mpi_state.type_era))
         bytes_learn_type(known, type);
     return count * known->size;
@@ -25,22 +25,22 @@ INLINE void bytes_forget_types(void)
     __atomic_fetch_add(&mpi_state.type_era, 1, __ATOMIC_RELEASE);
 }
 
-INLINE void bytes_out(struct mpi_thread *c, int64_t count, MPI_Datatype type)
+INLINE void bytes_out(struct mpi_thread *c, int64_t count, mpi_handle type)
 {
     c->sent = bytes_of(c, count, type);
 }
 
-INLINE void bytes_in(struct mpi_thread *c, int64_t count, MPI_Datatype type)
+INLINE void bytes_in(struct mpi_thread *c, int64_t count, mpi_handle type)
 {
     c->received = bytes_of(c, count, type);
 }
 
-INLINE void bytes_read(struct mpi_thread *c, const MPI_Status *status)
+INLINE void bytes_read(struct mpi_thread *c, const struct mpi_status *status)
 {
-    c->received = status_bytes(status);
+    c->received = status_read(status).bytes;
 }
 
-INLINE void bytes_both_ways(struct mpi_thread *c, int64_t count, MPI_Datatype type)
+INLINE void bytes_both_ways(struct mpi_thread *c, int64_t count, mpi_handle type)
 {
     c->sent = c->received = bytes_of(c, count, type);
 }
@@ -50,8 +50,8 @@ struct blocks {
     int64_t count;
     const void *counts; /* in place of `count` */
     size_t count_size;
-    MPI_Datatype type;
-    const MPI_Datatype *types; /* in place of `type` */
+    mpi_handle type;
+    const struct mpi_handles *types; /* in place of `type` */
 };
 
 #define EACH(n, datatype) (&(struct blocks){.count = (n), .type = (datatype)})
@@ -61,8 +61,8 @@ struct blocks {
     (&(struct blocks){.counts = (ns), .count_size = sizeof *(ns), .types = (datatypes)})
 
 /* A rank counts what its send buffer holds as sent, once, and likewise for its receive buffer. */
-void bytes_broadcast(struct mpi_thread *c, int64_t count, MPI_Datatype type);
-void bytes_reduce(struct mpi_thread *c, int64_t count, MPI_Datatype type);
+void bytes_broadcast(struct mpi_thread *c, int64_t count, mpi_handle type);
+void bytes_reduce(struct mpi_thread *c, int64_t count, mpi_handle type);
 void bytes_reduce_scatter(struct mpi_thread *c, const struct blocks *all);
 void bytes_gather(struct mpi_thread *c, const void *sendbuf, const struct blocks *own,
                   const struct blocks *all);
@@ -70,7 +70,7 @@ void bytes_scatter(struct mpi_thread *c, const void *recvbuf, const struct block
                    const struct blocks *own);
 void bytes_all_to_all(struct mpi_thread *c, const void *sendbuf, const struct blocks *out,
                       const struct blocks *in);
-void bytes_neighbours(struct mpi_thread *c, MPI_Comm comm, const struct blocks *out,
+void bytes_neighbours(struct mpi_thread *c, mpi_handle comm, const struct blocks *out,
                       const struct blocks *in);
 
 #pragma GCC visibility pop

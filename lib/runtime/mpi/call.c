@@ -1,17 +1,8 @@
-/* The start of a call, where it is not the usual case, and each thread's state. */
+/* The parts of a call that are not inline. */
 #include "runtime/mpi/call.h"
-
-#include "runtime/unwind/modules.h"
-
-enum { SITE_PROBES = 16 };
 
 struct mpi_state mpi_state;
 RECORDER_TLS struct mpi_thread *mpi_ready;
-
-void *entry_resolve(struct entry *entry)
-{
-    return entry->next = host_function(entry->name);
-}
 
 static struct mpi_thread *create_thread(struct recorder_thread *thread)
 {
@@ -47,23 +38,7 @@ struct mpi_thread *call_thread(const void *frame)
     return c;
 }
 
-static struct site *find_site(struct mpi_thread *c, struct entry *entry, const void *address)
-{
-    uint32_t home = site_slot(address);
-    struct site *site = NULL;
-    for (int probe = 0; probe < SITE_PROBES && (!site || site->entry); probe++) {
-        site = &c->sites[(home + probe) % (1 << SITE_BITS)];
-        if (site->address == address && site->entry == entry)
-            return site;
-    }
-    *site = (struct site){.address = address,
-                          .entry = entry,
-                          .next = entry_next(entry),
-                          .code = modules_code((uintptr_t)address - 1)};
-    return site;
-}
-
-struct mpi_thread *call_prepare(struct entry *entry, struct caller caller)
+struct mpi_thread *call_begin_slowly(struct entry *entry, enum mpi_call call, struct caller caller)
 {
     struct mpi_thread *c = call_thread(caller.frame);
     if (!c)
@@ -74,12 +49,18 @@ struct mpi_thread *call_prepare(struct entry *entry, struct caller caller)
         c->handover = (struct handover){0};
     }
     c->in.frame = caller.frame;
-    c->site = find_site(c, entry, caller.address);
+    c->site = sites_find(c, entry, caller.address);
+    call_open(c, call, caller.address);
     return c;
 }
 
+void call_end_slowly(struct mpi_thread *c, enum mpi_call call, uint32_t traits)
+{
+    call_end(c, call, traits);
+}
+
 /* MPI's Fortran bindings call the PMPI_ names, and so does a tool that was preloaded ahead of us.
- * Any other caller is MPI itself, or means to go unseen. */
+ * Any other caller is MPI itself, or does not want to be counted. */
 bool call_hand_over(struct entry *entry, struct caller caller)
 {
     struct mpi_thread *c = call_thread(caller.frame);
@@ -116,7 +97,7 @@ void call_collective(struct mpi_thread *c, struct comm *comm)
 void call_rooted(struct mpi_thread *c, int root, struct comm *comm)
 {
     c->root = root;
-    c->in.activity->current.peer = root == MPI_ROOT ? group_world_rank(comm->local, comm->rank)
+    c->in.activity->current.peer = root == abi.root ? group_world_rank(comm->local, comm->rank)
                                                     : group_world_rank(comm->peers, root);
     call_collective(c, comm);
 }

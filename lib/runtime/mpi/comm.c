@@ -3,7 +3,6 @@
 #include "runtime/mpi/comm.h"
 
 #include "common/sigsafe/hash.h"
-#include "runtime/mpi/call.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -16,28 +15,33 @@ static struct comm_record no_record;
 static struct comm unknown = {
     .record = &no_record, .local = &group_unknown, .peers = &group_unknown, .rank = -1};
 
-/* Finding takes no lock: nothing moves, and a search goes on past empty slots. */
+/* A search needs no lock, because entries never move and it does not stop at an empty slot. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct comm comms[COMMS + 1]; /* by id */
 static uint16_t slots[SLOTS];        /* ids, by handle */
 
-/* A rank that is stuck may be waiting on what this one has freed, so the latest ones are kept. */
+/* A stuck rank may be waiting on a communicator that this one has freed, so the latest are kept. */
 static uint16_t freed[COMMS];
 static uint32_t freed_first, freed_count;
 
-static uint16_t *slot_at(uintptr_t handle, int probe)
+static uint16_t *slot_at(mpi_handle handle, int probe)
 {
     return &slots[(hash_number(0, handle) + probe) % SLOTS];
 }
 
-struct comm *comm_search(uintptr_t handle)
+struct comm *comm_search(mpi_handle handle)
 {
     for (int probe = 0; handle && probe < PROBES; probe++) {
         struct comm *comm = &comms[*slot_at(handle, probe)];
         if (comm->handle == handle)
-            return comm;
+            return handle == comm_world.handle ? &comm_world : comm;
     }
     return &unknown;
+}
+
+struct comm *comm_search_argument(mpi_handle argument)
+{
+    return comm_search(abi_handle(argument));
 }
 
 static void retire(struct comm *comm)
@@ -49,7 +53,7 @@ static void retire(struct comm *comm)
     freed[(freed_first + freed_count++) % COMMS] = comm->id;
 }
 
-static void enter_handle(struct comm *comm, uintptr_t handle)
+static void enter_handle(struct comm *comm, mpi_handle handle)
 {
     /* We miss a free that is made from inside another MPI call. */
     retire(comm_search(handle));
@@ -60,6 +64,8 @@ static void enter_handle(struct comm *comm, uintptr_t handle)
             comm->handle = handle;
         }
     }
+    if (!comm->handle)
+        table_overflowed(TABLE_comm);
 }
 
 static uint32_t take_id(void)
@@ -68,13 +74,15 @@ static uint32_t take_id(void)
         freed_count--;
         return freed[freed_first++ % COMMS];
     }
-    if (segment_count(recorder_segment, TABLE_comm) == COMMS)
+    if (segment_count(recorder_segment, TABLE_comm) == COMMS) {
+        table_overflowed(TABLE_comm);
         return 0;
+    }
     struct comm_record *record = SEGMENT_ADD(recorder_segment, comm);
     return record ? SEGMENT_ID(recorder_segment, comm, record) : 0;
 }
 
-static struct comm *add(uintptr_t handle, struct comm shape, uint64_t identity, uint64_t site)
+static struct comm *add(mpi_handle handle, struct comm shape, uint64_t identity, uint64_t site)
 {
     uint32_t id = take_id();
     if (!id)
@@ -95,17 +103,17 @@ static struct comm *add(uintptr_t handle, struct comm shape, uint64_t identity, 
     return comm;
 }
 
-static struct comm describe(MPI_Comm handle, struct group *(*group_from)(MPI_Group))
+static struct comm describe(mpi_handle handle, struct group *(*group_from)(mpi_handle))
 {
     struct comm shape = {0};
-    MPI_Group group;
+    mpi_handle group = 0;
     int inter = false;
     host.Comm_rank(handle, &shape.rank);
-    host.Comm_group(handle, &group);
+    host.Comm_group(handle, abi_handles(&group));
     shape.local = shape.peers = group_from(group);
     host.Comm_test_inter(handle, &inter);
     if ((shape.inter = inter)) {
-        host.Comm_remote_group(handle, &group);
+        host.Comm_remote_group(handle, abi_handles(&group));
         shape.peers = group_of(group);
     }
     return shape;
@@ -117,9 +125,9 @@ static uint64_t members_hash(const struct comm *comm)
     return comm->local->hash + comm->peers->hash;
 }
 
-static struct comm *add_predefined(MPI_Comm handle, struct comm shape, const char *name)
+static struct comm *add_predefined(mpi_handle handle, struct comm shape, const char *name)
 {
-    struct comm *comm = add(HANDLE(handle), shape, hash_text(members_hash(&shape), name), 0);
+    struct comm *comm = add(handle, shape, hash_text(members_hash(&shape), name), 0);
     comm->record->name = segment_add_text(recorder_segment, name);
     return comm;
 }
@@ -127,20 +135,20 @@ static struct comm *add_predefined(MPI_Comm handle, struct comm shape, const cha
 void comm_start(void)
 {
     pthread_mutex_lock(&lock);
-    struct comm world = describe(host.world, group_of_world);
-    comm_world = *add_predefined(host.world, world, "MPI_COMM_WORLD");
-    add_predefined(host.self, describe(host.self, group_of), "MPI_COMM_SELF");
+    struct comm world = describe(abi.world, group_of_world);
+    comm_world = *add_predefined(abi.world, world, "MPI_COMM_WORLD");
+    add_predefined(abi.self, describe(abi.self, group_of), "MPI_COMM_SELF");
     pthread_mutex_unlock(&lock);
 }
 
-static void add_child(struct mpi_thread *c, uintptr_t handle, struct comm shape)
+static void add_child(struct mpi_thread *c, mpi_handle handle, struct comm shape)
 {
     const struct operation *making = &c->in.activity->current;
     uint64_t origin = hash_number(c->comm->record->identity, making->sequence);
     add(handle, shape, hash_number(origin, members_hash(&shape)), making->site);
 }
 
-void comm_copied(struct mpi_thread *c, uintptr_t handle)
+void comm_copied(struct mpi_thread *c, mpi_handle handle)
 {
     pthread_mutex_lock(&lock);
     if (c->comm != &unknown)
@@ -148,18 +156,19 @@ void comm_copied(struct mpi_thread *c, uintptr_t handle)
     pthread_mutex_unlock(&lock);
 }
 
-void comm_made(struct mpi_thread *c, MPI_Comm handle)
+void comm_made(struct mpi_thread *c, mpi_handle handle)
 {
     if (c->comm == &unknown) {
         comm_made_apart(c, handle);
-    } else if (handle != host.no_comm) {
+    } else if (handle != abi.no_comm) {
         pthread_mutex_lock(&lock);
-        add_child(c, HANDLE(handle), describe(handle, group_of));
+        add_child(c, handle, describe(handle, group_of));
         pthread_mutex_unlock(&lock);
     }
 }
 
-/* All members have taken part in the same earlier ones among themselves, so they count alike. */
+/* How many communicators with these members were made this way. Every member gets the same count.
+ */
 static uint32_t count_made_apart(const struct comm *comm)
 {
     static struct {
@@ -175,20 +184,15 @@ static uint32_t count_made_apart(const struct comm *comm)
     return ++tallies[at].count;
 }
 
-void comm_made_apart(struct mpi_thread *c, MPI_Comm handle)
+void comm_made_apart(struct mpi_thread *c, mpi_handle handle)
 {
-    if (handle == host.no_comm)
+    if (handle == abi.no_comm)
         return;
     pthread_mutex_lock(&lock);
     struct comm shape = describe(handle, group_of);
-    add(HANDLE(handle), shape, hash_number(members_hash(&shape), count_made_apart(&shape)),
+    add(handle, shape, hash_number(members_hash(&shape), count_made_apart(&shape)),
         c->in.activity->current.site);
     pthread_mutex_unlock(&lock);
-}
-
-void comm_closing(struct mpi_thread *c, uintptr_t handle)
-{
-    call_collective(c, comm_find(handle));
 }
 
 /* Another thread may have been given the handle by now, and retired this one itself. */
@@ -206,7 +210,7 @@ void comm_named(struct mpi_thread *c, const char *name)
     static uint32_t texts[NAMES];
     pthread_mutex_lock(&lock);
     uint32_t *kept = &texts[hash_text(0, name) % NAMES];
-    if (!*kept && strlen(name) < MPI_MAX_OBJECT_NAME)
+    if (!*kept && strlen(name) < ABI_OBJECT_NAME)
         *kept = segment_add_text(recorder_segment, name);
     c->comm->record->name = strcmp(recorder_text(*kept), name) == 0 ? *kept : 0;
     pthread_mutex_unlock(&lock);

@@ -3,19 +3,25 @@
 #define RANKWISE_RUNTIME_MPI_COMM_H
 
 #include "runtime/mpi/group.h"
+#include "runtime/mpi/thread.h"
 
 #pragma GCC visibility push(hidden)
 
-struct mpi_thread;
+/* The communicator of an argument, or of the handle that an argument points to. */
+#define ON(handle)                                                                                 \
+    _Generic(handle, mpi_file : comm_search, default : comm_find)((mpi_handle)(handle))
+#define ON_HANDLE_AT(pointer) comm_search((pointer) ? HANDLE_AT(pointer) : 0)
+#define HANDLE_AT(pointer)                                                                         \
+    _Generic(pointer, mpi_file * : file_handle_at, default : abi_handle_at)(pointer, 0)
 
-/* Handles are pointers in Open MPI, and mostly ints in MPICH. */
-#define HANDLE(handle) ((uintptr_t)(handle))
-#define HANDLE_AT(pointer) ((pointer) ? HANDLE(*(pointer)) : 0)
-#define ON(handle) comm_find(HANDLE(handle))
+static inline mpi_handle file_handle_at(const mpi_file *files, int64_t index)
+{
+    return (mpi_handle)files[index];
+}
 
 struct comm {
-    uintptr_t handle; /* 0 once it is freed */
-    uint16_t *slot;   /* where the table of handles has it */
+    mpi_handle handle; /* 0 once it is freed */
+    uint16_t *slot;    /* where the table of handles has it */
     struct comm_record *record;
     struct group *local;
     struct group *peers; /* what ranks in its calls refer to */
@@ -26,12 +32,14 @@ struct comm {
 
 extern struct comm comm_world;
 
-struct comm *comm_search(uintptr_t handle);
-
 /* Never NULL: a handle that is not valid, or not known, gives a stand-in with no members. */
-static inline struct comm *comm_find(uintptr_t handle)
+struct comm *comm_search(mpi_handle handle);
+/* The same for an argument; see abi_handle. */
+struct comm *comm_search_argument(mpi_handle argument);
+
+static inline struct comm *comm_find(mpi_handle argument)
 {
-    return LIKELY(handle == comm_world.handle) ? &comm_world : comm_search(handle);
+    return LIKELY(argument == comm_world.handle) ? &comm_world : comm_search_argument(argument);
 }
 
 /* Once MPI has started. */
@@ -39,11 +47,10 @@ void comm_start(void);
 
 /* Call C has made HANDLE: with its own communicator's members; with some of them; or without a
  * collective call that all the new members share. */
-void comm_copied(struct mpi_thread *c, uintptr_t handle);
-void comm_made(struct mpi_thread *c, MPI_Comm handle);
-void comm_made_apart(struct mpi_thread *c, MPI_Comm handle);
+void comm_copied(struct mpi_thread *c, mpi_handle handle);
+void comm_made(struct mpi_thread *c, mpi_handle handle);
+void comm_made_apart(struct mpi_thread *c, mpi_handle handle);
 
-void comm_closing(struct mpi_thread *c, uintptr_t handle);
 void comm_closed(struct mpi_thread *c);
 void comm_named(struct mpi_thread *c, const char *name);
 

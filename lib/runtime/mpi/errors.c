@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* For communicators whose errors are fatal by default, and because the program said so. */
-static MPI_Errhandler by_default, by_choice;
+static mpi_handle by_default, by_choice;
 
 bool errors_may_report(void)
 {
@@ -18,19 +18,19 @@ bool errors_may_report(void)
     return recorder_segment && !__atomic_exchange_n(&reported, true, __ATOMIC_ACQ_REL);
 }
 
-static bool has_handler(MPI_Comm comm, MPI_Errhandler wanted)
+static bool has_handler(mpi_handle comm, mpi_handle wanted)
 {
-    MPI_Errhandler handler;
-    if (host.Comm_get_errhandler(comm, &handler) != MPI_SUCCESS)
+    mpi_handle handler = 0;
+    if (host.Comm_get_errhandler(comm, abi_handles(&handler)) != ABI_SUCCESS)
         return false;
     bool same = handler == wanted;
-    host.Errhandler_free(&handler);
+    host.Errhandler_free(abi_handles(&handler));
     return same;
 }
 
 static void report(int code)
 {
-    char message[MPI_MAX_ERROR_STRING] = "";
+    char message[ABI_ERROR_STRING] = "";
     int length;
     if (!errors_may_report())
         return;
@@ -39,23 +39,19 @@ static void report(int code)
     crash_mpi_error(code, message);
 }
 
-static void die(MPI_Comm *comm, int *code, va_list more)
+static void die(struct mpi_handles *comm, int *code, va_list more)
 {
     report(*code);
-#ifdef OPEN_MPI
-    /* Called like this, its own handler still names the function that failed. */
-    MPI_Comm_errhandler_function *own =
-        (MPI_Comm_errhandler_function *)host_symbol("ompi_mpi_errors_are_fatal_comm_handler");
+    /* Called like this, Open MPI's own handler still names the function that failed. */
+    void (*own)(struct mpi_handles *, int *, ...) =
+        abi.kind == ABI_OPEN_MPI ? host_symbol("ompi_mpi_errors_are_fatal_comm_handler") : NULL;
     if (own)
         own(comm, code, va_arg(more, const char *), NULL);
-#else
-    (void)more;
-#endif
-    host.Comm_set_errhandler(*comm, host.fatal);
-    host.Comm_call_errhandler(*comm, *code);
+    host.Comm_set_errhandler(abi_handle_at(comm, 0), abi.fatal);
+    host.Comm_call_errhandler(abi_handle_at(comm, 0), *code);
 }
 
-static void on_chosen_error(MPI_Comm *comm, int *code, ...)
+static void on_chosen_error(struct mpi_handles *comm, int *code, ...)
 {
     va_list more;
     va_start(more, code);
@@ -63,27 +59,21 @@ static void on_chosen_error(MPI_Comm *comm, int *code, ...)
     va_end(more);
 }
 
-#ifdef OPEN_MPI
-#define on_default_error on_chosen_error
-#else
 /* In MPICH a communicator whose handler was never set follows MPI_COMM_WORLD's. */
-static void on_default_error(MPI_Comm *comm, int *code, ...)
+static void on_default_error(struct mpi_handles *comm, int *code, ...)
 {
-    if (has_handler(host.world, by_default) || has_handler(host.world, by_choice))
+    if (has_handler(abi.world, by_default) || has_handler(abi.world, by_choice))
         on_chosen_error(comm, code);
     else
-        host.Comm_call_errhandler(host.world, *code);
+        host.Comm_call_errhandler(abi.world, *code);
 }
-#endif
 
-static void stand_in(MPI_Comm comm, MPI_Errhandler ours)
+static void stand_in(mpi_handle comm, mpi_handle ours)
 {
-#ifndef OPEN_MPI
     /* MPICH calls a handler with its global lock held, so ours could not pass the error on. */
-    if (mpi_state.threaded)
+    if (mpi_state.threaded && !host.is_open_mpi)
         return;
-#endif
-    if (has_handler(comm, host.fatal))
+    if (has_handler(comm, abi.fatal))
         host.Comm_set_errhandler(comm, ours);
 }
 
@@ -110,25 +100,26 @@ void errors_start(void)
 {
     io_watch_errors(on_error_text);
     io_watch((int)safe_number(getenv("PMI_FD")), on_request_to_launcher);
-    host.Comm_create_errhandler(on_default_error, &by_default);
-    host.Comm_create_errhandler(on_chosen_error, &by_choice);
-    stand_in(host.world, by_default);
-    stand_in(host.self, by_default);
+    host.Comm_create_errhandler(host.is_open_mpi ? on_chosen_error : on_default_error,
+                                abi_handles(&by_default));
+    host.Comm_create_errhandler(on_chosen_error, abi_handles(&by_choice));
+    stand_in(abi.world, by_default);
+    stand_in(abi.self, by_default);
 }
 
-void errors_watch(MPI_Comm comm)
+void errors_watch(mpi_handle comm)
 {
     stand_in(comm, by_choice);
 }
 
 /* The program will free what it is given, so MPI itself must hand that out. */
-void errors_hide(MPI_Comm comm, MPI_Errhandler *handler)
+void errors_hide(mpi_handle comm, struct mpi_handles *handler)
 {
-    MPI_Errhandler ours = *handler;
+    mpi_handle ours = abi_handle_at(handler, 0);
     if (ours != by_default && ours != by_choice)
         return;
     host.Errhandler_free(handler);
-    host.Comm_set_errhandler(comm, host.fatal);
+    host.Comm_set_errhandler(comm, abi.fatal);
     host.Comm_get_errhandler(comm, handler);
     host.Comm_set_errhandler(comm, ours);
 }

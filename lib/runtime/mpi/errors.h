@@ -13,8 +13,8 @@ bool errors_may_report(void);
 /* Once MPI has started. */
 void errors_start(void);
 /* The program has just set COMM's handler, or been given it in *HANDLER. */
-void errors_watch(MPI_Comm comm);
-void errors_hide(MPI_Comm comm, MPI_Errhandler *handler);
+void errors_watch(mpi_handle comm);
+void errors_hide(mpi_handle comm, struct mpi_handles *handler);
 
 #pragma GCC visibility pop
 

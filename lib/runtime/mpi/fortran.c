@@ -1,26 +1,11 @@
 /* The Fortran entry points. They look at no argument: each notes the program's line and passes on
  * to MPI's own binding, which calls our C wrapper with handles and sentinels already converted. */
+#include "runtime/core/symbol.h"
 #include "runtime/mpi/call.h"
 #include "runtime/mpi/parameters.h"
 
-/* MPI knows MPI_IN_PLACE and its like by the addresses of common blocks, which a program exports
- * only if a library that it is linked with names them. That may be ours alone: see host_function.
- */
-#ifdef OPEN_MPI
-#define COMMON_BLOCKS                                                                              \
-    mpi_fortran_argv_null_, mpi_fortran_argvs_null_, mpi_fortran_bottom_,                          \
-        mpi_fortran_errcodes_ignore_, mpi_fortran_in_place_, mpi_fortran_status_ignore_,           \
-        mpi_fortran_statuses_ignore_, mpi_fortran_unweighted_, mpi_fortran_weights_empty_
-#else
-#define COMMON_BLOCKS                                                                              \
-    mpipriv1_, mpipriv2_, mpiprivc_, mpifcmb1_, mpifcmb2_, mpifcmb3_, mpifcmb4_, mpifcmb5_,        \
-        mpifcmb6_, mpifcmb7_, mpifcmb8_, mpifcmb9_, mpifcmba_
-#endif
-#define ADDRESS_OF(name) &name
-RECORDER_EXPORT extern __attribute__((weak)) char COMMON_BLOCKS;
-__attribute__((used)) static const char *const common_blocks[] = {MAP(ADDRESS_OF, COMMON_BLOCKS)};
-
-static struct mpi_thread *hand_over(const struct entry *entry, struct caller caller)
+__attribute__((noinline)) static struct mpi_thread *hand_over(const struct entry *entry,
+                                                              struct caller caller)
 {
     struct mpi_thread *c = call_thread(caller.frame);
     if (c) {
@@ -31,12 +16,13 @@ static struct mpi_thread *hand_over(const struct entry *entry, struct caller cal
 }
 
 /* A binding may answer by itself, as Open MPI's does when it is to wait for no requests. */
-static void count_if_unseen(struct mpi_thread *c, struct entry *entry, struct caller caller)
+__attribute__((noinline)) static void count_if_unseen(struct mpi_thread *c, struct entry *entry,
+                                                      struct caller caller)
 {
-    if (c && c->handover.call && call_begin(entry, entry->call, caller)) {
+    if (c && c->handover.call && call_begin_slowly(entry, entry->call, caller)) {
         call_returned(c);
         call_found(c, false);
-        call_end(c, entry->call, mpi_call_info(entry->call)->traits);
+        call_end_slowly(c, entry->call, mpi_call_info(entry->call)->traits);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/mpi/group.h"
 
 #include "common/sigsafe/hash.h"
+#include "runtime/mpi/thread.h"
 
 #include <stdlib.h>
 
@@ -9,7 +10,7 @@ enum { GROUPS = 4096, PROBES = 64, LONGEST_GUESS = 256 };
 struct group group_unknown;
 
 static struct group groups[GROUPS]; /* open-addressed, by hash */
-static MPI_Group world;
+static mpi_handle world;
 static int world_size;
 static int32_t *run_starts; /* by `members` record: the group rank of its first member */
 
@@ -58,26 +59,27 @@ static struct group *intern(const int *ranks, int size)
         if (group->hash == hash)
             return group;
     }
+    table_overflowed(TABLE_members);
     return &group_unknown;
 }
 
 /* How many of the COUNT ranks from FROM are the world ranks that RANKS guesses for them. */
-static int confirm(MPI_Group handle, int from, int count, const int *ranks)
+static int confirm(mpi_handle handle, int from, int count, const int *ranks)
 {
     int own[LONGEST_GUESS], places[LONGEST_GUESS], right = 0;
-    MPI_Group guess;
+    mpi_handle guess = 0;
     for (int i = 0; i < count; i++)
         own[i] = from + i;
-    host.Group_incl(world, count, ranks + from, &guess);
+    host.Group_incl(world, count, ranks + from, abi_handles(&guess));
     host.Group_translate_ranks(handle, count, own, guess, places);
-    host.Group_free(&guess);
+    host.Group_free(abi_handles(&guess));
     while (right < count && places[right] == right)
         right++;
     return right;
 }
 
 /* Go on with the stride of the two ranks before DONE, while that is right. Returns how far. */
-static int follow_stride(MPI_Group handle, int *ranks, int size, int done)
+static int follow_stride(mpi_handle handle, int *ranks, int size, int done)
 {
     int stride = ranks[done - 1] - ranks[done - 2];
     for (int wanted = 4;; wanted = wanted < LONGEST_GUESS ? 2 * wanted : wanted) {
@@ -96,22 +98,22 @@ static int follow_stride(MPI_Group handle, int *ranks, int size, int done)
 
 /* Open MPI searches the whole world for each rank that it translates, which would take seconds in a
  * large job. So it is asked for two, and only has to confirm those that follow on from them. */
-static void translate(MPI_Group handle, int *ranks, int size)
+static void translate(mpi_handle handle, int *ranks, int size)
 {
     for (int done = 0; done < size;) {
         int count = size - done > 1 ? 2 : 1;
         host.Group_translate_ranks(handle, count, (int[]){done, done + 1}, world, ranks + done);
         bool inside = true;
         for (int end = done + count; done < end; done++) {
-            inside &= ranks[done] != MPI_UNDEFINED;
-            ranks[done] = ranks[done] == MPI_UNDEFINED ? PEER_UNKNOWN : ranks[done];
+            inside &= ranks[done] != ABI_UNDEFINED;
+            ranks[done] = ranks[done] == ABI_UNDEFINED ? PEER_UNKNOWN : ranks[done];
         }
         if (inside && done < size)
             done = follow_stride(handle, ranks, size, done);
     }
 }
 
-static struct group *describe(MPI_Group handle)
+static struct group *describe(mpi_handle handle)
 {
     int size = 0;
     host.Group_size(handle, &size);
@@ -127,7 +129,7 @@ static struct group *describe(MPI_Group handle)
     return group;
 }
 
-struct group *group_of_world(MPI_Group handle)
+struct group *group_of_world(mpi_handle handle)
 {
     run_starts = recorder_allocate(table_shapes[TABLE_members].capacity * sizeof *run_starts);
     world = handle;
@@ -135,10 +137,10 @@ struct group *group_of_world(MPI_Group handle)
     return describe(handle);
 }
 
-struct group *group_of(MPI_Group handle)
+struct group *group_of(mpi_handle handle)
 {
     struct group *group = describe(handle);
-    host.Group_free(&handle);
+    host.Group_free(abi_handles(&handle));
     return group;
 }
 

@@ -18,8 +18,8 @@ struct group {
 extern struct group group_unknown;
 
 /* Call these under one lock, group_of_world first. They take HANDLE over. */
-struct group *group_of_world(MPI_Group handle);
-struct group *group_of(MPI_Group handle);
+struct group *group_of_world(mpi_handle handle);
+struct group *group_of(mpi_handle handle);
 
 int32_t group_search(const struct group *group, int rank);
 
@@ -28,9 +28,9 @@ static inline int32_t group_world_rank(const struct group *group, int rank)
 {
     if (LIKELY((uint32_t)rank < group->regular))
         return group->first + rank * group->stride;
-    if (rank == MPI_PROC_NULL)
+    if (rank == abi.proc_null)
         return PEER_NONE;
-    return rank == MPI_ANY_SOURCE ? PEER_ANY : group_search(group, rank);
+    return rank == abi.any_source ? PEER_ANY : group_search(group, rank);
 }
 
 #pragma GCC visibility pop

@@ -1,114 +1,190 @@
 #include "runtime/mpi/host.h"
 
+#include "runtime/core/imports.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#ifdef OPEN_MPI
-#define OUR_MARK OPEN_MPI_MARK
-#define OTHER_MARK MPICH_MARK
-#define OTHER_FAMILY "is of the MPICH family, but this library is for Open MPI"
-#define OTHER_LIBRARY "librankwise-mpi-mpich.so"
-#define SONAMES "libmpi.so.40", "libmpi_mpifh.so.40", "libmpi_usempif08.so.40"
-/* Open MPI's handles are the addresses of its globals, which the program may have moved. */
-#undef OMPI_PREDEFINED_GLOBAL
-#define OMPI_PREDEFINED_GLOBAL(type, name) ((type)find_global(#name))
-#else
-#define OUR_MARK MPICH_MARK
-#define OTHER_MARK OPEN_MPI_MARK
-#define OTHER_FAMILY "is Open MPI, but this library is for the MPICH family"
-#define OTHER_LIBRARY "librankwise-mpi-openmpi.so"
-#define SONAMES "libmpich.so.12", "libmpi.so.12", "libmpichfort.so.12", "libmpifort.so.12"
-#endif
-
+/* Every MPI defines this, and we do not. */
+#define ANY_MPI_MARK "PMPI_Comm_rank"
 #define OPEN_MPI_MARK "ompi_mpi_comm_world"
 #define MPICH_MARK "MPIR_Dup_fn"
 
+/* MPI knows Fortran's MPI_IN_PLACE and its like by the addresses of common blocks. A program
+ * exports them only if a library that it is linked with names them, and that may be ours alone. */
+#define OPEN_MPI_BLOCKS                                                                            \
+    mpi_fortran_argv_null_, mpi_fortran_argvs_null_, mpi_fortran_bottom_,                          \
+        mpi_fortran_errcodes_ignore_, mpi_fortran_in_place_, mpi_fortran_status_ignore_,           \
+        mpi_fortran_statuses_ignore_, mpi_fortran_unweighted_, mpi_fortran_weights_empty_
+#define MPICH_BLOCKS                                                                               \
+    mpipriv1_, mpipriv2_, mpiprivc_, mpifcmb1_, mpifcmb2_, mpifcmb3_, mpifcmb4_, mpifcmb5_,        \
+        mpifcmb6_, mpifcmb7_, mpifcmb8_, mpifcmb9_, mpifcmba_
+#define ADDRESS_OF(name) &name
+RECORDER_EXPORT extern __attribute__((weak)) char OPEN_MPI_BLOCKS, MPICH_BLOCKS;
+__attribute__((used)) static const char *const common_blocks[] = {MAP(ADDRESS_OF, OPEN_MPI_BLOCKS),
+                                                                  MAP(ADDRESS_OF, MPICH_BLOCKS)};
+
 struct host host;
 
-/* Python loads MPI privately, where RTLD_NEXT does not look. */
-static void *find_in_private_library(const char *name)
+/* From dlopen, for the library that has ANY_MPI_MARK. Lookups in it also search those that it
+ * needs, where Open MPI 6 keeps its globals. */
+static void *mpi_library;
+
+static bool is_ours(const void *address)
 {
-    for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next) {
-        if (strncmp(basename(object->l_name), "libmpi", strlen("libmpi")) != 0)
-            continue;
+    Dl_info theirs, ours;
+    return dladdr(address, &theirs) && dladdr(&host, &ours) && theirs.dli_fbase == ours.dli_fbase;
+}
+
+/* Python loads MPI privately, where RTLD_NEXT does not look. The latest objects come first, which
+ * finds MPI sooner than the libraries that need it. */
+static void *find_in_any_library(const char *name)
+{
+    const struct link_map *object = _r_debug.r_map;
+    while (object->l_next)
+        object = object->l_next;
+    for (; object->l_prev; object = object->l_prev) {
         void *library = dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD);
         void *found = library ? dlsym(library, name) : NULL;
-        if (found)
-            return found;
+        if (found && !is_ours(found))
+            return found; /* The library stays open, since we keep the address. */
+        if (library)
+            dlclose(library);
     }
     return NULL;
+}
+
+static void *find_in_mpi(const char *name)
+{
+    void *found = dlsym(RTLD_NEXT, name);
+    return found || !mpi_library ? found : dlsym(mpi_library, name);
 }
 
 void *host_symbol(const char *name)
 {
     int saved = errno;
     recorder_inside++;
-    void *found = dlsym(RTLD_NEXT, name);
-    if (!found && !(found = find_in_private_library(name)))
-        dlerror();
+    void *found = find_in_mpi(name);
+    if (!found)
+        found = find_in_any_library(name);
+    dlerror(); /* The program must not find our failed lookups there. */
     recorder_inside--;
     errno = saved;
     return found;
 }
 
+/* A C program for Open MPI names its globals, so the linker keeps that library. */
+static bool seems_built_for_open_mpi(void)
+{
+    if (host_symbol(ANY_MPI_MARK))
+        return host_symbol(OPEN_MPI_MARK);
+    return &mpi_fortran_bottom_ || (!&mpipriv1_ && getenv("OMPI_COMM_WORLD_RANK"));
+}
+
+/* Given -lrankwise-mpi, the linker leaves out a library whose every used function we define. */
+static void *load_left_out_library(const char *name)
+{
+    static const char *const open_mpi[] = {"libmpi.so.40", "libmpi_mpifh.so.40",
+                                           "libmpi_usempif08.so.40", NULL};
+    static const char *const mpich[] = {"libmpich.so.12", "libmpi.so.12", "libmpichfort.so.12",
+                                        "libmpifort.so.12", NULL};
+    bool loaded = host_symbol(ANY_MPI_MARK), is_open_mpi = seems_built_for_open_mpi();
+    void *found = NULL;
+    /* The first one or two are the C library, and a second MPI must not join the program's. */
+    const char *const *file = is_open_mpi ? open_mpi + loaded : mpich + 2 * loaded;
+    for (; !found && *file; file++)
+        if (dlopen(*file, RTLD_LAZY | RTLD_GLOBAL))
+            found = host_symbol(name);
+    /* A program that only starts and ends MPI can use either. */
+    if (!found && !host_symbol(ANY_MPI_MARK) && dlopen(*open_mpi, RTLD_LAZY | RTLD_GLOBAL))
+        found = host_symbol(name);
+    return found;
+}
+
 void *host_function(const char *name)
 {
-    /* The linker leaves MPI out of a program that calls only functions that we define. */
-    static const char *const sonames[] = {SONAMES};
     void *found = host_symbol(name);
-    for (size_t i = 0; !found && i < sizeof sonames / sizeof *sonames; i++)
-        if (dlopen(sonames[i], RTLD_LAZY | RTLD_GLOBAL))
-            found = host_symbol(name);
-    if (!found) {
+    if (!found && !(found = load_left_out_library(name))) {
         recorder_warn("no MPI library is loaded that defines", name);
         _exit(127);
     }
     return found;
 }
 
+/* The program may have its own copy of a library's variable, which is then the one in use. */
 static void *find_global(const char *name)
 {
     void *found = dlsym(RTLD_DEFAULT, name);
     return found ? found : host_symbol(name);
 }
 
-static const void *library_of(const void *address)
-{
-    Dl_info info;
-    return address && dladdr(address, &info) ? info.dli_fbase : NULL;
-}
-
 bool host_is_wrapped_ahead(const char *name)
 {
-    return library_of(find_global(name)) != library_of(&host);
+    return !is_ours(find_global(name));
 }
 
-static bool defines_mpi_and(const char *mark)
+static bool open_mpi_library(void)
 {
-    const void *library = library_of(host_symbol("PMPI_Type_size_x"));
-    return library && library == library_of(host_symbol(mark));
+    Dl_info info;
+    const void *mark = mpi_library ? NULL : host_symbol(ANY_MPI_MARK);
+    if (mark && dladdr(mark, &info))
+        mpi_library = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    return mpi_library;
 }
 
-const char *host_open(void)
+static bool is_missing(const char *name)
 {
-    if (defines_mpi_and(OTHER_MARK))
-        return "the program's MPI " OTHER_FAMILY "; use " OTHER_LIBRARY
-               ", which `make MPICC=...` builds, given the program's mpicc";
-    bool usable = defines_mpi_and(OUR_MARK);
-#define X(Name) usable = usable && (host.Name = (__typeof__(host.Name))host_symbol("PMPI_" #Name));
+    return strncmp(name + (*name == 'P'), "MPI_", strlen("MPI_")) == 0 &&
+           !dlsym(mpi_library, name) && !dlsym(RTLD_NEXT, name);
+}
+
+void host_withdraw_missing(void)
+{
+    if (open_mpi_library())
+        imports_withdraw(is_missing);
+    dlerror();
+}
+
+static const struct abi *recognise_abi(void)
+{
+    /* MPI 5 has this in every ABI. It may be called before MPI_Init, and gives -1 in the others. */
+    int (*get_version)(int *, int *) = dlsym(mpi_library, "PMPI_Abi_get_version");
+    int major = -1, minor;
+    if (get_version)
+        get_version(&major, &minor);
+    if (major > 0)
+        return major == 1 ? &abi_descriptions[ABI_STANDARD] : NULL;
+    if (host.is_open_mpi)
+        return &abi_descriptions[ABI_OPEN_MPI];
+    return dlsym(mpi_library, MPICH_MARK) ? &abi_descriptions[ABI_MPICH] : NULL;
+}
+
+static bool describe_host(void)
+{
+    host.is_open_mpi = dlsym(mpi_library, OPEN_MPI_MARK);
+    const struct abi *known = recognise_abi();
+    if (!known)
+        return false;
+    abi = *known;
+    bool whole = true;
+#define X(Name, ...) whole = whole && (host.Name = find_in_mpi("PMPI_" #Name));
     HOST_FUNCTIONS(X)
 #undef X
-    if (!usable)
-        return "the program's MPI is not a shared MPI 3 library of the Open MPI or MPICH family";
-    host.world = MPI_COMM_WORLD;
-    host.self = MPI_COMM_SELF;
-    host.no_comm = MPI_COMM_NULL;
-    host.no_request = MPI_REQUEST_NULL;
-    host.byte = MPI_BYTE;
-    host.no_op = MPI_NO_OP;
-    host.fatal = MPI_ERRORS_ARE_FATAL;
-    return NULL;
+#define X(name, in_header, global) whole = whole && (abi.name = (mpi_handle)find_global(#global));
+    if (abi.kind == ABI_OPEN_MPI) {
+        ABI_HANDLES(X)
+    }
+#undef X
+    return whole;
+}
+
+bool host_open(void)
+{
+    bool usable = open_mpi_library() && describe_host();
+    dlerror();
+    return usable;
 }

@@ -1,4 +1,5 @@
 /* MPI_Init, MPI_Finalize and MPI_Abort. Whichever of a call's names is reached first records it. */
+#include "runtime/core/symbol.h"
 #include "runtime/crash/crash.h"
 #include "runtime/mpi/errors.h"
 #include "runtime/mpi/parameters.h"
@@ -21,17 +22,19 @@ static void finish(struct mpi_thread *c, enum mpi_call call)
 {
     if (c) {
         call_returned(c);
-        call_end(c, call, 0);
+        call_end_slowly(c, call, 0);
     }
 }
 
 /* The rest of the run is still recorded, and its profile shows that MPI was not. */
-static void stand_aside(const char *why)
+static void skip_unknown_mpi(void)
 {
     recorder_segment->rank.flags &= ~RANK_WRAPS_MPI;
-    recorder_folder();
+    recorder_keep();
     if (recorder_segment->rank.rank == 0)
-        recorder_warn("MPI calls are not recorded", why);
+        recorder_warn("MPI calls are not recorded",
+                      "the program's MPI is not a shared MPI 3 library with the ABI of Open MPI, "
+                      "MPICH or the MPI 5 standard");
 }
 
 /* Under a launcher that its MPI does not know, every process takes itself for rank 0 of 1. */
@@ -51,9 +54,9 @@ static void take_place_in_world(struct rank_record *rank)
 
 static void learn_about_world(void)
 {
-    int level = MPI_THREAD_SINGLE;
+    int level = 0;
     host.Query_thread(&level);
-    mpi_state.threaded = level == MPI_THREAD_MULTIPLE;
+    mpi_state.threaded = level == abi.thread_multiple;
     comm_start();
     request_start();
     errors_start();
@@ -64,24 +67,25 @@ static int init(struct entry *entry, struct caller caller, struct arguments give
 {
     static bool tried;
     entry_next(entry);
-    if (__atomic_exchange_n(&tried, true, __ATOMIC_ACQ_REL) || !recorder_start(START_FOR_MPI))
+    if (__atomic_exchange_n(&tried, true, __ATOMIC_ACQ_REL))
+        return pass_on(entry, given);
+    host_withdraw_missing();
+    if (!recorder_start(START_FOR_MPI))
         return pass_on(entry, given);
 
-    const char *problem = host_open();
-    if (problem)
-        stand_aside(problem);
-    else
+    if ((mpi_state.recording = host_open()))
         recorder_segment->rank.flags |= RANK_MPI_STARTED;
-    mpi_state.recording = !problem;
+    else
+        skip_unknown_mpi();
 
-    struct mpi_thread *c = call_begin(entry, entry->call, caller);
+    struct mpi_thread *c = call_begin_slowly(entry, entry->call, caller);
     crash_library_starting();
     recorder_inside += !c; /* With no call in progress, MPI's files would pass for the program's. */
     int result = pass_on(entry, given);
     recorder_inside -= !c;
     crash_library_started();
     int started = false;
-    if (c && host.Initialized(&started) == MPI_SUCCESS && started)
+    if (c && host.Initialized(&started) == ABI_SUCCESS && started)
         learn_about_world();
     finish(c, entry->call);
     if (!started) {
@@ -93,7 +97,7 @@ static int init(struct entry *entry, struct caller caller, struct arguments give
 
 static int finalize(struct entry *entry, struct caller caller, struct arguments given)
 {
-    struct mpi_thread *c = call_begin(entry, CALL_Finalize, caller);
+    struct mpi_thread *c = call_begin_slowly(entry, CALL_Finalize, caller);
     if (!c)
         return pass_on(entry, given);
     call_collective(c, &comm_world);
@@ -108,7 +112,7 @@ static int finalize(struct entry *entry, struct caller caller, struct arguments 
 /* It is often called from an error handler, inside another call. */
 static int abort_job(struct entry *entry, struct caller caller, struct arguments given)
 {
-    struct mpi_thread *c = call_begin(entry, CALL_Abort, caller);
+    struct mpi_thread *c = call_begin_slowly(entry, CALL_Abort, caller);
     if (errors_may_report()) {
         bool from_fortran = *entry->name == 'm';
         crash_mpi_abort(from_fortran ? *(const int *)given.second : (int)given.second);

@@ -6,8 +6,6 @@
 
 #pragma GCC visibility push(hidden)
 
-_Static_assert(MPI_ANY_TAG == TAG_ANY, "tags are recorded as they are given");
-
 INLINE void message_with(struct mpi_thread *c, int rank, int tag, struct comm *comm)
 {
     call_on(c, comm);
@@ -16,19 +14,25 @@ INLINE void message_with(struct mpi_thread *c, int rank, int tag, struct comm *c
     c->in.activity->current.tag = tag;
 }
 
-/* Have MPI fill in a status of ours where the program wants none. */
-INLINE void message_status(struct mpi_thread *c, MPI_Status **status)
+/* The same where the tag may be a wildcard. */
+INLINE void message_from(struct mpi_thread *c, int source, int tag, struct comm *comm)
 {
-    if (*status == MPI_STATUS_IGNORE)
-        *status = &c->status;
+    message_with(c, source, tag == abi.any_tag ? TAG_ANY : tag, comm);
 }
 
-INLINE uint64_t message_bytes(struct mpi_thread *c, int64_t count, MPI_Datatype type)
+/* Have MPI fill in a status of ours where the program wants none. */
+INLINE void message_status(struct mpi_thread *c, struct mpi_status **status)
+{
+    if (status_is_ignored(*status))
+        *status = (struct mpi_status *)&c->status;
+}
+
+INLINE uint64_t message_bytes(struct mpi_thread *c, int64_t count, mpi_handle type)
 {
     return c->in.activity->current.peer == PEER_NONE ? 0 : bytes_of(c, count, type);
 }
 
-INLINE void message_sized(struct mpi_thread *c, int64_t count, MPI_Datatype type)
+INLINE void message_sized(struct mpi_thread *c, int64_t count, mpi_handle type)
 {
     c->size = message_bytes(c, count, type);
 }
@@ -62,32 +66,32 @@ INLINE void message_begun(struct mpi_thread *c, const struct operation *send, ui
         trace_sent(c, send, bytes);
 }
 
-INLINE void message_sent(struct mpi_thread *c, int64_t count, MPI_Datatype type)
+INLINE void message_sent(struct mpi_thread *c, int64_t count, mpi_handle type)
 {
     c->sent = message_bytes(c, count, type);
     message_begun(c, &c->in.activity->current, c->sent);
 }
 
-/* RECEIVE has ended with STATUS. It is given its real source and tag. */
+/* RECEIVE has ended. It is given its real source and tag. */
 INLINE void message_arrived(struct mpi_thread *c, struct operation *receive,
-                            const struct group *sources, const MPI_Status *status)
+                            const struct group *sources, struct arrival arrival)
 {
     if (receive->peer == PEER_NONE)
         return;
     if (receive->peer == PEER_ANY)
-        receive->peer = group_world_rank(sources, status->MPI_SOURCE);
-    receive->tag = status->MPI_TAG;
-    c->received += status_bytes(status);
+        receive->peer = group_world_rank(sources, arrival.source);
+    receive->tag = arrival.tag;
+    c->received += arrival.bytes;
     struct peer_record *peer = totals_peer(c, receive->peer);
     if (peer)
         peer->receives_finished++;
     if (UNLIKELY(c->thread->timeline))
-        trace_received(c, receive, status_bytes(status));
+        trace_received(c, receive, arrival.bytes);
 }
 
-INLINE void message_received(struct mpi_thread *c, const MPI_Status *status)
+INLINE void message_received(struct mpi_thread *c, const struct mpi_status *status)
 {
-    message_arrived(c, &c->in.activity->current, c->sources, status);
+    message_arrived(c, &c->in.activity->current, c->sources, status_read(status));
 }
 
 /* MPI_Sendrecv waits for its source, so that is its peer. */
@@ -97,10 +101,10 @@ INLINE void message_both_ways(struct mpi_thread *c, int dest, int sendtag, int s
     message_with(c, dest, sendtag, comm);
     c->sending = c->in.activity->current;
     message_remember(c, &c->sending);
-    message_with(c, source, tag, comm);
+    message_from(c, source, tag, comm);
 }
 
-INLINE void message_swapped(struct mpi_thread *c, int64_t count, MPI_Datatype type)
+INLINE void message_swapped(struct mpi_thread *c, int64_t count, mpi_handle type)
 {
     c->sent = c->sending.peer == PEER_NONE ? 0 : bytes_of(c, count, type);
     message_count(totals_peer(c, c->sending.peer), c->sent);
@@ -109,21 +113,22 @@ INLINE void message_swapped(struct mpi_thread *c, int64_t count, MPI_Datatype ty
 }
 
 /* MPI_Mrecv is given no communicator, so it has that of the thread's latest matching probe. */
-static inline void message_matched(struct mpi_thread *c, bool found, const MPI_Message *message)
+static inline void message_matched(struct mpi_thread *c, bool found,
+                                   const struct mpi_handles *message)
 {
     call_found(c, found);
     if (found) {
-        c->matched.handle = *message;
+        c->matched.handle = abi_handle_at(message, 0);
         c->matched.probe = c->in.activity->current;
         c->matched.sources = c->sources;
     }
 }
 
-static inline void message_as_matched(struct mpi_thread *c, const MPI_Message *message)
+static inline void message_as_matched(struct mpi_thread *c, const struct mpi_handles *message)
 {
     struct operation *current = &c->in.activity->current;
     current->peer = PEER_UNKNOWN;
-    if (message && *message == c->matched.handle) {
+    if (message && abi_handle_at(message, 0) == c->matched.handle) {
         current->comm = c->matched.probe.comm;
         current->peer = c->matched.probe.peer;
         current->tag = c->matched.probe.tag;
@@ -131,15 +136,15 @@ static inline void message_as_matched(struct mpi_thread *c, const MPI_Message *m
     }
 }
 
-INLINE void message_put(struct mpi_thread *c, int64_t count, MPI_Datatype type)
+INLINE void message_put(struct mpi_thread *c, int64_t count, mpi_handle type)
 {
     c->sent = message_bytes(c, count, type);
     message_count(totals_peer(c, c->in.activity->current.peer), c->sent);
 }
 
-INLINE void message_combined(struct mpi_thread *c, MPI_Op op, int64_t count, MPI_Datatype type)
+INLINE void message_combined(struct mpi_thread *c, mpi_handle op, int64_t count, mpi_handle type)
 {
-    if (op != host.no_op)
+    if (abi_handle(op) != abi.no_op)
         message_put(c, count, type);
 }
 

@@ -1,14 +1,22 @@
 /* parameters.h: the type of each parameter that mpi_calls.def names, and lists made of them.
- * The compiler checks them against mpi.h. Define LARGE_COUNTS for MPI 4's twins. */
+ * Define LARGE_COUNTS for MPI 4's twins. */
 #ifndef RANKWISE_RUNTIME_MPI_PARAMETERS_H
 #define RANKWISE_RUNTIME_MPI_PARAMETERS_H
 
-#include "runtime/core/symbol.h"
-#include "runtime/mpi/host.h"
+#include "runtime/mpi/abi.h"
+
+/* A test defines these as mpi.h's types, and so checks every prototype. */
+#ifndef ABI_HANDLE
+#define ABI_HANDLE(Kind) mpi_handle
+#define ABI_HANDLE_ARRAY(Kind) struct mpi_handles
+#define ABI_INTEGER(Kind) int64_t
+#define ABI_FILE mpi_file
+#define ABI_STATUS struct mpi_status
+#endif
 
 #ifdef LARGE_COUNTS
-typedef MPI_Count some_count;
-typedef MPI_Aint some_displacement;
+typedef ABI_INTEGER(Count) some_count;
+typedef ABI_INTEGER(Aint) some_displacement;
 #else
 typedef int some_count, some_displacement;
 #endif
@@ -25,26 +33,32 @@ typedef const int *arg_dims, *arg_periods, *arg_degrees, *arg_edges, *arg_source
     *arg_outweights;
 typedef const char *arg_name;
 typedef char **arg_argv, **arg_names, ***arg_argvs;
-typedef MPI_Aint arg_extent, arg_place;
-typedef const MPI_Aint *arg_soffsets, *arg_roffsets;
-typedef MPI_Count arg_length;
-typedef MPI_Offset arg_offset, *arg_offset_out;
-typedef MPI_Comm arg_comm, arg_bridge, *arg_newcomm, *arg_oldcomm;
-typedef MPI_Datatype arg_type, arg_sendtype, arg_recvtype, arg_targettype, *arg_oldtype;
-typedef const MPI_Datatype *arg_sendtypes, *arg_recvtypes;
-typedef MPI_Errhandler arg_errhandler, *arg_handler_out;
-typedef MPI_File arg_file, *arg_newfile, *arg_oldfile;
-typedef MPI_Group arg_group, arg_othergroup;
-typedef MPI_Info arg_info;
-typedef const MPI_Info *arg_infos;
-typedef MPI_Message *arg_message;
-typedef MPI_Op arg_op;
-typedef MPI_Request arg_pending, *arg_request, *arg_requests;
-typedef MPI_Status *arg_status, *arg_statuses;
-typedef MPI_Win arg_win, *arg_newwin, *arg_oldwin;
+typedef ABI_INTEGER(Aint) arg_extent, arg_place;
+typedef const ABI_INTEGER(Aint) * arg_soffsets, *arg_roffsets;
+typedef ABI_INTEGER(Count) arg_length;
+typedef ABI_INTEGER(Offset) arg_offset, *arg_offset_out;
+typedef ABI_HANDLE(Comm) arg_comm, arg_bridge;
+typedef ABI_HANDLE_ARRAY(Comm) * arg_newcomm, *arg_oldcomm;
+typedef ABI_HANDLE(Datatype) arg_type, arg_sendtype, arg_recvtype, arg_targettype;
+typedef ABI_HANDLE_ARRAY(Datatype) * arg_oldtype;
+typedef const ABI_HANDLE_ARRAY(Datatype) * arg_sendtypes, *arg_recvtypes;
+typedef ABI_HANDLE(Errhandler) arg_errhandler;
+typedef ABI_HANDLE_ARRAY(Errhandler) * arg_handler_out;
+typedef ABI_HANDLE(Group) arg_group, arg_othergroup;
+typedef ABI_HANDLE_ARRAY(Group) * arg_group_out;
+typedef ABI_HANDLE(Info) arg_info;
+typedef const ABI_HANDLE_ARRAY(Info) * arg_infos;
+typedef ABI_HANDLE_ARRAY(Message) * arg_message;
+typedef ABI_HANDLE(Op) arg_op;
+typedef ABI_HANDLE(Request) arg_pending;
+typedef ABI_HANDLE_ARRAY(Request) * arg_request, *arg_requests;
+typedef ABI_HANDLE(Win) arg_win;
+typedef ABI_HANDLE_ARRAY(Win) * arg_newwin, *arg_oldwin;
+typedef ABI_FILE arg_file, *arg_newfile, *arg_oldfile;
+typedef ABI_STATUS *arg_status, *arg_statuses;
 
-/* Our symbols take every argument as a whole word, as each is passed. A program of the other MPI
- * family, whose handles may be wider than ours, then gets them passed on unharmed. */
+/* Our symbols take every argument as a whole word, which is how each is passed. So a call reaches
+ * even an MPI that we do not know unchanged. */
 #define AS_WORD(name) uintptr_t name
 #define AS_TYPED(name) arg_##name name
 #define AS_CAST(name) (arg_##name) name
@@ -69,13 +83,11 @@ typedef MPI_Win arg_win, *arg_newwin, *arg_oldwin;
 #define MAP_12(f, a, ...) f(a), MAP_11(f, __VA_ARGS__)
 #define MAP_13(f, a, ...) f(a), MAP_12(f, __VA_ARGS__)
 
-/* IF_PLAIN(forms, ...) and IF_LARGE(forms, ...) keep their text if this MPI has that form. */
+/* IF_PLAIN(forms, ...) and IF_LARGE(forms, ...) keep their text if the call has that form. */
 #define KEEP(...) __VA_ARGS__
 #define DROP(...)
-#if MPI_VERSION >= 4
+#ifndef SINCE_4
 #define SINCE_4 KEEP
-#else
-#define SINCE_4 DROP
 #endif
 #define IF_PLAIN(forms, ...) PLAIN_##forms(__VA_ARGS__)
 #define PLAIN_BY_HAND DROP

@@ -1,11 +1,12 @@
 /* MPI_Pcontrol: IPM's regions, (1, "name") and (-1, "name"), and mpiP's pause and resume, (0) and
  * (1). Both hold for the whole process.
  *
- * What looks like a name may be a leftover. So a region is recorded without its name, which readers
- * take as no region, until the name is plainly passed or the region is closed by that name. */
+ * MPI_Pcontrol(1) leaves an old value in the name's register, which can look like a name. So a
+ * region stays unnamed, and readers ignore it, until we see the code pass the name or close it by
+ * name. */
 #include "common/sigsafe/hash.h"
+#include "runtime/core/symbol.h"
 #include "runtime/mpi/call.h"
-#include "runtime/mpi/parameters.h"
 #include "runtime/mpi/region_name.h"
 #include "runtime/trace/timeline.h"
 
@@ -86,7 +87,11 @@ static void enter(const struct control *control, bool on_resuming)
         open[depth - 1].repeats++;
         return;
     }
-    uint32_t id = depth < DEEPEST ? find_region(control) : 0;
+    if (depth == DEEPEST) {
+        table_overflowed(TABLE_region);
+        return;
+    }
+    uint32_t id = find_region(control);
     if (!id)
         return;
     struct region_record *record = record_of(id);
@@ -112,8 +117,8 @@ static void leave_innermost(void)
         trace(EVENT_REGION_END, record, now);
 }
 
-/* A leftover can be the name of a region that is open. So the innermost that is known to be a
- * region is meant, or else the outermost. */
+/* A stale register can repeat the name of an open region. So take the innermost one whose name is
+ * confirmed, or else the outermost. */
 static int find_open(const char *name)
 {
     int found = -1;
@@ -145,7 +150,7 @@ static void pause_counting(void)
         leave_innermost();
 }
 
-static void obey(const struct control *control)
+static void apply(const struct control *control)
 {
     bool named = *control->name;
     /* Level 0 with a name is an event of IPM's, not a pause. */
@@ -168,7 +173,7 @@ static void take_control(int level, uintptr_t name, size_t limit, const void *si
     if (!region_name_read(control.name, name, limit))
         *control.name = '\0';
     pthread_mutex_lock(&lock);
-    obey(&control);
+    apply(&control);
     pthread_mutex_unlock(&lock);
     errno = saved;
 }

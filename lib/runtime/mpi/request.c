@@ -5,27 +5,31 @@
 #include "runtime/mpi/message.h"
 
 #include <pthread.h>
+#include <string.h>
 
-enum { BUCKET_BITS = 12, FIRST_ROOM = 128 };
+enum { FIRST_BUCKET_BITS = 12, REQUESTS_PER_BUCKET = 4, FIRST_ROOM = 128, SPARE_RECORDS = 4096 };
 
-/* What goes with a request_record. */
 struct request {
-    MPI_Request handle;
+    mpi_handle handle;
     uint32_t next; /* id, in its bucket or among the free ones */
     uint16_t call;
     bool persistent, receives;
     uint64_t stamp; /* of the latest claim */
     const struct group *sources;
     uint64_t sent, received; /* by each start */
+    struct request_record *record;
+    uint64_t padding; /* to a cache line */
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct request *requests;       /* by id */
-static struct request_record *records; /* by id - 1 */
-static uint32_t buckets[1 << BUCKET_BITS];
-static uint32_t first_free;
+static struct request *requests; /* by id */
+static uint32_t request_count, request_room;
+static uint32_t *buckets, bucket_shift;
+/* The first ids have their records in the rank's table, where a hang's diagnosis finds them. The
+ * rest have private ones, which keep the totals right, and are reused last. */
+static uint32_t shared_count, first_free_shared, first_free_private;
 /* What MPI returns for every send that has finished at once. */
-static MPI_Request finished_at_once;
+static mpi_handle finished_at_once;
 
 static inline void lock(void)
 {
@@ -39,107 +43,180 @@ static inline void unlock(void)
         pthread_mutex_unlock(&mutex);
 }
 
-static inline uint32_t *bucket_of(MPI_Request handle)
+static inline uint32_t *bucket_of(mpi_handle handle)
 {
-    return &buckets[(uint32_t)HANDLE(handle) * 0x9e3779b1U >> (32 - BUCKET_BITS)];
+    return &buckets[(uint32_t)handle * 0x9e3779b1U >> bucket_shift];
 }
 
 static inline struct operation *operation_of(uint32_t id)
 {
-    return &records[id - 1].started;
+    return &requests[id].record->started;
+}
+
+/* Put the chain that starts at ID into the new buckets, in the same order. */
+static void rehash(uint32_t id)
+{
+    while (id) {
+        uint32_t *link = bucket_of(requests[id].handle);
+        while (*link)
+            link = &requests[*link].next;
+        *link = id;
+        id = requests[id].next;
+        requests[*link].next = 0;
+    }
+}
+
+/* Double the table, or make the first one. */
+static bool grow(void)
+{
+    uint32_t room = request_room ? 2 * request_room : REQUESTS_PER_BUCKET << FIRST_BUCKET_BITS;
+    uint32_t bucket_count = room / REQUESTS_PER_BUCKET;
+    struct request *larger =
+        recorder_allocate((room + 1UL) * sizeof *larger + bucket_count * sizeof *buckets);
+    if (!larger)
+        return false;
+    const uint32_t *old_buckets = buckets;
+    if (request_count)
+        memcpy(larger, requests, (request_count + 1UL) * sizeof *requests);
+    requests = larger;
+    buckets = (uint32_t *)(larger + room + 1);
+    bucket_shift = 32 - __builtin_ctz(bucket_count);
+    for (uint32_t i = 0; i < request_room / REQUESTS_PER_BUCKET; i++)
+        rehash(old_buckets[i]);
+    request_room = room;
+    return true;
 }
 
 void request_start(void)
 {
-    requests = recorder_allocate((table_shapes[TABLE_request].capacity + 1) * sizeof *requests);
-    records = SEGMENT_RECORDS(recorder_segment, request);
+    static uint32_t no_requests[2];
+    buckets = no_requests;
+    bucket_shift = 31;
 
-    MPI_Request first = host.no_request, second = host.no_request;
-    host.Isend(NULL, 0, host.byte, MPI_PROC_NULL, 0, host.self, &first);
-    host.Isend(NULL, 0, host.byte, MPI_PROC_NULL, 0, host.self, &second);
-    finished_at_once = first == second ? first : host.no_request;
-    host.Wait(&first, MPI_STATUS_IGNORE);
-    host.Wait(&second, MPI_STATUS_IGNORE);
+    mpi_handle first = abi.no_request, second = abi.no_request;
+    host.Isend(NULL, 0, abi.byte, abi.proc_null, 0, abi.self, abi_handles(&first));
+    host.Isend(NULL, 0, abi.byte, abi.proc_null, 0, abi.self, abi_handles(&second));
+    finished_at_once = first == second ? first : abi.no_request;
+    host.Wait(abi_handles(&first), (struct mpi_status *)abi.no_status);
+    host.Wait(abi_handles(&second), (struct mpi_status *)abi.no_status);
 }
 
-static inline uint32_t take_id(void)
+static struct request_record *new_record(void)
 {
-    uint32_t id = first_free;
-    if (LIKELY(id)) {
-        first_free = requests[id].next;
+    static struct request_record *spare;
+    static uint32_t spare_count;
+    struct request_record *record = SEGMENT_ADD(recorder_segment, request);
+    if (record) {
+        shared_count++;
+        return record;
+    }
+    if (!spare_count && (spare = recorder_allocate(SPARE_RECORDS * sizeof *spare)))
+        spare_count = SPARE_RECORDS;
+    return spare_count ? &spare[--spare_count] : NULL;
+}
+
+/* 0 if memory has run out. */
+__attribute__((noinline)) static uint32_t take_other_id(void)
+{
+    uint32_t id = first_free_private;
+    if (id) {
+        first_free_private = requests[id].next;
         return id;
     }
-    struct request_record *record = requests ? SEGMENT_ADD(recorder_segment, request) : NULL;
-    return record ? SEGMENT_ID(recorder_segment, request, record) : 0;
+    struct request_record *record = request_count < request_room || grow() ? new_record() : NULL;
+    if (!record) {
+        table_overflowed(TABLE_request);
+        return 0;
+    }
+    requests[++request_count].record = record;
+    return request_count;
 }
 
-static inline uint32_t add(struct mpi_thread *c, MPI_Request handle, bool persistent)
+/* Call it with the lock held. The result is valid until that is released, and may be NULL. */
+INLINE struct request *add(struct mpi_thread *c, mpi_handle handle, bool receives)
+{
+    uint32_t id = first_free_shared;
+    if (LIKELY(id))
+        first_free_shared = requests[id].next;
+    else if (!(id = take_other_id()))
+        return NULL;
+    const struct operation *current = &c->in.activity->current;
+    struct request *request = &requests[id];
+    uint32_t *bucket = bucket_of(handle);
+    request->handle = handle;
+    request->next = *bucket;
+    request->persistent = false;
+    request->receives = receives;
+    request->stamp = 0;
+    request->sources = c->sources;
+    *request->record = (struct request_record){.started = *current};
+    *bucket = id;
+    return request;
+}
+
+static bool is_receiving(const struct mpi_thread *c)
+{
+    enum mpi_kind kind = mpi_call_info(c->in.activity->current.call)->kind;
+    return kind == KIND_RECEIVE || kind == KIND_SENDRECV;
+}
+
+void request_add(struct mpi_thread *c, const struct mpi_handles *made)
 {
     const struct operation *current = &c->in.activity->current;
-    enum mpi_kind kind = mpi_call_info(current->call)->kind;
+    mpi_handle handle = abi_handle_at(made, 0);
+    bool is_irecv = current->call == CALL_Irecv;
+    if (handle == finished_at_once || (is_irecv && current->peer == PEER_NONE))
+        return;
+    bool receives = is_irecv || (current->call != CALL_Isend && is_receiving(c));
     lock();
-    uint32_t id = take_id(), *bucket = bucket_of(handle);
-    if (id) {
-        requests[id] = (struct request){.handle = handle,
-                                        .next = *bucket,
-                                        .call = current->call,
-                                        .persistent = persistent,
-                                        .receives = kind == KIND_RECEIVE || kind == KIND_SENDRECV,
-                                        .sources = c->sources};
-        *bucket = id;
-        records[id - 1] = (struct request_record){.started = *current};
-        if (persistent)
-            operation_of(id)->call = CALL_NONE;
+    add(c, handle, receives);
+    unlock();
+}
+
+void request_keep(struct mpi_thread *c, const struct mpi_handles *made)
+{
+    lock();
+    struct request *request = add(c, abi_handle_at(made, 0), is_receiving(c));
+    if (request) {
+        request->persistent = true;
+        request->call = request->record->started.call;
+        request->record->started.call = CALL_NONE;
+        request->sent = request->receives ? 0 : c->sent + c->size;
+        request->received = request->receives ? 0 : c->received;
     }
     unlock();
-    return id;
-}
-
-void request_add(struct mpi_thread *c, const MPI_Request *handle)
-{
-    const struct operation *current = &c->in.activity->current;
-    bool with_nobody = current->peer == PEER_NONE && current->call == CALL_Irecv;
-    if (*handle != finished_at_once && !with_nobody)
-        add(c, *handle, false);
-}
-
-void request_keep(struct mpi_thread *c, const MPI_Request *handle)
-{
-    uint32_t id = add(c, *handle, true);
-    if (id && !requests[id].receives) {
-        requests[id].sent = c->sent + c->size;
-        requests[id].received = c->received;
-    }
     c->sent = c->received = 0;
 }
 
-static void release(uint32_t id)
+INLINE void release(uint32_t id)
 {
     uint32_t *link = bucket_of(requests[id].handle);
     while (*link && *link != id)
         link = &requests[*link].next;
     if (!*link)
         return;
+    uint32_t *first_free = LIKELY(id <= shared_count) ? &first_free_shared : &first_free_private;
     *link = requests[id].next;
     operation_of(id)->call = CALL_NONE;
-    requests[id].next = first_free;
-    first_free = id;
+    requests[id].next = *first_free;
+    *first_free = id;
 }
 
 /* The old arrays stay: a call that was left by a longjmp may still have them. */
 static bool make_room(struct claim *claim, int count)
 {
     size_t room = count > FIRST_ROOM / 2 ? 2 * (size_t)count : FIRST_ROOM;
-    MPI_Status *statuses = recorder_allocate(room * (sizeof *statuses + sizeof *claim->ids));
+    struct status_space *statuses =
+        recorder_allocate(room * (sizeof *statuses + sizeof *claim->ids));
     if (!statuses)
         return false;
-    claim->statuses = statuses;
+    claim->statuses = (struct mpi_status *)statuses;
     claim->ids = (uint32_t *)(statuses + room);
     claim->room = room;
     return true;
 }
 
-static inline uint32_t claim_one(struct claim *claim, MPI_Request handle)
+static inline uint32_t claim_one(struct claim *claim, mpi_handle handle)
 {
     uint32_t id = handle == finished_at_once ? 0 : *bucket_of(handle);
     while (id && (requests[id].handle != handle || requests[id].stamp == claim->stamp))
@@ -149,8 +226,8 @@ static inline uint32_t claim_one(struct claim *claim, MPI_Request handle)
     return id;
 }
 
-static inline void claim_all(struct mpi_thread *c, int count, const MPI_Request *handles,
-                             bool awaiting)
+INLINE void claim_all(struct mpi_thread *c, int count, const struct mpi_handles *handles,
+                      bool awaiting)
 {
     struct claim *claim = &c->claim;
     if (count < 0 || !handles ||
@@ -162,14 +239,15 @@ static inline void claim_all(struct mpi_thread *c, int count, const MPI_Request 
     claim->stamp++;
     lock();
     for (int i = 0; i < count; i++) {
-        bool exists = handles[i] != host.no_request;
-        uint32_t id = exists ? claim_one(claim, handles[i]) : 0;
+        mpi_handle handle = abi_handle_at(handles, i);
+        bool exists = handle != abi.no_request;
+        uint32_t id = exists ? claim_one(claim, handle) : 0;
         if (id && awaiting && !operation_of(id)->call) {
             exists = false; /* persistent, and not started */
             id = 0;
         } else if (id && awaiting) {
-            records[id - 1].awaited_by = c->thread->id;
-            records[id - 1].awaited_at = (uint32_t)c->in.activity->progress;
+            requests[id].record->awaited_by = c->thread->id;
+            requests[id].record->awaited_at = (uint32_t)c->in.activity->progress;
             claim->any_receive |= requests[id].receives;
         }
         claim->any_active |= exists;
@@ -178,35 +256,37 @@ static inline void claim_all(struct mpi_thread *c, int count, const MPI_Request 
     unlock();
 }
 
-void request_claim(struct mpi_thread *c, int count, const MPI_Request *handles)
+void request_claim(struct mpi_thread *c, int count, const struct mpi_handles *handles)
 {
     claim_all(c, count, handles, false);
 }
 
-void request_await_one(struct mpi_thread *c, int count, const MPI_Request *handles,
-                       MPI_Status **status)
+void request_await_one(struct mpi_thread *c, int count, const struct mpi_handles *handles,
+                       struct mpi_status **status)
 {
     claim_all(c, count, handles, true);
     if (c->claim.any_receive)
         message_status(c, status);
 }
 
-void request_await_each(struct mpi_thread *c, int count, const MPI_Request *handles,
-                        MPI_Status **statuses)
+void request_await_each(struct mpi_thread *c, int count, const struct mpi_handles *handles,
+                        struct mpi_status **statuses)
 {
     claim_all(c, count, handles, true);
-    if (c->claim.any_receive && *statuses == MPI_STATUSES_IGNORE)
+    if (c->claim.any_receive && status_is_ignored(*statuses))
         *statuses = c->claim.statuses;
 }
 
 /* Only a receive is sure to have a status. */
-static inline void complete(struct mpi_thread *c, uint32_t id, const MPI_Status *statuses, int at)
+INLINE void complete(struct mpi_thread *c, uint32_t id, const struct mpi_status *statuses, int at)
 {
     if (!id)
         return;
-    if (requests[id].receives && !status_is_cancelled(&statuses[at])) {
+    if (requests[id].receives) {
+        struct arrival arrival = status_read(abi_status_at(statuses, at));
         struct operation receive = *operation_of(id);
-        message_arrived(c, &receive, requests[id].sources, &statuses[at]);
+        if (!arrival.cancelled)
+            message_arrived(c, &receive, requests[id].sources, arrival);
     }
     if (requests[id].persistent)
         operation_of(id)->call = CALL_NONE;
@@ -220,7 +300,7 @@ void request_peeked(struct mpi_thread *c, bool done)
     call_found(c, done && c->claim.any_active);
 }
 
-void request_all_done(struct mpi_thread *c, bool done, const MPI_Status *statuses)
+void request_all_done(struct mpi_thread *c, bool done, const struct mpi_status *statuses)
 {
     request_peeked(c, done);
     if (!done)
@@ -232,7 +312,7 @@ void request_all_done(struct mpi_thread *c, bool done, const MPI_Status *statuse
 }
 
 void request_some_done(struct mpi_thread *c, int count, const int *indices,
-                       const MPI_Status *statuses)
+                       const struct mpi_status *statuses)
 {
     request_peeked(c, count > 0);
     if (count <= 0)
@@ -246,46 +326,51 @@ void request_some_done(struct mpi_thread *c, int count, const int *indices,
 
 void request_started(struct mpi_thread *c)
 {
+    lock();
     for (int i = 0; i < c->claim.count; i++) {
         uint32_t id = c->claim.ids[i];
-        if (!id)
+        if (!id || !requests[id].persistent)
             continue;
         const struct request *request = &requests[id];
-        records[id - 1].awaited_by = 0;
+        requests[id].record->awaited_by = 0;
         operation_of(id)->call = request->call;
         c->sent += request->sent;
         c->received += request->received;
         if (mpi_call_info(request->call)->kind == KIND_SEND)
             message_begun(c, operation_of(id), request->sent);
     }
+    unlock();
 }
 
 void request_freed(struct mpi_thread *c)
 {
     lock();
     for (int i = 0; i < c->claim.count; i++)
-        if (c->claim.ids[i] && c->claim.handles[i] == host.no_request)
+        if (c->claim.ids[i] && abi_handle_at(c->claim.handles, i) == abi.no_request)
             release(c->claim.ids[i]);
     unlock();
 }
 
-/* Small and odd, as no handle of MPI's is. */
-static MPI_Request lock_handle(int32_t peer)
+/* At the top of the address space, where no handle of MPI's is. */
+static mpi_handle lock_handle(int32_t peer)
 {
-    return (MPI_Request)(uintptr_t)(2 * (peer - PEER_UNKNOWN) + 1);
+    return ~(mpi_handle)(peer - PEER_UNKNOWN);
 }
 
 void request_locked(struct mpi_thread *c, int assertions)
 {
     int32_t peer = c->in.activity->current.peer;
-    if (peer != PEER_NONE && !(assertions & MPI_MODE_NOCHECK))
-        add(c, lock_handle(peer), false);
+    if (peer == PEER_NONE || assertions & abi.mode_nocheck)
+        return;
+    lock();
+    add(c, lock_handle(peer), false);
+    unlock();
 }
 
 void request_unlocked(struct mpi_thread *c)
 {
     const struct operation *current = &c->in.activity->current;
-    MPI_Request handle = lock_handle(current->peer);
+    mpi_handle handle = lock_handle(current->peer);
     lock();
     uint32_t id = *bucket_of(handle);
     while (id && (requests[id].handle != handle || operation_of(id)->comm != current->comm))

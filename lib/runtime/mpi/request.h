@@ -9,22 +9,23 @@
 /* Once MPI has started. */
 void request_start(void);
 
-/* Call C has made *HANDLE. A persistent one is kept, and takes the call's bytes with it. */
-void request_add(struct mpi_thread *c, const MPI_Request *handle);
-void request_keep(struct mpi_thread *c, const MPI_Request *handle);
+/* Call C has made the request in *MADE. request_keep is for a persistent one, whose bytes are
+ * counted at each start. */
+void request_add(struct mpi_thread *c, const struct mpi_handles *made);
+void request_keep(struct mpi_thread *c, const struct mpi_handles *made);
 
-/* Before a call that is given requests, since MPI may overwrite them. A wait or test also gets
- * one status, or one for each, of ours if it needs them. */
-void request_claim(struct mpi_thread *c, int count, const MPI_Request *handles);
-void request_await_one(struct mpi_thread *c, int count, const MPI_Request *handles,
-                       MPI_Status **status);
-void request_await_each(struct mpi_thread *c, int count, const MPI_Request *handles,
-                        MPI_Status **statuses);
+/* Look the requests up before the call, since MPI may overwrite their handles. If a wait or test
+ * ignores the statuses of receives, ours are passed in their place. */
+void request_claim(struct mpi_thread *c, int count, const struct mpi_handles *handles);
+void request_await_one(struct mpi_thread *c, int count, const struct mpi_handles *handles,
+                       struct mpi_status **status);
+void request_await_each(struct mpi_thread *c, int count, const struct mpi_handles *handles,
+                        struct mpi_status **statuses);
 
 /* After such a call. */
-void request_all_done(struct mpi_thread *c, bool done, const MPI_Status *statuses);
+void request_all_done(struct mpi_thread *c, bool done, const struct mpi_status *statuses);
 void request_some_done(struct mpi_thread *c, int count, const int *indices,
-                       const MPI_Status *statuses);
+                       const struct mpi_status *statuses);
 void request_peeked(struct mpi_thread *c, bool done);
 void request_started(struct mpi_thread *c);
 /* Forget those that MPI has set to null. It serves a wait or test that failed, too. */

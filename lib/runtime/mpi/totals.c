@@ -1,7 +1,7 @@
-/* Finding the record that a call is counted in. Each thread has its own, so nothing is locked. */
-#include "runtime/mpi/call.h"
+#include "runtime/mpi/totals.h"
 
 #include "common/sigsafe/hash.h"
+#include "runtime/mpi/comm.h"
 
 /* Records kept back for when the table is nearly full, so that each call's totals stay exact. */
 enum { RESERVE = 8192 };
@@ -23,8 +23,11 @@ static struct mpi_record *find(struct mpi_thread *c, struct mpi_record wanted, u
         if (is_same(record, &wanted))
             return record;
     }
-    if (reserve && segment_count(segment, TABLE_mpi) + reserve >= table_shapes[TABLE_mpi].capacity)
+    if (reserve &&
+        segment_count(segment, TABLE_mpi) + reserve >= table_shapes[TABLE_mpi].capacity) {
+        table_overflowed(TABLE_mpi);
         return NULL;
+    }
     struct mpi_record *record = SEGMENT_ADD(segment, mpi);
     if (record) {
         *record = wanted;

@@ -1,5 +1,6 @@
-/* What calls tell the timeline. */
-#include "runtime/mpi/call.h"
+#include "runtime/mpi/trace.h"
+
+#include "runtime/mpi/comm.h"
 #include "runtime/trace/timeline.h"
 
 static uint64_t identity_of(uint32_t comm)

@@ -2,10 +2,13 @@
  *
  * MPI_X passes on to the next MPI_X, so another preloaded tool still sees the call. We define
  * PMPI_X too, since MPI's Fortran bindings call that, once they have turned the arguments into C's.
- */
+ *
+ * To do more for a call, add a function to its row's `before` or `after`. It can take any of the
+ * row's parameters; abi.h says how to read handles, and is the place for one more constant. */
 #ifndef RANKWISE_RUNTIME_MPI_WRAPPER_H
 #define RANKWISE_RUNTIME_MPI_WRAPPER_H
 
+#include "runtime/core/symbol.h"
 #include "runtime/mpi/errors.h"
 #include "runtime/mpi/message.h"
 #include "runtime/mpi/parameters.h"
@@ -13,24 +16,32 @@
 
 #define NOTHING (void)0
 
+/* Such calls take microseconds, so their wrappers are made small instead of fast. */
+#define IS_COSTLY(kind, traits)                                                                    \
+    ((kind) == KIND_FILE || (kind) == KIND_COMMUNICATOR || (traits)&IS_PERSISTENT)
+
 #define WRAPPER(Name, id, kind, traits, parameters, before, after)                                 \
     INLINE int record_##Name(struct mpi_thread *c, TYPED parameters)                               \
     {                                                                                              \
         before;                                                                                    \
-        int result = ((__typeof__(PMPI_##Name) *)c->site->next)parameters;                         \
+        int result = ((int (*)(TYPED parameters))c->site->next)parameters;                         \
         call_returned(c);                                                                          \
-        if (LIKELY(result == MPI_SUCCESS))                                                         \
+        if (LIKELY(result == ABI_SUCCESS))                                                         \
             after;                                                                                 \
         else if ((kind) == KIND_WAIT || (kind) == KIND_TEST)                                       \
             request_freed(c);                                                                      \
-        call_end(c, id, traits);                                                                   \
+        if (IS_COSTLY(kind, traits))                                                               \
+            call_end_slowly(c, id, traits);                                                        \
+        else                                                                                       \
+            call_end(c, id, traits);                                                               \
         return result;                                                                             \
     }                                                                                              \
                                                                                                    \
     SYMBOL(int, MPI_##Name, WORDS parameters)                                                      \
     {                                                                                              \
         static struct entry entry = {.name = "MPI_" #Name, .call = id};                            \
-        struct mpi_thread *c = call_begin(&entry, id, CALLER);                                     \
+        struct mpi_thread *c = IS_COSTLY(kind, traits) ? call_begin_slowly(&entry, id, CALLER)     \
+                                                       : call_begin(&entry, id, CALLER);           \
         if (LIKELY(c))                                                                             \
             return record_##Name(c, CASTS parameters);                                             \
         return ((__typeof__(our_MPI_##Name) *)entry_next(&entry))parameters;                       \

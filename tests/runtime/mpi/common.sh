@@ -7,15 +7,15 @@ PROGRAMS=$(cd "$(dirname "$0")" && pwd)/programs
 export OMPI_MCA_odls_base_sigkill_timeout=0
 export UCX_TLS=self,sm
 
+LIBRARY=$BUILD/lib/librankwise-mpi.so
+
+# use_mpi FAMILY: choose the tools.
 use_mpi() {
     local mpicc=${OPENMPI_MPICC:-mpicc.openmpi}
-    FAMILY=$1 OTHER_FAMILY=mpich
-    [[ $FAMILY == openmpi ]] || mpicc=${MPICH_MPICC:-mpicc.mpich} OTHER_FAMILY=openmpi
+    FAMILY=$1
+    [[ $FAMILY == openmpi ]] || mpicc=${MPICH_MPICC:-mpicc.mpich}
     mpicc=$(command -v "$mpicc")
     MPI_TOOL=("${mpicc%mpicc*}" "${mpicc##*mpicc}")
-    LIBRARY=$BUILD/lib/librankwise-mpi-$FAMILY.so
-    # shellcheck disable=SC2034 # for the test files
-    OTHER_LIBRARY=$BUILD/lib/librankwise-mpi-$OTHER_FAMILY.so
 }
 
 # mpi TOOL ARGUMENT...: this family's mpicc, mpifort and so on.

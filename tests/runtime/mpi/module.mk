@@ -1,18 +1,19 @@
-# The wrappers are tested on both families of MPI.
+# The wrappers are tested on Open MPI and MPICH. MPICC is one of them, or Debian's names are used.
+MPI_FAMILY := $(shell $(MPICC) -include mpi.h -E -dM -x c /dev/null 2>/dev/null | \
+                sed -n 's/^.define OPEN_MPI .*/openmpi/p; s/^.define MPICH_NAME .*/mpich/p')
 OPENMPI_MPICC ?= $(if $(filter openmpi,$(MPI_FAMILY)),$(MPICC),mpicc.openmpi)
 MPICH_MPICC ?= $(if $(filter mpich,$(MPI_FAMILY)),$(MPICC),mpicc.mpich)
 export OPENMPI_MPICC MPICH_MPICC
-OTHER_FAMILY := $(if $(filter mpich,$(MPI_FAMILY)),openmpi,mpich)
 
-.PHONY: other-mpi test-applications
-other-mpi: $(MPI_LIBRARY)
-	@$(MAKE) --no-print-directory $(BUILD)/lib/librankwise-mpi-$(OTHER_FAMILY).so \
-	    MPICC=$(if $(filter mpich,$(OTHER_FAMILY)),$(MPICH_MPICC),$(OPENMPI_MPICC))
-
-$(BUILD)/tests/runtime/mpi/dump_records: $(BUILD)/obj/tools/tests/runtime/mpi/dump_records.o $(TOOLS)
+DUMP_RECORDS := $(BUILD)/tests/runtime/mpi/dump_records
+$(DUMP_RECORDS): $(BUILD)/obj/tools/tests/runtime/mpi/dump_records.o $(TOOLS)
 	$(call link,$(CC),$(TOOL_LIBS))
 
-TEST_TARGETS += other-mpi $(BUILD)/tests/runtime/mpi/dump_records
+TEST_TARGETS += $(DUMP_RECORDS)
 
-test-applications: all $(BUILD)/tests/runtime/mpi/dump_records ## profile pisoFoam and LAMMPS, and compare with mpiP (MPIP=libmpiP.so)
+.PHONY: test-applications test-abis
+test-applications: all $(DUMP_RECORDS) ## profile pisoFoam and LAMMPS, and compare with mpiP (MPIP=libmpiP.so)
 	@bash tests/runtime/mpi/applications.sh
+
+test-abis: all $(DUMP_RECORDS) ## test the runtime on other MPIs and old glibcs (ENVIRONMENTS=FOLDER)
+	@bash tests/runtime/mpi/abis.sh "$(ENVIRONMENTS)" $(ONLY)

@@ -3,6 +3,15 @@
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
+both_the_description_of_the_abi_matches_mpi_h() {
+    local flags=(-I"$ROOT/lib" -Werror -Wno-deprecated-declarations "$PROGRAMS/describe_abi.c")
+    mpi mpicc "${flags[@]}" -DLARGE_COUNTS -c || fail 'the large-count prototypes differ'
+    mpi mpicc "${flags[@]}" "$ROOT/lib/runtime/mpi/abi.c" -o app || fail 'the prototypes differ'
+    launch 1 ./app
+    assert_status 0
+    assertEquals "${EXPECTED_ABI:-$FAMILY}" "$OUT"
+}
+
 both_point_to_point() {
     build messages.c
     record 3 ./app
@@ -61,7 +70,7 @@ both_communicators() {
 
 test_groups_in_a_world_of_100000() {
     use_mpi openmpi
-    build large_groups.c -O2 -D_GNU_SOURCE -I"$ROOT/lib" "$ROOT/lib/runtime/mpi/group.c" \
+    build large_groups.c -O2 -D_GNU_SOURCE -I"$ROOT/lib" "$ROOT/lib/runtime/mpi/"{group,abi}.c \
         "$BUILD/obj/libshared-runtime.a"
     run ./app
     assert_status 0
@@ -106,7 +115,23 @@ test_totals_stay_exact_when_the_tables_are_full() {
     record 1 ./app
     expect '.[0] | [total("Bcast"; .calls), total("Bcast"; .sent), (.mpi | length < 32768)]' \
         "[$((2500 * 12)),$((2500 * 4095)),true]"
-    expect '.[0] | [total("Irecv", "Send"; .calls), .request]' '[20000,20000,[]]'
+    expect '.[0] | [total("Irecv", "Send"; .calls), .request]' '[40000,40000,[]]'
+    expect '.[0] | [total("Waitall"; .received), .peer[0].finished]' '[40000,40000]'
+    run merge-profiles out
+    assert_matches "$OUT$ERR" 'Dropped: [0-9]+ MPI records'
+    assert_matches "$OUT$ERR" 'Dropped: [0-9]+ pending requests'
+    assert_matches "$OUT$ERR" 'Dropped: [0-9]+ communicators'
+}
+
+both_a_library_loaded_in_the_place_of_another() {
+    local line
+    for line in 100 200; do
+        build plugins.c -DPLUGIN=$line -shared -fPIC -Wl,--build-id && mv app $line.so
+    done
+    build plugins.c -ldl
+    record 1 ./app ./100.so ./200.so ./100.so
+    assertEquals 'all at one address' 1 "$(sort -u <<<"$OUT" | wc -l)"
+    expect '.[0] | [of("Barrier") | [.site, .calls]]' '[["plugins.c:102",2],["plugins.c:202",1]]'
 }
 
 by_region='.[0] | [of("Barrier")] | group_by(.region) | map({(.[0].region): map(.calls) | add}) | add'

@@ -11,15 +11,28 @@ expect_one_barrier() {
     expect 'map([.complete, total("Init", "Barrier", "Finalize"; .calls)]) | unique' '[[true,1,1,1]]'
 }
 
-both_needs_only_libc_and_exports_only_its_interface() {
+test_needs_only_libc_and_exports_only_its_interface() {
     assertEquals "" "$(readelf -d "$LIBRARY" | grep NEEDED | grep -vE '\[(lib(c|m|dl|rt|pthread)\.so|ld-)')"
     exports() { readelf -W --dyn-syms "$1" | awk '$6 == "DEFAULT" && $5 != "LOCAL" && $7 != "UND" { print $8 }' | sort; }
     comm -23 <(exports "$LIBRARY") <(exports "$BUILD/lib/librankwise.so") >added
-    assertEquals rankwise_mpi_loaded "$(grep -vE '^(P?MPI_[A-Z]|mpi_[a-z0-9_]+_$)' added)"
+    assertEquals rankwise_mpi_loaded "$(grep -vE '^(P?MPI_[A-Z]|mpi_[a-z0-9_]+_$|dlclose$)' added)"
     # Outside its own interface, the core defines only what libc does.
     comm -23 <(exports "$BUILD/lib/librankwise.so") \
         <(ldd "$LIBRARY" | awk '/=>/ { print $3 }' | xargs nm -D | sed 's/.* //; s/@.*//' | sort -u) >own
-    assertEquals "" "$(grep -vE '^(rankwise_|__isoc23_|__assert|__cxa_)' own)"
+    assertEquals "" "$(grep -vE '^(rankwise_|__isoc23_|__asan_|__assert|__cxa_)' own)"
+}
+
+# What the loader of glibc 2.17 asks of a library. `make test-abis` runs that loader itself.
+test_needs_nothing_newer_than_glibc_2_17() {
+    local library needs
+    for library in "$LIBRARY" "$BUILD/lib/librankwise.so"; do
+        needs=$(readelf -W --dyn-syms "$library" | awk '$7 == "UND" && $5 != "WEAK" && $8 { print $8 }')
+        assert_has "$needs" dlsym@GLIBC_2.
+        assertEquals 'add these to lib/runtime/glibc' '' \
+            "$(grep -vE '@GLIBC_2\.([2-9]|1[0-7])(\.[0-9]+)?$' <<<"$needs")"
+        assertEquals '' "$(readelf -dV "$library" | grep -E 'RELR|GLIBC_ABI')"
+        assertEquals 2 "$(readelf -V "$library" | grep -cE 'File: lib(dl|pthread)\.so')"
+    done
 }
 
 both_preloading_linking_and_profile_ranks_agree() {
@@ -44,8 +57,7 @@ both_preloading_linking_and_profile_ranks_agree() {
     expect "$summary" "$preloaded"
 }
 
-test_the_plain_name_is_enough_for_zones_and_mpi() {
-    use_mpi "$(readlink "$BUILD/lib/librankwise-mpi.so" | grep -oE 'openmpi|mpich')"
+both_the_plain_name_is_enough_for_zones_and_mpi() {
     build guest.c "${LINK[@]}" -lrankwise-mpi
     launch 1 ./app
     read_records
@@ -59,13 +71,13 @@ both_children_and_wrapper_scripts_leave_no_stray_profiles() {
     assertEquals "" "$ERR"
     expect 'map([.complete, (of("Barrier") | .zone), .file])' \
         '[[true,"even","whole",[]],[true,"odd","whole",[]]]'
-    assertEquals 2 "$(find out -type f | wc -l)"
+    assertEquals 2 "$(find out -mindepth 2 -name '*.prof' | wc -l)"
 }
 
 both_a_folder_that_cannot_be_written() {
     build guest.c "${LINK[@]}" -lrankwise
-    touch out
-    launch 1 env LD_PRELOAD="$LIBRARY" ./app fail
+    touch file
+    launch 1 env RANKWISE_OUT=file/out LD_PRELOAD="$LIBRARY" ./app fail
     assert_status 3
     assertEquals "$ERR" 1 "$(grep -c 'rankwise:.*nothing.*saved' <<<"$ERR")"
 }
@@ -94,16 +106,25 @@ both_mpi_loaded_privately() {
     expect_one_barrier
 }
 
-both_the_other_family_runs_on_with_one_message() {
-    local source
-    for source in messages.c bindings.F90; do
-        build $source -DUSE_MPI
-        LIBRARY=$OTHER_LIBRARY record 2 ./app
-        assert_matches "$ERR" "^rankwise: rank 0: MPI calls are not recorded: [^
-]*use librankwise-mpi-$FAMILY.so[^
-]*$"
-        expect 'map([.wraps_mpi, .mpi]) | unique' '[[false,[]]]'
-    done
+test_an_unknown_mpi_runs_on_with_one_message() {
+    cc -DLIBRARY -shared -fPIC "$PROGRAMS/unknown_mpi.c" -o libmpi.so.12
+    cc "$PROGRAMS/unknown_mpi.c" "$PWD/libmpi.so.12" -o app
+    run env LD_PRELOAD="$LIBRARY" ./app
+    assert_status 0
+    assertEquals 123456789abc "$OUT"
+    assert_matches "$ERR" $'^rankwise: rank 0: MPI calls are not recorded: [^\n]*$'
+    read_records
+    expect 'map([.wraps_mpi, .mpi])' '[[false,[]]]'
+}
+
+both_only_the_calls_that_the_mpi_has_seem_to_exist() {
+    local alone
+    build optional.c -D_GNU_SOURCE -ldl
+    launch 1 ./app
+    alone=$OUT
+    assert_matches "$alone" '^1 [01] [01]$'
+    record 1 ./app
+    assertEquals "$alone" "$OUT"
 }
 
 both_another_preloaded_tool_works_before_or_after_ours() {
@@ -129,7 +150,7 @@ both_inert_in_a_shell_and_in_the_launcher() {
     assertEquals "" "$ERR"
     read_records
     expect_one_barrier
-    assertEquals 2 "$(find out -type f | wc -l)"
+    assertEquals 2 "$(find out -mindepth 2 -name '*.prof' | wc -l)"
 }
 
 test_preloaded_into_srun_on_two_nodes() {
@@ -143,7 +164,7 @@ test_preloaded_into_srun_on_two_nodes() {
     assert_lacks "$ERR" rankwise
     read_records
     expect_one_barrier
-    assertEquals 2 "$(find out -type f | wc -l)"
+    assertEquals 2 "$(find out -mindepth 2 -name '*.prof' | wc -l)"
 }
 
 both_says_so_if_no_init_was_seen() {

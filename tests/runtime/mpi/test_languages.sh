@@ -62,8 +62,8 @@ both_zones_from_fortran() {
 
 # Debian builds mpi4py for Open MPI alone. MPICH is loaded in Python's way in test_guest.sh.
 test_mpi4py() {
-    use_mpi openmpi
-    record 2 /usr/bin/python3 "$PROGRAMS/ring.py"
+    use_mpi "${PYTHON_FAMILY:-openmpi}"
+    record 2 "${PYTHON:-/usr/bin/python3}" "$PROGRAMS/ring.py"
     expect 'map([.complete, total("Barrier", "Isend", "Wait"; .calls), total("Recv"; .received)])' \
         '[[true,1,2,2,100],[true,1,2,2,100]]'
     expect '.[0] | [total("Mrecv"; .received) == total("Isend"; .sent) - 100, .peer[0].finished]' '[true,2]'

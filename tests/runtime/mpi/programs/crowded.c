@@ -1,9 +1,9 @@
-/* More kinds of call, and more pending requests, than the tables hold. */
+/* More kinds of call, pending requests and communicators than the tables hold. */
 #include <mpi.h>
 #include <rankwise.h>
 #include <stdio.h>
 
-enum { ZONES = 2500, PENDING = 20000 };
+enum { ZONES = 2500, PENDING = 40000, COMMUNICATORS = 4200 };
 
 static char data[PENDING];
 static MPI_Request requests[PENDING];
@@ -24,5 +24,7 @@ int main(int argc, char **argv)
     for (int i = 0; i < PENDING; i++)
         MPI_Send("x", 1, MPI_CHAR, 0, 0, MPI_COMM_WORLD);
     MPI_Waitall(PENDING, requests, MPI_STATUSES_IGNORE);
+    for (int i = 0; i < COMMUNICATORS; i++)
+        MPI_Comm_dup(MPI_COMM_SELF, &(MPI_Comm){MPI_COMM_NULL});
     return MPI_Finalize();
 }

@@ -21,40 +21,40 @@ void *recorder_allocate(size_t size)
     return calloc(1, size);
 }
 
-static struct fake_group *fake(MPI_Group group)
+static struct fake_group *fake(mpi_handle group)
 {
-    return (struct fake_group *)(uintptr_t)group;
+    return (struct fake_group *)group;
 }
 
-static int size_of(MPI_Group group, int *size)
+static int size_of(mpi_handle group, int *size)
 {
     *size = fake(group)->size;
-    return MPI_SUCCESS;
+    return ABI_SUCCESS;
 }
 
-static int release(MPI_Group *group)
+static int release(struct mpi_handles *group)
 {
-    free(fake(*group));
-    return MPI_SUCCESS;
+    free(fake(abi_handle_at(group, 0)));
+    return ABI_SUCCESS;
 }
 
-static MPI_Group make(int size, const int ranks[])
+static mpi_handle make(int size, const int ranks[])
 {
     struct fake_group *group = malloc(sizeof *group + size * sizeof *ranks);
     group->size = size;
     memcpy(group->ranks, ranks, size * sizeof *ranks);
-    return (MPI_Group)(uintptr_t)group;
+    return (mpi_handle)group;
 }
 
-static int include(MPI_Group world, int size, const int ranks[], MPI_Group *group)
+static int include(mpi_handle world, int size, const int ranks[], struct mpi_handles *group)
 {
     for (int i = 0; i < size; i++)
         assert(ranks[i] >= 0 && ranks[i] < fake(world)->size && (!i || ranks[i] != ranks[0]));
-    *group = make(size, ranks);
-    return MPI_SUCCESS;
+    *(mpi_handle *)group = make(size, ranks);
+    return ABI_SUCCESS;
 }
 
-static int translate(MPI_Group from, int count, const int own[], MPI_Group to, int found[])
+static int translate(mpi_handle from, int count, const int own[], mpi_handle to, int found[])
 {
     for (int i = 0; i < count; i++) {
         assert(own[i] < fake(from)->size);
@@ -62,9 +62,9 @@ static int translate(MPI_Group from, int count, const int own[], MPI_Group to, i
         while (at < fake(to)->size && fake(to)->ranks[at] != fake(from)->ranks[own[i]])
             at++;
         comparisons += at;
-        found[i] = at < fake(to)->size ? at : MPI_UNDEFINED;
+        found[i] = at < fake(to)->size ? at : ABI_UNDEFINED;
     }
-    return MPI_SUCCESS;
+    return ABI_SUCCESS;
 }
 
 static void check(int size, const int ranks[])
@@ -78,6 +78,7 @@ static void check(int size, const int ranks[])
 int main(void)
 {
     static int ranks[WORLD];
+    abi = abi_descriptions[ABI_OPEN_MPI];
     host = (struct host){.Group_size = size_of,
                          .Group_free = release,
                          .Group_incl = include,

@@ -1,0 +1,59 @@
+#include "runtime/mpi/sites.h"
+
+#include "runtime/core/next.h"
+#include "runtime/unwind/modules.h"
+
+#include <errno.h>
+
+enum { PROBES = 16 };
+
+void *entry_resolve(struct entry *entry)
+{
+    return entry->next = host_function(entry->name);
+}
+
+struct site *sites_find(struct mpi_thread *c, struct entry *entry, const void *address)
+{
+    uint32_t slot = site_slot(address);
+    for (int probe = 1;; probe++, slot = (slot + 1) % SITES) {
+        if (c->sites[slot].address == address && c->sites[slot].entry == entry)
+            return &c->sites[slot];
+        if (!c->sites[slot].address || probe == PROBES)
+            break;
+    }
+    int saved = errno;
+    uintptr_t call = (uintptr_t)address - 1;
+    struct module *module = modules_find(call, SEARCH_FULLY);
+    c->sites[slot] = (struct site){.address = address,
+                                   .entry = entry,
+                                   .next = entry_next(entry),
+                                   .code = module_code(module, call)};
+    if (!module || !module->permanent)
+        __atomic_fetch_or(&c->unloadable_sites[slot / 64], 1ULL << slot % 64, __ATOMIC_RELEASE);
+    errno = saved;
+    return &c->sites[slot];
+}
+
+/* The thread may be in a call, so only the key of each site is cleared. */
+static void forget_unloadable_sites(struct mpi_thread *c)
+{
+    for (int word = 0; word < SITES / 64; word++) {
+        uint64_t bits = __atomic_exchange_n(&c->unloadable_sites[word], 0, __ATOMIC_ACQUIRE);
+        for (; bits; bits &= bits - 1)
+            __atomic_store_n(&c->sites[word * 64 + __builtin_ctzll(bits)].address, NULL,
+                             __ATOMIC_RELAXED);
+    }
+}
+
+/* The next library to be loaded often gets the same addresses. */
+WRAP(int, dlclose, void *library)
+{
+    int result = WRAPPED(dlclose)(library);
+    for (struct recorder_thread *thread = __atomic_load_n(&recorder_threads, __ATOMIC_ACQUIRE);
+         thread; thread = thread->next) {
+        struct mpi_thread *c = __atomic_load_n(&thread->mpi, __ATOMIC_ACQUIRE);
+        if (c)
+            forget_unloadable_sites(c);
+    }
+    return result;
+}

@@ -1,0 +1,105 @@
+/* thread.h: each thread's state. Calls made inside another are not recorded, so this is also the
+ * state of its call in progress. It is named `c` everywhere. */
+#ifndef RANKWISE_RUNTIME_MPI_THREAD_H
+#define RANKWISE_RUNTIME_MPI_THREAD_H
+
+#include "runtime/core/in_call.h"
+#include "runtime/mpi/host.h"
+
+#pragma GCC visibility push(hidden)
+
+#define INLINE static inline __attribute__((always_inline))
+
+/* One symbol that we define. */
+struct entry {
+    void *next; /* the definition that it hides */
+    enum mpi_call call;
+    enum { AHEAD_UNTRIED, AHEAD_NOTHING, AHEAD_WRAPPED } ahead; /* of a PMPI_ one's MPI_ twin */
+    char name[]; /* not a pointer, which every process would have to relocate */
+};
+
+/* Where the program called from. Take it in the function that the program called. */
+struct caller {
+    const void *address, *frame;
+};
+#define CALLER ((struct caller){__builtin_return_address(0), __builtin_dwarf_cfa()})
+
+/* A place in the program that calls one entry. */
+struct site {
+    const void *address;
+    const struct entry *entry;
+    void *next;
+    uint64_t code;
+};
+
+/* A cached lookup of an mpi_record. */
+struct recent_record {
+    uint64_t site;
+    uint64_t key; /* its size class, zone, region and call */
+    struct mpi_record *record;
+} __attribute__((aligned(32)));
+
+enum { SITE_BITS = 11, SITES = 1 << SITE_BITS };
+enum { RECENT_BITS = 10, KNOWN_TYPES = 16, RECORD_SLOTS = 1 << 16 };
+
+struct mpi_thread {
+    struct mpi_in_call in;
+    struct recorder_thread *thread;
+
+    /* The call in progress. */
+    struct site *site;
+    struct comm *comm;
+    uint64_t ended;
+    uint64_t sent, received, size; /* bytes; `size` is a buffer's, which may not be filled */
+    bool found_nothing;            /* as a test or probe may */
+    int root;                      /* as the program gave it */
+    struct operation sending;      /* half of an MPI_Sendrecv */
+    const struct group *sources;
+    struct status_space status;
+
+    /* Set by a Fortran or PMPI_ entry point, for the C wrapper that it leads to. */
+    struct handover {
+        enum mpi_call call;
+        struct caller caller;
+        struct entry *through;
+    } handover;
+
+    /* The requests of a wait or test; see request.c. */
+    struct claim {
+        const struct mpi_handles *handles;
+        uint32_t *ids;
+        struct mpi_status *statuses;
+        size_t room;
+        int count;
+        bool any_active, any_receive;
+        uint64_t stamp;
+    } claim;
+
+    struct {
+        mpi_handle handle;
+        struct operation probe;
+        const struct group *sources;
+    } matched;
+
+    struct known_type {
+        mpi_handle handle;
+        uint32_t era;
+        uint64_t size;
+    } types[KNOWN_TYPES];
+
+    uint32_t *peer_ids; /* by world rank */
+    struct recent_record recent[1 << RECENT_BITS];
+    struct site sites[SITES];
+    uint64_t unloadable_sites[SITES / 64]; /* a bit for each that dlclose may remove */
+    uint16_t record_ids[RECORD_SLOTS];     /* open-addressed */
+};
+
+/* Count a loss as the table's own overflow would be counted, so that the profile mentions it. */
+static inline void table_overflowed(enum table table)
+{
+    segment_add(recorder_segment, table, UINT32_MAX);
+}
+
+#pragma GCC visibility pop
+
+#endif
