@@ -2,6 +2,7 @@
  * Given files, the same program replays them. */
 #include "analysis/hang/hang.h"
 #include "analysis/logs/backtraces.h"
+#include "analysis/merge/merge.h"
 #include "common/config/config.h"
 #include "common/error.h"
 #include "common/memory.h"

@@ -1,5 +1,6 @@
 #include "analysis/merge/inputs.h"
 
+#include "analysis/merge/merge.h"
 #include "analysis/profile/tinyprofiler_import.h"
 #include "common/error.h"
 #include "common/file.h"

@@ -1,6 +1,7 @@
-#include "analysis/tables/merger.h"
+#include "analysis/merge/merge.h"
 
 #include "analysis/findings/findings.h"
+#include "analysis/tables/merger.h"
 #include "common/memory.h"
 #include "common/sort.h"
 

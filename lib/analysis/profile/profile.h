@@ -252,9 +252,6 @@ struct merge_options {
     void *also_context;
 };
 
-/* Read and merge RUN, findings included. OPTIONS may be NULL. The caller destroys the result. */
-struct profile *profile_merge(const struct run_files *run, const struct merge_options *options,
-                              struct error *err);
 void profile_destroy(struct profile *profile); /* accepts NULL */
 /* Free the tables and findings, and keep what describes the run as a whole. */
 void profile_drop_tables(struct profile *profile);

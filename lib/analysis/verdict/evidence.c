@@ -1,7 +1,7 @@
 #include "analysis/verdict/evidence.h"
 
 #include "analysis/logs/gdb_log.h"
-#include "analysis/profile/profile.h"
+#include "analysis/merge/merge.h"
 #include "analysis/verdict/order.h"
 #include "common/error.h"
 #include "common/file.h"

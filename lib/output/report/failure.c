@@ -42,7 +42,8 @@ static void put_values(FILE *out, const struct frame_values *values, bool open)
         html_row(out, shown++);
         td_code(out, variable->name);
         td_text(out, variable->is_argument ? "argument" : "local");
-        td_code(out, variable->value);
+        fputs("<td class='t code'>", out);
+        html_value(out, variable->name, variable->value, HTML_LONGEST_NAME);
     }
     html_end_table(out, shown, known);
     if (known < values->count)
@@ -115,14 +116,17 @@ void section_log(FILE *out, const struct verdict *verdict)
     if (!verdict->log_tail || !*verdict->log_tail)
         return;
     size_t length = strlen(verdict->log_tail);
-    const char *tail = verdict->log_tail + (length > LONGEST_LOG ? length - LONGEST_LOG : 0);
-    while ((*tail & 0xc0) == 0x80)
-        tail++;
+    const char *tail = verdict->log_tail;
+    /* A line without its start could show a secret without the name that gives it away. */
+    if (length > LONGEST_LOG) {
+        const char *next = strchr(tail + length - LONGEST_LOG, '\n');
+        tail = next && next[1] ? next + 1 : tail;
+    }
     html_section(out, "log", "Log", NULL);
     fputs("<div class=source><p>The end of ", out);
     html_text(out, verdict->log_name, HTML_LONGEST_NAME);
     fputs("</p><pre class=log>", out);
-    html_text(out, tail, LONGEST_LOG);
+    html_text(out, tail, (size_t)2 * LONGEST_LOG);
     fputs("</pre></div>\n", out);
     html_end_section(out);
 }

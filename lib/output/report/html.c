@@ -6,6 +6,9 @@
 #include "common/memory.h"
 #include "common/rankset.h"
 #include "common/text.h"
+#include "output/report/secrets.h"
+#include "rundir/folder/files.h"
+#include "rundir/status/status.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -16,10 +19,7 @@
 int html_open(struct output *page, const char *folder, const char *name, const char *outcome,
               const char *sentence, struct error *err)
 {
-    char *path = xasprintf("%s/report.html", folder);
-    int result = output_open(page, path, err);
-    free(path);
-    if (result < 0)
+    if (record_open_file(page, folder, RUNFILE_REPORT, err) < 0)
         return -1;
     FILE *out = page->stream;
     fputs("<!DOCTYPE html>\n<html lang=en><meta charset=utf-8>\n"
@@ -61,19 +61,61 @@ int html_close(struct output *page, struct error *err)
     return output_commit(page, err);
 }
 
+/* Secrets go before the text is cut, since half of one is no longer recognised. */
 void html_text(FILE *out, const char *text, size_t most)
 {
-    size_t length = text ? strnlen(text, most) : 0;
-    if (!length)
-        return;
-    while (length && (text[length] & 0xc0) == 0x80)
+    char *masked = secrets_mask(text ? text : "");
+    size_t length = strnlen(masked, most);
+    while (length && (masked[length] & 0xc0) == 0x80)
         length--;
-    char *part = xstrndup(text, length);
-    json_t *valid = json_text(part);
+    bool is_cut = masked[length];
+    masked[length] = '\0';
+    json_t *valid = json_text(masked);
     text_put_html(out, json_string_value(valid));
-    fputs(text[length] ? "&hellip;" : "", out);
+    fputs(is_cut ? "&hellip;" : "", out);
     json_decref(valid);
-    free(part);
+    free(masked);
+}
+
+void html_value(FILE *out, const char *name, const char *value, size_t most)
+{
+    html_text(out, value && *value && secret_is_name(name, strlen(name)) ? SECRET_MASK : value,
+              most);
+}
+
+static bool has_secret(const char *text)
+{
+    char *masked = secrets_mask(text);
+    bool differs = strcmp(masked, text) != 0;
+    free(masked);
+    return differs;
+}
+
+void html_link(FILE *out, const char *folder, const char *text)
+{
+    bool links = !has_secret(folder);
+    if (links) {
+        fputs("<a href='", out);
+        text_put_html(out, folder);
+        fputs("/" RUNFILE_REPORT "'>", out);
+    }
+    html_text(out, text, HTML_LONGEST_NAME);
+    fputs(links ? "</a>" : "", out);
+}
+
+void html_csv_href(FILE *out, const char *csv, size_t size)
+{
+    enum { LARGEST_EMBEDDED = 512 << 10 };
+    bool embeds = size <= LARGEST_EMBEDDED && !has_secret(csv);
+    for (const char *key = csv; embeds && *key && *key != '\n';) {
+        size_t length = strcspn(key, ",\n");
+        embeds = !secret_is_name(key, length);
+        key += length + (key[length] == ',');
+    }
+    if (embeds)
+        html_data_url(out, "text/csv", csv, size);
+    else
+        fputs(RUNFILE_CASES, out);
 }
 
 void html_ranks(FILE *out, const struct rankset *ranks)

@@ -19,8 +19,15 @@ int html_open(struct output *page, const char *folder, const char *name, const c
 void html_end_head(FILE *out);
 int html_close(struct output *page, struct error *err);
 
-/* At most MOST bytes of TEXT, which may be NULL, and an ellipsis if there was more. */
+/* At most MOST bytes of TEXT, which may be NULL, and an ellipsis if there was more. What looks like
+ * a secret is masked. */
 void html_text(FILE *out, const char *text, size_t most);
+/* The same for a VALUE that stands apart from its NAME, which may give it away as a secret. */
+void html_value(FILE *out, const char *name, const char *value, size_t most);
+/* TEXT as a link to the report in FOLDER, unless the link would hold a secret. */
+void html_link(FILE *out, const char *folder, const char *text);
+/* The address of a sweep's CSV: the data itself, unless that is large or holds a secret. */
+void html_csv_href(FILE *out, const char *csv, size_t size);
 void html_ranks(FILE *out, const struct rankset *ranks); /* "ranks 0-3" */
 void html_data_url(FILE *out, const char *type, const void *bytes, size_t size);
 

@@ -12,14 +12,14 @@
 #include <stdlib.h>
 
 enum { MOST_CASES = 2000, MOST_COLUMNS = 12, MOST_SERIES = 8, MOST_FAILURES = 10 };
-enum { LONGEST_VALUE = 40, LARGEST_EMBEDDED_CSV = 512 << 10 };
+enum { LONGEST_VALUE = 40 };
 
 static void put_link(FILE *out, const struct case_row *row, const char *text)
 {
     if (row->status.state > JOB_RUNNING)
-        fprintf(out, "<a href='%s/report.html'>%s</a>", row->folder, text);
+        html_link(out, row->folder, text);
     else
-        fputs(text, out);
+        html_text(out, text, HTML_LONGEST_NAME);
 }
 
 static void put_failures(FILE *out, const struct case_table *table)
@@ -135,7 +135,8 @@ static void put_case(FILE *out, const struct case_table *table, const struct cas
     for (size_t i = 0; i < table->names.count; i++)
         if (has_column(table, i)) {
             fputs("<td>", out);
-            html_text(out, case_value(row, table->names.items[i]), LONGEST_VALUE);
+            html_value(out, table->names.items[i], case_value(row, table->names.items[i]),
+                       LONGEST_VALUE);
         }
     td_count(out, row->ranks);
     td_count(out, row->threads);
@@ -170,10 +171,7 @@ static void put_cases(FILE *out, const struct case_table *table, const char *csv
           "and end. Also as "
           "<a download=cases.csv href='",
           out);
-    if (csv_size <= LARGEST_EMBEDDED_CSV)
-        html_data_url(out, "text/csv", csv, csv_size);
-    else
-        fputs(RUNFILE_CASES, out);
+    html_csv_href(out, csv, csv_size);
     fputs("'>cases.csv</a>.</p>\n", out);
     html_table(out, "<Outcome");
     for (size_t i = 0; i < table->names.count; i++)

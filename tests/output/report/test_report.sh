@@ -74,6 +74,30 @@ test_damaged_or_newer_sweep_is_refused() {
     assert_has "$ERR" 'sweep.json:2: '
 }
 
+test_secrets_do_not_reach_a_runs_page() {
+    printf '%s\n' '#include <stdio.h>' 'int main(int argc, char **argv) {' \
+        '    const char *api_key = "s3cret1";' '    printf("token: %s\n", argv[2]), fflush(stdout);' \
+        '    for (volatile int i = 0; i < 100000000; i++) continue;' '    return *(volatile int *)0; }' >app.c
+    cc -g -O0 app.c -o app
+    run debug-ranks -n 1 --ranks 0 --run debugged ./app --password s3cret2 https://ann:s3cret3@host/x
+    run profile-ranks -n 1 --run sampled ./app --password s3cret2 https://ann:s3cret3@host/x
+    assert_has "$(<out/debugged/report.html)" "api_key<td class=t>local<td class='t code'>[masked]"
+    assert_has "$(<out/sampled/report.html)" 'token: [masked]'
+    assert_has "$(sed -n '/<section id=flame/,/<.section>/p' out/sampled/report.html)" '--password [masked]'
+    assertEquals '' "$(grep -ho '.\{0,40\}s3cret' out/{debugged,sampled}/report.html)"
+}
+
+test_secrets_do_not_reach_a_sweeps_page() {
+    copy_stored_sweep
+    mv out/stored/ranks=8-d out/stored/api_token=s3cret
+    with_sweep 'walk(if . == "tag" then "api_token" else . end) | .cases[3].folder = "api_token=s3cret" |
+        .cases[].values |= {ranks, api_token: "s3cret"}'
+    assert_has "$(<out/stored/cases.csv)" s3cret
+    assert_has "$(<out/stored/report.html)" '>[masked]'
+    assert_has "$(<out/stored/report.html)" "href='cases.csv'"
+    assert_lacks "$(<out/stored/report.html)" s3cret
+}
+
 test_a_run_with_no_profile_has_a_page() {
     mkdir -p out/early && echo 'module: no such file' >out/early/job.log
     run collect-job --status 1 out/early

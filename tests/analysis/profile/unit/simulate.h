@@ -4,7 +4,7 @@
 
 #include "../../../support/unit.h"
 
-#include "analysis/profile/profile.h"
+#include "analysis/merge/merge.h"
 #include "rundir/records/mpi_calls.h"
 #include "rundir/records/segment.h"
 
