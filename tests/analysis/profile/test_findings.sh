@@ -44,15 +44,16 @@ test_a_run_that_only_starts_mpi_has_none() {
 test_imbalance_names_the_rank_and_where_others_wait() {
     findings_of "$SUITE/faults" imbalance
     assert_json "$OUT" "map(select(.kind == \"imbalance\"))[0] | .ranks == [1] and .stake_s > 0.2 and
+        .where.line == $(line_of faults.c 'the barrier') and
         (.text | contains(\"MPI_Barrier from steps at faults.c:$(line_of faults.c 'the barrier')\"))"
 }
 
+# A recorded run, since time with no core is an excuse, and a busy machine can give any amount of it.
 test_ranks_that_take_turns() {
-    findings_of "$SUITE/faults" turns
-    # Time with no core is an excuse, and a busy machine can give any amount of it.
+    cp -r "$ROOT/tests/data/turns_v1" out
     run merge-profiles --format json out
-    assert_json "$OUT" "([.per_rank[].queued_s] | add) > 0.4 or any(.findings[];
-        .kind == \"shifting_imbalance\" and (.text | contains(\"faults.c:$(line_of faults.c 'the turns')\")))"
+    assert_json "$OUT" '.findings | length == 1 and (.[0] | .kind == "shifting_imbalance" and
+        .ranks == [0, 1] and .where.line == 39 and (.text | contains("from turns at faults.c:39")))'
 }
 
 test_a_flood_of_messages_names_its_line() {
