@@ -20,8 +20,7 @@ bool waiter_is_held(const struct waiter *waiter)
 const struct mpi_op *waits_last_collective(const struct waits *waits, int32_t rank,
                                            const struct communicator *comm)
 {
-    EACH_OP(waits, waits->ranks[rank].last_collectives, op)
-    {
+    EACH_OP (waits, waits->ranks[rank].last_collectives, op) {
         if (op->comm == comm)
             return op;
     }
@@ -138,8 +137,7 @@ static void add_rank_edges(struct graph *graph, int32_t rank, const struct mpi_o
 
 static void note_earliest_collectives(const struct waits *waits, const struct waiter *waiter)
 {
-    EACH_OP(waits, waiter->pending, op)
-    {
+    EACH_OP (waits, waiter->pending, op) {
         struct communicator *comm = op->awaited && op_is_collective(op) ? op->comm : NULL;
         if (comm && (!comm->earliest || op->sequence < comm->earliest->sequence))
             comm->earliest = op;

@@ -27,9 +27,9 @@ static void parse_death_notice(struct trace_reader *reader, char *line)
     char *at;
     int32_t rank = -1;
     if ((at = strstr(line, " noticed that process rank ")))
-        rank = trace_rank(at + strlen(" noticed that process rank "));
+        rank = log_rank(at + strlen(" noticed that process rank "));
     else if (text_starts_with(line, "  Process name: [") && (at = strrchr(line, ',')))
-        rank = trace_rank(at + 1);
+        rank = log_rank(at + 1);
     if (rank >= 0)
         rankset_add(&reader->died, rank);
     slurm_line_add_crashed_tasks(line, &reader->died);

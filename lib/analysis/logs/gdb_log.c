@@ -1,6 +1,6 @@
 #include "analysis/logs/gdb_log.h"
 
-#include "analysis/logs/trace.h"
+#include "analysis/logs/log_line.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -88,7 +88,7 @@ static void parse_frame(struct gdb_report *report, struct symbols *symbols, char
     if (!arguments) /* <signal handler called> */
         return;
     *arguments = '\0';
-    int line = file ? split_location(file) : 0;
+    int line = file ? log_split_location(file) : 0;
     struct frame frame = symbols_frame(symbols, *text == '?' ? NULL : text, file, line, module);
     frame.address = module ? 0 : address;
     stack_add_frame(&report->stack, &frame);

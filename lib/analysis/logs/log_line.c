@@ -1,11 +1,36 @@
 #include "analysis/logs/log_line.h"
 
-#include "analysis/logs/trace.h"
+#include "common/sigsafe/rank_list.h"
 #include "common/text.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define DIGITS "0123456789"
+
+int32_t log_rank(const char *text)
+{
+    unsigned long rank = isdigit((unsigned char)*text) ? strtoul(text, NULL, 10) : RANK_LIMIT;
+    return rank < RANK_LIMIT ? (int32_t)rank : -1;
+}
+
+int log_split_location(char *text)
+{
+    char *note = strstr(text, " (discriminator");
+    if (note)
+        *note = '\0';
+    int line = 0;
+    for (int fields = 0; fields < 2; fields++) {
+        char *colon = strrchr(text, ':');
+        int64_t number;
+        if (!colon || !text_to_integer(colon + 1, &number) || number < 0 || number > INT32_MAX)
+            break;
+        line = (int)number;
+        *colon = '\0';
+    }
+    return line;
+}
 
 int32_t log_take_label(char **line)
 {
@@ -23,7 +48,7 @@ int32_t log_take_label(char **line)
     if (!rest)
         return -1;
     *line = rest + (*rest == ' ');
-    return trace_rank(rank);
+    return log_rank(rank);
 }
 
 void log_drop_colours(char *text)

@@ -33,7 +33,7 @@ static void parse_frame(struct stack *stack, struct symbols *symbols, char *text
         }
     }
     file = file && file[1] == '(' ? file + strlen(" (") : NULL;
-    int line = file ? split_location(file) : 0;
+    int line = file ? log_split_location(file) : 0;
     bool is_named = *function != '?' && !text_starts_with(function, "(below");
     struct frame frame = symbols_frame(symbols, is_named ? function : NULL, line ? file : NULL,
                                        line, module ? module + strlen(" (in ") : NULL);

@@ -82,16 +82,16 @@ bool parse_amrex_cause(struct trace_reader *reader, char *line)
         line[strlen(line) - strlen(" !!!")] = '\0';
     const char *digits = line + strspn(line, "0123456789");
     if (text_starts_with(line, "See Backtrace.") && reader->last_signal) {
-        state_cause(reader, trace_rank(line + strlen("See Backtrace.")), reader->last_signal->kind,
+        state_cause(reader, log_rank(line + strlen("See Backtrace.")), reader->last_signal->kind,
                     reader->last_signal->text);
     } else if (text_starts_with(line, "amrex::Abort::") ||
                text_starts_with(line, "amrex::Error::")) {
         const char *rank = line + strlen("amrex::Abort::"), *message = strstr(rank, "::");
         char *text = xasprintf("%.12s \"%s\"", line, message ? message + 2 : "");
-        state_cause(reader, trace_rank(rank), CRASH_ABORT, text);
+        state_cause(reader, log_rank(rank), CRASH_ABORT, text);
         free(text);
     } else if (text_starts_with(digits, "::Assertion")) {
-        state_cause(reader, trace_rank(line), CRASH_ASSERTION, digits + 2);
+        state_cause(reader, log_rank(line), CRASH_ASSERTION, digits + 2);
     } else {
         return false;
     }
@@ -100,23 +100,3 @@ bool parse_amrex_cause(struct trace_reader *reader, char *line)
 
 /* binutils writes "FUNCTION at LOCATION". elfutils writes "FUNCTION[ inlined at ...]", and the
  * location on a line of its own. */
-void stack_add_addr2line(struct stack *stack, struct symbols *symbols, char *text,
-                         const char *module)
-{
-    size_t first = stack->count;
-    for (char *function; (function = text_next_line(&text));) {
-        if (text_starts_with(function, "(inlined by) "))
-            function += strlen("(inlined by) ");
-        char *inlined = strstr(function, " inlined at "), *at = strstr(function, " at ");
-        char *location = at && !inlined ? at + strlen(" at ") : text_next_line(&text);
-        if (inlined || at)
-            *(inlined ? inlined : at) = '\0';
-        int line = location ? split_location(location) : 0;
-        if (*function == '?')
-            continue;
-        struct frame frame = symbols_frame(symbols, function, line ? location : NULL, line, module);
-        if (stack->count > first)
-            stack->frames[stack->count - 1].frame.inlined = true;
-        stack_add_frame(stack, &frame);
-    }
-}

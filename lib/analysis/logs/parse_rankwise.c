@@ -95,9 +95,9 @@ static void parse_message(struct backtrace *report, char *text)
 static void parse_fact(struct backtrace *report, const char *key, char *value)
 {
     if (strcmp(key, "rank") == 0)
-        report->rank = trace_rank(value);
+        report->rank = log_rank(value);
     else if (strcmp(key, "ranks") == 0)
-        report->ranks = trace_rank(value) < 0 ? 0 : trace_rank(value);
+        report->ranks = log_rank(value) < 0 ? 0 : log_rank(value);
     else if (strcmp(key, "thread") == 0)
         report->thread = (int32_t)strtol(value, NULL, 10);
     else if (strcmp(key, "pid") == 0)

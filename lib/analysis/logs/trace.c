@@ -3,7 +3,6 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -96,8 +95,8 @@ void trace_name_from_file(const struct trace_reader *reader, struct trace *trace
         return;
     name += strlen("Backtrace.");
     const char *thread = strchr(name, '.');
-    trace->report.rank = trace_rank(name);
-    trace->report.thread = thread && trace_rank(thread + 1) > 0 ? trace_rank(thread + 1) : 0;
+    trace->report.rank = log_rank(name);
+    trace->report.thread = thread && log_rank(thread + 1) > 0 ? log_rank(thread + 1) : 0;
 }
 
 static size_t find_module(struct trace *trace, const char *path, size_t length)
@@ -170,27 +169,4 @@ void trace_set(char **field, const char *text)
 {
     free(*field);
     *field = text ? xstrdup(text) : NULL;
-}
-
-int32_t trace_rank(const char *text)
-{
-    unsigned long rank = isdigit((unsigned char)*text) ? strtoul(text, NULL, 10) : RANK_LIMIT;
-    return rank < RANK_LIMIT ? (int32_t)rank : -1;
-}
-
-int split_location(char *text)
-{
-    char *note = strstr(text, " (discriminator");
-    if (note)
-        *note = '\0';
-    int line = 0;
-    for (int fields = 0; fields < 2; fields++) {
-        char *colon = strrchr(text, ':');
-        int64_t number;
-        if (!colon || !text_to_integer(colon + 1, &number) || number < 0 || number > INT32_MAX)
-            break;
-        line = (int)number;
-        *colon = '\0';
-    }
-    return line;
 }

@@ -4,6 +4,7 @@
 #define RANKWISE_ANALYSIS_LOGS_TRACE_H
 
 #include "analysis/logs/backtraces.h"
+#include "analysis/logs/log_line.h"
 
 /* Frames past the limit are dropped, and the stack is marked as cut. */
 enum { MOST_TRACE_FRAMES = 2048, MOST_OPEN_TRACES = 1024 };
@@ -83,16 +84,8 @@ bool trace_has_frame_near(const struct trace *trace, uint64_t in_process);
 void trace_add_zone(struct trace *trace, const char *name);
 /* Replace *FIELD with a copy of TEXT. */
 void trace_set(char **field, const char *text);
-/* TEXT's leading number, or -1 if it is none or cannot be a rank. */
-int32_t trace_rank(const char *text);
-
-/* Cut ":LINE[:COLUMN]" off TEXT, and return the line, or 0. */
-int split_location(char *text);
 
 void trace_resolve(struct trace_reader *reader, struct trace *trace, struct stack *stack);
-/* Add the frames that addr2line or eu-addr2line printed as TEXT, which is changed. */
-void stack_add_addr2line(struct stack *stack, struct symbols *symbols, char *text,
-                         const char *module);
 
 /* Each returns true if LINE was its own. RANK is the line's label in a log, or -1. */
 bool parse_rankwise_line(struct trace_reader *reader, char *line);

@@ -11,6 +11,28 @@
 
 enum { PAGE = 4096, MOST_HANDLER_FRAMES = 2, LARGEST_PROGRAM = 1 << 30 };
 
+/* Add the frames that addr2line or eu-addr2line printed as TEXT, which is changed. */
+static void stack_add_addr2line(struct stack *stack, struct symbols *symbols, char *text,
+                                const char *module)
+{
+    size_t first = stack->count;
+    for (char *function; (function = text_next_line(&text));) {
+        if (text_starts_with(function, "(inlined by) "))
+            function += strlen("(inlined by) ");
+        char *inlined = strstr(function, " inlined at "), *at = strstr(function, " at ");
+        char *location = at && !inlined ? at + strlen(" at ") : text_next_line(&text);
+        if (inlined || at)
+            *(inlined ? inlined : at) = '\0';
+        int line = location ? log_split_location(location) : 0;
+        if (*function == '?')
+            continue;
+        struct frame frame = symbols_frame(symbols, function, line ? location : NULL, line, module);
+        if (stack->count > first)
+            stack->frames[stack->count - 1].frame.inlined = true;
+        stack_add_frame(stack, &frame);
+    }
+}
+
 /* A relative path is from where the job ran, which is most likely where its trace lies. */
 static char *locate(const char *trace_path, const char *module)
 {
@@ -168,7 +190,7 @@ static void resolve_gfortran(const struct trace_reader *reader, struct trace *tr
     for (size_t i = count_gfortran_handlers(trace, program ? &load : NULL); i < trace->frame_count;
          i++) {
         struct trace_frame *raw = &trace->frames[i];
-        int line = raw->resolved ? split_location(raw->resolved) : 0;
+        int line = raw->resolved ? log_split_location(raw->resolved) : 0;
         bool in_program = program && raw->address - load < LARGEST_PROGRAM;
         if (raw->address == UINT64_MAX)
             continue;
@@ -191,7 +213,7 @@ static void resolve_named(struct symbols *symbols, struct trace *trace, struct s
     for (struct trace_frame *raw = trace->frames; raw < trace->frames + trace->frame_count; raw++) {
         if (!raw->resolved || (in_handler && text_starts_with(raw->symbol, "ucs_")))
             continue;
-        int line = split_location(raw->resolved);
+        int line = log_split_location(raw->resolved);
         struct frame frame = symbols_frame(symbols, raw->symbol, NULL, 0, NULL);
         if (frame.own && line)
             frame = symbols_frame(symbols, raw->symbol, raw->resolved, line, NULL);
