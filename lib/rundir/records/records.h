@@ -5,16 +5,14 @@
  * Text is an offset into the `text` table, where 0 is "". Durations are in clock_ticks().
  * A save can catch a record before it is filled in, so readers pass over zeroed ones.
  *
- * These layouts are stored by users. To record more, add a table: readers skip kinds that they do
- * not know. Changing a record takes a new STORED_VERSION and a reader for the old one. */
+ * These layouts are stored by users, so a table keeps its name and a field keeps its place. A
+ * record can grow at its end by fields for which 0 means "not recorded": readers extend a shorter
+ * record with zeros, cut a longer one, and skip a table that they do not know. To add a table, see
+ * tables.def. */
 #ifndef RANKWISE_RUNDIR_RECORDS_RECORDS_H
 #define RANKWISE_RUNDIR_RECORDS_RECORDS_H
 
-#include "rundir/records/records_io.h"
-#include "rundir/records/records_job.h"
-#include "rundir/records/records_mpi.h"
-#include "rundir/records/records_stack.h"
-#include "rundir/records/records_timeline.h"
+#include "rundir/records/tables.def"
 
 #include <stdint.h>
 
@@ -33,6 +31,8 @@ enum rank_flag {
     /* One of several that were launched, but alone in its MPI_COMM_WORLD. It keeps the launcher's
      * number, and its peers and members, which are all 0, stand for itself. */
     RANK_ALONE = 1 << 5,
+    /* The program wrote over its tables. Who it was and how it ended is all that is known. */
+    RANK_DAMAGED = 1 << 6,
 };
 
 /* One moment on both of a node's clocks. */
@@ -58,43 +58,16 @@ struct rank_record {
     char cores[64]; /* those that it may run on, as "0-3,8" */
 };
 
-struct text_record {
-    char byte;
-};
-
-/* A thread that has ended passes its record, and all that hang on it, to the next one to start. */
-struct thread_record {
-    int32_t tid;       /* 0 once it has ended; thread id 1 is the first to be recorded */
-    uint32_t zone;     /* the innermost one that is open */
-    uint64_t switched; /* when that last changed */
-    uint64_t padding[6];
-};
-
-/* One zone on one thread. Read the times through view_zone_time, which counts an open zone. */
-struct zone_record {
-    uint32_t id, name, thread;
-    uint32_t depth;  /* how many times it is open now */
-    uint64_t opened; /* when the outermost of those began; it orders a thread's open zones */
-    uint64_t calls, inclusive, exclusive;
-    uint64_t padding[2]; /* to a cache line, since neighbours belong to other threads */
-};
-
-/* X(name, kind, capacity). The kind is stored, and is never reused. */
-#define CORE_TABLES(X)                                                                             \
-    X(thread, 1, 4096)                                                                             \
-    X(zone, 2, 32768)                                                                              \
-    X(text, 3, 1 << 20)
-
-/* Tables that are referred to come late, so that a save has all that the earlier ones name. */
-#define TABLES(X)                                                                                  \
-    TIMELINE_TABLES(X) JOB_TABLES(X) MPI_TABLES(X) IO_TABLES(X) STACK_TABLES(X) CORE_TABLES(X)
-
 enum table {
-#define X(name, kind, capacity) TABLE_##name,
-    TABLES(X)
-#undef X
-        TABLE_COUNT
+#define RECORDED_TABLE(name, kind, capacity) TABLE_##name,
+#include "rundir/records/tables.def"
+#undef RECORDED_TABLE
+    TABLE_COUNT
 };
+
+/* The kind is what stands for a table in a file. Only the oldest tables have a number of their own.
+ */
+enum { KIND_FROM_NAME = 0 };
 
 struct table_shape {
     const char *name;
@@ -102,6 +75,8 @@ struct table_shape {
 };
 
 extern const struct table_shape table_shapes[TABLE_COUNT];
+
+uint32_t table_kind(enum table table); /* never KIND_FROM_NAME */
 
 /* Sizes are counted by class: 0 for no bytes, then N for 2^(N-1) to 2^N - 1 bytes. */
 static inline unsigned size_class(uint64_t bytes)

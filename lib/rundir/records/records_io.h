@@ -23,6 +23,8 @@ struct file_record {
     struct io_totals read, written;
 };
 
-#define IO_TABLES(X) X(file, 30, 4096)
+#endif
 
+#ifdef RECORDED_TABLE
+RECORDED_TABLE(file, 30, 4096)
 #endif

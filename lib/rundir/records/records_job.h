@@ -32,9 +32,10 @@ struct memory_record {
     uint64_t ticks, bytes;
 };
 
-#define JOB_TABLES(X)                                                                              \
-    X(stop, 10, 1)                                                                                 \
-    X(memory, 11, 64)                                                                              \
-    X(trapped, 12, 1)
+#endif
 
+#ifdef RECORDED_TABLE
+RECORDED_TABLE(stop, 10, 1)
+RECORDED_TABLE(memory, 11, 64)
+RECORDED_TABLE(trapped, 12, 1)
 #endif

@@ -98,13 +98,14 @@ struct activity_record {
     struct operation recent_sends[RECENT_SENDS];
 };
 
-#define MPI_TABLES(X)                                                                              \
-    X(activity, 20, 4096)                                                                          \
-    X(request, 21, 16384)                                                                          \
-    X(mpi, 22, 32768)                                                                              \
-    X(peer, 23, 65536)                                                                             \
-    X(region, 24, 1024)                                                                            \
-    X(comm, 25, 4096)                                                                              \
-    X(members, 26, 32768)
+#endif
 
+#ifdef RECORDED_TABLE
+RECORDED_TABLE(activity, 20, 4096)
+RECORDED_TABLE(request, 21, 16384)
+RECORDED_TABLE(mpi, 22, 32768)
+RECORDED_TABLE(peer, 23, 65536)
+RECORDED_TABLE(region, 24, 1024)
+RECORDED_TABLE(comm, 25, 4096)
+RECORDED_TABLE(members, 26, 32768)
 #endif

@@ -89,11 +89,12 @@ struct sampling_record {
     uint64_t work_cpu_ns;     /* the part of cpu_ns outside MPI calls and MPI's threads */
 };
 
-#define STACK_TABLES(X)                                                                            \
-    X(stack, 40, 1024)                                                                             \
-    X(sample, 41, 65536)                                                                           \
-    X(callpath, 44, 65536)                                                                         \
-    X(sampling, 43, 1)                                                                             \
-    X(module, 42, 1024)
+#endif
 
+#ifdef RECORDED_TABLE
+RECORDED_TABLE(stack, 40, 1024)
+RECORDED_TABLE(sample, 41, 65536)
+RECORDED_TABLE(callpath, 44, 65536)
+RECORDED_TABLE(sampling, 43, 1)
+RECORDED_TABLE(module, 42, 1024)
 #endif

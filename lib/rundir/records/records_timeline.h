@@ -31,9 +31,6 @@ struct timeline_record {
     uint8_t bytes[4080];
 };
 
-/* The capacity is chosen for each run. Each event after the table fills counts as dropped. */
-#define TIMELINE_TABLES(X) X(timeline, 50, 0)
-
 /* A number of up to 61 bits takes 1 to 8 bytes; the lowest 3 bits say how many, less one. Both
  * calls touch all 8, so that they need no branch, and return the place after the number. */
 static inline uint8_t *pack_number(uint8_t *place, uint64_t number)
@@ -53,4 +50,9 @@ static inline const uint8_t *unpack_number(const uint8_t *place, uint64_t *numbe
     return place + more + 1;
 }
 
+#endif
+
+#ifdef RECORDED_TABLE
+/* The capacity is chosen for each run. Each event after the table fills counts as dropped. */
+RECORDED_TABLE(timeline, 50, 0)
 #endif

@@ -2,21 +2,41 @@
 
 #include "rundir/records/segment.h"
 
+static void view_table(struct view *view, const struct segment *segment, enum table table)
+{
+    uint32_t count = segment_count(segment, table), dropped = segment->tables[table].dropped;
+    const void *records = count ? segment_reach(segment, table, count) : NULL;
+    view->tables[table] = records ? (struct view_table){records, count, dropped}
+                                  : (struct view_table){.dropped = dropped + count};
+}
+
+/* What the supervisor noted still tells a rank that failed from one that was stopped. */
+static void keep_only_its_end(struct view *view, const struct segment *segment)
+{
+    view->rank.flags = (view->rank.flags | RANK_DAMAGED) & ~(uint32_t)RANK_RECORDED;
+    view->rank.command = view->rank.program = 0;
+    for (int i = 0; i < TABLE_COUNT; i++) {
+        if ((i != TABLE_stop && i != TABLE_trapped) || !segment_table_is_sound(segment, i))
+            view->tables[i] = (struct view_table){0};
+        view->tables[i].dropped = 0;
+    }
+}
+
 void view_segment(struct view *view, const struct segment *segment)
 {
     uint32_t state = __atomic_load_n(&segment->rank.state, __ATOMIC_ACQUIRE);
+    for (int i = 0; i < TABLE_COUNT; i++)
+        view_table(view, segment, i);
+    uint32_t text_size = VIEW_COUNT(view, text);
+    bool sound =
+        segment_check((struct segment *)segment) && !(text_size && *view_text(view, text_size - 1));
     view->rank = segment->rank;
-    view->rank.state = state;
-    if (state == RANK_RUNNING)
+    if (sound)
+        view->rank.state = state;
+    else
+        keep_only_its_end(view, segment);
+    if (view->rank.state == RANK_RUNNING)
         view->rank.end = instant_now();
-    for (int i = 0; i < TABLE_COUNT; i++) {
-        /* A program that scribbles on memory must not take its supervisor down with it. */
-        struct segment_table table = segment->tables[i];
-        uint64_t bytes = (uint64_t)table.count * table_shapes[i].record_size;
-        bool sound = table.offset <= segment->size && bytes <= segment->size - table.offset;
-        view->tables[i] = (struct view_table){(const char *)segment + (sound ? table.offset : 0),
-                                              sound ? table.count : 0, table.dropped};
-    }
     view_settle(view);
 }
 

@@ -21,7 +21,8 @@ struct view {
     struct view_table tables[TABLE_COUNT];
 };
 
-/* View a segment as of now. The records are borrowed, and go on changing if the rank runs. */
+/* View a segment as of now. The records are borrowed, and go on changing if the rank runs.
+ * One that the program has written over has RANK_DAMAGED, and none of what the runtime recorded. */
 void view_segment(struct view *view, const struct segment *segment);
 
 /* Derive what `rank` implies, after filling in a view by other means. */

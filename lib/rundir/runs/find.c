@@ -89,7 +89,7 @@ static void read_status(struct found_run *run)
 static bool read_older_signs(struct found_run *run)
 {
     struct listing listing = {0};
-    struct opening opening;
+    struct stored_opening opening;
     struct error ignored;
     struct stat info;
     listing_read(&listing, run->folder, &ignored);
@@ -204,7 +204,7 @@ static bool has_job(const struct found_runs *runs, const char *job)
     return false;
 }
 
-static void add_cases_of_sweeps(struct found_runs *runs)
+void runs_add_cases(struct found_runs *runs)
 {
     for (size_t i = 0, count = runs->count; i < count; i++) {
         struct listing listing = {0};
@@ -216,6 +216,7 @@ static void add_cases_of_sweeps(struct found_runs *runs)
         listing_clear(&listing);
         free(sign);
     }
+    SORT(runs->items, runs->count, by_start);
 }
 
 static void sort_steps(struct found_runs *runs)
@@ -235,7 +236,7 @@ int runs_find_job(struct found_runs *runs, const char *path, const char *job, st
     if (runs_find(runs, path, err) < 0)
         return -1;
     if (job && !has_job(runs, job))
-        add_cases_of_sweeps(runs);
+        runs_add_cases(runs);
     const struct found_run *newest = job ? NULL : runs_newest(runs);
     const char *newest_folder = newest ? newest->folder : NULL;
     char *id = xstrdup(job ? job : !newest ? "" : *newest->job ? newest->job : newest->array_task);

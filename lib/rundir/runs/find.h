@@ -28,6 +28,8 @@ struct found_runs {
 
 /* The runs and sweeps in PATH, or PATH alone if it is one. There may be none. */
 int runs_find(struct found_runs *runs, const char *path, struct error *err);
+/* Add the cases of each sweep that is in RUNS. */
+void runs_add_cases(struct found_runs *runs);
 /* The runs of one job in PATH, which are its steps in the order that they started. JOB is "12" or
  * "9_3", or NULL for the job of the newest run; outside Slurm a run is a job by itself. Fails, with
  * errno ENOENT, if there are none. */

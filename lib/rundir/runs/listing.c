@@ -61,14 +61,12 @@ ssize_t read_whole(int fd, char *bytes, size_t size)
     return (ssize_t)done;
 }
 
-int opening_read(const char *path, struct opening *opening, struct error *err)
+int opening_read(const char *path, struct stored_opening *opening, struct error *err)
 {
-    char bytes[sizeof(struct stored_header) + sizeof(struct stored_rank)] = {0};
+    char bytes[STORED_OPENING_BYTES];
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     ssize_t size = fd < 0 ? -1 : read_whole(fd, bytes, sizeof bytes);
-    memcpy(&opening->first_rank, bytes + sizeof opening->header + 8, 4);
-    const char *problem =
-        size < 0 ? strerror(errno) : stored_read_header(&opening->header, bytes, size);
+    const char *problem = size < 0 ? strerror(errno) : stored_read_opening(opening, bytes, size);
     if (fd >= 0)
         close(fd);
     if (!problem)

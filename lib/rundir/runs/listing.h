@@ -22,14 +22,8 @@ void listing_clear(struct listing *listing);
 /* FOLDER/NAME, for the caller to free. */
 char *listing_join(const char *folder, const char *name);
 
-/* How a profile begins. */
-struct opening {
-    struct stored_header header;
-    int32_t first_rank;
-};
-
 /* Fails with errno ENOEXEC if the file is no profile at all. */
-int opening_read(const char *path, struct opening *opening, struct error *err);
+int opening_read(const char *path, struct stored_opening *opening, struct error *err);
 
 /* SIZE bytes, or all that there are, or -1 with errno. A network file system can cut a single read
  * short. */

@@ -48,10 +48,11 @@ typedef int rank_visitor(const struct view *view, void *context, struct error *e
 struct coverage {
     int32_t ranks;          /* in the job */
     struct rankset missing; /* those with no profile; the caller clears it */
+    bool damaged;           /* some of those were saved, but fail their checksum */
 };
 
 /* Visit each rank once, in no fixed order, holding one file in memory at a time.
- * COVERAGE may be NULL. */
+ * A damaged rank is left out, and named on stderr. COVERAGE may be NULL. */
 int run_read(const struct run_files *run, rank_visitor *visit, void *context,
              struct coverage *coverage, struct error *err);
 

@@ -38,7 +38,8 @@ bool run_is_at_home(const struct run_files *run)
 
 /* Users can give two runs one name, and their profiles must not mix. Each run has a folder of its
  * own; and where profiles were copied out of it, no rank can have started twice. */
-static bool may_hold(const struct run_files *run, const struct opening *opening, const char *folder)
+static bool may_hold(const struct run_files *run, const struct stored_opening *opening,
+                     const char *folder)
 {
     if (run_is_at_home(run) && is_folder_of(folder, run->name))
         return strcmp(run->folder, folder) == 0;
@@ -46,7 +47,7 @@ static bool may_hold(const struct run_files *run, const struct opening *opening,
            run->start_unix_ns == opening->header.start_unix_ns;
 }
 
-static double time_apart(const struct run_files *run, const struct opening *opening)
+static double time_apart(const struct run_files *run, const struct stored_opening *opening)
 {
     return fabs((double)run->start_unix_ns - (double)opening->header.start_unix_ns);
 }
@@ -60,7 +61,7 @@ static uint32_t *last_named(struct run_list *list, const char *name)
     return &list->last_named[id];
 }
 
-static struct run_files *find_run(struct run_list *list, const struct opening *opening,
+static struct run_files *find_run(struct run_list *list, const struct stored_opening *opening,
                                   const char *path)
 {
     char *folder = real_folder_of(path);
@@ -94,7 +95,7 @@ static int add_files(struct run_list *list, const struct words *files, bool in_o
     for (size_t i = 0; i < files->count; i++) {
         /* In a run's own folder one header speaks for all, so that each file is opened once. */
         if (!run || !in_one_folder || !run_is_at_home(run)) {
-            struct opening opening;
+            struct stored_opening opening;
             if (opening_read(files->items[i], &opening, err) < 0)
                 return -1;
             run = find_run(list, &opening, files->items[i]);

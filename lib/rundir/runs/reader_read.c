@@ -25,7 +25,50 @@ struct reading {
     size_t room;
     bool *seen; /* for each of the ranks */
     int32_t ranks;
+    bool visited;
+    const char *damaged; /* a file in which a rank is */
 };
+
+/* A command may read a run several times over. */
+static void say_once(char *message)
+{
+    static struct name_index said;
+    uint32_t count = said.count;
+    if (name_index_add(&said, message) == count)
+        warnx("%s", message);
+    free(message);
+}
+
+static void note_damage(struct reading *reading, const char *path,
+                        const struct stored_reader *reader)
+{
+    reading->damaged = path;
+    if (reader->rank < 0)
+        say_once(xasprintf("%s: a rank's tables are damaged, and it is left out", path));
+    else
+        say_once(
+            xasprintf("%s: rank %d's tables are damaged, and it is left out", path, reader->rank));
+}
+
+static void count_ranks(struct reading *reading, int32_t ranks)
+{
+    while (reading->ranks < ranks)
+        (void)APPEND(reading->seen, reading->ranks);
+}
+
+static int visit_rank(struct reading *reading, const struct view *view, struct error *err)
+{
+    count_ranks(reading, view->rank.ranks);
+    if (reading->seen[view->rank.rank])
+        return 0;
+    reading->seen[view->rank.rank] = reading->visited = true;
+    if (view->rank.flags & RANK_DAMAGED)
+        say_once(
+            xasprintf("rank %d wrote over Rankwise's tables in its memory, so only how it ended "
+                      "is known; look for a stray pointer or an array overrun",
+                      view->rank.rank));
+    return reading->visit(view, reading->context, err);
+}
 
 static int visit_ranks(struct reading *reading, const char *path, const void *bytes, size_t size,
                        struct error *err)
@@ -36,22 +79,22 @@ static int visit_ranks(struct reading *reading, const char *path, const void *by
         warnx("%s belongs to another run, %s, and is left out", path, reader.header.run);
         return 0;
     }
-    while (!problem && reader.ranks_left) {
+    int status = 0;
+    while (!problem && status == 0 && reader.ranks_left) {
         struct view view;
-        if ((problem = stored_next(&reader, &view)))
-            break;
-        while (!reading->seen || reading->ranks < view.rank.ranks)
-            (void)APPEND(reading->seen, reading->ranks);
-        if (reading->seen[view.rank.rank])
-            continue;
-        reading->seen[view.rank.rank] = true;
-        if (reading->visit(&view, reading->context, err) < 0)
-            return -1;
+        if (!(problem = stored_next(&reader, &view))) {
+            status = visit_rank(reading, &view, err);
+        } else if (problem == STORED_RANK_DAMAGED) {
+            note_damage(reading, path, &reader);
+            count_ranks(reading, reader.ranks);
+            problem = NULL;
+        }
         /* A node's file can be larger than all that is made of it. */
         if (size >= LEAST_MAPPED)
             madvise((void *)bytes, reader.next - (const char *)bytes, MADV_DONTNEED);
     }
-    return problem ? error_set(err, "%s: %s", path, problem) : 0;
+    stored_end(&reader);
+    return problem ? error_set(err, "%s: %s", path, problem) : status;
 }
 
 static int read_file(struct reading *reading, const char *path, int fd, struct error *err)
@@ -89,8 +132,10 @@ int run_read(const struct run_files *run, rank_visitor *visit, void *context,
             close(fd);
         cli_progress("reading profiles", status ? run->path_count : i + 1, run->path_count);
     }
+    if (status == 0 && reading.damaged && !reading.visited)
+        status = error_set(err, "%s: the profile is damaged", reading.damaged);
     if (coverage) {
-        *coverage = (struct coverage){.ranks = reading.ranks};
+        *coverage = (struct coverage){.ranks = reading.ranks, .damaged = reading.damaged};
         for (int32_t rank = 0; status == 0 && rank < reading.ranks; rank++)
             if (!reading.seen[rank])
                 rankset_add(&coverage->missing, rank);

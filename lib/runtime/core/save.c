@@ -93,7 +93,7 @@ static int open_folder(void)
 {
     const struct segment *segment = recorder_segment;
     if (folder_open)
-        return 0;
+        return run_follow(&core_run) == RUN_LOST ? errno : 0;
     struct safe_text part = safe_text_on(part_name, sizeof part_name);
     safe_join(&part, segment->rank.host, "-r", NULL);
     safe_put_integer(&part, segment->rank.rank);
@@ -121,6 +121,7 @@ int recorder_in_folder(int (*work)(const char *folder))
     if (!recorder_is_this_process() || !*core_run.folder || !take_turn())
         return EAGAIN;
     int saved = errno;
+    segment_check(recorder_segment);
     folder_wanted = true;
     folder_work = work;
     int error = deadline_run(work_in_folder, TIMEOUT_S, LATE_CANCEL);
@@ -200,6 +201,7 @@ void recorder_end(enum rank_state state, int status)
     struct segment *segment = recorder_segment;
     if (!recorder_is_this_process())
         return;
+    segment_check(segment);
     /* The launcher answers a failure, such as MPI_Abort, with SIGTERM for this rank too. */
     if (segment->rank.state != RANK_RUNNING && segment->rank.status != 0 &&
         state == RANK_SIGNALLED && status == SIGTERM)

@@ -11,7 +11,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -56,6 +55,7 @@ static struct segment *create_supervised(const struct placement *placement)
     if (segment) {
         describe_process(segment, placement);
         segment->rank.flags |= RANK_SUPERVISED;
+        segment_label(segment, fd);
         if (handover_send(socket, fd, "", 1) < 0)
             segment->rank.flags &= ~RANK_SUPERVISED;
         close(fd);
@@ -76,9 +76,7 @@ static void stop_in_child(void)
         core_take_stack_back(recorder_self);
     recorder_self = NULL;
     CALL_PARTS(forked);
-    if (segment->rank.flags & RANK_SUPERVISED)
-        (void)!mmap(segment, segment->size, PROT_READ | PROT_WRITE,
-                    MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    segment_disown(segment);
     errno = saved;
 }
 

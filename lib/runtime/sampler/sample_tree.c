@@ -14,12 +14,14 @@ static struct sample_record *nodes, *nowhere[2]; /* by whether it is the main th
 static uint16_t slots[CALL_TREE_SLOTS];
 static const struct call_tree tree = {TABLE_sample, sizeof *nodes, slots};
 
-void sample_tree_begin(struct segment *segment)
+bool sample_tree_begin(struct segment *segment)
 {
     nodes = SEGMENT_RECORDS(segment, sample);
     nowhere[true] = SEGMENT_ADD(segment, sample);
     nowhere[false] = SEGMENT_ADD(segment, sample);
-    nowhere[false]->flags = SAMPLE_OTHER_THREAD;
+    if (nowhere[false])
+        nowhere[false]->flags = SAMPLE_OTHER_THREAD;
+    return nowhere[false];
 }
 
 struct sample_record *sample_tree_find(const struct sample_path *path, enum sample_fit *fit)

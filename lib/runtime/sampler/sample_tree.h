@@ -17,7 +17,7 @@ struct sample_path {
 enum sample_fit { FIT_EXACTLY, FIT_COARSELY, FIT_NOWHERE };
 
 /* Before any other call. */
-void sample_tree_begin(struct segment *segment);
+bool sample_tree_begin(struct segment *segment); /* false if there is no room for the table */
 
 /* PATH's node; never NULL. As the table fills, new paths lose their line, then their callers. */
 struct sample_record *sample_tree_find(const struct sample_path *path, enum sample_fit *fit);

@@ -80,10 +80,8 @@ static void start(void)
     timers_count_user_time = !kernel_defers_timers();
     if (supervised)
         watcher_duty = debugged ? WATCH_REQUESTS : WATCH_PLACES;
-    if (!hz)
+    if (!hz || !sample_tree_begin(segment) || !(sampling = SEGMENT_ADD(segment, sampling)))
         return;
-    sample_tree_begin(segment);
-    sampling = SEGMENT_ADD(segment, sampling);
     sampling->asked_hz = hz;
     choose_period(hz);
     watcher_duty = WATCH_TIME;
