@@ -45,8 +45,9 @@ static bool ends_in_out(const char *path)
 
 int out_make(const char *out)
 {
+    struct stat info;
     if (!ends_in_out(out) || syscall(SYS_mkdirat, AT_FDCWD, out, ACCESSPERMS) < 0)
-        return folder_make(out);
+        return stat(out, &info) == 0 && S_ISDIR(info.st_mode) ? 0 : folder_make(out);
     int folder = open_folder(AT_FDCWD, out);
     int mark = (int)syscall(SYS_openat, folder, MADE_BY_US, O_RDONLY | O_CREAT | O_CLOEXEC, 0644);
     syscall(SYS_close, mark);
@@ -108,7 +109,7 @@ static void move_entries(int from, int to)
         }
 }
 
-static void move_away(int out, int parent)
+__attribute__((noinline)) static void move_away(int out, int parent)
 {
     /* With the slash, a file that another rank has made meanwhile is not taken for the folder. */
     if (move(parent, OUT_DEFAULT "/", parent, OUT_MOVED) || (errno != ENOTEMPTY && errno != EEXIST))
@@ -124,27 +125,27 @@ static void move_away(int out, int parent)
 
 bool out_give_way(int at, const char *path)
 {
-    int cause = errno;
-    if ((cause != EISDIR && cause != EEXIST && cause != ENOTEMPTY) || !path || !ends_in_out(path))
+    if (!path || !ends_in_out(path))
         return false;
-    int out = open_folder(at, path);
-    if (out >= 0 && faccessat(out, MADE_BY_US, F_OK, 0) == 0) {
+    int saved = errno, out = open_folder(at, path);
+    bool is_ours = out >= 0 && faccessat(out, MADE_BY_US, F_OK, 0) == 0;
+    if (is_ours) {
         int parent = open_folder(out, "..");
         move_away(out, parent);
         syscall(SYS_close, parent);
     }
     syscall(SYS_close, out);
-    errno = cause;
-    return true; /* even if we did nothing, since another rank may just have moved it */
+    errno = saved;
+    return is_ours;
 }
 
 bool out_hand_over(int at, const char *path)
 {
-    if (errno != EEXIST || !ends_in_out(path))
+    if (!path || !ends_in_out(path))
         return false;
-    int out = open_folder(at, path);
+    int saved = errno, out = open_folder(at, path);
     bool first = out >= 0 && syscall(SYS_unlinkat, out, MADE_BY_US, 0) == 0;
     syscall(SYS_close, out);
-    errno = EEXIST;
+    errno = saved;
     return first;
 }

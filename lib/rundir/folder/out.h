@@ -17,12 +17,13 @@ bool out_rename_in(char *path, size_t room);
  * the program's file `out`, change it to where it was moved. Returns whether it did. */
 bool out_follow(char *path, size_t room);
 
-/* Both take a PATH, relative to the descriptor AT, at which the program has just failed to create
- * something, and act only on a folder `out` that we made. Both keep errno.
- * For a file: move the folder away. Returns whether the call is worth trying again. */
+/* Both take a PATH of the program's, relative to the descriptor AT, and act only if it is a folder
+ * `out` that we made. They keep errno, and need little stack for any other PATH. */
+
+/* The program is about to put a file there: move the folder away. Returns whether it was ours. */
 bool out_give_way(int at, const char *path);
-/* For a folder: it is the program's from now on. True for the first to ask, whose mkdir would have
- * succeeded without us. */
+/* The program makes a folder there, which is its own from now on. True for the first to ask, whose
+ * mkdir would have succeeded without us. */
 bool out_hand_over(int at, const char *path);
 
 #endif

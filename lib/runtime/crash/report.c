@@ -1,5 +1,7 @@
 #include "runtime/crash/report.h"
 
+#include "rundir/folder/access.h"
+#include "rundir/folder/files.h"
 #include "rundir/records/mpi_calls.h"
 #include "rundir/records/view.h"
 #include "runtime/core/signals.h"
@@ -187,19 +189,12 @@ static struct safe_text path_in(const char *folder, const char *name)
     return path;
 }
 
-static int create(const char *path)
-{
-    return (int)syscall(SYS_openat, AT_FDCWD, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-}
-
-#define CRASH_MARKER ".crashed"
-
 /* Launchers end a failed job's other ranks by signal. Those stacks are in the profile. */
 static bool is_launchers_cleanup(const struct cause *cause, const char *folder)
 {
     if (cause->signal != SIGTERM && cause->signal != SIGHUP)
         return false;
-    return !folder || access(path_in(folder, CRASH_MARKER).bytes, F_OK) == 0 ||
+    return !folder || access(path_in(folder, RUNFILE_CRASHED).bytes, F_OK) == 0 ||
            (segment_count(recorder_segment, TABLE_stop) &&
             SEGMENT_RECORDS(recorder_segment, stop)->cause != STOP_SIGNAL);
 }
@@ -207,14 +202,14 @@ static bool is_launchers_cleanup(const struct cause *cause, const char *folder)
 static int open_file(const struct cause *cause, const char *folder)
 {
     if (cause->kind != CAUSE_STOPPED)
-        syscall(SYS_close, create(path_in(folder, CRASH_MARKER).bytes));
-    struct safe_text path = path_in(folder, "Backtrace.");
+        syscall(SYS_close, run_file_create(folder, RUNFILE_CRASHED, O_WRONLY));
+    struct safe_text path = path_in(folder, RUNFILE_BACKTRACE);
     safe_put_integer(&path, recorder_segment->rank.rank);
     if (thread_number(cause)) {
         safe_put(&path, ".");
         safe_put_integer(&path, thread_number(cause));
     }
-    return create(path.bytes);
+    return run_file_create(folder, basename(path.bytes), O_WRONLY | O_EXCL);
 }
 
 static void put_report(int fd)
@@ -287,7 +282,7 @@ void report_write(const struct cause *cause)
 static int remove_file(const char *folder)
 {
     unlink(path_bytes);
-    unlink(path_in(folder, CRASH_MARKER).bytes);
+    unlink(path_in(folder, RUNFILE_CRASHED).bytes);
     return 0;
 }
 

@@ -8,17 +8,19 @@
 #define TIMED(fd) file_timed(file_use(fd))
 
 /* The mode is variadic in open, and so passed like any other int on the machines that we run on. */
-#define OPEN_BOTH(name, suffix, parameters, arguments)                                             \
-    OPEN(int, name##suffix, parameters, arguments, path, result)                                   \
-    OPEN(int, name##64##suffix, parameters, arguments, path, result)
+#define OPEN_BOTH(name, suffix, parameters, arguments, creates, at)                                \
+    OPEN(int, name##suffix, parameters, arguments, path, result, creates, at)                      \
+    OPEN(int, name##64##suffix, parameters, arguments, path, result, creates, at)
 
-OPEN_BOTH(open, , (const char *path, int flags, mode_t mode), (path, flags, mode))
-OPEN_BOTH(__open, _2, (const char *path, int flags), (path, flags))
-OPEN_BOTH(openat, , (int at, const char *path, int flags, mode_t mode), (at, path, flags, mode))
-OPEN_BOTH(__openat, _2, (int at, const char *path, int flags), (at, path, flags))
-OPEN_BOTH(creat, , (const char *path, mode_t mode), (path, mode))
-OPEN_BOTH(mkstemp, , (char *path), (path))
-OPEN_BOTH(mkostemp, , (char *path, int flags), (path, flags))
+OPEN_BOTH(open, , (const char *path, int flags, mode_t mode), (path, flags, mode), flags &O_CREAT,
+          AT_FDCWD)
+OPEN_BOTH(__open, _2, (const char *path, int flags), (path, flags), false, AT_FDCWD)
+OPEN_BOTH(openat, , (int at, const char *path, int flags, mode_t mode), (at, path, flags, mode),
+          flags &O_CREAT, at)
+OPEN_BOTH(__openat, _2, (int at, const char *path, int flags), (at, path, flags), false, at)
+OPEN_BOTH(creat, , (const char *path, mode_t mode), (path, mode), true, AT_FDCWD)
+OPEN_BOTH(mkstemp, , (char *path), (path), false, AT_FDCWD)
+OPEN_BOTH(mkostemp, , (char *path, int flags), (path, flags), false, AT_FDCWD)
 
 TEND(close, (int fd), (fd), files_closing(fd))
 TEND(fsync, (int fd), (fd), TIMED(fd))

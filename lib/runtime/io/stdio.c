@@ -43,13 +43,14 @@ static inline struct file_use putting(const FILE *stream, const char *text)
     return writing(stream, strlen(text));
 }
 
-#define OPEN_STREAM(name, parameters, arguments, path)                                             \
-    OPEN(FILE *, name, parameters, arguments, path, descriptor(result))                            \
-    OPEN(FILE *, name##64, parameters, arguments, path, descriptor(result))
+#define OPEN_STREAM(name, parameters, arguments, path, creates)                                    \
+    OPEN(FILE *, name, parameters, arguments, path, descriptor(result), creates, AT_FDCWD)         \
+    OPEN(FILE *, name##64, parameters, arguments, path, descriptor(result), creates, AT_FDCWD)
 
-OPEN_STREAM(fopen, (const char *path, const char *mode), (path, mode), path)
-OPEN_STREAM(freopen, (const char *path, const char *mode, FILE *stream), (path, mode, stream), path)
-OPEN_STREAM(tmpfile, (void), (), NULL)
+OPEN_STREAM(fopen, (const char *path, const char *mode), (path, mode), path, *mode != 'r')
+OPEN_STREAM(freopen, (const char *path, const char *mode, FILE *stream), (path, mode, stream), path,
+            *mode != 'r')
+OPEN_STREAM(tmpfile, (void), (), NULL, false)
 
 TEND(fclose, (FILE * stream), (stream), files_closing(descriptor(stream)))
 TEND(pclose, (FILE * stream), (stream), files_closing(descriptor(stream)))

@@ -2,8 +2,11 @@
 #ifndef RANKWISE_RUNTIME_IO_WRAPPER_H
 #define RANKWISE_RUNTIME_IO_WRAPPER_H
 
+#include "rundir/folder/out.h"
 #include "runtime/core/next.h"
 #include "runtime/io/files.h"
+
+#include <fcntl.h>
 
 #define LIST(...) __VA_ARGS__
 
@@ -28,9 +31,12 @@
         return result;                                                                             \
     }
 
-#define OPEN(type, name, parameters, arguments, path, fd)                                          \
+/* If CREATES, PATH is relative to the descriptor AT, and may be a name that we have taken. */
+#define OPEN(type, name, parameters, arguments, path, fd, creates, at)                             \
     WRAP(type, name, LIST parameters)                                                              \
     {                                                                                              \
+        if (creates)                                                                               \
+            out_give_way(at, path);                                                                \
         uint64_t began = clock_ticks();                                                            \
         type result = WRAPPED(name) arguments;                                                     \
         files_opened(fd, path, began);                                                             \
