@@ -1,6 +1,7 @@
 #include "common/cli.h"
 #include "common/error.h"
 #include "common/json.h"
+#include "launch/locate/locate.h"
 #include "output/live/overview_print.h"
 
 #include <limits.h>
@@ -95,7 +96,7 @@ int main(int argc, char **argv)
     cli_parse(&argp, argc, argv, 0, &request);
     const char *target = request.target;
     bool is_job = *target && !target[strspn(target, "0123456789_+")] && access(target, F_OK) < 0;
-    char *folder = is_job ? live_find_job(target, &err) : live_find_in(target, &err);
+    char *folder = is_job ? locate_job_run(target, &err) : live_find_in(target, &err);
     if (!folder)
         return cli_fail(&err);
     bool once = request.once || request.all || request.json || !isatty(STDOUT_FILENO);

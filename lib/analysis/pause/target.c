@@ -6,6 +6,7 @@
 #include "common/process.h"
 #include "common/sigsafe/safe_text.h"
 #include "common/text.h"
+#include "launch/locate/locate.h"
 #include "launch/slurm/queue.h"
 #include "rundir/live/live.h"
 
@@ -25,7 +26,7 @@ static int find_job(struct target *target, const char *job, struct error *err)
     char *number = xasprintf("%lld", (long long)found.number);
     target->job = found.number;
     target->job_nodes = found.nodes;
-    target->folder = live_find_job(number, &unrecorded);
+    target->folder = locate_job_run(number, &unrecorded);
     free(number);
     slurm_job_clear(&found);
     return 0;

@@ -1,78 +1,70 @@
-/* Finding a run's folder from what a person has at hand. */
-#include "rundir/live/board.h"
+/* Which of the runs that runs/find.h finds is the one to watch. */
+#include "rundir/live/live.h"
 
 #include "common/error.h"
-#include "common/file.h"
 #include "common/memory.h"
 #include "common/process.h"
-#include "common/sigsafe/safe_text.h"
 #include "common/text.h"
-#include "common/words.h"
+#include "rundir/folder/files.h"
+#include "rundir/runs/find.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-enum { ANY_JOB = -2, SLURM_PATIENCE_S = 30 };
-
-struct search {
-    int64_t job;
-    char *folder;
-    bool live;
-    struct timespec claimed;
-};
-
-static bool is_later(struct timespec a, struct timespec b)
+static bool was_launched(const char *folder)
 {
-    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
-}
-
-/* Returns whether FOLDER is a run with a board at all. */
-static bool consider(struct search *search, const char *folder)
-{
-    struct stat claim;
-    char *path = xasprintf("%s/" BOARD_FOLDER "/launch", folder);
-    bool claimed = lstat(path, &claim) == 0;
+    char *path = xasprintf("%s/" RUNFILE_LIVE, folder);
+    bool found = access(path, F_OK) == 0;
     free(path);
-    if (!claimed)
-        return false;
-    struct heartbeats beats = {0};
-    struct error ignored;
-    bool live = heartbeats_read(&beats, folder, &ignored) == 0 && heartbeats_are_live(&beats);
-    bool fits = search->job == ANY_JOB || (live && beats.nodes[0]->slurm_job == search->job);
-    heartbeats_clear(&beats);
-    if (fits && (live != search->live ? live : is_later(claim.st_mtim, search->claimed))) {
-        free(search->folder);
-        *search = (struct search){search->job, realpath(folder, NULL), live, claim.st_mtim};
-    }
-    return true;
+    return found;
 }
 
-static void search_in(struct search *search, const char *path)
+/* The newest run in RUNS that is live, as JOB's unless that is negative; or NULL. *ENDED is set to
+ * the newest that has had heartbeats. */
+static char *newest_live(const struct found_runs *runs, int64_t job, const char **ended)
 {
-    if (!path || consider(search, path))
-        return;
-    struct words names = {0};
-    file_list(&names, path, "*");
-    for (size_t i = 0; i < names.count; i++) {
-        char *folder = xasprintf("%s/%s", path, names.items[i]);
-        if (!strchr(names.items[i], '.'))
-            consider(search, folder);
-        free(folder);
+    for (size_t i = runs->count; i-- > 0;) {
+        struct heartbeats beats = {0};
+        struct error ignored;
+        const char *folder = runs->items[i].folder;
+        if (!was_launched(folder))
+            continue;
+        heartbeats_read(&beats, folder, &ignored);
+        bool fits = heartbeats_are_live(&beats) && (job < 0 || beats.nodes[0]->slurm_job == job);
+        heartbeats_clear(&beats);
+        if (fits)
+            return realpath(folder, NULL);
+        if (!*ended)
+            *ended = folder;
     }
-    words_clear(&names);
+    return NULL;
 }
 
 char *live_find_in(const char *path, struct error *err)
 {
-    struct search search = {.job = ANY_JOB};
-    search_in(&search, path);
-    if (!search.folder && access(path, R_OK) < 0)
-        error_system(err, "%s", path);
-    else if (!search.folder)
+    struct found_runs runs = {0};
+    const char *ended = NULL;
+    if (runs_find(&runs, path, err) < 0)
+        return NULL;
+    runs_add_cases(&runs);
+    char *folder = newest_live(&runs, -1, &ended);
+    if (!folder && !(ended && (folder = realpath(ended, NULL))))
         error_set(err, "%s holds no run of profile-ranks or debug-ranks", path);
-    return search.folder;
+    runs_clear(&runs);
+    return folder;
+}
+
+char *live_find_job_in(const char *path, int64_t job)
+{
+    struct found_runs runs = {0};
+    struct error ignored;
+    const char *ended = NULL;
+    runs_find(&runs, path, &ignored);
+    runs_add_cases(&runs);
+    char *folder = newest_live(&runs, job, &ended);
+    runs_clear(&runs);
+    return folder;
 }
 
 static const char *variable_in(const char *environment, size_t size, const char *prefix)
@@ -89,8 +81,11 @@ static char *run_of_rank(int32_t pid)
     char *environment = process_read(pid, "environ", &size), *folder = NULL;
     const char *out = environment ? variable_in(environment, size, "RANKWISE_OUT=") : NULL;
     const char *run = out ? variable_in(environment, size, "RANKWISE_RUN=") : NULL;
-    if (run && variable_in(environment, size, "RANKWISE_SUPERVISOR="))
-        folder = xasprintf("%s%s%s", out, text_ends_with(out, "/") ? "" : "/", run);
+    if (run && variable_in(environment, size, "RANKWISE_SUPERVISOR=")) {
+        char *told = xasprintf("%s%s%s", out, text_ends_with(out, "/") ? "" : "/", run);
+        folder = runs_locate(told);
+        free(told);
+    }
     free(environment);
     return folder;
 }
@@ -105,65 +100,4 @@ char *live_find_pid(int32_t pid, struct error *err)
     if (!folder)
         error_set(err, "process %d is not running under profile-ranks or debug-ranks", pid);
     return folder;
-}
-
-/* From what `scontrol show job` prints, where these two fields each end a line. */
-static char *job_field(const char *description, const char *label)
-{
-    const char *found = strstr(description, label);
-    return found ? xstrndup(found + strlen(label), strcspn(found + strlen(label), "\n")) : NULL;
-}
-
-static void search_usual_places(struct search *search, const char *description)
-{
-    char *work = job_field(description, " WorkDir="), *log = job_field(description, " StdOut=");
-    char *out = work ? xasprintf("%s/out", work) : NULL;
-    if (log && strrchr(log, '/'))
-        *strrchr(log, '/') = '\0';
-    const char *places[] = {log, out, getenv("RANKWISE_OUT"), "out"};
-    for (size_t i = 0; i < COUNT_OF(places) && !search->folder; i++)
-        search_in(search, places[i]);
-    free(work);
-    free(log);
-    free(out);
-}
-
-/* With --out, only the ranks know. */
-static void ask_the_ranks(struct search *search)
-{
-    static const char label[] = "RANKWISE_OUT=";
-    char *job = xasprintf("--jobid=%lld", (long long)search->job);
-    char *script = "grep -hsz ^RANKWISE_OUT= /proc/[0-9]*/environ | sort -uz | tr '\\0' '\\n'";
-    char *argv[] = {"srun",       job,         "--overlap",  "--quiet",
-                    "--mpi=none", "--nodes=1", "--ntasks=1", "--input=none",
-                    "sh",         "-c",        script,       NULL};
-    char *answer = process_output(argv, SLURM_PATIENCE_S), *cursor = answer;
-    for (char *line; answer && (line = text_next_line(&cursor));)
-        if (text_starts_with(line, label))
-            search_in(search, line + strlen(label));
-    free(answer);
-    free(job);
-}
-
-char *live_find_job(const char *job, struct error *err)
-{
-    char *argv[] = {"scontrol", "show", "job", "--", (char *)job, NULL};
-    char *description = process_output(argv, SLURM_PATIENCE_S);
-    /* An array's task has an id of its own, which is the one that its ranks are told. */
-    bool known = description && text_starts_with(description, "JobId=");
-    struct search search = {.job = known ? safe_number(description + strlen("JobId=")) : -1};
-    if (!known) {
-        error_set(err, description ? "Slurm knows no job %s" : "cannot ask Slurm about job %s",
-                  job);
-    } else if (!strstr(description, "JobState=RUNNING")) {
-        error_set(err, "job %s is not running", job);
-    } else {
-        search_usual_places(&search, description);
-        if (!search.folder)
-            ask_the_ranks(&search);
-        if (!search.folder)
-            error_set(err, "job %s is not running profile-ranks or debug-ranks", job);
-    }
-    free(description);
-    return search.folder;
 }

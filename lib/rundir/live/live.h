@@ -91,7 +91,7 @@ int live_interrupt(const char *folder, int signal, struct error *err);
 char *live_find_in(const char *path, struct error *err);
 /* The run of a rank on this node, or of its supervisor, launcher or batch script. */
 char *live_find_pid(int32_t pid, struct error *err);
-/* The live run of a Slurm job. */
-char *live_find_job(const char *job, struct error *err);
+/* The newest live run in PATH of the Slurm job with that number. */
+char *live_find_job_in(const char *path, int64_t job);
 
 #endif

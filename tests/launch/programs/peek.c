@@ -3,6 +3,7 @@
 #include "common/cli.h"
 #include "common/error.h"
 #include "common/json.h"
+#include "launch/locate/locate.h"
 #include "rundir/live/live.h"
 #include "rundir/records/mpi_calls.h"
 #include "rundir/runs/reader.h"
@@ -89,7 +90,7 @@ static int peek(const char *what, const char *where, struct error *err)
     if (strcmp(what, "pid") == 0)
         return print_folder(live_find_pid((int32_t)strtol(where, NULL, 10), err));
     if (strcmp(what, "job") == 0)
-        return print_folder(live_find_job(where, err));
+        return print_folder(locate_job_run(where, err));
     if (live_ask_stacks(where, &unanswered, err) < 0)
         return -1;
     return unanswered.range_count ? error_set(err, "some ranks did not answer") : 0;
