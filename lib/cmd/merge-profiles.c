@@ -7,6 +7,7 @@
 #include "common/memory.h"
 #include "common/words.h"
 #include "output/export/export.h"
+#include "rundir/folder/files.h"
 
 #include <err.h>
 #include <stdlib.h>
@@ -88,7 +89,7 @@ static void check_request(struct argp_state *state)
         argp_error(state, "several runs need --diff or --scaling");
     if (is_diff && request->run_count && request->run_count != 2)
         argp_error(state, "--diff takes --run twice, for the old run and the new");
-    if (request->output && text_ends_with(request->output, ".prof"))
+    if (request->output && text_ends_with(request->output, RUNFILE_PROFILE))
         argp_error(state, "%s would pass for a profile; choose another name", request->output);
 }
 

@@ -12,7 +12,7 @@ export ASAN_OPTIONS=quarantine_size_mb=8
 status=0
 for parser; do
     case $parser in
-    profile) seeds=(tests/data/profile_v1/*.prof tests/data/backtraces/run_v1/*.prof tests/data/traced_hang_v1/*.prof) ;;
+    profile) seeds=(tests/data/profile_v*/*.prof tests/data/backtraces/run_v1/*.prof tests/data/traced_hang_v1/*.prof) ;;
     backtrace) seeds=(tests/data/backtraces/{*.txt,*/Backtrace.*}) ;;
     control) seeds=(share/gdb/*.*) ;;
     *) seeds=(configs/*."$parser") ;;

@@ -64,6 +64,18 @@ test_lib_is_small_and_tests_mirror_it() {
     done
 }
 
+# A sentence may mention one; a string without blanks is a path or a pattern.
+test_the_runs_files_are_named_in_one_place() {
+    local list=$ROOT/lib/rundir/folder/files.h names macro
+    names=$(sed -nE 's/^#define RUNFILE_[A-Z_]+ "(.*[-.].*)"$/\1/p' "$list" | sed 's/\./\\./g' | paste -sd'|')
+    assert_has "$names" 'summary\.json'
+    assertEquals '' "$(cd "$ROOT" && grep -rnE --include='*.[ch]' "\"([^\" ]*[^\" a-z])?($names)([^\" a-z][^\" ]*)?\"" lib |
+        grep -vE '^lib/rundir/folder/files\.h:|#include|"(lib|share)/rankwise/')"
+    while read -r macro; do
+        grep -qw "$macro" "${list%.h}.c" || fail "$macro has no row in files.c"
+    done < <(grep -oE 'RUNFILE_[A-Z_]+' "$list")
+}
+
 # An archive would quietly link whichever came first.
 test_no_two_modules_define_one_name() {
     local names

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/text.h"
+#include "rundir/folder/files.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -90,10 +91,10 @@ void trace_abandon(struct trace_reader *reader, struct trace *trace)
 
 void trace_name_from_file(const struct trace_reader *reader, struct trace *trace)
 {
-    const char *name = strstr(basename(reader->path), "Backtrace.");
+    const char *name = strstr(basename(reader->path), RUNFILE_BACKTRACE);
     if (!name)
         return;
-    name += strlen("Backtrace.");
+    name += strlen(RUNFILE_BACKTRACE);
     const char *thread = strchr(name, '.');
     trace->report.rank = log_rank(name);
     trace->report.thread = thread && log_rank(thread + 1) > 0 ? log_rank(thread + 1) : 0;

@@ -6,6 +6,7 @@
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "rundir/folder/files.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -46,7 +47,7 @@ static int add_path(struct inputs *inputs, const char *path, struct error *err)
 {
     /* Saved ranks are opened twice, which a pipe cannot be. */
     struct stat info;
-    if (!text_ends_with(path, ".prof") && stat(path, &info) == 0 && S_ISFIFO(info.st_mode))
+    if (!text_ends_with(path, RUNFILE_PROFILE) && stat(path, &info) == 0 && S_ISFIFO(info.st_mode))
         return import(inputs, path, true, err);
     if (run_list_gather(&inputs->runs, path, err) == 0)
         return 0;

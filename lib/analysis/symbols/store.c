@@ -15,7 +15,7 @@
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "rundir/folder/files.h"
+#include "rundir/status/status.h"
 
 #include <inttypes.h>
 
@@ -211,10 +211,7 @@ int symbols_save(struct symbols *symbols, const char *run_folder, struct error *
     if (symbols->store_is_newer)
         return 0;
     struct output output;
-    char *path = xasprintf("%s/" RUNFILE_SYMBOLS, run_folder);
-    int status = output_open(&output, path, err);
-    free(path);
-    if (status < 0)
+    if (record_open_file(&output, run_folder, RUNFILE_SYMBOLS, err) < 0)
         return -1;
     struct saver saver = {.out = output.stream};
     fprintf(saver.out, STORE_MAGIC "%d\n", STORE_VERSION);

@@ -14,9 +14,11 @@
 #include "jobs/submit/queued.h"
 #include "launch/slurm/allocation.h"
 #include "launch/slurm/queue.h"
+#include "rundir/folder/access.h"
 #include "rundir/folder/files.h"
 
 #include <err.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -48,6 +50,10 @@ static char *queue(const struct job *job, struct run *run, struct words *options
         slurm_add_log(options, run->folder, RUNFILE_LOG, err) < 0 ||
         runner_prepare(job, run, script, err) < 0)
         return NULL;
+    /* Slurm would create the log with whatever rights the umask leaves. */
+    int log = run_file_create(run->folder, RUNFILE_LOG, O_WRONLY);
+    if (log >= 0)
+        close(log);
     char *id = slurm_submit(options, script, run->name, err);
     if (!id && is_new)
         file_remove_tree(run->folder, &ignored);

@@ -20,6 +20,8 @@
 #include "jobs/sweep/progress.h"
 #include "launch/slurm/allocation.h"
 #include "launch/slurm/queue.h"
+#include "rundir/folder/access.h"
+#include "rundir/folder/files.h"
 
 #include <err.h>
 #include <stdlib.h>
@@ -211,8 +213,10 @@ static int submit(struct plan *plan, const char *script, struct error *err)
     if ((!plan->request->unchecked && test_arrays(plan, err) < 0) ||
         progress_prepare(&plan->progress, err) < 0)
         return -1;
-    char *logs = xasprintf("%s/slurm", plan->sweep->folder);
-    int result = file_make_folders(logs, err);
+    char *logs = xasprintf("%s/" RUNFILE_SLURM_LOGS, plan->sweep->folder);
+    int result = run_subfolder_make(plan->sweep->folder, RUNFILE_SLURM_LOGS) < 0
+                     ? error_system(err, "creating %s", logs)
+                     : 0;
     for (size_t i = 0; i < plan->arrays.count && result == 0; i++)
         result = submit_array(plan, &plan->arrays.items[i], script, logs, err);
     if (result == 0)

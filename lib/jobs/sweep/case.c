@@ -9,6 +9,7 @@
 #include "jobs/script/script.h"
 #include "jobs/spec/job.h"
 #include "launch/slurm/allocation.h"
+#include "rundir/folder/access.h"
 #include "rundir/folder/files.h"
 
 #include <errno.h>
@@ -29,7 +30,9 @@ static int write_new_file(const char *path, char *text, struct error *err)
 {
     if (!text)
         return -1;
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    char *folder = xstrndup(path, basename(path) - path);
+    int fd = run_file_create(folder, basename(path), O_WRONLY | O_EXCL);
+    free(folder);
     bool written = fd >= 0 && write(fd, text, strlen(text)) == (ssize_t)strlen(text);
     written = fd >= 0 && close(fd) == 0 && written;
     free(text);
@@ -70,9 +73,10 @@ static int fill_new(const struct job *job, const char *folder, char **pending, s
 /* Returns 1 if the folder is new, 0 if it was there, or -1. */
 static int create(const struct job *job, const struct run *run, char **pending, struct error *err)
 {
-    if (mkdir(run->folder, 0777) == 0)
-        return fill_new(job, run->folder, pending, err) < 0 ? -1 : 1;
-    return errno == EEXIST ? 0 : error_system(err, "creating %s", run->folder);
+    int made = run_folder_make(run->folder, run->shared);
+    if (made < 0)
+        return error_system(err, "creating %s", run->folder);
+    return made && fill_new(job, run->folder, pending, err) < 0 ? -1 : made;
 }
 
 static bool is_finished(const struct job *job, const struct run *run,

@@ -5,6 +5,7 @@
 #include "common/layout.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "rundir/folder/access.h"
 #include "rundir/folder/files.h"
 
 #include <err.h>
@@ -15,10 +16,13 @@
 
 char *debugger_log_path(const struct debugger_session *session)
 {
-    static const char *const names[] = {
-        [TOOL_GDB] = "gdb", [TOOL_MEMCHECK] = "memcheck", [TOOL_CALLGRIND] = "callgrind",
-        [TOOL_DBX] = "dbx", [TOOL_INTERACTIVE] = "gdb",   [TOOL_GDBSERVER] = "gdbserver"};
-    return xasprintf("%s/%d.%s.log", session->folder, session->rank, names[session->plan->tool]);
+    static const char *const endings[] = {[TOOL_GDB] = RUNFILE_GDB_LOG,
+                                          [TOOL_MEMCHECK] = RUNFILE_MEMCHECK_LOG,
+                                          [TOOL_CALLGRIND] = RUNFILE_CALLGRIND_LOG,
+                                          [TOOL_DBX] = RUNFILE_DBX_LOG,
+                                          [TOOL_INTERACTIVE] = RUNFILE_GDB_LOG,
+                                          [TOOL_GDBSERVER] = RUNFILE_GDBSERVER_LOG};
+    return xasprintf("%s/%d%s", session->folder, session->rank, endings[session->plan->tool]);
 }
 
 char *script_interpreter(const char *program)
@@ -125,7 +129,7 @@ char **debugger_enter(const struct debugger_session *session)
 {
     const struct debugger_plan *plan = session->plan;
     char *path = debugger_log_path(session);
-    int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    int log = run_file_create(session->folder, basename(path), O_WRONLY | O_APPEND);
     if (log < 0) {
         warn("%s", path);
         log = STDERR_FILENO;

@@ -169,10 +169,10 @@ static void put_cases(FILE *out, const struct case_table *table, const char *csv
     html_section(out, "cases", "Cases", NULL);
     fputs("<p class=lead>Where a profile covers the whole case, its time leaves out MPI's start "
           "and end. Also as "
-          "<a download=cases.csv href='",
+          "<a download=" RUNFILE_CASES " href='",
           out);
     html_csv_href(out, csv, csv_size);
-    fputs("'>cases.csv</a>.</p>\n", out);
+    fputs("'>" RUNFILE_CASES "</a>.</p>\n", out);
     html_table(out, "<Outcome");
     for (size_t i = 0; i < table->names.count; i++)
         if (has_column(table, i)) {
