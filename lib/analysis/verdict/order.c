@@ -1,5 +1,7 @@
 #include "analysis/verdict/order.h"
 
+#include "common/memory.h"
+
 #include <signal.h>
 #include <stdlib.h>
 
@@ -123,6 +125,14 @@ static struct stop_record stop_of(const struct ending *ending)
     return stop;
 }
 
+/* A time limit or the watchdog also brings signals, and can end the launcher. */
+static int specificity_of(uint32_t cause)
+{
+    static const int8_t ranking[] = {
+        [STOP_SIGNAL] = 1, [STOP_LAUNCHER] = 2, [STOP_TIME_LIMIT] = 3, [STOP_WATCHDOG] = 4};
+    return cause < COUNT_OF(ranking) ? ranking[cause] : 0;
+}
+
 struct stop_record order_find_stop(const struct endings *endings)
 {
     struct stop_record first = {0};
@@ -131,7 +141,7 @@ struct stop_record order_find_stop(const struct endings *endings)
         struct stop_record stop = stop_of(&endings->items[i]);
         if (stop.cause && (!first.cause || stop.unix_ns < first.unix_ns))
             first = stop;
-        if (stop.cause > cause && stop.cause <= STOP_WATCHDOG)
+        if (specificity_of(stop.cause) > specificity_of(cause))
             cause = stop.cause;
     }
     first.cause = cause;

@@ -27,33 +27,42 @@ bool rule_checkpoint(struct verdict *verdict, struct ruling *ruling)
     return was_asked && all_exited_with(&evidence->endings, EXIT_CHECKPOINTED);
 }
 
-/* The launcher's status is that of a signal which no rank got. MPI then ends each rank from a
- * thread of its own, with no frame of the user's. */
+/* The launcher's status is that of a signal, and is not merely how one of its ranks ended. */
+static bool status_shows_killed_launcher(const struct evidence *evidence)
+{
+    int status = evidence->launcher_status, signal = status - EXIT_BY_SIGNAL;
+    if (signal <= 0 || signal > SIGSYS || evidence->missing.range_count ||
+        evidence->stop.cause > STOP_SIGNAL || evidence->stop.signal == signal ||
+        evidence->log.fatal_signal == signal)
+        return false;
+    EACH_ENDING (&evidence->endings, ending)
+        if (ending_is_unknown(ending) ||
+            ending->status == (ending->state == RANK_SIGNALLED ? signal : status))
+            return false;
+    return !all_exited_with(&evidence->endings, 0) && evidence->endings.count;
+}
+
+/* With no launcher, MPI ends each rank from a thread of its own, with no frame of the user's. */
+static bool failed_by_itself(const struct ending *ending)
+{
+    enum fault fault = fault_of(ending);
+    bool chose_to = ending->stack_is_exit && ending->stack &&
+                    (stack_where(ending->stack) || ending_returned(ending));
+    return fault && (fault != FAULT_EXIT || chose_to || !(ending->flags & RANK_MPI_STARTED));
+}
+
 bool rule_launcher_killed(struct verdict *verdict, struct ruling *ruling)
 {
     (void)ruling;
     const struct evidence *evidence = &verdict->evidence;
-    int signal = evidence->launcher_status - EXIT_BY_SIGNAL;
-    if (signal <= 0 || signal > SIGSYS || evidence->missing.range_count ||
-        evidence->stop.cause > STOP_SIGNAL || evidence->stop.signal == signal ||
-        evidence->log.fatal_signal == signal || job_log_says_stopped(&evidence->log))
-        return false;
-    bool any_cut_off = false;
-    EACH_ENDING (&evidence->endings, ending) {
-        enum fault fault = fault_of(ending);
-        bool chose_to =
-            ending->stack_is_exit && (stack_where(ending->stack) || ending_returned(ending));
-        if (ending_is_unknown(ending) ||
-            ending->status ==
-                (ending->state == RANK_SIGNALLED ? signal : evidence->launcher_status) ||
-            (fault && (fault != FAULT_EXIT || chose_to || !(ending->flags & RANK_MPI_STARTED))))
-            return false;
-        any_cut_off |= !ending_is_clean(ending);
-    }
-    if (!any_cut_off)
+    if (evidence->log.stop ||
+        (evidence->stop.cause != STOP_LAUNCHER && !status_shows_killed_launcher(evidence)))
         return false;
     EACH_ENDING (&evidence->endings, ending)
-        if (!ending_is_clean(ending))
+        if (evidence->first && failed_by_itself(ending))
+            return false;
+    EACH_ENDING (&evidence->endings, ending)
+        if (ending->rank >= 0 && !ending_is_clean(ending))
             rankset_add(&verdict->ended_after, ending->rank);
     verdict->outcome = OUTCOME_KILLED;
     return true;

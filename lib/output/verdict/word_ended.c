@@ -9,6 +9,7 @@
 #include "output/verdict/crash_text.h"
 #include "rundir/records/mpi_calls.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 /* An older stack is said to be so. */
@@ -21,8 +22,10 @@ void word_checkpoint(const struct wording *wording)
 
 void word_launcher_killed(const struct wording *wording)
 {
-    fprintf(wording->out, "the launcher was killed by %s, and its ranks ended without it",
-            signal_name(wording->evidence->launcher_status - 128).text);
+    int signal = wording->evidence->launcher_status - 128;
+    bool is_known = signal > 0 && signal <= SIGSYS;
+    fprintf(wording->out, "the launcher %s%s, and its ranks ended without it",
+            is_known ? "was killed by " : "died", is_known ? signal_name(signal).text : "");
 }
 
 static void put_memory(FILE *out, const struct ending *ending)

@@ -10,6 +10,7 @@ enum stop_cause {
     STOP_WATCHDOG,
     STOP_OTHER_RANK, /* a supervisor ended it because another rank had failed */
     STOP_DEBUGGER,   /* its debugger was told to kill it, or to quit */
+    STOP_LAUNCHER,   /* the launcher died, and left it behind */
 };
 
 /* The rank was told to stop, so its death after this moment is not its own fault. */
