@@ -10,6 +10,7 @@
 #include "rundir/folder/files.h"
 
 #include <err.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -322,6 +323,9 @@ int main(int argc, char **argv)
 {
     struct request request = {.print.top = PRINT_DEFAULT_TOP, .threshold = -1};
     cli_parse(&argp, argc, argv, 0, &request);
+
+    /* Left to itself, malloc moves the growing tables onto the heap, and leaves holes there. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
 
     struct error err;
     struct output output = {0};

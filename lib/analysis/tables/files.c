@@ -184,8 +184,9 @@ static void list(const struct profile *profile, struct data_table *table)
         char pattern[PATH_MAX];
         pattern_make(pattern, profile->files[i].path);
         uint32_t id = name_index_add(&patterns, pattern);
-        struct group *group = id == count ? APPEND(groups, count) : &groups[id];
-        add_to_group(group, &profile->files[i]);
+        while (count <= id)
+            (void)APPEND(groups, count);
+        add_to_group(&groups[id], &profile->files[i]);
     }
     name_index_clear(&patterns);
     SORT(groups, count, by_file_time);

@@ -53,21 +53,21 @@ struct region_merge {
     uint32_t *rows; /* for 0 and each of this rank's region ids */
 };
 
-struct growing_node {
-    struct tree_entry node;
+struct growing_entry {
+    struct tree_entry entry;
     uint32_t parent;
     bool outermost; /* its function is not among its callers */
 };
 
 /* How far down a stack the merge has come. Each is INDEX_ABSENT above a root. */
 struct position {
-    uint32_t node, spot;
+    uint32_t entry, spot;
     uint32_t line; /* the spot that time here counts on */
 };
 
 /* What time counts for as it passes from the spot FROM into a function. */
 struct sampled_call {
-    uint32_t node;     /* INDEX_ABSENT if the tree was full */
+    uint32_t entry;    /* INDEX_ABSENT if the tree was full */
     uint32_t function; /* INDEX_ABSENT if it is among its own callers, and so counted already */
     uint32_t from;
 };
@@ -85,11 +85,11 @@ struct path {
 };
 
 struct sample_merge {
-    struct pair_index nodes, costs, path_ids;
-    struct growing_node *tree;
+    struct pair_index entries, costs, path_ids;
+    struct growing_entry *tree;
     struct path *paths; /* the first stands above the roots, and has no id */
     struct sampled_call *calls;
-    size_t node_count, path_count, call_count;
+    size_t entry_count, path_count, call_count;
     double cpu_s;
     uint64_t coarsened;
     bool pruned;

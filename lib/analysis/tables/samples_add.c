@@ -74,8 +74,8 @@ static inline void add_calls(struct merger *merger, uint32_t first, uint32_t end
     struct sample_merge *merge = &merger->samples;
     struct function_row *functions = merger->profile->samples.functions;
     for (const struct sampled_call *call = merge->calls + first; first < end; first++, call++) {
-        if (call->node != INDEX_ABSENT)
-            spread_add(&merge->tree[call->node].node.total_s, merger->rank, time.all_s);
+        if (call->entry != INDEX_ABSENT)
+            spread_add(&merge->tree[call->entry].entry.total_s, merger->rank, time.all_s);
         if (call->function == INDEX_ABSENT)
             continue;
         spread_add(&functions[call->function].total_s, merger->rank, time.all_s);
@@ -100,8 +100,8 @@ static void add_own(struct merger *merger, const struct position *at, struct tim
     struct function_row *function = &samples->functions[merger->code.spots[at->spot].function];
     spread_add(&function->self_s, merger->rank, time.all_s);
     function->blocked_s += time.blocked_s;
-    merger->samples.tree[at->node].node.self_s += time.all_s;
-    merger->samples.tree[at->node].node.blocked_s += time.blocked_s;
+    merger->samples.tree[at->entry].entry.self_s += time.all_s;
+    merger->samples.tree[at->entry].entry.blocked_s += time.blocked_s;
     if (merger->options.line_costs)
         add_cost(merger, at->spot, INDEX_ABSENT, time);
     if (at->line == INDEX_ABSENT)

@@ -31,22 +31,22 @@ static uint32_t *order_functions(struct samples *samples)
     return positions;
 }
 
-static void order_nodes(struct samples *samples, struct sample_merge *merge,
-                        const uint32_t *function_positions)
+static void order_entries(struct samples *samples, struct sample_merge *merge,
+                          const uint32_t *function_positions)
 {
-    size_t count = merge->node_count;
+    size_t count = merge->entry_count;
     struct branch *branches = xcalloc(count, sizeof *branches);
     for (size_t i = 0; i < count; i++) {
-        struct tree_entry *node = &merge->tree[i].node;
-        spread_end(&node->total_s, samples->time_s.count);
-        node->function = function_positions[node->function];
-        branches[i] = (struct branch){merge->tree[i].parent, node->total_s.sum};
+        struct tree_entry *entry = &merge->tree[i].entry;
+        spread_end(&entry->total_s, samples->time_s.count);
+        entry->function = function_positions[entry->function];
+        branches[i] = (struct branch){merge->tree[i].parent, entry->total_s.sum};
     }
     uint32_t *positions = order_depth_first(branches, (uint32_t)count);
     free(branches);
     samples->tree = xcalloc(count, sizeof *samples->tree);
     for (size_t i = 0; i < count; i++)
-        samples->tree[positions[i]] = merge->tree[i].node;
+        samples->tree[positions[i]] = merge->tree[i].entry;
     free(positions);
     /* Those that were met only while idle are dropped. */
     for (size_t i = 0; i < count; i++)
@@ -93,14 +93,14 @@ void merge_samples_end(struct merger *merger)
 {
     struct samples *samples = &merger->profile->samples;
     struct sample_merge *merge = &merger->samples;
-    pair_index_clear(&merge->nodes);
+    pair_index_clear(&merge->entries);
     merge_paths_clear(merge);
     pair_index_clear(&merge->costs);
     spread_end(&samples->time_s, 0);
     samples->achieved_hz = merge->cpu_s > 0 ? (double)samples->taken / merge->cpu_s : 0;
 
     uint32_t *function_positions = order_functions(samples);
-    order_nodes(samples, merge, function_positions);
+    order_entries(samples, merge, function_positions);
     order_lines(samples, merger->code.symbols);
     order_costs(samples, function_positions);
     free(function_positions);

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Past this many nodes, time on a new path goes to its last caller that has one. */
-enum { NODE_LIMIT = 1 << 19 };
+/* Past this many entries, time on a new path goes to its last caller that has one. */
+enum { TREE_LIMIT = 1 << 19 };
 /* Beyond a rank's own. More would not fit a cache, and be slower to find than to work out. */
 enum { REMEMBERED_PATHS = 1 << 15 };
 
@@ -35,29 +35,29 @@ static void note_idling(const struct merger *merger, struct path *path)
     }
 }
 
-static bool has_caller(const struct sample_merge *merge, uint32_t node, uint32_t function)
+static bool has_caller(const struct sample_merge *merge, uint32_t entry, uint32_t function)
 {
-    for (; node != INDEX_ABSENT; node = merge->tree[node].parent)
-        if (merge->tree[node].node.function == function)
+    for (; entry != INDEX_ABSENT; entry = merge->tree[entry].parent)
+        if (merge->tree[entry].entry.function == function)
             return true;
     return false;
 }
 
-/* The node for a call of FUNCTION from PARENT, or INDEX_ABSENT if the tree has no room for it. */
-static uint32_t find_node(struct sample_merge *merge, uint32_t parent, uint32_t function)
+/* The entry for a call of FUNCTION from PARENT, or INDEX_ABSENT if the tree has no room for it. */
+static uint32_t find_entry(struct sample_merge *merge, uint32_t parent, uint32_t function)
 {
-    uint32_t id = pair_index_find(&merge->nodes, parent, function);
+    uint32_t id = pair_index_find(&merge->entries, parent, function);
     if (id != INDEX_ABSENT)
         return id;
-    if (merge->node_count >= NODE_LIMIT && parent != INDEX_ABSENT) {
+    if (merge->entry_count >= TREE_LIMIT && parent != INDEX_ABSENT) {
         merge->pruned = true;
         return INDEX_ABSENT;
     }
-    uint32_t depth = parent == INDEX_ABSENT ? 0 : merge->tree[parent].node.depth + 1;
-    struct growing_node node = {
+    uint32_t depth = parent == INDEX_ABSENT ? 0 : merge->tree[parent].entry.depth + 1;
+    struct growing_entry entry = {
         {.function = function, .depth = depth}, parent, !has_caller(merge, parent, function)};
-    *APPEND(merge->tree, merge->node_count) = node;
-    return pair_index_insert(&merge->nodes, parent, function);
+    *APPEND(merge->tree, merge->entry_count) = entry;
+    return pair_index_insert(&merge->entries, parent, function);
 }
 
 /* Since glibc 2.41 every call that blocks ends in the same helper, which may have no name. */
@@ -74,14 +74,14 @@ static void call_spot(struct merger *merger, struct position *at, uint32_t spot)
     if (at->spot != INDEX_ABSENT && is_inner_helper(spots[spot].frame, spots[at->spot].frame))
         return;
     uint32_t function = spots[spot].function;
-    /* Direct recursion is one node, and so is a run of nameless frames in one library. */
-    if (at->node == INDEX_ABSENT || merge->tree[at->node].node.function != function) {
-        uint32_t node = find_node(merge, at->node, function);
-        bool outermost = node == INDEX_ABSENT ? !has_caller(merge, at->node, function)
-                                              : merge->tree[node].outermost;
+    /* Direct recursion is one entry, and so is a run of nameless frames in one library. */
+    if (at->entry == INDEX_ABSENT || merge->tree[at->entry].entry.function != function) {
+        uint32_t entry = find_entry(merge, at->entry, function);
+        bool outermost = entry == INDEX_ABSENT ? !has_caller(merge, at->entry, function)
+                                               : merge->tree[entry].outermost;
         *APPEND(merge->calls, merge->call_count) =
-            (struct sampled_call){node, outermost ? function : INDEX_ABSENT, at->spot};
-        at->node = node == INDEX_ABSENT ? at->node : node;
+            (struct sampled_call){entry, outermost ? function : INDEX_ABSENT, at->spot};
+        at->entry = entry == INDEX_ABSENT ? at->entry : entry;
     }
     at->spot = spot;
 }
@@ -100,7 +100,7 @@ static void follow_frames(struct merger *merger, struct path *path, const struct
     if (!(record->flags & SAMPLE_GAP))
         call_code(merger, at,
                   merge_code_between(merger, caller, merger->code.code_spots[path->code.first]));
-    else if (at->node == INDEX_ABSENT && record->code)
+    else if (at->entry == INDEX_ABSENT && record->code)
         call_spot(merger, at, merge_code_of_lost_callers(merger));
     call_code(merger, at, path->code);
     if (record->flags & SAMPLE_NO_LINE && path->code.line != INDEX_ABSENT)

@@ -20,7 +20,8 @@ static const char script[] =
     "<script>/*<![CDATA[*/\n"
     "for (const flame of document.querySelectorAll('svg.flame')) {\n"
     "  const boxes = [...flame.querySelectorAll('svg')].map(node => ({node,\n"
-    "    x: parseFloat(node.getAttribute('x')), width: parseFloat(node.getAttribute('width'))}));\n"
+    "    x: parseFloat(node.getAttribute('x')), width: "
+    "parseFloat(node.getAttribute('width'))}));\n"
     "  for (const chosen of boxes)\n"
     "    chosen.node.onclick = () => boxes.forEach(({node, x, width}) => {\n"
     "      const left = Math.max(0, (x - chosen.x) / chosen.width);\n"
@@ -81,11 +82,13 @@ static void put_box(FILE *out, flame_text_writer *put_text, const struct box *bo
     fputs("</text></svg>\n", out);
 }
 
-static enum tint tint_of(const struct function_row *function, const struct tree_entry *node)
+static enum tint tint_of(const struct function_row *function, const struct tree_entry *entry)
 {
     if (function->is_mpi)
         return MPI;
-    return node->blocked_s > node->total_s.sum / 2 ? BLOCKED : function->place.own ? OWN : LIBRARY;
+    return entry->blocked_s > entry->total_s.sum / 2 ? BLOCKED
+           : function->place.own                     ? OWN
+                                                     : LIBRARY;
 }
 
 static void put_heading(FILE *out, flame_text_writer *put_text, const struct profile *profile)
@@ -114,9 +117,9 @@ void flame_write_svg(FILE *out, const struct profile *profile, flame_text_writer
     const struct tree_entry *end = samples->tree + samples->tree_count;
     double least_s = profile_tree_least_total(samples, MOST_BOXES), whole_s = samples->time_s.sum;
     uint32_t rows = 1;
-    for (const struct tree_entry *node = samples->tree; node < end; node++)
-        if (node->total_s.sum >= least_s && node->depth + 2 > rows)
-            rows = node->depth + 2;
+    for (const struct tree_entry *entry = samples->tree; entry < end; entry++)
+        if (entry->total_s.sum >= least_s && entry->depth + 2 > rows)
+            rows = entry->depth + 2;
 
     fprintf(out,
             "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"flame\" width=\"100%%\" "
@@ -125,15 +128,15 @@ void flame_write_svg(FILE *out, const struct profile *profile, flame_text_writer
     put_heading(out, put_text, profile);
     put_box(out, put_text, &(struct box){"all", LIBRARY, 0, 0, &samples->time_s}, whole_s);
     double *next_s = xcalloc(rows, sizeof *next_s); /* where each depth's next box begins */
-    for (const struct tree_entry *node = samples->tree; node < end; node++) {
-        if (node->total_s.sum < least_s)
+    for (const struct tree_entry *entry = samples->tree; entry < end; entry++) {
+        if (entry->total_s.sum < least_s)
             continue;
-        const struct function_row *function = &samples->functions[node->function];
-        double left_s = next_s[node->depth + 1] = next_s[node->depth];
-        next_s[node->depth] += node->total_s.sum;
+        const struct function_row *function = &samples->functions[entry->function];
+        double left_s = next_s[entry->depth + 1] = next_s[entry->depth];
+        next_s[entry->depth] += entry->total_s.sum;
         put_box(out, put_text,
-                &(struct box){function->name, tint_of(function, node), node->depth + 1, left_s,
-                              &node->total_s},
+                &(struct box){function->name, tint_of(function, entry), entry->depth + 1, left_s,
+                              &entry->total_s},
                 whole_s);
     }
     free(next_s);

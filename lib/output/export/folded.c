@@ -17,15 +17,15 @@ int export_folded(FILE *out, const struct export_source *source, struct error *e
     const struct samples *samples = &source->profile->samples;
     uint32_t *stack = xcalloc(samples->tree_count, sizeof *stack);
     for (size_t i = 0; i < samples->tree_count; i++) {
-        const struct tree_entry *node = &samples->tree[i];
-        stack[node->depth] = node->function;
-        if (node->self_s < 1e-6)
+        const struct tree_entry *entry = &samples->tree[i];
+        stack[entry->depth] = entry->function;
+        if (entry->self_s < 1e-6)
             continue;
-        for (uint32_t depth = 0; depth <= node->depth; depth++) {
+        for (uint32_t depth = 0; depth <= entry->depth; depth++) {
             put_name(out, samples->functions[stack[depth]].name);
-            putc(depth < node->depth ? ';' : ' ', out);
+            putc(depth < entry->depth ? ';' : ' ', out);
         }
-        fprintf(out, "%.0f\n", node->self_s * 1e6);
+        fprintf(out, "%.0f\n", entry->self_s * 1e6);
     }
     free(stack);
     return 0;

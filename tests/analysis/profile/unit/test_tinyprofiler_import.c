@@ -4,6 +4,7 @@
 #include "common/error.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "output/tinyprofiler/print.h"
 
 #include <stdlib.h>
 
