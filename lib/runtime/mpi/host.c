@@ -4,7 +4,9 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -77,38 +79,64 @@ void *host_symbol(const char *name)
     return found;
 }
 
-/* A C program for Open MPI names its globals, so the linker keeps that library. */
-static bool seems_built_for_open_mpi(void)
+/* Load the first of FILES that FOLDER has; with "", that the loader finds. */
+static bool load_from(const char *folder, const char *const *files)
 {
-    if (host_symbol(ANY_MPI_MARK))
-        return host_symbol(OPEN_MPI_MARK);
-    return &mpi_fortran_bottom_ || (!&mpipriv1_ && getenv("OMPI_COMM_WORLD_RANK"));
+    for (; *files; files++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s%s%s", folder, *folder ? "/" : "", *files);
+        if (dlopen(path, RTLD_LAZY | RTLD_GLOBAL))
+            return true;
+    }
+    return false;
 }
 
-/* Given -lrankwise-mpi, the linker leaves out a library whose every used function we define. */
-static void *load_left_out_library(const char *name)
+/* Look where the program itself would have: its RUNPATH, which mpicc sets, does not apply to our
+ * dlopen. The system's folders come last, after our own RUNPATH. */
+static bool load_for_program(const char *const *files)
 {
-    static const char *const open_mpi[] = {"libmpi.so.40", "libmpi_mpifh.so.40",
-                                           "libmpi_usempif08.so.40", NULL};
-    static const char *const mpich[] = {"libmpich.so.12", "libmpi.so.12", "libmpichfort.so.12",
-                                        "libmpifort.so.12", NULL};
-    bool loaded = host_symbol(ANY_MPI_MARK), is_open_mpi = seems_built_for_open_mpi();
-    void *found = NULL;
-    /* The first one or two are the C library, and a second MPI must not join the program's. */
-    const char *const *file = is_open_mpi ? open_mpi + loaded : mpich + 2 * loaded;
-    for (; !found && *file; file++)
-        if (dlopen(*file, RTLD_LAZY | RTLD_GLOBAL))
-            found = host_symbol(name);
-    /* A program that only starts and ends MPI can use either. */
-    if (!found && !host_symbol(ANY_MPI_MARK) && dlopen(*open_mpi, RTLD_LAZY | RTLD_GLOBAL))
-        found = host_symbol(name);
-    return found;
+    void *program = dlopen(NULL, RTLD_LAZY);
+    Dl_serinfo sizes, *search = NULL;
+    bool loaded = false;
+    if (dlinfo(program, RTLD_DI_SERINFOSIZE, &sizes) == 0 && (search = malloc(sizes.dls_size))) {
+        *search = sizes;
+        dlinfo(program, RTLD_DI_SERINFO, search);
+        const Dl_serpath *folder = search->dls_serpath, *end = folder + sizes.dls_cnt;
+        for (; !loaded && folder < end && strncmp(folder->dls_name, "/lib", 4) != 0; folder++)
+            loaded = load_from(folder->dls_name, files);
+    }
+    free(search);
+    return loaded || load_from("", files);
+}
+
+#define FILES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define OPEN_MPI_FILES FILES("libmpi.so.40")
+#define MPICH_FILES FILES("libmpich.so.12", "libmpi.so.12", "libmpi.so.0")
+
+/* Given -lrankwise-mpi, the linker leaves out a library whose every used function we define.
+ * A C program for Open MPI names that library's globals, unless it only starts and ends MPI. */
+static void load_left_out_libraries(const char *name)
+{
+    bool seems_open_mpi = &mpi_fortran_bottom_ || (!&mpipriv1_ && getenv("OMPI_COMM_WORLD_RANK"));
+    if (!host_symbol(ANY_MPI_MARK) && (seems_open_mpi || !load_for_program(MPICH_FILES)))
+        load_for_program(OPEN_MPI_FILES);
+    if (*name != 'm')
+        return;
+    if (host_symbol(OPEN_MPI_MARK))
+        load_for_program(strstr(name, "_f08") ? FILES("libmpi_usempif08.so.40")
+                                              : FILES("libmpi_mpifh.so.40"));
+    else
+        load_for_program(FILES("libmpichfort.so.12", "libmpifort.so.12", "libmpifort.so.0"));
 }
 
 void *host_function(const char *name)
 {
     void *found = host_symbol(name);
-    if (!found && !(found = load_left_out_library(name))) {
+    if (!found) {
+        load_left_out_libraries(name);
+        found = host_symbol(name);
+    }
+    if (!found) {
         recorder_warn("no MPI library is loaded that defines", name);
         _exit(127);
     }

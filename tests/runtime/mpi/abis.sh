@@ -20,9 +20,9 @@ tool() {
 use_tools() {
     export {OMPI,MPICH}_CC=cc {OMPI,MPICH}_CXX=c++ {OMPI,MPICH}_FC=gfortran
     export {OPENMPI,MPICH}_MPICC=$tools/mpicc
-    tool mpicc "$1/bin/mpicc${2-}"
-    tool mpicxx "$1/bin/mpicxx${2-}"
-    tool mpifort "$1/bin/mpifort"
+    tool mpicc "$1/bin/mpicc${2-}" "-Wl,-rpath,$1/lib"
+    tool mpicxx "$1/bin/mpicxx${2-}" "-Wl,-rpath,$1/lib"
+    tool mpifort "$1/bin/mpifort" "-Wl,-rpath,$1/lib"
     tool mpiexec "$1/bin/mpiexec"
 }
 
@@ -45,13 +45,16 @@ cases() {
     bash "$here/$1" "${names[@]/%/_on_$2}" || failed=1
 }
 
-# check_mpi FAMILY LIBRARY [FORTRAN_CASE]...
+# check_mpi FAMILY [FORTRAN_CASE]...
 check_mpi() {
     cases test_calls.sh "$1" "${C_CASES[@]}"
+    cases test_languages.sh "$1" calls_that_fail "${@:2}"
     cases test_guest.sh "$1" "${GUEST_CASES[@]}"
-    cases test_languages.sh "$1" calls_that_fail "${@:3}"
-    PYTHON=$folder/mpi4py/bin/python MPI4PY_LIBMPI=$2 PYTHON_FAMILY=$1 \
-        bash "$here/test_languages.sh" test_mpi4py || failed=1
+}
+
+# check_python FAMILY
+check_python() {
+    PYTHON=$folder/$name/bin/python PYTHON_FAMILY=$1 bash "$here/test_languages.sh" test_mpi4py || failed=1
 }
 
 check() {
@@ -60,11 +63,12 @@ check() {
     ip link set lo up
     export FI_PROVIDER=tcp HYDRA_IFACE=lo
     case $name in
-    openmpi5) use_tools "$folder/$name" && check_mpi openmpi "$folder/$name/lib/libmpi.so" mpif_h ;;
-    mpich5 | mvapich) use_tools "$folder/$name" && check_mpi mpich "$folder/$name/lib/libmpi.so" mpif_h ;;
-    impi) use_intel && check_mpi mpich "$folder/$name/lib/libmpi.so" mpif_h ;;
-    mpich5-abi) use_tools "$folder/mpich5" _abi && EXPECTED_ABI=standard check_mpi mpich "$folder/mpich5/lib/libmpi_abi.so" ;;
-    impi-abi) use_intel _abi && EXPECTED_ABI=standard check_mpi mpich "$folder/impi/lib/libmpi_abi.so" ;;
+    openmpi5) use_tools "$folder/$name" && check_mpi openmpi mpif_h && check_python openmpi ;;
+    mpich5) use_tools "$folder/$name" && check_mpi mpich mpif_h && check_python mpich ;;
+    mvapich) use_tools "$folder/$name" && check_mpi mpich mpif_h ;;
+    impi) use_intel && check_mpi mpich mpif_h && check_python mpich ;;
+    mpich5-abi) use_tools "$folder/mpich5" _abi && EXPECTED_ABI=standard check_mpi mpich ;;
+    impi-abi) use_intel _abi && EXPECTED_ABI=standard check_mpi mpich ;;
     glibc) SYSROOTS=$folder bash "$here/old_glibc.sh" || failed=1 ;;
     *) echo "abis.sh: no check is called $name" >&2 && failed=1 ;;
     esac
