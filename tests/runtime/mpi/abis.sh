@@ -4,15 +4,15 @@
 set -u
 here=$(cd "$(dirname "$0")" && pwd)
 
-C_CASES=(the_description_of_the_abi_matches_mpi_h point_to_point communicators
-    collectives_with_junk_in_ignored_arguments one_sided_and_files 144_threads nested_regions
-    the_call_in_progress)
+CALL_CASES=(the_description_of_the_abi_matches_mpi_h point_to_point communicators
+    collectives_with_junk_in_ignored_arguments one_sided_and_files 144_threads nested_regions)
 GUEST_CASES=(mpi_loaded_privately only_the_calls_that_the_mpi_has_seem_to_exist
     the_plain_name_is_enough_for_zones_and_mpi)
 
-# tool NAME COMMAND...: the tests' NAME runs COMMAND.
+# tool NAME PROGRAM [ARGUMENT]...: the tests' NAME runs PROGRAM, with these after its own arguments.
 tool() {
-    printf '#!/usr/bin/env bash\nexec %s "$@"\n' "$(printf '%q ' "${@:2}")" >"$tools/$1"
+    local last=("${@:3}")
+    printf '#!/usr/bin/env bash\nexec %q "$@" %s\n' "$2" "${last[*]@Q}" >"$tools/$1"
     chmod +x "$tools/$1"
 }
 
@@ -45,11 +45,11 @@ cases() {
     bash "$here/$1" "${names[@]/%/_on_$2}" || failed=1
 }
 
-# check_mpi FAMILY [FORTRAN_CASE]...
+# check_mpi FAMILY [LANGUAGE_CASE]...
 check_mpi() {
-    cases test_calls.sh "$1" "${C_CASES[@]}"
-    cases test_languages.sh "$1" calls_that_fail "${@:2}"
+    cases test_calls.sh "$1" "${CALL_CASES[@]}"
     cases test_guest.sh "$1" "${GUEST_CASES[@]}"
+    (($# == 1)) || cases test_languages.sh "$@"
 }
 
 # check_python FAMILY
@@ -62,12 +62,16 @@ check() {
     tools=$(mktemp -d)
     ip link set lo up
     export FI_PROVIDER=tcp HYDRA_IFACE=lo
+    # Intel's reductions run on another rank than this case expects.
+    [[ $name == impi* ]] || CALL_CASES+=(the_call_in_progress)
+    # The Fortran modules suit only the gfortran that built them, so mpif.h is used. Intel's
+    # libmpi_abi ends the job after MPI_ERRORS_RETURN from MPICH's header, with or without us.
     case $name in
-    openmpi5) use_tools "$folder/$name" && check_mpi openmpi mpif_h && check_python openmpi ;;
-    mpich5) use_tools "$folder/$name" && check_mpi mpich mpif_h && check_python mpich ;;
-    mvapich) use_tools "$folder/$name" && check_mpi mpich mpif_h ;;
-    impi) use_intel && check_mpi mpich mpif_h && check_python mpich ;;
-    mpich5-abi) use_tools "$folder/mpich5" _abi && EXPECTED_ABI=standard check_mpi mpich ;;
+    openmpi5) use_tools "$folder/$name" && check_mpi openmpi calls_that_fail mpif_h && check_python openmpi ;;
+    mpich5) use_tools "$folder/$name" && check_mpi mpich calls_that_fail mpif_h && check_python mpich ;;
+    mvapich) use_tools "$folder/$name" && check_mpi mpich calls_that_fail mpif_h ;;
+    impi) use_intel && check_mpi mpich calls_that_fail mpif_h && check_python mpich ;;
+    mpich5-abi) use_tools "$folder/mpich5" _abi && EXPECTED_ABI=standard check_mpi mpich calls_that_fail ;;
     impi-abi) use_intel _abi && EXPECTED_ABI=standard check_mpi mpich ;;
     glibc) SYSROOTS=$folder bash "$here/old_glibc.sh" || failed=1 ;;
     *) echo "abis.sh: no check is called $name" >&2 && failed=1 ;;
