@@ -31,17 +31,23 @@ struct mpi_thread *call_begin_slowly(struct entry *entry, enum mpi_call call, st
 INLINE void call_open(struct mpi_thread *c, enum mpi_call call, const void *return_address)
 {
     struct activity_record *activity = c->in.activity;
+    const struct site *site = c->site;
+    struct recorder_thread *thread = c->thread;
     mpi_ready = NULL;
     c->in.caller = return_address;
     c->sent = c->received = c->size = 0;
     c->found_nothing = false;
     activity->entered = clock_ticks();
-    activity->zone = c->thread->zone->id;
+    activity->zone = thread->zone->id;
     activity->region = mpi_state.region;
-    activity->current =
-        (struct operation){.site = c->site->code, .peer = PEER_NONE, .tag = TAG_ANY};
+    activity->current.site = site->code;
+    activity->current.flags = 0;
+    activity->current.comm = 0;
+    activity->current.peer = PEER_NONE;
+    activity->current.tag = TAG_ANY;
+    activity->current.sequence = 0;
     __atomic_store_n(&activity->current.call, call, __ATOMIC_RELEASE);
-    if (UNLIKELY(c->thread->timeline))
+    if (UNLIKELY(thread->timeline))
         trace_begin(c);
 }
 
@@ -49,13 +55,14 @@ INLINE void call_open(struct mpi_thread *c, enum mpi_call call, const void *retu
 INLINE struct mpi_thread *call_begin(struct entry *entry, enum mpi_call call, struct caller caller)
 {
     struct mpi_thread *c = mpi_ready;
-    struct site *site = c ? &c->sites[site_slot(caller.address)] : NULL;
-    if (LIKELY(site && site->address == caller.address && site->entry == entry)) {
-        c->site = site;
-        c->in.frame = caller.frame;
-    } else {
+    if (UNLIKELY(!c))
         return call_begin_slowly(entry, call, caller);
-    }
+    struct site *site = &c->sites[site_slot(caller.address)];
+    __asm__("" : "+r"(site)); /* or gcc works the address out twice */
+    if (UNLIKELY(site->address != caller.address || site->entry != entry))
+        return call_begin_slowly(entry, call, caller);
+    c->site = site;
+    c->in.frame = caller.frame;
     call_open(c, call, caller.address);
     return c;
 }

@@ -13,7 +13,7 @@ static inline bool status_is_ignored(const struct mpi_status *status)
 static inline __attribute__((always_inline)) struct arrival
 status_read(const struct mpi_status *status)
 {
-    if (LIKELY(abi.kind != ABI_STANDARD))
+    if (LIKELY(abi.kind == ABI_OPEN_MPI) || LIKELY(abi.kind == ABI_MPICH))
         return abi_read_status(status);
     const struct standard_status *fields = (const struct standard_status *)status;
     int64_t bytes = 0;

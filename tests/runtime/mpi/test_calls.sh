@@ -3,6 +3,9 @@
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
+# MVAPICH needs libnl, which reads its settings on loading.
+own_files='(.file[] | select(.path | test("/etc/libnl") | not))'
+
 both_the_description_of_the_abi_matches_mpi_h() {
     local flags=(-I"$ROOT/lib" -Werror -Wno-deprecated-declarations "$PROGRAMS/describe_abi.c")
     mpi mpicc "${flags[@]}" -DLARGE_COUNTS -c || fail 'the large-count prototypes differ'
@@ -25,7 +28,7 @@ both_point_to_point() {
                           "Testsome", "Test"; .received)]' '[40,8000,656,192,208,224,240,256,272]'
     expect '.[1].peer | sort_by(.rank) | map([.rank, .messages, .bytes, .begun, .finished])' \
         '[[0,0,0,0,31],[2,31,10512,31,0]]'
-    expect 'map(.request + .file) | add' '[]'
+    expect "map(.request + [$own_files]) | add" '[]'
 }
 
 both_collectives_with_junk_in_ignored_arguments() {
@@ -86,7 +89,7 @@ both_one_sided_and_files() {
         '[[2000,0],[2000,0],[0,100]]'
     # The calls and files that MPI-IO makes for itself are not the program's.
     expect '[.[].mpi[].call | select(test("Bcast|reduce|gather|Comm_|Send|Isend"))]' '[]'
-    expect '[.[].file[].path] | unique' "[\"$(pwd -P)/field.bin\"]"
+    expect "[.[] | $own_files.path] | unique" "[\"$(pwd -P)/field.bin\"]"
     expect 'map(file("field.bin"; .written.bytes)) | add' 8000
     expect '.[0] | file("field.bin"; .in_mpi_s) > 0' true
 }
