@@ -6,9 +6,7 @@
 #include "rundir/records/mpi_calls.h"
 #include "runtime/sampler/sample_tree.h"
 
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <sys/param.h>
 
 struct sampling_record *sampling;
 struct sampling_pace sampling_pace;
@@ -47,8 +45,9 @@ static int64_t advance(struct reading *reading, int64_t cpu_ns)
     return off_core_ns;
 }
 
-/* Ticks and looks each learn that at least NS since their last READING was no blocking. Returns how
- * much of that the other has not already charged. */
+/* A tick or a look has found that the thread was queued, not blocked, for at least NS since its
+ * last READING. Both can find the same wait, so this returns only the part that is not yet charged.
+ */
 static int64_t explain(struct unsampled *time, struct reading *reading, int64_t ns)
 {
     int64_t known_ns = __atomic_load_n(&time->explained_ns, __ATOMIC_RELAXED);
@@ -71,25 +70,66 @@ static int64_t take_spent_ns(struct unsampled *time, int64_t *off_core_ns)
     return spent_ns;
 }
 
-static long count_sleeps(void)
+/* How much of OFF_CORE_NS, which held these switches, went to preemption. Each sleep, with the wait
+ * for a core at its end, is taken to last as long as those that could be timed alone. */
+static int64_t estimate_preempted_ns(struct unsampled *time, struct switches switches,
+                                     int64_t off_core_ns)
 {
-    struct rusage usage;
-    return syscall(SYS_getrusage, RUSAGE_THREAD, &usage) == 0 ? usage.ru_nvcsw : 0;
+    enum { RECENT_SLEEPS = 256 };
+    if (switches.preemptions)
+        return off_core_ns - (time->sleeps ? time->sleep_ns / time->sleeps * switches.sleeps : 0);
+    time->sleep_ns += off_core_ns;
+    if ((time->sleeps += switches.sleeps) > RECENT_SLEEPS) {
+        time->sleep_ns /= 2;
+        time->sleeps /= 2;
+    }
+    return 0;
 }
 
-/* A thread that has neither slept nor yielded in MPI since its last sample was put off its core at
- * a tick, which is where this sample is. The watcher would charge that only later. */
+/* Threads are preempted at a kernel tick, which is where this sample is, so that wait is charged
+ * here. If the thread has also slept, or may have yielded in MPI, the wait cannot be measured here,
+ * and is left for the watcher to find. */
 static int64_t take_preempted_ns(struct sampler_thread *watched, int64_t off_core_ns)
 {
-    enum { NEGLIGIBLE_NS = MS / 10 };
+    enum { NEGLIGIBLE_NS = MS / 10, MOST_ERROR_NS = 100 * MS };
     struct unsampled *time = &watched->time;
-    long sleeps = off_core_ns > NEGLIGIBLE_NS ? count_sleeps() : time->sleeps;
     uint64_t mpi_entered = watched_mpi_entered(watched);
-    bool only_preempted =
-        off_core_ns > NEGLIGIBLE_NS && sleeps == time->sleeps && mpi_entered == time->mpi_entered;
-    time->sleeps = sleeps;
+    bool entered_mpi = mpi_entered != time->mpi_entered;
     time->mpi_entered = mpi_entered;
-    return explain(time, &time->sampled, only_preempted ? off_core_ns : 0);
+    if (off_core_ns <= NEGLIGIBLE_NS)
+        return explain(time, &time->sampled, 0);
+
+    struct switches now = proc_own_switches();
+    struct switches since = {now.sleeps - time->switches.sleeps,
+                             now.preemptions - time->switches.preemptions};
+    time->switches = now;
+    int64_t charged_ns =
+        explain(time, &time->sampled, since.sleeps || entered_mpi ? 0 : off_core_ns);
+    int64_t preempted_ns = since.sleeps && !entered_mpi
+                               ? estimate_preempted_ns(time, since, off_core_ns)
+                               : off_core_ns;
+    time->preempted_ns =
+        MAX(-MOST_ERROR_NS, MIN(time->preempted_ns + preempted_ns - charged_ns, MOST_ERROR_NS));
+    if (preempted_ns - charged_ns > NEGLIGIBLE_NS && since.preemptions && !entered_mpi)
+        time->last_preempted = time->last_running;
+    return charged_ns;
+}
+
+/* The watcher finds only the sum of all waits for a core. The part that came on waking is charged
+ * to the call that slept, and the rest to where the thread was preempted, or else to NODE. */
+static void pay_carried(struct unsampled *time, struct sample_record *node)
+{
+    int64_t ns = __atomic_exchange_n(&time->carried_ns, 0, __ATOMIC_RELAXED);
+    if (!ns)
+        return;
+    int64_t preempted_ns = ns;
+    if (time->sleeps && time->last_blocked) {
+        preempted_ns = MAX(0, MIN(time->preempted_ns, ns));
+        time->preempted_ns -= preempted_ns;
+        ADD(time->last_blocked->running_ns, ns - preempted_ns);
+    }
+    ADD((time->last_preempted ? time->last_preempted : node)->running_ns, preempted_ns);
+    time->last_preempted = NULL;
 }
 
 /* Samples weigh about the same: weighing each by the time since the last would favour the code that
@@ -139,7 +179,7 @@ static void pay_running(struct sampler_thread *watched, int64_t cpu_ns, int64_t 
 {
     struct unsampled *time = &watched->time;
     struct sample_record *node = time->last_running ? time->last_running : nowhere(watched);
-    queued_ns += __atomic_exchange_n(&time->carried_ns, 0, __ATOMIC_RELAXED);
+    pay_carried(time, node);
     ADD(node->running_ns, cpu_ns + queued_ns);
     if (!node->call && !(watched->flags & STACK_HELPER))
         ADD(sampling->work_cpu_ns, cpu_ns);
@@ -160,7 +200,7 @@ static void review_pace(struct sampler_thread *watched)
     long enough = SAMPLES_AT_A_RATE / (recorder_segment->rank.ranks > 1 ? 2 : 1);
     if (!sampling_pace.eases || ++time->samples < enough)
         return;
-    long sleeps = count_sleeps();
+    long sleeps = proc_own_switches().sleeps;
     if ((sleeps - time->sleeps_at_review) * TICKS_A_SLEEP >
         enough * (time->period_ns / sampling_pace.period_ns))
         begin_pace(watched);
@@ -199,15 +239,16 @@ void sampling_begin(struct sampler_thread *watched, int32_t tid)
         clock_ns(CLOCK_MONOTONIC), clock_ns(CLOCK_THREAD_CPUTIME_ID), time->explained_ns};
     /* A thread's first look at /proc costs more than starting it, and a new one has not queued. */
     time->queued_ns = time->sampled.cpu_ns > MS ? proc_thread_queued_ns(tid) : 0;
-    time->sleeps = count_sleeps();
+    time->switches = proc_own_switches();
+    time->sleep_ns = time->sleeps = time->preempted_ns = 0;
     time->still_blocked = false;
     time->samples = 0;
-    time->sleeps_at_review = time->sleeps;
+    time->sleeps_at_review = time->switches.sleeps;
     begin_pace(watched);
 }
 
-/* QUEUED_NS is the thread's total. What is not blocking comes off what is owed. Returns the part
- * that is not charged yet. */
+/* QUEUED_NS is the kernel's total of the thread's waits for a core. New waits are taken out of its
+ * blocked time. Returns the part of them that is not charged yet. */
 static int64_t take_queued_ns(struct unsampled *time, int64_t queued_ns)
 {
     int64_t before_ns = time->looked.explained_ns;
@@ -277,7 +318,8 @@ bool sampling_look(struct sampler_thread *watched)
         ADD(find_node(watched, &trail, &fit)->running_ns, queued_ns);
     else
         ADD(time->carried_ns, queued_ns);
-    /* Where each core has a rank, the launcher's output takes a little from every one. */
+    /* Where every core has a rank, the launcher preempts each a little. That needs no closer look.
+     */
     bool only_preempted = !was_blocked && !time->still_blocked &&
                           time->owed_ns - owed_before_ns < span_ns / 32 &&
                           off_core_ns < span_ns / 8;

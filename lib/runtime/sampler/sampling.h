@@ -19,10 +19,9 @@ extern struct sampling_pace {
 /* This thread's timer has interrupted it at CONTEXT. */
 void sampling_tick(const ucontext_t *context);
 
-/* The rest need the thread's claim. Begin and settle on the thread itself, and look from outside.
- */
+/* The rest need watched_claim. The thread itself begins and settles, and the watcher looks. */
 void sampling_begin(struct sampler_thread *watched, int32_t tid);
-bool sampling_look(struct sampler_thread *watched); /* true if it bears close watching */
+bool sampling_look(struct sampler_thread *watched); /* true if the next look should come soon */
 void sampling_settle(struct sampler_thread *watched);
 
 #pragma GCC visibility pop

@@ -19,10 +19,10 @@ enum { MS = 1000000 }; /* in nanoseconds */
 /* A thread's time that is in no sample yet. See sampling.c. */
 struct unsampled {
     int64_t unpaid_ns;    /* CPU time that later samples make up for; may be below 0 */
-    int64_t carried_ns;   /* queued, for the next sample to take along */
-    int64_t explained_ns; /* all the time off a core that is known to be no blocking */
-    int64_t owed_ns;      /* blocked, at no known place yet */
-    struct sample_record *last_running, *last_blocked;
+    int64_t carried_ns;   /* time queued for a core that the watcher found, for the next sample */
+    int64_t explained_ns; /* all the time off a core that is known not to be blocked time */
+    int64_t owed_ns;      /* blocked time that has no place yet */
+    struct sample_record *last_running, *last_blocked, *last_preempted;
     bool still_blocked;
     int64_t period_ns;              /* the CPU time that a sample stands for */
     long samples, sleeps_at_review; /* since, and as of, the last review of that */
@@ -31,9 +31,15 @@ struct unsampled {
     struct reading {
         int64_t wall_ns, cpu_ns, explained_ns;
     } sampled, looked;
-    long sleeps;
+    struct switches switches;
     uint64_t mpi_entered;
     int64_t queued_ns;
+
+    /* Totals of recent gaps between samples in which it slept and was not preempted. */
+    int64_t sleep_ns, sleeps;
+    /* An estimate of the preempted time that is not charged yet. Its errors go both ways, and
+     * cancel. */
+    int64_t preempted_ns;
 };
 
 struct sampler_thread {

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -122,4 +123,11 @@ int64_t proc_thread_queued_ns(int32_t tid)
     read_thread_file(tid, "/schedstat", bytes, sizeof bytes);
     int64_t ns = safe_number(next_field(bytes));
     return ns > 0 ? ns : 0;
+}
+
+struct switches proc_own_switches(void)
+{
+    struct rusage usage = {0};
+    syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
+    return (struct switches){usage.ru_nvcsw, usage.ru_nivcsw};
 }

@@ -27,6 +27,13 @@ bool proc_thread_is_blocked(int32_t tid, struct kernel_entry *entry);
 /* How long it has waited for a core in all; 0 if the kernel does not count that. */
 int64_t proc_thread_queued_ns(int32_t tid);
 
+/* How often a thread has left its core: to wait for something, or against its will. */
+struct switches {
+    long sleeps, preemptions;
+};
+
+struct switches proc_own_switches(void);
+
 #pragma GCC visibility pop
 
 #endif

@@ -26,6 +26,18 @@ static int64_t ask(struct segment *segment)
     return clock_ns(CLOCK_MONOTONIC) - began;
 }
 
+/* Of the test program's four threads, three are blocked. */
+static bool has_every_stack(const struct segment *segment)
+{
+    int taken = 0, blocked = 0;
+    for (uint32_t i = 0; i < segment_count(segment, TABLE_stack); i++) {
+        const struct stack_record *stack = SEGMENT_RECORDS(segment, stack) + i;
+        taken += stack->count > 2;
+        blocked += stack->count > 2 && stack->flags & STACK_BLOCKED;
+    }
+    return taken == 4 && blocked == 3;
+}
+
 static int compare(const void *a, const void *b)
 {
     return (*(const int64_t *)a > *(const int64_t *)b) -
@@ -54,8 +66,8 @@ int main(int argc, char **argv)
     qsort(took_ns, times, sizeof *took_ns, compare);
     int64_t median_ns = took_ns[times / 2];
     printf("%g\n", (double)median_ns / 1e9);
-    if (!times)
-        usleep(1500000);
+    for (int waited = 0; !times && waited < 6000 && !has_every_stack(segment); waited++)
+        usleep(10000);
     kill(segment->rank.pid, SIGKILL);
     while (fgets(line, sizeof line, output))
         fputs(line, stderr);

@@ -5,3 +5,6 @@ $(SAMPLER_HELPERS): $(BUILD)/%: $(BUILD)/obj/tools/%.o $(TOOLS)
 
 TEST_TARGETS += $(SAMPLER_HELPERS)
 BENCH_TARGETS += $(SAMPLER_HELPERS)
+
+$(BUILD)/tests/runtime/sampler/unit/test_shares: $(call objects,sanitized, \
+    lib/runtime/sampler/sampling.c lib/runtime/sampler/sample_tree.c lib/runtime/unwind/call_tree.c)

@@ -17,13 +17,17 @@ sampled() {
     RANK=$(dump)
 }
 
-# Sampling is statistical, and other work on the machine blurs it, so a long run gets a second go.
-test_shares_are_within_3_points_and_add_up_to_the_wall_time() {
-    for milliseconds in 1000 4000 16000; do
-        sampled "$SUITE/split" 1 $milliseconds
-        [[ $(worst_error "$OUT" | jq '. < 3') != true ]] || break
-    done
-    assert_json "$(worst_error "$OUT")" '. < 3'
+# A busy machine adds waits for a core to any function, but takes none of its CPU time away.
+# unit/test_shares.c checks the shares themselves, on a simulated scheduler.
+# shellcheck disable=SC2016 # jq's variables
+assert_each_has_its_cpu_time() {
+    assert_json "$RANK" "$SECONDS_IN"'. as $rank | '"$1"' | del(.asleep) | to_entries
+        | all(.key as $name | ($rank | seconds_in(";main;\($name)(;|$)")) > 0.7 * .value)'
+}
+
+test_each_function_has_its_time_and_all_add_up_to_the_wall_time() {
+    sampled "$SUITE/split" 1 3000 cpu
+    assert_each_has_its_cpu_time "$OUT"
     # A sample stands for a whole tick of the kernel, which is up to 10 ms.
     # shellcheck disable=SC2016 # jq's variable
     assert_json "$RANK" "$SECONDS_IN"'seconds_in("") as $sum | $sum > 0.95 * .wall and $sum < 1.01 * .wall + 0.01'
@@ -35,7 +39,7 @@ test_shares_are_within_3_points_and_add_up_to_the_wall_time() {
 }
 
 test_the_rate_can_be_set_or_switched_off() {
-    RANKWISE_SAMPLE_HZ=20 recorded "$SUITE/split" 1 500
+    RANKWISE_SAMPLE_HZ=20 recorded "$SUITE/split" 1 500 cpu
     assert_json "$(dump)" '.sampling | .samples > 0 and .samples <= 2 + 20 * .cpu'
     RANKWISE_SAMPLE_HZ=0 PRELOAD=$MPI_RUNTIME recorded "$SUITE/split" 1 10
     assertFalse 'saved something' '[[ -e out ]]'
@@ -44,13 +48,13 @@ test_the_rate_can_be_set_or_switched_off() {
 }
 
 test_the_default_rate_eases_off_and_the_shares_hold() {
-    run profile-ranks "$SUITE/split" 20 700
+    run profile-ranks "$SUITE/split" 4 2500 cpu
     RANK=$(dump)
     # By then it is at half the rate, unless the kernel cannot tick at the whole.
     assert_json "$RANK" '.sampling | .samples > 50 * .cpu and .samples < 1050 + 130 * (.cpu - 4)'
     # shellcheck disable=SC2016 # jq's variable
     assert_json "$RANK" "$SECONDS_IN"'seconds_in("") as $sum | $sum > 0.95 * .wall and $sum < 1.01 * .wall + 0.02'
-    assert_json "$(worst_error "$(grep '^{"hot' <<<"$OUT")")" '. < 6'
+    assert_each_has_its_cpu_time "$(grep '^{"hot' <<<"$OUT")"
 }
 
 test_threads_in_dlopen_malloc_throw_and_backtrace() {
@@ -71,7 +75,7 @@ test_a_slow_fork_finishes() {
 test_kernels_that_do_not_defer_timers() {
     local RECORDED=(setarch --uname-2.6 "${RECORDED[@]}")
     sampled "$SUITE/stress" fork
-    sampled "$SUITE/split" 1 500
+    sampled "$SUITE/split" 1 500 cpu
     assert_json "$RANK" "$SECONDS_IN"'seconds_in("main;hot") > 0.02'
 }
 

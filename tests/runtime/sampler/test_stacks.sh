@@ -47,7 +47,7 @@ test_a_killed_rank_has_a_last_known_place() {
     supervise 0 "$SUITE/O2"
     assert_other_threads_placed
     RANKWISE_SAMPLE_HZ=0 supervise 0 "$SUITE/O2"
-    assert_json "$(dump)" '.stacks | length >= 3'
+    assert_json "$(dump)" '.stacks | length == 4'
 }
 
 test_a_terminating_signal_takes_every_stack() {

@@ -62,7 +62,9 @@ test_a_zone_open_at_exit_is_counted_in_the_folder_where_the_run_began() {
 
 test_exceptions_close_zones() {
     c++ -O2 "$PROGRAMS/throwing.cpp" -o throwing "${FLAGS[@]}" && ./throwing
-    assert_zone thrower '.calls == 3 and .inclusive_s.max < 0.3'
+    assert_zone thrower '.calls == 3'
+    assert_json "$(merge-profiles --format json out)" '.zones | map({(.name): .inclusive_s.max}) | add |
+        .thrower + .handler < 1.001 * .main'
     assert_zone handler '.inclusive_s.max >= 0.3'
 }
 

@@ -1,13 +1,14 @@
-/* Rank 0 computes for the seconds given, while the others wait for it in MPI. */
+/* Rank 0 computes for the CPU seconds given, while the others wait for it in MPI. */
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static volatile double sink;
 
 __attribute__((noinline)) static void work(double seconds)
 {
-    for (double end = MPI_Wtime() + seconds; MPI_Wtime() < end;)
+    for (clock_t end = clock() + (clock_t)(seconds * CLOCKS_PER_SEC); clock() < end;)
         for (int i = 0; i < 100000; i++)
             sink = sink + 1;
 }
@@ -23,6 +24,7 @@ int main(int argc, char **argv)
     int rank;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 0)
         work(atof(argv[1]));
     meet();

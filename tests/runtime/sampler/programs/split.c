@@ -1,5 +1,5 @@
 /* Spends time in several ways, and prints the seconds that each function took by its own clock.
- * Usage: split ROUNDS MILLISECONDS, which is the length of a round. */
+ * Usage: split ROUNDS MILLISECONDS [cpu]. That is the length of a round, on the CPU clock if so. */
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,18 +10,20 @@
 
 static volatile double sink;
 static volatile int length = 100;
+static clockid_t clock_id = CLOCK_MONOTONIC;
+static int turns = 2000; /* between looks at the clock */
 
 static double now(void)
 {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(clock_id, &time);
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 static inline __attribute__((always_inline)) void spin(double seconds)
 {
     for (double end = now() + seconds; now() < end;)
-        for (int i = 0; i < 2000; i++)
+        for (int i = 0; i < turns; i++)
             sink = sink * 0.5 + 1; /* spin */
 }
 
@@ -66,6 +68,10 @@ enum { PARTS = sizeof parts / sizeof *parts };
 
 int main(int argc, char **argv)
 {
+    if (argc > 3) {
+        clock_id = CLOCK_THREAD_CPUTIME_ID;
+        turns *= 50;
+    }
     for (long round = argc > 2 ? atol(argv[1]) : 0; round > 0; round--) {
         for (int i = 0; i < PARTS; i++) {
             double began = now();

@@ -11,12 +11,11 @@
 #define PLACE __attribute__((noinline)) static void *
 
 static pthread_mutex_t taken = PTHREAD_MUTEX_INITIALIZER;
-static volatile int turns, forever = 1;
-static int started;
+static volatile unsigned turns, forever = 1;
+static volatile pid_t poller, locker;
 
 PLACE computing(void *unused)
 {
-    __atomic_fetch_add(&started, 1, __ATOMIC_RELAXED);
     while (forever)
         turns++;
     return unused;
@@ -24,7 +23,7 @@ PLACE computing(void *unused)
 
 PLACE polling(void *unused)
 {
-    __atomic_fetch_add(&started, 1, __ATOMIC_RELAXED);
+    poller = gettid();
     poll(NULL, 0, 1000000);
     puts("a sleep was interrupted");
     return unused;
@@ -34,7 +33,7 @@ PLACE locking(void *unused)
 {
     char uninitialised[10000]; /* over the return addresses of the call before */
     __asm__ volatile("" : : "r"(uninitialised) : "memory");
-    __atomic_fetch_add(&started, 1, __ATOMIC_RELAXED);
+    locker = gettid();
     pthread_mutex_lock(&taken);
     turns++;
     return unused;
@@ -43,7 +42,7 @@ PLACE locking(void *unused)
 PLACE littering(void *unused)
 {
     char text[64];
-    snprintf(text, sizeof text, "%g", 1.0 / (turns + 3));
+    snprintf(text, sizeof text, "%g", 1.0 / (turns + 3.0));
     locking(text);
     turns++;
     return unused;
@@ -64,6 +63,18 @@ PLACE ending(const char *how)
     return polling(NULL);
 }
 
+static int is_asleep(pid_t tid)
+{
+    char path[64], state = 0;
+    snprintf(path, sizeof path, "/proc/self/task/%d/stat", tid);
+    FILE *file = fopen(path, "r");
+    if (file && fscanf(file, "%*d %*s %c", &state) != 1)
+        state = 0;
+    if (file)
+        fclose(file);
+    return state == 'S';
+}
+
 int main(int argc, char **argv)
 {
     void *(*const places[])(void *) = {computing, polling, littering};
@@ -72,8 +83,7 @@ int main(int argc, char **argv)
     pthread_mutex_lock(&taken);
     for (int i = 0; i < 3; i++)
         pthread_create(&thread, NULL, places[i], NULL);
-    while (__atomic_load_n(&started, __ATOMIC_RELAXED) < 3)
+    while (turns < 1000 || !is_asleep(poller) || !is_asleep(locker))
         usleep(1000);
-    usleep(20000);
     return ending(argv[argc - 1]) != NULL;
 }
