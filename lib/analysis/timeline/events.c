@@ -1,8 +1,8 @@
 #include "analysis/timeline/events.h"
 
 static const int operand_counts[1 << EVENT_KIND_BITS] = {
-    [EVENT_ZONE] = 1,     [EVENT_CALL] = 3,    [EVENT_SENT] = 4,
-    [EVENT_RECEIVED] = 4, [EVENT_MEETING] = 2, [EVENT_REGION] = 1,
+    [EVENT_ZONE] = 1,     [EVENT_CALL] = 3,       [EVENT_SENT] = 4,
+    [EVENT_RECEIVED] = 4, [EVENT_COLLECTIVE] = 2, [EVENT_REGION] = 1,
 };
 
 static bool has_more(const struct event_reader *reader, const struct timeline_record *record)

@@ -162,7 +162,7 @@ static void put_timeline_event(struct writer *writer, const struct event *event)
     case EVENT_RECEIVED:
         put_message(writer, event);
         break;
-    case EVENT_MEETING:
+    case EVENT_COLLECTIVE:
         break;
     }
 }

@@ -9,13 +9,14 @@
 #include <string.h>
 
 enum event_kind {
-    EVENT_END,      /* of the thread's innermost zone or call */
-    EVENT_ZONE,     /* zone id */
-    EVENT_CALL,     /* call, then the site's module and offset */
-    EVENT_SENT,     /* world rank, tag, 32 bits of the communicator's identity, bytes */
-    EVENT_RECEIVED, /* the same; both belong to the call that is open */
-    EVENT_MEETING,  /* communicator, sequence: no member leaves this call before all have entered */
-    EVENT_REGION,   /* region id */
+    EVENT_END,        /* of the thread's innermost zone or call */
+    EVENT_ZONE,       /* zone id */
+    EVENT_CALL,       /* call, then the site's module and offset */
+    EVENT_SENT,       /* world rank, tag, 32 bits of the communicator's identity, bytes */
+    EVENT_RECEIVED,   /* the same; both belong to the call that is open */
+    EVENT_COLLECTIVE, /* communicator, sequence: no member leaves this call before all have entered
+                       */
+    EVENT_REGION,     /* region id */
     EVENT_REGION_END, /* of the rank's innermost region */
 };
 

@@ -138,8 +138,6 @@ int recorder_in_folder(int (*work)(const char *folder));
 
 /* Have the profile saved at the end, even if the program uses neither MPI nor zones. */
 void recorder_keep(void);
-/* The old name of that. */
-#define recorder_folder recorder_keep
 
 /* The process is about to end in this way: note that, and save. A failure waits here until the
  * supervisor has saved the other ranks. */

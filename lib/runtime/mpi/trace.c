@@ -42,7 +42,7 @@ void trace_end(struct mpi_thread *c)
 {
     const struct operation *current = &c->in.activity->current;
     if (waits_for_all(c))
-        timeline_meeting(c->thread, identity_of(current->comm), current->sequence, c->ended);
+        timeline_collective(c->thread, identity_of(current->comm), current->sequence, c->ended);
     if (is_shown(c))
         timeline_end(c->thread, c->ended);
 }

@@ -21,7 +21,8 @@ void timeline_sent(struct recorder_thread *self, int32_t peer, int32_t tag, uint
 void timeline_received(struct recorder_thread *self, int32_t peer, int32_t tag, uint64_t comm,
                        uint64_t bytes, uint64_t now);
 /* It was a collective that no member can leave before all have entered, such as a barrier. */
-void timeline_meeting(struct recorder_thread *self, uint64_t comm, uint64_t sequence, uint64_t now);
+void timeline_collective(struct recorder_thread *self, uint64_t comm, uint64_t sequence,
+                         uint64_t now);
 
 /* Enter (EVENT_REGION) or leave (EVENT_REGION_END) a region. */
 void timeline_region(struct recorder_thread *self, enum event_kind kind,

@@ -92,8 +92,8 @@ test_a_run_name_used_twice_overwrites_nothing() {
 }
 
 test_an_unusable_folder_costs_one_warning_and_nothing_else() {
-    touch out
-    run "$SUITE/zones" exit
+    touch file
+    RANKWISE_OUT=file/out run "$SUITE/zones" exit
     assert_status 3
     assert_matches "$ERR" $'^rankwise: rank 0: nothing is saved in [^\n]*not a folder$'
 }
