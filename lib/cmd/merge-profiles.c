@@ -325,7 +325,8 @@ int main(int argc, char **argv)
     cli_parse(&argp, argc, argv, 0, &request);
 
     /* Left to itself, malloc moves the growing tables onto the heap, and leaves holes there. */
-    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
 
     struct error err;
     struct output output = {0};

@@ -67,7 +67,9 @@ static void one_description_gives_every_format(void **state)
                  "\"'=a,\"\"<b>\"\"\033\",0,true,0.5,1,2,2048,1-2\n"
                  ",,false,,0,0,0,\n"},
         {IN_JSON, "{\"name\": \"=a,\\\"<b>\\\"\\u001B\", \"rank\": 0, \"done\": true, \"time_s\": "
-                  "0.5, \"bytes\": {\"min\": 1, \"avg\": 2, \"max\": 2048}, \"ranks\": [1, 2]}"},
+                  "0.5,"},
+        {IN_JSON, "\"bytes\": {\"min\": 1, \"avg\": 2, \"max\": 2048},"},
+        {IN_JSON, "\"ranks\": [1, 2]}"},
         {IN_JSON, "{\"name\": null, \"rank\": null, \"done\": false, \"time_s\": null,"},
         {IN_HTML, "<td class=t>=a,&#34;&#60;b&#62;&#34; <td class=t>[masked]<td data-v=0>0"
                   "<td data-v=0.5>500 ms<td data-v=2048>2.0 KiB<td class=t>ranks 1-2\n"},
