@@ -9,19 +9,23 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+static inline char *pages_address(long result)
+{
+    return result == -1 ? NULL : (char *)result; /* NOLINT(performance-no-int-to-ptr) */
+}
+
 /* At AT, or anywhere if that is NULL; of FD, or private zeros if that is -1. NULL on failure. */
 static inline char *pages_map(char *at, size_t size, int rights, int fd, uint64_t offset)
 {
     int flags = (fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED) | (at ? MAP_FIXED : 0);
-    long result =
-        syscall(SYS_mmap, at, size, (long)rights, (long)(flags | MAP_NORESERVE), (long)fd, offset);
-    return result == -1 ? NULL : (char *)result; /* NOLINT(performance-no-int-to-ptr) */
+    return pages_address(
+        syscall(SYS_mmap, at, size, (long)rights, (long)(flags | MAP_NORESERVE), (long)fd, offset));
 }
 
-static inline bool pages_remap(char *from, size_t old_size, char *to, size_t size)
+/* It may move. NULL on failure, which leaves it as it was. */
+static inline char *pages_extend(char *at, size_t old_size, size_t size)
 {
-    return syscall(SYS_mremap, from, old_size, size, (long)(MREMAP_MAYMOVE | MREMAP_FIXED), to) !=
-           -1;
+    return pages_address(syscall(SYS_mremap, at, old_size, size, (long)MREMAP_MAYMOVE));
 }
 
 static inline bool pages_allow_writing(char *at, size_t size)

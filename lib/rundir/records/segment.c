@@ -1,6 +1,7 @@
 /* A shared segment is a file in memory: a label, which nobody maps, the head, and then each table
  * on pages of its own. The rank cannot keep its descriptor, since the program would see that and
- * may close it. So a process maps one page of each table at first, and mremap extends that. */
+ * may close it. So a process keeps one page of the file mapped, its anchor, and reaches a table by
+ * extending that with mremap and dropping what lies between. */
 #include "rundir/records/segment.h"
 
 #include "common/sigsafe/clock.h"
@@ -24,6 +25,7 @@ enum {
     TABLE_HEAD = 128, /* a canary, and room to keep the records on cache lines of their own */
     DOUBLINGS = 24,   /* from one span to more than the largest table */
     BLOCK_BYTES = 5 * SEGMENT_SPAN, /* guard, own part, guard, head, guard */
+    ANCHOR_IN_FILE = 2 * SEGMENT_SPAN,
     HEAD_IN_BLOCK = 3 * SEGMENT_SPAN,
 };
 
@@ -45,8 +47,9 @@ struct own_part {
     size_t page;
     struct label label;
     struct rank_record sound_rank;
-    char *first_pages[TABLE_COUNT];
-    char *latest[TABLE_COUNT]; /* the largest mapping of each table */
+    char *anchor;
+    uint64_t offsets[TABLE_COUNT]; /* from the anchor */
+    char *latest[TABLE_COUNT];     /* the largest mapping of each table */
     /* A reader maps a table again as it grows, and views may still point into the earlier ones. */
     char *prefixes[TABLE_COUNT][DOUBLINGS];
 };
@@ -80,25 +83,26 @@ static uint64_t table_bytes(const struct own_part *own, enum table table)
     return capacity ? bytes_for(own, table, capacity) : 0;
 }
 
-/* Set the capacities by the label. Returns the size of the file. */
+/* Set the capacities by the label. Returns the size of the file. The tables that every rank uses
+ * lie nearest to the anchor, with two pages to spare for it and for a guard. */
 static uint64_t lay_out(struct own_part *own)
 {
-    uint64_t size = 2 * (uint64_t)SEGMENT_SPAN;
-    for (int i = 0; i < TABLE_COUNT; i++) {
+    uint64_t size = 2 * own->page;
+    for (int i = TABLE_COUNT - 1; i >= 0; i--) {
         uint32_t record = table_shapes[i].record_size;
         uint64_t wanted =
             i == TABLE_timeline ? own->label.timeline_bytes / record : table_shapes[i].capacity;
         own->places.capacities[i] =
             (uint32_t)MIN(wanted, (own->label.most_table_bytes - TABLE_HEAD) / record);
+        own->offsets[i] = size;
         size += table_bytes(own, i);
     }
-    return size;
+    return ANCHOR_IN_FILE + size;
 }
 
-/* Guards can be read, as zeros, so that text which has lost its end still has one. */
 static struct segment *reserve(enum role role)
 {
-    char *block = pages_map(NULL, BLOCK_BYTES, PROT_READ, -1, 0);
+    char *block = pages_map(NULL, BLOCK_BYTES, PROT_NONE, -1, 0);
     if (!block || !pages_allow_writing(block + SEGMENT_SPAN, SEGMENT_SPAN)) {
         pages_unmap(block, BLOCK_BYTES);
         return NULL;
@@ -115,12 +119,7 @@ static bool attach(struct segment *segment, int fd)
     if (!pages_map((char *)segment, roundup(sizeof *segment, own->page), PROT_READ | PROT_WRITE, fd,
                    SEGMENT_SPAN))
         return false;
-    uint64_t offset = 2 * (uint64_t)SEGMENT_SPAN;
-    for (int i = 0; fd >= 0 && i < TABLE_COUNT; offset += table_bytes(own, i++))
-        if (table_bytes(own, i) &&
-            !(own->first_pages[i] = pages_map(NULL, own->page, PROT_NONE, fd, offset)))
-            return false;
-    return true;
+    return fd < 0 || (own->anchor = pages_map(NULL, own->page, PROT_NONE, fd, ANCHOR_IN_FILE));
 }
 
 static struct segment *give_up(struct segment *segment, int cause)
@@ -203,9 +202,6 @@ struct segment *segment_create_traced(int *fd, uint64_t timeline_bytes)
             close(*fd);
         return give_up(segment, ENOMEM);
     }
-    /* A crash needs these, and may come of having run out of address space. */
-    segment_reach(segment, TABLE_module, 0);
-    segment_reach(segment, TABLE_stop, 0);
     set_canaries(segment);
     begin_rank(&segment->rank);
     segment_label(segment, fd ? *fd : -1);
@@ -253,8 +249,8 @@ void segment_close(struct segment *segment)
     if (!segment)
         return;
     const struct own_part *own = own_part(segment);
+    pages_unmap(own->anchor, own->page);
     for (int i = 0; i < TABLE_COUNT; i++) {
-        pages_unmap(own->first_pages[i], own->page);
         if (own->role != ROLE_READER)
             unmap_guarded(own, own->latest[i], table_bytes(own, i));
         for (int k = 0; own->role == ROLE_READER && k < DOUBLINGS; k++)
@@ -276,21 +272,32 @@ void segment_disown(struct segment *segment)
             pages_map(own->latest[i], table_bytes(own, i), PROT_READ | PROT_WRITE, -1, 0);
 }
 
+/* The table's first SIZE bytes with a page on each side, none of which can be touched yet. */
+static char *map_from_anchor(struct own_part *own, enum table table, size_t size)
+{
+    size_t offset = own->offsets[table];
+    char *anchor = pages_extend(own->anchor, own->page, offset + size + own->page);
+    if (!anchor)
+        return NULL;
+    own->anchor = anchor;
+    if (offset > 2 * own->page)
+        pages_unmap(anchor + own->page, offset - 2 * own->page);
+    return anchor + offset - own->page;
+}
+
 static char *map_table(struct own_part *own, enum table table, size_t size)
 {
-    char *guard = pages_map(NULL, size + 2 * own->page, PROT_READ, -1, 0);
+    char *guard = own->role == ROLE_PRIVATE
+                      ? pages_map(NULL, size + 2 * own->page, PROT_NONE, -1, 0)
+                      : map_from_anchor(own, table, size);
     char *start = guard ? guard + own->page : NULL;
-    /* With an old size of 0 the first page stays, for the next time. Valgrind, which a rank may be
-     * under, can only move it. */
-    size_t old_size = own->role == ROLE_READER ? 0 : own->page;
-    bool placed = start && (own->role == ROLE_PRIVATE ||
-                            pages_remap(own->first_pages[table], old_size, start, size));
-    if (placed && own->role == ROLE_MAKER)
-        own->first_pages[table] = NULL;
-    if (!placed || !pages_allow_writing(start, size)) {
+    if (!start || !pages_allow_writing(start, size)) {
         unmap_guarded(own, start, size);
         return NULL;
     }
+    /* Zeros, so that text which loses its end while it is being read still has one. */
+    if (table == TABLE_text && own->role == ROLE_READER)
+        pages_map(start + size, own->page, PROT_READ, -1, 0);
     if (size >= 1 << 20) /* One huge page a table would be most of our memory. */
         syscall(SYS_madvise, start, size, MADV_NOHUGEPAGE);
     return start;

@@ -98,6 +98,9 @@ static void start(void)
         recorder_warn("cannot record this run", strerror(errno));
         return;
     }
+    /* A crash needs these, and may come of having run out of address space. */
+    segment_reach(segment, TABLE_module, 0);
+    segment_reach(segment, TABLE_stop, 0);
     core_prepare_saving(&placement);
     __atomic_store_n(&recorder_segment, segment, __ATOMIC_RELEASE);
     CALL_PARTS(start);

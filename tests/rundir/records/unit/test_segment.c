@@ -59,14 +59,14 @@ static void no_two_tables_have_one_kind(void **state)
             assert_int_not_equal(table_kind(i), table_kind(k));
 }
 
-static void an_unused_table_takes_one_page_of_address_space(void **state)
+static void an_unused_table_takes_no_address_space(void **state)
 {
     (void)state;
     struct pair pair = share();
     struct view view;
     view_segment(&view, pair.supervisor);
-    size_t pages = 2 * (size_t)(TABLE_COUNT + 2) * getpagesize();
-    assert_in_range(mapped_bytes(), 1, pages + table_shapes[TABLE_text].capacity + (128 << 10));
+    size_t pages = 10 * (size_t)getpagesize(); /* heads, anchors and guards */
+    assert_in_range(mapped_bytes(), 1, pages + table_shapes[TABLE_text].capacity + SEGMENT_SPAN);
     part(pair);
     assert_int_equal(mapped_bytes(), 0);
 }
@@ -79,7 +79,7 @@ static void a_reader_follows_a_growing_table_and_its_old_views_last(void **state
     SEGMENT_ADD(pair.rank, mpi)->calls = 1;
     size_t before = mapped_bytes();
     view_segment(&first, pair.supervisor);
-    assert_in_range(mapped_bytes() - before, 1, 2 * SEGMENT_SPAN);
+    assert_in_range(mapped_bytes() - before, 1, 6 * (size_t)SEGMENT_SPAN);
     for (uint32_t id = 2; id <= table_shapes[TABLE_mpi].capacity; id++) {
         SEGMENT_ADD(pair.rank, mpi)->calls = id;
         view_segment(&view, pair.supervisor);
@@ -209,7 +209,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_two_tables_have_one_kind),
-        cmocka_unit_test(an_unused_table_takes_one_page_of_address_space),
+        cmocka_unit_test(an_unused_table_takes_no_address_space),
         cmocka_unit_test(a_reader_follows_a_growing_table_and_its_old_views_last),
         cmocka_unit_test(a_full_table_counts_what_it_drops),
         cmocka_unit_test(tables_shrink_to_fit_the_limit_on_file_size),
