@@ -7,6 +7,11 @@
 # sbatch, srun, squeue and the rest then reach it, and only it. It has a network namespace of its
 # own, so several can run at once and nothing listens on the machine's ports. It needs root, or
 # user namespaces.
+#
+# As at most sites, jobs are tracked and limited with cgroups, where that can be done: as root, on
+# cgroup v1. Slurm then signals only a task's first process, and --mem is enforced. Elsewhere, or
+# with CLUSTER_TRACKER=linuxproc, it signals every process. CLUSTER_HIDEPID=1 mounts the nodes'
+# /proc with hidepid=2, which needs root.
 
 CLUSTER_CLIENTS=(sbatch srun salloc squeue sinfo scancel scontrol sacct)
 
@@ -17,6 +22,8 @@ cluster_start() {
     CLUSTER=$(mktemp -d /tmp/rankwise-slurm.XXXXXX) && chmod 755 "$CLUSTER" || return
     CLUSTER_DAEMONS=() CLUSTER_OUTER_PATH=$PATH
     mkdir -p "$CLUSTER"/{bin,state,n1/tmp,n2/tmp}
+    CLUSTER_CGROUPS=()
+    [[ ${CLUSTER_TRACKER-} == linuxproc ]] || cluster_make_cgroups
     cluster_write_conf "$@" >"$CLUSTER/slurm.conf"
     # With Slurm 22's default fence, about one two-node MPI_Init in 150 crashes in Open MPI 4.1.
     echo PMIxCollFence=ring >"$CLUSTER/mpi.conf"
@@ -31,7 +38,7 @@ cluster_start() {
 }
 
 cluster_stop() {
-    local i pid born
+    local i pid born cgroup
     [[ -d ${CLUSTER-} ]] || return 0
     [[ ! -e $CLUSTER/up ]] || cluster_cancel_all
     for ((i = ${#CLUSTER_DAEMONS[@]} - 1; i >= 0; i--)); do
@@ -39,9 +46,16 @@ cluster_stop() {
         # They keep nothing worth a slow, clean exit.
         [[ $(cluster_birth "$pid") != "$born" ]] || kill -KILL "$pid"
     done
+    for cgroup in "${CLUSTER_CGROUPS[@]}"; do
+        wait_until 20 cluster_remove_cgroup "$cgroup" || echo "$cgroup is still in use" >&2
+    done
     rm -rf "$CLUSTER"
     PATH=$CLUSTER_OUTER_PATH
     unset CLUSTER SLURM_CONF
+}
+
+cluster_has_cgroups() {
+    ((${#CLUSTER_CGROUPS[@]} == 4))
 }
 
 # cluster_run COMMAND...: run it inside the cluster's network, as on a login node.
@@ -88,21 +102,65 @@ SlurmdPidFile=$CLUSTER/%n.pid
 SlurmdSpoolDir=$CLUSTER/%n
 TmpFS=$CLUSTER/%n/tmp
 SlurmdParameters=config_overrides
-ProctrackType=proctrack/linuxproc
-TaskPlugin=task/none
 SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
 MpiDefault=none
 MailProg=/bin/true
-KillWait=2
+KillWait=${CLUSTER_KILL_WAIT:-2}
 MessageTimeout=60
 ReturnToService=2
 NodeName=n1 NodeAddr=127.0.0.1 Port=6821 CPUs=4 RealMemory=4000
 NodeName=n2 NodeAddr=127.0.0.1 Port=6822 CPUs=4 RealMemory=4000
 PartitionName=debug Nodes=n1,n2 Default=YES
 EOF
+    if cluster_has_cgroups; then
+        printf '%s\n' ProctrackType=proctrack/cgroup TaskPlugin=task/cgroup \
+            SelectTypeParameters=CR_CPU_Memory DefMemPerCPU=900
+    else
+        printf '%s\n' ProctrackType=proctrack/linuxproc TaskPlugin=task/none SelectTypeParameters=CR_CPU
+    fi
     printf '%s\n' "$@"
+}
+
+# Each node's lie below our own, so they stay within our limits. The node sees them as the root.
+cluster_make_cgroups() {
+    local controller node own
+    for controller in freezer memory; do
+        own=/sys/fs/cgroup/$controller$(sed -n "s/^[0-9]*:$controller://p" /proc/self/cgroup)
+        ((UID == 0)) && [[ -w $own/cgroup.procs ]] || return 0
+        for node in n1 n2; do
+            mkdir -p "$own/${CLUSTER##*/}-$node" "$CLUSTER/cgroup/$controller" || return 0
+            CLUSTER_CGROUPS+=("$own/${CLUSTER##*/}-$node")
+        done
+    done
+    printf '%s\n' CgroupPlugin=cgroup/v1 "CgroupMountpoint=$CLUSTER/cgroup" ConstrainRAMSpace=yes \
+        ConstrainSwapSpace=yes >"$CLUSTER/cgroup.conf"
+}
+
+# Whatever is left in it was started by this cluster.
+cluster_remove_cgroup() {
+    find "$1" -name cgroup.procs -exec cat {} + 2>/dev/null | xargs -r kill -KILL 2>/dev/null
+    find "$1" -depth -type d -exec rmdir {} + 2>/dev/null
+    [[ ! -d $1 ]]
+}
+
+# cluster_node_script NODE: what brings it up, in mount and UTS namespaces of its own.
+cluster_node_script() {
+    local cgroup controller
+    echo "hostname $1; mount --bind $CLUSTER/hosts /etc/hosts"
+    [[ -z ${CLUSTER_HIDEPID-} ]] || echo 'mount -t proc -o hidepid=2 proc /proc'
+    if cluster_has_cgroups; then
+        for cgroup in "${CLUSTER_CGROUPS[@]}"; do
+            [[ $cgroup != *-$1 ]] || echo "echo \$\$ >'$cgroup/cgroup.procs'"
+        done
+        echo "exec unshare --cgroup sh -ec '"
+        for controller in freezer memory; do
+            echo "mount -t cgroup -o $controller cgroup $CLUSTER/cgroup/$controller"
+        done
+        echo "exec slurmd -D -N $1'"
+    else
+        echo "exec setpriv --inh-caps=-all --ambient-caps=-all slurmd -D -N $1"
+    fi
 }
 
 # When the process started, so that a pid that was handed on to another is never signalled.
@@ -128,12 +186,8 @@ cluster_boot() {
     # Open MPI names its shared memory after the host, so each node needs a name, which resolves.
     echo "127.0.0.1 localhost $(hostname -s) n1 n2" >"$CLUSTER/hosts"
     for node in n1 n2; do
-        # shellcheck disable=SC2016 # expanded by the inner shell
-        cluster_spawn $node "$CLUSTER/enter" unshare "${as_user[@]}" --uts --mount sh -ec '
-            hostname "$1"
-            mount --bind "$2" /etc/hosts
-            exec setpriv --inh-caps=-all --ambient-caps=-all slurmd -D -N "$1"
-        ' - $node "$CLUSTER/hosts"
+        cluster_spawn $node "$CLUSTER/enter" unshare "${as_user[@]}" --uts --mount \
+            sh -ec "$(cluster_node_script $node)"
     done
     wait_until 60 cluster_nodes_are_idle && touch "$CLUSTER/up"
 }
