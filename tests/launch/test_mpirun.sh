@@ -38,26 +38,26 @@ test_the_last_periodic_save_outlives_the_node() {
     assert_json "$(merge-profiles --format json out)" '.ranks == 2 and (.complete | not)'
 }
 
-test_a_killed_keeper_is_replaced() {
+test_a_killed_agent_is_replaced() {
     start mpirun -n 2 profile-ranks act dawdle 0
     await_ranks 2
-    kill -KILL "$(keeper_of "$JOB")"
+    kill -KILL "$(agent_of "$JOB")"
     touch go
     finish
     assert_status 0
     assert_json "$(merge-profiles --format json out)" '.ranks == 2 and .complete'
 }
 
-test_a_keeper_that_takes_over_loses_no_saved_rank() {
+test_an_agent_that_takes_over_loses_no_saved_rank() {
     # shellcheck disable=SC2016 # expanded by each rank
     start mpirun -n 2 profile-ranks sh -c 'echo $$ >ready.$PMIX_RANK
         until [ -e go ] || [ -e go.$PMIX_RANK ]; do sleep 0.05; done'
     await_ranks 2
-    local keeper
-    keeper=$(keeper_of "$JOB")
+    local agent
+    agent=$(agent_of "$JOB")
     touch go.1
     wait_until 60 holds ranks '.[1].state == "exited"'
-    kill -KILL "$keeper"
+    kill -KILL "$agent"
     touch go
     finish
     assert_status 0
@@ -110,8 +110,8 @@ family_of() {
     for child in $(ps -o pid= --ppid "$1"); do family_of "$child"; done
 }
 
-keeper_of() {
-    ps -o pid=,comm= -p "$(family_of "$1" | paste -sd ,)" | awk '/rankwise-keeper/ { print $1 }'
+agent_of() {
+    ps -o pid=,comm= -p "$(family_of "$1" | paste -sd ,)" | awk '/rankwise-agent/ { print $1 }'
 }
 
 run_tests "$@"

@@ -70,7 +70,7 @@ void member_take_news(struct node *node, int socket, const struct rank_news *new
             member = admit(node, socket, news->rank);
         segment_close(member->segment);
         member->segment = segment;
-        member->pulse = (struct pulse){0};
+        member->progress = (struct progress){0};
         if (member->stopped_at)
             member_write_stop(member);
     }

@@ -1,9 +1,9 @@
-/* node.h: the keeper's state, which its files share. */
+/* node.h: the agent's state, which its files share. */
 #ifndef RANKWISE_LAUNCH_AGENT_NODE_H
 #define RANKWISE_LAUNCH_AGENT_NODE_H
 
-#include "launch/agent/keeper.h"
-#include "launch/agent/pulse.h"
+#include "launch/agent/agent.h"
+#include "launch/agent/progress.h"
 #include "launch/agent/watchdog.h"
 #include "rundir/live/board.h"
 #include "rundir/records/segment.h"
@@ -19,11 +19,11 @@ struct member {
     int64_t signal_noted; /* the stop_unix_ns that has been acted on */
     bool asked_to_report, told_to_end;
     struct frozen *frozen;
-    struct pulse pulse;
+    struct progress progress;
 };
 
 struct node {
-    struct keeper_settings settings;
+    struct agent_settings settings;
     char socket_name[64];
     bool has_folder, warned;
     struct member *members; /* in rank order */
@@ -74,7 +74,7 @@ void node_take_stacks(struct node *node);
 void node_freeze(struct node *node);
 void member_thaw(struct member *member);
 
-/* beat.c: publish the heartbeat; node_watch also takes the pulse, and runs the watchdog. */
+/* heartbeat.c: publish the heartbeat; node_watch also takes the progress, and runs the watchdog. */
 void node_beat(struct node *node);
 void node_watch(struct node *node);
 double node_beat_period_s(const struct node *node);
@@ -89,7 +89,7 @@ void node_read_orders(struct node *node);
 /* Act on failures, signals and orders. Returns when it wants to be called again at the latest. */
 double node_settle(struct node *node);
 
-/* keeper.c */
-_Noreturn void keeper_run(const struct keeper_settings *settings, const char *name, int listener);
+/* agent.c */
+_Noreturn void agent_run(const struct agent_settings *settings, const char *name, int listener);
 
 #endif

@@ -20,9 +20,9 @@
 
 static struct error folder_trouble;
 
-/* A rank that starts after the node's others have all ended gets a keeper, and a file, of its own.
+/* A rank that starts after the node's others have all ended gets an agent, and a file, of its own.
  */
-static void name_part(struct keeper_settings *settings)
+static void name_part(struct agent_settings *settings)
 {
     struct utsname system;
     uname(&system);
@@ -37,7 +37,7 @@ static void name_part(struct keeper_settings *settings)
 
 void node_open_folder(struct node *node)
 {
-    struct keeper_settings *settings = &node->settings;
+    struct agent_settings *settings = &node->settings;
     node->has_folder = board_claim(&settings->run, settings->placement.key, &folder_trouble) == 0;
     if (!*settings->part)
         name_part(settings);
@@ -76,10 +76,10 @@ static bool saved_ranks_are_ours(const struct node *node)
     return ours;
 }
 
-/* A keeper that takes over from a killed one may lack ranks that the other had saved. */
+/* An agent that takes over from a killed one may lack ranks that the other had saved. */
 static void name_profile(struct node *node)
 {
-    const struct keeper_settings *settings = &node->settings;
+    const struct agent_settings *settings = &node->settings;
     node->profile_part = saved_ranks_are_ours(node)
                              ? xstrdup(settings->part)
                              : xasprintf("%s-r%d", settings->part, settings->placement.rank);
@@ -137,9 +137,9 @@ static bool await_stacks(const struct member *member, double deadline)
     return true;
 }
 
-static bool await_all_stacks(const struct node *node, double patience_s)
+static bool await_all_stacks(const struct node *node, double timeout_s)
 {
-    double deadline = pace_now() + patience_s;
+    double deadline = pace_now() + timeout_s;
     bool all = true;
     EACH_MEMBER (node, member)
         all &= await_stacks(member, deadline);

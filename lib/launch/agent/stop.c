@@ -13,7 +13,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-static const double REPORT_PATIENCE_S = 30; /* gdb may have gigabytes of symbols to read */
+static const double REPORT_TIMEOUT_S = 30; /* gdb may have gigabytes of symbols to read */
 static const double STRAGGLER_GRACE_S = 1;
 static const double STOP_LAPSES_S = 60;
 
@@ -60,18 +60,18 @@ static void let_stops_lapse(struct node *node)
  * to spare its controller. */
 static void ask_slurm_why(struct node *node)
 {
-    enum { FEW_NODES = 8, PATIENCE_S = 3, RETRIES = 2 };
+    enum { FEW_NODES = 8, TIMEOUT_S = 3, RETRIES = 2 };
     char *job = getenv("SLURM_JOB_ID");
     if (!job || node->asked_slurm ||
         (node->members[0].news.rank != 0 && node_count_in_job(node) > FEW_NODES))
         return;
     node->asked_slurm = true;
     char *argv[] = {"squeue", "--noheader", "--states=all", "--format=%T %r", "--jobs", job, NULL};
-    char *answer = process_output(argv, PATIENCE_S);
+    char *answer = process_output(argv, TIMEOUT_S);
     /* The signal may yet be on its way through the step's processes, and hit squeue too. */
     for (int retry = 0; retry < RETRIES && answer && !*answer; retry++) {
         free(answer);
-        answer = process_output(argv, PATIENCE_S);
+        answer = process_output(argv, TIMEOUT_S);
     }
     node->out_of_time = answer && (strstr(answer, "TIMEOUT") || strstr(answer, " TimeLimit"));
     free(answer);
@@ -169,7 +169,7 @@ static bool awaits_debugger(const struct node *node)
     EACH_MEMBER (node, member)
         if (member->news.owes_report &&
             (member->news.attended ? node->stop.cause != STOP_SIGNAL
-                                   : pace_now() - node->stop_at < REPORT_PATIENCE_S))
+                                   : pace_now() - node->stop_at < REPORT_TIMEOUT_S))
             return true;
     return false;
 }
@@ -211,8 +211,8 @@ static bool others_have_halted(const struct node *node)
 /* The node that gave the order says when to end. Should it die, each node decides for itself. */
 static void consider_ending(struct node *node)
 {
-    double patience_s = pace_patience_s(node_count_in_job(node)) + REPORT_PATIENCE_S;
-    bool overdue = !node->members[0].news.attended && pace_now() - node->stop_at > patience_s;
+    double timeout_s = pace_answer_s(node_count_in_job(node)) + REPORT_TIMEOUT_S;
+    bool overdue = !node->members[0].news.attended && pace_now() - node->stop_at > timeout_s;
     node->stop.end = overdue || (node->gave_order && others_have_halted(node));
     if (node->stop.end && node->gave_order && node->has_folder)
         orders_end_stop(node->settings.run.folder);

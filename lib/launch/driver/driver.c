@@ -45,10 +45,10 @@ static void start_launcher(struct driver *driver, struct relay *relay, const sig
 }
 
 /* srun answers SIGTERM with a SIGKILL to every rank, so the ranks are stopped through their
- * keepers, and the launcher is told only if that does not work. */
+ * agents, and the launcher is told only if that does not work. */
 static void stop_job(struct driver *driver, int signal)
 {
-    const double PATIENCE_S = 30;
+    const double TIMEOUT_S = 30;
     struct error ignored;
     if (driver->stop_signal && signal == SIGINT)
         driver->insist_at = 0;
@@ -56,7 +56,7 @@ static void stop_job(struct driver *driver, int signal)
         return;
     driver->stop_signal = signal;
     bool ordered = live_interrupt(driver->drive->folder, signal, &ignored) == 0;
-    driver->insist_at = ordered ? pace_now() + PATIENCE_S : 0;
+    driver->insist_at = ordered ? pace_now() + TIMEOUT_S : 0;
 }
 
 static void hear_signals(struct driver *driver, int signals)
@@ -89,10 +89,10 @@ static bool is_stopped_and_over(const char *folder)
  * deaf to SIGTERM, and would hold the allocation for ever. */
 static void end_stuck_mpirun(struct driver *driver)
 {
-    const double PERIOD_S = 0.5, PATIENCE_S = 3;
+    const double PERIOD_S = 0.5, TIMEOUT_S = 3;
     driver->look_at = pace_now() + PERIOD_S;
     driver->idle_looks = is_stopped_and_over(driver->drive->folder) ? driver->idle_looks + 1 : 0;
-    if (driver->idle_looks * PERIOD_S > PATIENCE_S)
+    if (driver->idle_looks * PERIOD_S > TIMEOUT_S)
         kill(driver->launcher, SIGKILL);
 }
 
@@ -121,8 +121,8 @@ static int follow_launcher(struct driver *driver, int signals, struct relay *rel
     return process_shell_status(status);
 }
 
-/* When a launcher kills its ranks outright, their keepers are still saving as it exits. */
-static bool await_keepers(const char *folder)
+/* When a launcher kills its ranks outright, their agents are still saving as it exits. */
+static bool await_agents(const char *folder)
 {
     enum { PAUSE_MS = 10 };
     struct heartbeats beats = {0};
@@ -179,9 +179,9 @@ int driver_run(struct drive *drive)
     relay_close(&relay);
     /* A launcher that crashes leaves its ranks running. */
     struct error ignored;
-    if (!await_keepers(drive->folder) && status &&
+    if (!await_agents(drive->folder) && status &&
         live_interrupt(drive->folder, SIGKILL, &ignored) == 0)
-        await_keepers(drive->folder);
+        await_agents(drive->folder);
     status = settle_status(&driver, status);
     record_status(drive->folder, status);
     close(signals);

@@ -110,10 +110,10 @@ static int run_as_rank(const struct launch *launch, struct placement placement)
     if (launch->key || (!placement.key && placement.ranks == 1))
         placement.key = launch->key ? launch->key : new_key();
     const struct debugger_plan *plan = launch->debugger;
-    struct supervision how = {.keeper = {.placement = placement,
-                                         .hang_timeout_s = launch->hang_timeout_s,
-                                         .stall_note_s = launch->stall_note_s,
-                                         .driven = launch->key},
+    struct supervision how = {.agent = {.placement = placement,
+                                        .hang_timeout_s = launch->hang_timeout_s,
+                                        .stall_note_s = launch->stall_note_s,
+                                        .driven = launch->key},
                               .program = launch->program,
                               .debugger =
                                   plan && rankset_has(&plan->ranks, placement.rank) ? plan : NULL,
@@ -123,7 +123,7 @@ static int run_as_rank(const struct launch *launch, struct placement placement)
                               .ending = launch->keep_going    ? END_NEVER
                                         : launch->key || plan ? END_FOR_ANY_RANK
                                                               : END_FOR_MPI_RANKS};
-    if (choose_run(&how.keeper.run, launch, &placement, &err) < 0 ||
+    if (choose_run(&how.agent.run, launch, &placement, &err) < 0 ||
         (!launch->no_profile && !(how.preload = choose_preload(launch, placement.rank, &err))))
         return cli_fail(&err);
     for (size_t i = 0; i < launch->settings.count; i++)
@@ -192,7 +192,7 @@ static int run_job(const struct launch *launch, struct command *command, int32_t
     struct panes panes = {0};
     if (choose_run(&run, launch, NULL, &err) < 0)
         return cli_fail(&err);
-    /* If this fails the job still runs, and the keepers say why nothing is saved. */
+    /* If this fails the job still runs, and the agents say why nothing is saved. */
     bool claimed = board_claim(&run, launch->key, &err) == 0;
     if (open_panes(&panes, launch, ranks, &run, &err) < 0)
         return cli_fail(&err);

@@ -27,11 +27,11 @@ void rank_note_stop(struct rank *rank, int signal)
 
 static bool await_signal(int signal)
 {
-    static const struct timespec patience = {.tv_nsec = 100000000};
+    static const struct timespec timeout = {.tv_nsec = 100000000};
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, signal);
-    return sigtimedwait(&only, NULL, &patience) == signal;
+    return sigtimedwait(&only, NULL, &timeout) == signal;
 }
 
 /* A signal sent to every process of a job can end the program before it reaches us. */
@@ -131,7 +131,7 @@ static double grace_for(const struct segment *segment)
 
 void rank_begin_ending(struct rank *rank, int signal, int status)
 {
-    double patience_s =
+    double timeout_s =
         rank->how->debugger && !rank->how->attended ? 10 : 1.5; /* for it to die of the signal */
     bool failed_first = rank->news.phase != PHASE_RUNNING;
     double grace_s = status ? grace_for(segment_of(rank)) : 0;
@@ -141,7 +141,7 @@ void rank_begin_ending(struct rank *rank, int signal, int status)
         rank->signal_at = pace_now() + grace_s;
     rank->clears_up = status || (rank->how->attended && rank->how->debugger);
     if (rank->clears_up)
-        rank->kill_at = pace_now() + grace_s + (failed_first ? 60 : patience_s);
+        rank->kill_at = pace_now() + grace_s + (failed_first ? 60 : timeout_s);
 }
 
 /* Behind a script, the program would not hear of a signal to the script alone. */
@@ -174,14 +174,14 @@ double rank_press_ending(struct rank *rank)
 
 /* What the program started becomes our child when its parent goes. It would keep the launcher
  * waiting on the rank's pipes. A daemon has a session of its own, and is spared. */
-static void kill_orphans(pid_t keeper)
+static void kill_orphans(pid_t agent)
 {
     siginfo_t any;
     if (waitid(P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT) < 0)
         return;
     pid_t *orphans = process_descendants(getpid());
     for (const pid_t *orphan = orphans; *orphan; orphan++)
-        if (*orphan != keeper && getsid(*orphan) == getsid(0))
+        if (*orphan != agent && getsid(*orphan) == getsid(0))
             kill(*orphan, SIGKILL);
     free(orphans);
 }
@@ -189,7 +189,7 @@ static void kill_orphans(pid_t keeper)
 void rank_exit(const struct rank *rank)
 {
     if (rank->clears_up)
-        kill_orphans(rank->keeper_pid);
+        kill_orphans(rank->agent_pid);
     /* mpirun blames the first rank to exit and srun reports the highest status. Neither should be
      * that of a rank that we ended. */
     if (rank->end_status) {

@@ -1,4 +1,4 @@
-/* The supervisor's end of its connection to the keeper. */
+/* The supervisor's end of its connection to the agent. */
 #include "launch/supervisor/rank.h"
 
 #include "common/process.h"
@@ -16,13 +16,13 @@ static int send_news(struct rank *rank)
     const struct recording *recording = recordings_rank(&rank->recordings);
     rank->news.segment_serial = recording->serial;
     memcpy(&rank->news_sent, &rank->news, sizeof rank->news);
-    return handover_send(rank->keeper_socket, recording->fd, &rank->news, sizeof rank->news);
+    return handover_send(rank->agent_socket, recording->fd, &rank->news, sizeof rank->news);
 }
 
 void link_send_news(struct rank *rank)
 {
     const struct rank_news *now = &rank->news, *sent = &rank->news_sent;
-    if (rank->keeper_socket >= 0 &&
+    if (rank->agent_socket >= 0 &&
         (recordings_rank(&rank->recordings)->serial != sent->segment_serial ||
          now->phase != sent->phase || now->owes_report != sent->owes_report ||
          now->stop_unix_ns != sent->stop_unix_ns))
@@ -32,23 +32,23 @@ void link_send_news(struct rank *rank)
 static bool receive(const struct rank *rank, struct notice *notice)
 {
     errno = 0;
-    return recv(rank->keeper_socket, notice, sizeof *notice, 0) == sizeof *notice;
+    return recv(rank->agent_socket, notice, sizeof *notice, 0) == sizeof *notice;
 }
 
-/* The keeper may have stepped past an earlier run of the same name. */
+/* The agent may have stepped past an earlier run of the same name. */
 static void accept_welcome(struct rank *rank, const struct notice *welcome)
 {
     struct run *run = &rank->run;
     size_t out_length = strlen(run->folder) - strlen(run->name);
     snprintf(run->name, sizeof run->name, "%.*s", RUN_NAME_SIZE - 1, welcome->text);
     snprintf(run->folder + out_length, sizeof run->folder - out_length, "%s", run->name);
-    memcpy(rank->keeper.part, welcome->part, sizeof rank->keeper.part);
+    memcpy(rank->agent.part, welcome->part, sizeof rank->agent.part);
 }
 
 static bool try_to_join(struct rank *rank)
 {
     struct notice welcome;
-    struct pollfd answer = {.fd = rank->keeper_socket, .events = POLLIN};
+    struct pollfd answer = {.fd = rank->agent_socket, .events = POLLIN};
     if (send_news(rank) < 0 || poll(&answer, 1, -1) < 0 || !receive(rank, &welcome))
         return false;
     accept_welcome(rank, &welcome);
@@ -57,15 +57,15 @@ static bool try_to_join(struct rank *rank)
 
 void link_join(struct rank *rank)
 {
-    /* A keeper whose ranks have all ended may be closing just as we call. */
+    /* An agent whose ranks have all ended may be closing just as we call. */
     enum { ATTEMPTS = 8 };
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        rank->keeper_socket = keeper_connect(&rank->keeper, &rank->keeper_pid);
-        if (rank->keeper_socket < 0 || try_to_join(rank))
+        rank->agent_socket = agent_connect(&rank->agent, &rank->agent_pid);
+        if (rank->agent_socket < 0 || try_to_join(rank))
             return;
-        close(rank->keeper_socket);
+        close(rank->agent_socket);
     }
-    rank->keeper_socket = -1;
+    rank->agent_socket = -1;
 }
 
 static void obey(struct rank *rank, const struct notice *notice)
@@ -75,15 +75,15 @@ static void obey(struct rank *rank, const struct notice *notice)
         fprintf(stderr, "rankwise: %s\n", notice->text);
         break;
     case NOTICE_REPORT:
-        rank->escort.asked = true;
+        rank->debugged.asked = true;
         break;
     case NOTICE_END:
         rank_begin_ending(rank, notice->signal, notice->status);
         break;
     case NOTICE_RELEASE:
         rank->released = notice->phase;
-        if (notice->last && rank->keeper_pid > 0)
-            process_wait(rank->keeper_pid);
+        if (notice->last && rank->agent_pid > 0)
+            process_wait(rank->agent_pid);
         break;
     default:
         break;
@@ -97,10 +97,10 @@ void link_hear(struct rank *rank)
         obey(rank, &notice);
     if (errno == EAGAIN || rank->released == PHASE_ENDED)
         return;
-    /* The keeper was killed. The segments are still here, so another can take over, unless
+    /* The agent was killed. The segments are still here, so another can take over, unless
      * the SIGKILL is for the whole job and has yet to reach us. */
     enum { PAUSE_MS = 200 };
-    close(rank->keeper_socket);
+    close(rank->agent_socket);
     poll(NULL, 0, PAUSE_MS);
     link_join(rank);
 }

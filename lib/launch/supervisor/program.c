@@ -39,8 +39,8 @@ void program_prepare(const struct supervision *how, const struct run *run)
         setrlimit(RLIMIT_CORE,
                   &(struct rlimit){how->core_files ? core.rlim_max : 0, core.rlim_max});
     if (how->split_output) {
-        send_to_file(STDOUT_FILENO, run, how->keeper.placement.rank, "stdout");
-        send_to_file(STDERR_FILENO, run, how->keeper.placement.rank, "stderr");
+        send_to_file(STDOUT_FILENO, run, how->agent.placement.rank, "stdout");
+        send_to_file(STDERR_FILENO, run, how->agent.placement.rank, "stderr");
     }
 }
 

@@ -17,7 +17,7 @@ struct caller {
     bool held;
 };
 
-struct escort {
+struct debugged {
     struct debugger_session session;
     struct console console;
     int events;
@@ -29,23 +29,23 @@ struct escort {
 
 struct rank {
     const struct supervision *how;
-    struct keeper_settings keeper;
-    struct run run; /* as the keeper settled it */
+    struct agent_settings agent;
+    struct run run; /* as the agent settled it */
     struct recordings recordings;
     struct rank_news news, news_sent;
-    uint32_t released; /* the latest phase that the keeper has let it go from */
+    uint32_t released; /* the latest phase that the agent has let it go from */
 
-    int signals, listener, keeper_socket;
+    int signals, listener, agent_socket;
     struct caller callers[MOST_CALLERS];
     size_t caller_count;
-    pid_t keeper_pid; /* if we started it */
+    pid_t agent_pid; /* if we started it */
     sigset_t original_mask, received;
 
     pid_t child;   /* the program, or its debugger; 0 once reaped */
     pid_t program; /* 0 until known, and once it has ended */
     int wait_status;
     struct rusage usage;
-    struct escort escort;
+    struct debugged debugged;
 
     /* Set when the job is being ended over its head. */
     int end_signal, end_status;
@@ -53,20 +53,20 @@ struct rank {
     double signal_at, kill_at;
 };
 
-/* link.c: talking to the keeper. Without one, the rank is held for nothing. */
+/* link.c: talking to the agent. Without one, the rank is held for nothing. */
 void link_join(struct rank *rank);
 void link_send_news(struct rank *rank);
 void link_hear(struct rank *rank);
 
-/* escort.c */
-void escort_prepare(struct rank *rank);
-_Noreturn void escort_become(const struct rank *rank);
-void escort_hear(struct rank *rank);
+/* debugged.c */
+void debugged_prepare(struct rank *rank);
+_Noreturn void debugged_become(const struct rank *rank);
+void debugged_hear(struct rank *rank);
 /* Have the debugger log where the rank is, as soon as the program has started. */
-void escort_ask_report(struct rank *rank);
-/* The debugger has exited. With ESCORT_ENDED, wait_status is now the program's. */
-enum escort_outcome { ESCORT_ENDED, ESCORT_DETACHED, ESCORT_FAILED };
-enum escort_outcome escort_end(struct rank *rank);
+void debugged_ask_report(struct rank *rank);
+/* The debugger has exited. With DEBUGGED_ENDED, wait_status is now the program's. */
+enum debugged_outcome { DEBUGGED_ENDED, DEBUGGED_DETACHED, DEBUGGED_FAILED };
+enum debugged_outcome debugged_end(struct rank *rank);
 
 /* ending.c */
 void rank_note_stop(struct rank *rank, int signal);

@@ -19,16 +19,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static _Noreturn void become_program(const struct rank *rank, bool escorted)
+static _Noreturn void become_program(const struct rank *rank, bool debugged)
 {
     program_prepare(rank->how, &rank->run);
     sigprocmask(SIG_SETMASK, &rank->original_mask, NULL);
-    if (escorted)
-        escort_become(rank);
+    if (debugged)
+        debugged_become(rank);
     program_become(rank->how->program, rank->how->preload);
 }
 
-static void start_program(struct rank *rank, bool escorted)
+static void start_program(struct rank *rank, bool debugged)
 {
     pid_t supervisor = getpid();
     if ((rank->child = fork()) < 0)
@@ -37,9 +37,9 @@ static void start_program(struct rank *rank, bool escorted)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         if (getppid() != supervisor)
             _exit(EXIT_FAILURE);
-        become_program(rank, escorted);
+        become_program(rank, debugged);
     }
-    rank->program = rank->escort.is_parent ? 0 : rank->child;
+    rank->program = rank->debugged.is_parent ? 0 : rank->child;
     recordings_stand_in_for(&rank->recordings, rank->child);
 }
 
@@ -55,7 +55,7 @@ static int listen_for_runtime(void)
 static bool hear_caller(struct rank *rank, struct caller *caller)
 {
     if (caller->held)
-        return rank->released == PHASE_RUNNING && rank->keeper_socket >= 0;
+        return rank->released == PHASE_RUNNING && rank->agent_socket >= 0;
     char byte;
     int fd = handover_receive(caller->socket, &byte, sizeof byte);
     if (fd < 0)
@@ -116,15 +116,15 @@ static void reap(struct rank *rank)
         return;
     rank->child = 0;
     hear_callers(rank); /* A short program may be gone before its segment has been taken. */
-    enum escort_outcome outcome = rank->escort.is_parent ? escort_end(rank) : ESCORT_ENDED;
-    if (outcome == ESCORT_FAILED) {
+    enum debugged_outcome outcome = rank->debugged.is_parent ? debugged_end(rank) : DEBUGGED_ENDED;
+    if (outcome == DEBUGGED_FAILED) {
         start_program(rank, false);
-    } else if (outcome == ESCORT_DETACHED) {
+    } else if (outcome == DEBUGGED_DETACHED) {
         rank->child = rank->program;
         raise(SIGCHLD); /* It may have ended already. */
     } else {
         if (rank->how->debugger)
-            debugger_finish(&rank->escort.session);
+            debugger_finish(&rank->debugged.session);
         rank_note_end(rank);
     }
 }
@@ -135,10 +135,10 @@ static void wait_for_events(const struct rank *rank, double deadline)
     enum { FIXED = 5 };
     struct pollfd events[FIXED + MOST_CALLERS] = {
         {.fd = rank->signals},
-        {.fd = rank->keeper_socket},
+        {.fd = rank->agent_socket},
         {.fd = rank->caller_count < MOST_CALLERS ? rank->listener : -1},
-        {.fd = rank->escort.events},
-        {.fd = rank->escort.console.listener}};
+        {.fd = rank->debugged.events},
+        {.fd = rank->debugged.console.listener}};
     nfds_t count = FIXED;
     for (size_t i = 0; i < rank->caller_count; i++)
         if (!rank->callers[i].held)
@@ -153,27 +153,27 @@ static void wait_for_events(const struct rank *rank, double deadline)
 static bool may_exit(const struct rank *rank)
 {
     return rank->news.phase == PHASE_ENDED &&
-           (rank->released == PHASE_ENDED || rank->keeper_socket < 0);
+           (rank->released == PHASE_ENDED || rank->agent_socket < 0);
 }
 
 void supervise(const struct supervision *how)
 {
-    static struct rank rank = {.keeper_socket = -1,
-                               .escort = {.events = -1, .console.listener = -1},
+    static struct rank rank = {.agent_socket = -1,
+                               .debugged = {.events = -1, .console.listener = -1},
                                .signal_at = INFINITY,
                                .kill_at = INFINITY};
     rank.how = how;
-    rank.keeper = how->keeper;
-    rank.run = how->keeper.run;
-    rank.news.rank = how->keeper.placement.rank;
+    rank.agent = how->agent;
+    rank.run = how->agent.run;
+    rank.news.rank = how->agent.placement.rank;
     rank.news.attended = how->attended;
     rank.news.debugged = how->debugger;
     rank.news.owes_report = how->debugger && debugger_is_parent(how->debugger);
     rank.signals = signals_take_over(&rank.original_mask);
     if (rank.signals >= 0 &&
-        recordings_begin(&rank.recordings, &how->keeper.placement, how->program) == 0)
+        recordings_begin(&rank.recordings, &how->agent.placement, how->program) == 0)
         link_join(&rank);
-    if (rank.keeper_socket < 0 || (rank.listener = listen_for_runtime()) < 0) {
+    if (rank.agent_socket < 0 || (rank.listener = listen_for_runtime()) < 0) {
         /* The program still runs, and the runtime then does its own saving. */
         if (errno != EFBIG || how->debugger)
             warn("rank %d runs with no supervisor%s", rank.news.rank,
@@ -184,18 +184,18 @@ void supervise(const struct supervision *how)
 
     /* A program that gdb detaches from, or that a script leaves behind, then falls to us. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    escort_prepare(&rank);
+    debugged_prepare(&rank);
     start_program(&rank, how->debugger);
     while (!may_exit(&rank)) {
         wait_for_events(&rank, rank_press_ending(&rank));
-        escort_hear(&rank);
+        debugged_hear(&rank);
         hear_signals(&rank);
-        if (rank.keeper_socket >= 0)
+        if (rank.agent_socket >= 0)
             link_hear(&rank);
         hear_callers(&rank);
         reap(&rank);
-        if (rank.escort.asked)
-            escort_ask_report(&rank);
+        if (rank.debugged.asked)
+            debugged_ask_report(&rank);
         link_send_news(&rank);
     }
     rank_exit(&rank);

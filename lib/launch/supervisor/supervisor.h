@@ -1,16 +1,16 @@
 /* supervisor.h: the process that stands in a rank's place. It starts the program with the runtime
- * in it, passes signals on, sees however it ends, and tells the node's keeper. */
+ * in it, passes signals on, sees however it ends, and tells the node's agent. */
 #ifndef RANKWISE_LAUNCH_SUPERVISOR_SUPERVISOR_H
 #define RANKWISE_LAUNCH_SUPERVISOR_SUPERVISOR_H
 
-#include "launch/agent/keeper.h"
+#include "launch/agent/agent.h"
 
 #include <signal.h>
 
 struct debugger_plan;
 
 struct supervision {
-    struct keeper_settings keeper;
+    struct agent_settings agent;
     char **program;
     const char *preload;                  /* the runtime, or NULL */
     const struct debugger_plan *debugger; /* NULL for a rank that runs freely */

@@ -22,11 +22,11 @@ static int read_live(struct heartbeats *beats, const char *folder, struct error 
     return heartbeats_are_live(beats) ? 0 : error_set(err, "%s: the run has ended", folder);
 }
 
-/* A keeper on this node need not wait for its next look at the orders: it takes an empty
+/* An agent on this node need not wait for its next look at the orders: it takes an empty
  * connection as a hint, and closes it once it has acted. */
 static void nudge_this_node(const struct heartbeats *beats)
 {
-    enum { PATIENCE_MS = 2000 };
+    enum { TIMEOUT_MS = 2000 };
     struct utsname system;
     uname(&system);
     for (size_t i = 0; i < beats->count; i++) {
@@ -35,7 +35,7 @@ static void nudge_this_node(const struct heartbeats *beats)
         if (fd < 0)
             continue;
         shutdown(fd, SHUT_WR);
-        poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, PATIENCE_MS);
+        poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, TIMEOUT_MS);
         close(fd);
     }
 }
@@ -59,7 +59,7 @@ static bool have_acted(const struct heartbeats *beats, int64_t request)
 static void await_nodes(struct heartbeats *beats, const char *folder, int64_t request)
 {
     int32_t nodes = (int32_t)beats->count;
-    double deadline = pace_now() + pace_patience_s(nodes);
+    double deadline = pace_now() + pace_answer_s(nodes);
     nudge_this_node(beats);
     struct error ignored;
     while (heartbeats_read(beats, folder, &ignored) == 0 && !have_acted(beats, request) &&

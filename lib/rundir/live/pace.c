@@ -27,7 +27,7 @@ double pace_save_s(int32_t nodes, double bytes, double age_s)
     return MAX(wanted_s, allowed_s);
 }
 
-double pace_patience_s(int32_t nodes)
+double pace_answer_s(int32_t nodes)
 {
     return 10 + 2 * pace_orders_s(nodes);
 }

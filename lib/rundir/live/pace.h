@@ -12,7 +12,7 @@ double pace_heartbeat_s(int32_t nodes, double hang_timeout_s);
 double pace_save_s(int32_t nodes, double bytes, double age_s);
 
 /* How long to wait for every node to act on an order. */
-double pace_patience_s(int32_t nodes);
+double pace_answer_s(int32_t nodes);
 
 /* The first time after AFTER at which the calendar clock is a multiple of PERIOD_S. Nodes that work
  * at the same moments delay a tightly coupled job once, and not each in turn. */

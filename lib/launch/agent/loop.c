@@ -1,4 +1,4 @@
-/* The keeper's loop: hear the supervisors, act, and do what is due. */
+/* The agent's loop: hear the supervisors, act, and do what is due. */
 #include "launch/agent/node.h"
 
 #include "common/memory.h"
@@ -120,7 +120,7 @@ static void finish(struct node *node, int listener)
                       &(struct notice){.kind = NOTICE_RELEASE, .phase = PHASE_ENDED, .last = true});
 }
 
-void keeper_run(const struct keeper_settings *settings, const char *name, int listener)
+void agent_run(const struct agent_settings *settings, const char *name, int listener)
 {
     static struct node node;
     node.settings = *settings;

@@ -1,4 +1,4 @@
-/* Finding the node's keeper. Whoever binds the launch's abstract socket first starts it. */
+/* Finding the node's agent. Whoever binds the launch's abstract socket first starts it. */
 #include "launch/agent/node.h"
 
 #include "common/sigsafe/hash.h"
@@ -17,7 +17,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-/* A launcher waits for the rank's pipes and sockets to close, so the keeper must hold none. */
+/* A launcher waits for the rank's pipes and sockets to close, so the agent must hold none. */
 static void close_all_but(int keep)
 {
     int null = open("/dev/null", O_RDWR);
@@ -36,9 +36,9 @@ static void close_all_but(int keep)
 static void leave_the_rank_behind(int listener)
 {
     setpgid(0, 0); /* mpirun kills by group. */
-    prctl(PR_SET_NAME, "rankwise-keeper");
+    prctl(PR_SET_NAME, "rankwise-agent");
     close_all_but(listener);
-    /* Its work should not all fall on the founding rank's core. */
+    /* Its work should not all fall on the first rank's core. */
     cpu_set_t anywhere;
     memset(&anywhere, 0xff, sizeof anywhere);
     sched_setaffinity(0, sizeof anywhere, &anywhere);
@@ -48,25 +48,24 @@ static void leave_the_rank_behind(int listener)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }
 
-static int connect_or_found(const struct keeper_settings *settings, const char *name,
-                            pid_t *founded)
+static int connect_or_start(const struct agent_settings *settings, const char *name, pid_t *started)
 {
     int listener = handover_listen(name);
     int socket = handover_connect(name);
     if (listener < 0)
         return socket;
-    if (socket >= 0 && (*founded = fork()) == 0) {
+    if (socket >= 0 && (*started = fork()) == 0) {
         leave_the_rank_behind(listener);
-        keeper_run(settings, name, listener);
+        agent_run(settings, name, listener);
     }
     close(listener);
-    if (socket < 0 || *founded > 0)
+    if (socket < 0 || *started > 0)
         return socket;
     close(socket);
     return -1;
 }
 
-int keeper_connect(const struct keeper_settings *settings, pid_t *founded)
+int agent_connect(const struct agent_settings *settings, pid_t *started)
 {
     enum { ATTEMPTS = 1000, PAUSE_US = 1000 };
     struct utsname system;
@@ -75,8 +74,8 @@ int keeper_connect(const struct keeper_settings *settings, pid_t *founded)
         hash_text(hash_text(settings->placement.key, system.nodename), settings->run.folder);
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         char name[64];
-        snprintf(name, sizeof name, "rankwise-keeper-%u-%" PRIx64, geteuid(), key);
-        int socket = connect_or_found(settings, name, founded);
+        snprintf(name, sizeof name, "rankwise-agent-%u-%" PRIx64, geteuid(), key);
+        int socket = connect_or_start(settings, name, started);
         if (socket >= 0)
             return socket;
         if (errno == EACCES) /* Another user has the name. All ranks go on to the same next one. */

@@ -30,13 +30,13 @@ static void announce_gdbserver(const struct debugger_session *session)
     free(self);
 }
 
-static int open_console(struct escort *escort, bool announce, struct error *err)
+static int open_console(struct debugged *debugged, bool announce, struct error *err)
 {
-    struct debugger_session *session = &escort->session;
+    struct debugger_session *session = &debugged->session;
     bool terminal = session->plan->tool == TOOL_INTERACTIVE;
-    if (console_open(&escort->console, terminal, session->folder, session->rank, err) < 0)
+    if (console_open(&debugged->console, terminal, session->folder, session->rank, err) < 0)
         return -1;
-    session->console = escort->console.tool_end;
+    session->console = debugged->console.tool_end;
     if (!terminal) {
         announce_gdbserver(session);
     } else if (announce && session->rank == rankset_next(&session->plan->ranks, -1)) {
@@ -49,32 +49,32 @@ static int open_console(struct escort *escort, bool announce, struct error *err)
     return 0;
 }
 
-void escort_prepare(struct rank *rank)
+void debugged_prepare(struct rank *rank)
 {
     const struct supervision *how = rank->how;
-    struct escort *escort = &rank->escort;
-    escort->session = (struct debugger_session){.plan = how->debugger,
-                                                .folder = rank->run.folder,
-                                                .rank = rank->news.rank,
-                                                .program = how->program,
-                                                .preload = how->preload};
+    struct debugged *debugged = &rank->debugged;
+    debugged->session = (struct debugger_session){.plan = how->debugger,
+                                                  .folder = rank->run.folder,
+                                                  .rank = rank->news.rank,
+                                                  .program = how->program,
+                                                  .preload = how->preload};
     if (!how->debugger || !debugger_is_parent(how->debugger))
         return;
     struct error error;
     int ends[2];
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
         err(EXIT_FAILURE, "cannot start the debugger");
-    if (how->attended && open_console(escort, !how->keeper.driven, &error) < 0)
+    if (how->attended && open_console(debugged, !how->agent.driven, &error) < 0)
         errx(EXIT_FAILURE, "%s", error.text);
-    escort->events = ends[0];
-    escort->session.events = ends[1];
-    escort->is_parent = true;
+    debugged->events = ends[0];
+    debugged->session.events = ends[1];
+    debugged->is_parent = true;
 }
 
-void escort_become(const struct rank *rank)
+void debugged_become(const struct rank *rank)
 {
-    char **command = debugger_enter(&rank->escort.session);
-    program_become(command, rank->escort.is_parent ? NULL : rank->how->preload);
+    char **command = debugger_enter(&rank->debugged.session);
+    program_become(command, rank->debugged.is_parent ? NULL : rank->how->preload);
 }
 
 static void note_trap(struct segment *segment, int signal)
@@ -85,42 +85,42 @@ static void note_trap(struct segment *segment, int signal)
         SEGMENT_ADD(segment, trapped);
 }
 
-void escort_hear(struct rank *rank)
+void debugged_hear(struct rank *rank)
 {
-    struct escort *escort = &rank->escort;
-    if (escort->console.listener >= 0)
-        console_serve(&escort->console);
+    struct debugged *debugged = &rank->debugged;
+    if (debugged->console.listener >= 0)
+        console_serve(&debugged->console);
     int32_t event;
-    while (escort->events >= 0 && read(escort->events, &event, sizeof event) == sizeof event) {
+    while (debugged->events >= 0 && read(debugged->events, &event, sizeof event) == sizeof event) {
         int kind = event / EVENT_KIND, value = event % EVENT_KIND;
         if (kind == EVENT_STARTED) {
             rank->program = value;
             recordings_stand_in_for(&rank->recordings, value);
         } else if (kind == EVENT_TRAPPED) {
             note_trap(recordings_rank(&rank->recordings)->segment, value);
-            escort->last_signal = value;
+            debugged->last_signal = value;
         } else if (kind == EVENT_REPORTED) {
-            escort->last_signal = value;
-            rank->news.owes_report &= !escort->interrupted;
+            debugged->last_signal = value;
+            rank->news.owes_report &= !debugged->interrupted;
         } else {
-            escort->has_status = true;
-            escort->status = kind == EVENT_EXITED ? W_EXITCODE(value, 0) : W_EXITCODE(0, value);
+            debugged->has_status = true;
+            debugged->status = kind == EVENT_EXITED ? W_EXITCODE(value, 0) : W_EXITCODE(0, value);
         }
     }
 }
 
-void escort_ask_report(struct rank *rank)
+void debugged_ask_report(struct rank *rank)
 {
     const struct rank_record *record = &recordings_rank(&rank->recordings)->segment->rank;
     bool failing = rank->news.phase != PHASE_RUNNING;
     bool said_all = failing && (rank->how->attended ||
-                                (record->state == RANK_SIGNALLED && rank->escort.last_signal));
+                                (record->state == RANK_SIGNALLED && rank->debugged.last_signal));
     if (!rank->news.owes_report)
         return;
     if (said_all || (rank->how->attended && !rank->program)) {
         rank->news.owes_report = false;
-    } else if (rank->program && !rank->escort.interrupted) {
-        rank->escort.interrupted = true;
+    } else if (rank->program && !rank->debugged.interrupted) {
+        rank->debugged.interrupted = true;
         kill(rank->program, rank->how->attended ? SIGINT : DEBUGGER_INTERRUPT);
     }
 }
@@ -135,7 +135,7 @@ static bool is_our_child(pid_t pid)
 static int infer_status(struct rank *rank)
 {
     const struct rank_record *record = &recordings_rank(&rank->recordings)->segment->rank;
-    int last = rank->escort.last_signal;
+    int last = rank->debugged.last_signal;
     if (record->state == RANK_EXITED)
         return W_EXITCODE(record->status, 0);
     if (record->state == RANK_SIGNALLED)
@@ -146,20 +146,20 @@ static int infer_status(struct rank *rank)
     return W_EXITCODE(0, SIGKILL);
 }
 
-enum escort_outcome escort_end(struct rank *rank)
+enum debugged_outcome debugged_end(struct rank *rank)
 {
-    struct escort *escort = &rank->escort;
-    escort_hear(rank);
-    escort->is_parent = rank->news.owes_report = false;
+    struct debugged *debugged = &rank->debugged;
+    debugged_hear(rank);
+    debugged->is_parent = rank->news.owes_report = false;
     if (!rank->program && !rank->how->attended && !rank->end_signal && !rank->news.stop_signal) {
-        char *log = debugger_log_path(&escort->session);
+        char *log = debugger_log_path(&debugged->session);
         warnx("the debugger could not start rank %d, which runs without it; see %s",
               rank->news.rank, log);
         free(log);
-        return ESCORT_FAILED;
+        return DEBUGGED_FAILED;
     }
     if (rank->program && is_our_child(rank->program))
-        return ESCORT_DETACHED;
-    rank->wait_status = escort->has_status ? escort->status : infer_status(rank);
-    return ESCORT_ENDED;
+        return DEBUGGED_DETACHED;
+    rank->wait_status = debugged->has_status ? debugged->status : infer_status(rank);
+    return DEBUGGED_ENDED;
 }

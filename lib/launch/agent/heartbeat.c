@@ -34,10 +34,10 @@ static struct beat_node *describe_node(struct node *node)
     memcpy(beat->host, node->members[0].segment->rank.host, sizeof beat->host);
     memcpy(beat->socket, node->socket_name, sizeof beat->socket);
     EACH_MEMBER (node, member) {
-        if (!member->pulse.beat.pid || !member_is_running(member))
-            pulse_take(&member->pulse, member->segment, 0, 0);
-        member->pulse.beat.rank = member->news.rank;
-        beat->ranks[beat->rank_count++] = member->pulse.beat;
+        if (!member->progress.beat.pid || !member_is_running(member))
+            progress_measure(&member->progress, member->segment, 0, 0);
+        member->progress.beat.rank = member->news.rank;
+        beat->ranks[beat->rank_count++] = member->progress.beat;
     }
     return beat;
 }
@@ -78,7 +78,7 @@ static char *describe_stall(const struct heartbeats *beats)
 
 static void act_on_stall(struct node *node, const struct heartbeats *beats, double stall_s)
 {
-    const struct keeper_settings *settings = &node->settings;
+    const struct agent_settings *settings = &node->settings;
     bool hung = settings->hang_timeout_s && stall_s >= settings->hang_timeout_s;
     if (stall_s == 0)
         node->watchdog.noted_s = 0;
@@ -102,7 +102,7 @@ static void act_on_stall(struct node *node, const struct heartbeats *beats, doub
 /* The shortest that is acted on. */
 static double shortest_stall_s(const struct node *node)
 {
-    const struct keeper_settings *settings = &node->settings;
+    const struct agent_settings *settings = &node->settings;
     return settings->hang_timeout_s ? MIN(settings->hang_timeout_s, settings->stall_note_s)
                                     : settings->stall_note_s;
 }
@@ -114,7 +114,7 @@ bool node_has_watch(const struct node *node)
 
 static void keep_watch(struct node *node, struct beat_node *own)
 {
-    const struct keeper_settings *settings = &node->settings;
+    const struct agent_settings *settings = &node->settings;
 
     /* While this node is busy the job is not stuck, and the others' files need not be read. */
     if (watchdog_quiet_s(own) < shortest_stall_s(node) - 2 * own->period_s) {
@@ -140,12 +140,12 @@ static bool can_be_judged(const struct member *member)
 void node_watch(struct node *node)
 {
     double now = pace_now(), period_s = node_beat_period_s(node);
-    /* Time for which the keeper itself was suspended says nothing about the ranks. */
+    /* Time for which the agent itself was suspended says nothing about the ranks. */
     double elapsed_s = node->watched_at ? MIN(now - node->watched_at, 2 * period_s) : 0;
     node->watched_at = now;
     EACH_MEMBER (node, member)
-        pulse_take(&member->pulse, member->segment, can_be_judged(member) ? elapsed_s : 0,
-                   MIN(LONGEST_UNASKED_S, shortest_stall_s(node) / 4));
+        progress_measure(&member->progress, member->segment, can_be_judged(member) ? elapsed_s : 0,
+                         MIN(LONGEST_UNASKED_S, shortest_stall_s(node) / 4));
     node->beat_serial++;
     struct beat_node *beat = publish(node);
     if (!node->stop.cause)

@@ -1,4 +1,4 @@
-#include "launch/agent/pulse.h"
+#include "launch/agent/progress.h"
 
 #include "common/process.h"
 #include "common/sigsafe/clock.h"
@@ -10,18 +10,18 @@
 #include <string.h>
 #include <sys/param.h>
 
-static void note_memory(struct pulse *pulse, struct segment *segment)
+static void note_memory(struct progress *progress, struct segment *segment)
 {
     struct memory_record *history = SEGMENT_RECORDS(segment, memory);
     uint32_t capacity = table_shapes[TABLE_memory].capacity;
-    pulse->stride = MAX(pulse->stride, 1);
-    if (pulse->taken++ % pulse->stride)
+    progress->stride = MAX(progress->stride, 1);
+    if (progress->taken++ % progress->stride)
         return;
     if (segment_count(segment, TABLE_memory) >= capacity) {
         for (uint32_t i = 0; i < capacity / 2; i++)
             history[i] = history[2 * i];
         segment->tables[TABLE_memory].count = capacity / 2;
-        pulse->stride *= 2;
+        progress->stride *= 2;
     }
     struct memory_record *record = SEGMENT_ADD(segment, memory);
     if (record)
@@ -87,15 +87,15 @@ static bool has_just_polled(const struct view *view, const struct activity_recor
 
 /* A rank that computes, and tests now and then to keep messages moving, is not waiting. It is told
  * from one that is by the CPU time between its polls, which does not depend on the node's load. */
-static bool only_polls(const struct pulse *pulse, const struct view *view,
+static bool only_polls(const struct progress *progress, const struct view *view,
                        const struct activity_record *activity)
 {
     const double BUSY_NS_A_POLL = 100e3, CPU_TIME_GRAIN_NS = 20e6;
-    if (!pulse->polls_counted || !has_just_polled(view, activity))
+    if (!progress->polls_counted || !has_just_polled(view, activity))
         return false;
-    double polls = (double)(count_mpi_calls(view) - pulse->mpi_calls);
+    double polls = (double)(count_mpi_calls(view) - progress->mpi_calls);
     return polls > 1 &&
-           (double)(cpu_ns(view) - pulse->cpu_ns) < CPU_TIME_GRAIN_NS + polls * BUSY_NS_A_POLL;
+           (double)(cpu_ns(view) - progress->cpu_ns) < CPU_TIME_GRAIN_NS + polls * BUSY_NS_A_POLL;
 }
 
 static void set_call(struct beat_rank *beat, enum beat_state state, const struct operation *call,
@@ -136,10 +136,10 @@ static bool may_be_listening(const struct view *view, const struct activity_reco
 }
 
 /* The thread that has waited longest speaks for the rank, and the busiest gives its time in MPI. */
-static void read_mpi(struct pulse *pulse, const struct view *view)
+static void read_mpi(struct progress *progress, const struct view *view)
 {
     const double SHARE_WINDOW_S = 2;
-    struct beat_rank *beat = &pulse->beat;
+    struct beat_rank *beat = &progress->beat;
     double mpi_s = 0;
     beat->state = BEAT_COMPUTING;
     beat->call = beat->progress = 0;
@@ -152,7 +152,7 @@ static void read_mpi(struct pulse *pulse, const struct view *view)
         bool listens = computes && may_be_listening(view, &activity);
         if (activity.current.call && !listens)
             set_call(beat, BEAT_IN_MPI, &activity.current, inside_s);
-        if (!listens && only_polls(pulse, view, &activity) &&
+        if (!listens && only_polls(progress, view, &activity) &&
             activity.polled_at > activity.polling_since)
             set_call(beat, BEAT_POLLING, &activity.polled,
                      view_seconds(view, activity.polled_at - activity.polling_since));
@@ -178,20 +178,20 @@ static uint64_t disk_traffic(pid_t pid)
     return written ? safe_number(strchr(written, ':') + 1) : 0;
 }
 
-static bool has_got_on(struct pulse *pulse, const struct view *view)
+static bool has_advanced(struct progress *progress, const struct view *view)
 {
-    uint64_t deeds = 0, before = pulse->deeds;
+    uint64_t events = 0, before = progress->events;
     bool in_file_call = false;
     VIEW_EACH (view, activity, activity)
-        deeds += activity->progress;
+        events += activity->progress;
     VIEW_EACH (view, zone, zone)
-        deeds += zone->calls;
+        events += zone->calls;
     VIEW_EACH (view, file, file) {
-        deeds += file->read.bytes + file->written.bytes;
+        events += file->read.bytes + file->written.bytes;
         in_file_call |= file->busy != 0;
     }
-    pulse->deeds = deeds;
-    return deeds != before || in_file_call;
+    progress->events = events;
+    return events != before || in_file_call;
 }
 
 static bool may_be_polling(const struct view *view)
@@ -203,54 +203,55 @@ static bool may_be_polling(const struct view *view)
 }
 
 /* Returns whether the kernel shows it to be at work on a file. */
-static bool ask_kernel(struct pulse *pulse, struct segment *segment)
+static bool ask_kernel(struct progress *progress, struct segment *segment)
 {
     segment_measure(segment);
-    note_memory(pulse, segment);
+    note_memory(progress, segment);
     char state = process_state(segment->rank.pid);
-    uint64_t before = pulse->traffic;
-    pulse->traffic = disk_traffic(segment->rank.pid);
-    pulse->paused = state == 'T' || state == 't';
-    pulse->unasked_s = 0;
+    uint64_t before = progress->traffic;
+    progress->traffic = disk_traffic(segment->rank.pid);
+    progress->paused = state == 'T' || state == 't';
+    progress->unasked_s = 0;
     /* MPI's own shared memory can be a file on a disk, so traffic counts only outside it. */
-    return state == 'D' || (pulse->beat.state == BEAT_COMPUTING && pulse->traffic != before);
+    return state == 'D' || (progress->beat.state == BEAT_COMPUTING && progress->traffic != before);
 }
 
-static void judge_progress(struct pulse *pulse, struct segment *segment, struct view *view,
+static void judge_progress(struct progress *progress, struct segment *segment, struct view *view,
                            double elapsed_s, double ask_every_s)
 {
     const double YOUNG_S = 5;
-    bool got_on = has_got_on(pulse, view), polling = !got_on && may_be_polling(view);
-    pulse->unasked_s += view_wall_seconds(view) - pulse->beat.wall_s;
-    pulse->paused &= !got_on;
-    if (polling || pulse->unasked_s >= ask_every_s || view_wall_seconds(view) < YOUNG_S) {
-        got_on |= ask_kernel(pulse, segment);
+    bool advanced = has_advanced(progress, view), polling = !advanced && may_be_polling(view);
+    progress->unasked_s += view_wall_seconds(view) - progress->beat.wall_s;
+    progress->paused &= !advanced;
+    if (polling || progress->unasked_s >= ask_every_s || view_wall_seconds(view) < YOUNG_S) {
+        advanced |= ask_kernel(progress, segment);
         view_segment(view, segment);
     }
-    got_on |= pulse->paused;
-    pulse->beat.quiet_s = got_on ? 0 : pulse->beat.quiet_s + (float)elapsed_s;
-    if (polling && !pulse->polls_counted) {
-        pulse->cpu_ns = cpu_ns(view);
-        pulse->mpi_calls = count_mpi_calls(view);
+    advanced |= progress->paused;
+    progress->beat.quiet_s = advanced ? 0 : progress->beat.quiet_s + (float)elapsed_s;
+    if (polling && !progress->polls_counted) {
+        progress->cpu_ns = cpu_ns(view);
+        progress->mpi_calls = count_mpi_calls(view);
     }
-    pulse->polls_counted = polling;
+    progress->polls_counted = polling;
 }
 
-void pulse_take(struct pulse *pulse, struct segment *segment, double elapsed_s, double ask_every_s)
+void progress_measure(struct progress *progress, struct segment *segment, double elapsed_s,
+                      double ask_every_s)
 {
     struct view view;
     view_segment(&view, segment);
     if (view.rank.state == RANK_RUNNING)
-        judge_progress(pulse, segment, &view, elapsed_s, ask_every_s);
-    struct beat_rank *beat = &pulse->beat;
+        judge_progress(progress, segment, &view, elapsed_s, ask_every_s);
+    struct beat_rank *beat = &progress->beat;
     beat->pid = view.rank.pid;
     beat->memory_bytes = view.rank.memory_bytes;
     beat->status = view.rank.status;
     read_zones(beat, &view);
-    read_mpi(pulse, &view);
+    read_mpi(progress, &view);
     if (view.rank.state != RANK_RUNNING)
         beat->state = view.rank.state == RANK_EXITED ? BEAT_EXITED : BEAT_SIGNALLED;
-    else if (pulse->paused)
+    else if (progress->paused)
         beat->state = BEAT_PAUSED;
     bool waits = beat->state == BEAT_IN_MPI || beat->state == BEAT_POLLING;
     beat->waiting_s = waits ? MIN(beat->call_s, beat->quiet_s) : 0;

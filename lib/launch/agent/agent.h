@@ -1,8 +1,8 @@
-/* keeper.h: the one process a node that saves its ranks, publishes their heartbeat and obeys the
+/* agent.h: the one process a node that saves its ranks, publishes their heartbeat and obeys the
  * run's orders. The first supervisor on a node forks it, and it ends with the last. Being a process
  * of its own, it outlives a launcher's SIGKILL to the ranks, and a slow disk delays no signal. */
-#ifndef RANKWISE_LAUNCH_AGENT_KEEPER_H
-#define RANKWISE_LAUNCH_AGENT_KEEPER_H
+#ifndef RANKWISE_LAUNCH_AGENT_AGENT_H
+#define RANKWISE_LAUNCH_AGENT_AGENT_H
 
 #include "launch/placement/placement.h"
 #include "rundir/folder/run.h"
@@ -10,13 +10,13 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-struct keeper_settings {
+struct agent_settings {
     struct run run;
-    struct placement placement; /* of the founding rank */
+    struct placement placement; /* of the first rank */
     double hang_timeout_s;      /* 0 for none */
     double stall_note_s;
     bool driven;   /* our own command started the ranks, and speaks for the job */
-    char part[80]; /* the profile's name, when taking over from a keeper that was killed */
+    char part[80]; /* the profile's name, when taking over from an agent that was killed */
 };
 
 enum rank_phase {
@@ -43,7 +43,7 @@ struct rank_news {
 
 enum notice_kind {
     NOTICE_WELCOME, /* `text` is the run's name and `part` the profile's */
-    NOTICE_SAY,     /* print `text`: the keeper has no stderr, which the launcher would wait on */
+    NOTICE_SAY,     /* print `text`: the agent has no stderr, which the launcher would wait on */
     NOTICE_REPORT,  /* have the debugger log where the rank is */
     NOTICE_END, /* send the rank `signal`; with a `status`, see that it ends, and exit with that */
     NOTICE_RELEASE, /* the rank may go on from `phase` */
@@ -52,12 +52,12 @@ enum notice_kind {
 struct notice {
     uint32_t kind, phase;
     int32_t signal, status;
-    bool last; /* the keeper is about to exit */
+    bool last; /* the agent is about to exit */
     char part[80], text[768];
 };
 
-/* Connect to this node's keeper for that launch, starting one if there is none; *FOUNDED is then
+/* Connect to this node's agent for that launch, starting one if there is none; *STARTED is then
  * its pid. The caller has signals blocked. Returns the socket, or -1 with errno. */
-int keeper_connect(const struct keeper_settings *settings, pid_t *founded);
+int agent_connect(const struct agent_settings *settings, pid_t *started);
 
 #endif
