@@ -3,11 +3,11 @@ LAUNCH_TESTS := $(BUILD)/tests/launch
 $(LAUNCH_TESTS)/peek: $(BUILD)/obj/tools/tests/launch/programs/peek.o $(TOOLS)
 	$(call link,$(CC),$(TOOL_LIBS))
 
-$(LAUNCH_TESTS)/act $(LAUNCH_TESTS)/stall: $(LAUNCH_TESTS)/%: tests/launch/programs/%.c
+$(addprefix $(LAUNCH_TESTS)/,act stall observe): $(LAUNCH_TESTS)/%: tests/launch/programs/%.c
 	$(call say,MPICC)
 	$(Q)$(MPICC) -g -O0 -pthread $< -o $@
 
-TEST_TARGETS += $(LAUNCH_TESTS)/peek $(LAUNCH_TESTS)/act $(LAUNCH_TESTS)/stall
+TEST_TARGETS += $(addprefix $(LAUNCH_TESTS)/,peek act stall observe)
 BENCH_TARGETS += $(LAUNCH_TESTS)/peek $(LAUNCH_TESTS)/act $(LAUNCH_TESTS)/stall
 
 .PHONY: test-time-limit

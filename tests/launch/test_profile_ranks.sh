@@ -7,7 +7,7 @@ test_it_starts_the_ranks_and_collects() {
     run profile-ranks -n 2 act
     assert_status 0
     assert_has "$OUT" "rank 1 done"
-    assert_has "$OUT" MPI_Barrier
+    assert_has "$ERR" MPI_Barrier
     assert_has "$(<out/latest/output.log)" "rank 1 done"
     assertEquals 0 "$(<out/latest/exit-status)"
     assert_json "$(<out/latest/summary.json)" '.outcome == "ok"'
@@ -30,7 +30,7 @@ test_an_mpich_program_gets_its_own_launcher_and_wrappers() {
 
 test_ranks_under_the_wrong_launcher_are_all_kept_and_the_user_is_told() {
     "${MPICH_MPICC:-mpicc.mpich}" -g "$ROOT/tests/launch/programs/act.c" -o act-mpich
-    run mpirun -n 3 profile-ranks ./act-mpich
+    run mpirun -n 3 profile-ranks --no-collect ./act-mpich
     assert_status 0
     assertEquals 1 "$(grep -c 'alone in its MPI_COMM_WORLD' <<<"$ERR")"
     assert_json "$(merge-profiles --format json out)" '.ranks == 3 and .complete'
@@ -59,7 +59,7 @@ test_an_mpirun_that_hangs_after_a_failed_job_is_ended() {
     chmod +x mpirun
     run profile-ranks --launcher ./mpirun -n 2 act exit 1 3
     assert_status 3
-    assert_has "$OUT" 'rank 1 exited with status 3'
+    assert_has "$ERR" 'rank 1 exited with status 3'
 }
 
 test_a_program_without_mpi_keeps_its_streams_and_status() {
@@ -88,11 +88,9 @@ test_options_become_the_runtimes_settings() {
     assert_matches "$OUT" 'LD_PRELOAD=[^:]*librankwise[^:]*:libm.so.6'
 }
 
-test_core_files_come_only_on_request() {
-    local hard
-    hard=$(ulimit -Hc)
-    assertEquals 0 "$(ulimit -Sc "$hard" && profile-ranks --no-collect bash -c 'ulimit -c')"
-    assertEquals "$hard" "$(profile-ranks --no-collect --core bash -c 'ulimit -c')"
+test_the_limit_on_core_files_is_the_users_unless_it_is_raised() {
+    assertEquals 0 "$(ulimit -Sc 0 && profile-ranks --no-collect bash -c 'ulimit -c')"
+    assertEquals "$(ulimit -Hc)" "$(ulimit -Sc 0 && profile-ranks --no-collect --core bash -c 'ulimit -c')"
 }
 
 test_each_ranks_output_can_have_its_own_file() {

@@ -11,9 +11,9 @@
 #include "jobs/script/script.h"
 #include "jobs/spec/job.h"
 #include "jobs/spec/slurm_options.h"
-#include "launch/driver/launcher.h"
 #include "launch/slurm/allocation.h"
 #include "launch/slurm/queue.h"
+#include "launch/slurm/srun.h"
 #include "rundir/folder/files.h"
 #include "rundir/runs/find.h"
 
@@ -146,8 +146,10 @@ static int on_signal(int signal, void *context)
     } else if (signal) {
         /* Written now, since SIGKILL may follow before the program has ended. */
         runner->ending = signal;
-        if (runner->log >= 0)
-            launcher_copy_cancel_notice(runner->log);
+        char *notice = runner->log >= 0 ? slurm_find_own_cancel_notice() : NULL;
+        if (notice)
+            dprintf(runner->log, "%s", notice);
+        free(notice);
         save_status(runner, JOB_KILLED, 128 + signal);
     }
     return signal;

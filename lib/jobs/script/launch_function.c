@@ -7,7 +7,7 @@
 #include "jobs/script/quote.h"
 #include "jobs/spec/job.h"
 #include "jobs/spec/placeholder.h"
-#include "launch/driver/launcher.h"
+#include "launch/slurm/allocation.h"
 #include "rundir/status/status.h"
 
 #include <glob.h>
@@ -132,7 +132,7 @@ static void put_values(FILE *out, char *const *words, size_t count)
 static bool runs_alone(const struct job *job)
 {
     return job->is_case && job->ranks == 1 && !config_find(job->config, "ranks") &&
-           launcher_allocated_tasks() < 0;
+           slurm_job_tasks() < 0;
 }
 
 int launch_function_write(FILE *out, const struct job *job, struct error *err)

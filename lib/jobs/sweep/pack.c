@@ -11,9 +11,9 @@
 #include "jobs/spec/sweep.h"
 #include "jobs/sweep/case.h"
 #include "jobs/sweep/progress.h"
-#include "launch/driver/launcher.h"
 #include "launch/slurm/allocation.h"
 #include "launch/slurm/queue.h"
+#include "launch/slurm/srun.h"
 
 #include <err.h>
 #include <inttypes.h>
@@ -69,7 +69,7 @@ static int on_signal(int signal, void *context)
 static void share_machine(size_t at_once)
 {
     if (slurm_job_tasks() >= 0) {
-        launcher_learn_srun_mpi();
+        srun_learn_mpi_types();
         slurm_share_allocation();
     } else if (at_once > 1) {
         /* Each mpirun would bind its ranks to the same first cores. */

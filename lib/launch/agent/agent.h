@@ -12,10 +12,13 @@
 
 struct agent_settings {
     struct run run;
-    struct placement placement; /* of the first rank */
+    struct placement placement; /* of the rank that starts it */
+    uint64_t key;               /* of the launch */
     double hang_timeout_s;      /* 0 for none */
     double stall_note_s;
     bool driven;   /* our own command started the ranks, and speaks for the job */
+    bool collects; /* the run is to end with a verdict and a report */
+    int overflow;  /* how many agents on this node have had no room for the rank */
     char part[80]; /* the profile's name, when taking over from an agent that was killed */
 };
 
@@ -35,25 +38,35 @@ struct rank_news {
     bool ends_job;  /* the other ranks cannot go on without it */
     bool debugged;
     bool owes_report; /* it has a debugger, which has yet to log where it is */
-    bool debugger_killed;
+    bool debugger_killed, launcher_died;
+    bool is_rejoining;
     bool attended;       /* a person is at that debugger, so there is no hurry */
     int32_t stop_signal; /* it was told from outside to stop */
     int64_t stop_unix_ns;
 };
 
 enum notice_kind {
-    NOTICE_WELCOME, /* `text` is the run's name and `part` the profile's */
-    NOTICE_SAY,     /* print `text`: the agent has no stderr, which the launcher would wait on */
+    NOTICE_WELCOME, /* `text` is the run's folder and `part` the profile's name */
+    NOTICE_NO_ROOM, /* try the node's next agent; with `last`, no agent would have room */
+    NOTICE_REPEAT,  /* this rank has run under this key before: take the next */
+    NOTICE_ALIVE,
+    NOTICE_PRINT,   /* `text`: the agent has no stderr, which the launcher would wait on */
     NOTICE_REPORT,  /* have the debugger log where the rank is */
-    NOTICE_END, /* send the rank `signal`; with a `status`, see that it ends, and exit with that */
+    NOTICE_SIGNAL,  /* send the rank `signal` */
+    NOTICE_END,     /* the same; with a `status`, see that it ends, and exit with that */
     NOTICE_RELEASE, /* the rank may go on from `phase` */
 };
+
+/* A rank that is held sends its news each second, and is answered. If the agent is silent for this
+ * long, as in a file system that has stopped, the rank goes on without it. */
+enum { AGENT_SILENCE_S = 8 };
 
 struct notice {
     uint32_t kind, phase;
     int32_t signal, status;
-    bool last; /* the agent is about to exit */
-    char part[80], text[768];
+    float more_silence_s; /* is to be expected after this notice */
+    bool last;            /* the agent is about to exit */
+    char part[80], text[PATH_MAX];
 };
 
 /* Connect to this node's agent for that launch, starting one if there is none; *STARTED is then

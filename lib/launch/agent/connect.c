@@ -2,53 +2,39 @@
 #include "launch/agent/node.h"
 
 #include "common/sigsafe/hash.h"
+#include "launch/signals/helper.h"
 #include "rundir/records/handover.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <sched.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-/* A launcher waits for the rank's pipes and sockets to close, so the agent must hold none. */
-static void close_all_but(int keep)
+static void lift_limit(int resource)
 {
-    int null = open("/dev/null", O_RDWR);
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        dup2(null, fd);
-    DIR *dir = opendir("/proc/self/fd");
-    for (const struct dirent *entry; dir && (entry = readdir(dir));) {
-        int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (fd > STDERR_FILENO && fd != keep && fd != dirfd(dir))
-            close(fd);
-    }
-    if (dir)
-        closedir(dir);
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) == 0)
+        setrlimit(resource, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
 static void leave_the_rank_behind(int listener)
 {
     setpgid(0, 0); /* mpirun kills by group. */
-    prctl(PR_SET_NAME, "rankwise-agent");
-    close_all_but(listener);
+    helper_detach("rankwise-agent", listener);
     /* Its work should not all fall on the first rank's core. */
     cpu_set_t anywhere;
     memset(&anywhere, 0xff, sizeof anywhere);
     sched_setaffinity(0, sizeof anywhere, &anywhere);
-
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    lift_limit(RLIMIT_NOFILE);
+    lift_limit(RLIMIT_AS);
 }
 
-static int connect_or_start(const struct agent_settings *settings, const char *name, pid_t *started)
+static int connect_or_start(const struct agent_settings *settings, const char *name,
+                            const char *prefix, pid_t *started)
 {
     int listener = handover_listen(name);
     int socket = handover_connect(name);
@@ -56,7 +42,7 @@ static int connect_or_start(const struct agent_settings *settings, const char *n
         return socket;
     if (socket >= 0 && (*started = fork()) == 0) {
         leave_the_rank_behind(listener);
-        agent_run(settings, name, listener);
+        agent_run(settings, name, prefix, listener);
     }
     close(listener);
     if (socket < 0 || *started > 0)
@@ -70,12 +56,14 @@ int agent_connect(const struct agent_settings *settings, pid_t *started)
     enum { ATTEMPTS = 1000, PAUSE_US = 1000 };
     struct utsname system;
     uname(&system);
-    uint64_t key =
-        hash_text(hash_text(settings->placement.key, system.nodename), settings->run.folder);
+    /* Not the run's name, which the parts of an MPMD launch do not yet agree on. */
+    uint64_t key = hash_number(hash_text(settings->key, system.nodename), settings->overflow);
+    char prefix[40], name[64];
+    snprintf(prefix, sizeof prefix, "rankwise-%u-%x-", geteuid(),
+             (uint32_t)hash_text((uint64_t)settings->placement.job, system.nodename));
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        char name[64];
-        snprintf(name, sizeof name, "rankwise-agent-%u-%" PRIx64, geteuid(), key);
-        int socket = connect_or_start(settings, name, started);
+        snprintf(name, sizeof name, "%s%" PRIx64, prefix, key);
+        int socket = connect_or_start(settings, name, prefix, started);
         if (socket >= 0)
             return socket;
         if (errno == EACCES) /* Another user has the name. All ranks go on to the same next one. */

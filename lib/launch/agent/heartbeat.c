@@ -1,35 +1,22 @@
-/* The node's heartbeat, and the watch that one node keeps over all of them. */
+/* The node's heartbeat. */
 #include "launch/agent/node.h"
 
-#include "common/error.h"
 #include "common/memory.h"
-#include "common/rankset.h"
-#include "common/sigsafe/safe_text.h"
-#include "common/text.h"
 #include "rundir/live/pace.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
-enum { EXIT_HUNG = 124 }; /* as timeout(1) */
-static const double LONGEST_UNASKED_S = 10;
-
-double node_beat_period_s(const struct node *node)
-{
-    return pace_heartbeat_s(node_count_in_job(node), node->settings.hang_timeout_s);
-}
-
-static struct beat_node *describe_node(struct node *node)
+struct beat_node *node_describe(struct node *node)
 {
     struct beat_node *beat = xcalloc(1, sizeof *beat + node->member_count * sizeof *beat->ranks);
     *beat = (struct beat_node){.serial = node->beat_serial,
-                               .slurm_job = safe_number(getenv("SLURM_JOB_ID")),
-                               .answered = node->answered,
+                               .slurm_job = node->settings.placement.job,
+                               .answered = node->orders.stacks_wanted,
                                .job_ranks = node_job_ranks(node),
-                               .period_s = (float)node_beat_period_s(node),
-                               .halted = node->halted,
+                               .period_s = (float)pace_heartbeat_s(node_agents_in_job(node),
+                                                                   node->settings.hang_timeout_s),
+                               .halted = node->state >= NODE_RECORDED,
                                .over = node_has_ended(node) && !node->unsaved};
     memcpy(beat->host, node->members[0].segment->rank.host, sizeof beat->host);
     memcpy(beat->socket, node->socket_name, sizeof beat->socket);
@@ -42,113 +29,11 @@ static struct beat_node *describe_node(struct node *node)
     return beat;
 }
 
-static struct beat_node *publish(struct node *node)
+void node_publish(struct node *node)
 {
-    struct beat_node *beat = describe_node(node);
+    struct beat_node *beat = node_describe(node);
     if (node->has_folder)
         heartbeat_write(beat, node->settings.run.folder, node->settings.part);
-    return beat;
-}
-
-void node_beat(struct node *node)
-{
-    free(publish(node));
-}
-
-/* "ranks 0-2 wait in MPI; rank 3 does not" */
-static char *describe_stall(const struct heartbeats *beats)
-{
-    struct rankset waiting = {0}, outside = {0};
-    for (size_t n = 0; n < beats->count; n++) {
-        for (uint32_t i = 0; i < beats->nodes[n]->rank_count; i++) {
-            const struct beat_rank *rank = &beats->nodes[n]->ranks[i];
-            if (rank->state < BEAT_EXITED)
-                rankset_add(rank->waiting_s > 0 ? &waiting : &outside, rank->rank);
-        }
-    }
-    char *in = rankset_phrase(&waiting), *out = rankset_phrase(&outside);
-    char *text = outside.range_count ? xasprintf("%s waiting in MPI, %s outside it", in, out)
-                                     : xasprintf("%s waiting in MPI", in);
-    free(in);
-    free(out);
-    rankset_clear(&waiting);
-    rankset_clear(&outside);
-    return text;
-}
-
-static void act_on_stall(struct node *node, const struct heartbeats *beats, double stall_s)
-{
-    const struct agent_settings *settings = &node->settings;
-    bool hung = settings->hang_timeout_s && stall_s >= settings->hang_timeout_s;
-    if (stall_s == 0)
-        node->watchdog.noted_s = 0;
-    if (!hung && stall_s < MAX(settings->stall_note_s, 4 * node->watchdog.noted_s))
-        return;
-    node->watchdog.noted_s = stall_s;
-    char *ranks = describe_stall(beats);
-    node_say(node, "the job has stalled: no rank has made progress for %s (%s). %s %s",
-             text_seconds(stall_s).text, ranks,
-             hung ? "Ending it; the stacks are in"
-                  : "It is left running; to see where it is: pause-ranks",
-             settings->run.folder);
-    free(ranks);
-    int64_t request;
-    if (hung)
-        node_order_stop(node, (struct stop_order){STOP_WATCHDOG, SIGTERM, EXIT_HUNG, 0});
-    else if (node->has_folder)
-        orders_ask_stacks(settings->run.folder, &request);
-}
-
-/* The shortest that is acted on. */
-static double shortest_stall_s(const struct node *node)
-{
-    const struct agent_settings *settings = &node->settings;
-    return settings->hang_timeout_s ? MIN(settings->hang_timeout_s, settings->stall_note_s)
-                                    : settings->stall_note_s;
-}
-
-bool node_has_watch(const struct node *node)
-{
-    return node->members[0].news.rank == 0 || node->took_watch;
-}
-
-static void keep_watch(struct node *node, struct beat_node *own)
-{
-    const struct agent_settings *settings = &node->settings;
-
-    /* While this node is busy the job is not stuck, and the others' files need not be read. */
-    if (watchdog_quiet_s(own) < shortest_stall_s(node) - 2 * own->period_s) {
-        node->watchdog.noted_s = 0;
-        return;
-    }
-    if (!node_has_watch(node) && !(node->took_watch = watch_take_over(settings->run.folder)))
-        return;
-    struct heartbeats alone = {.nodes = &own, .count = 1}, all = {0};
-    struct error ignored;
-    const struct heartbeats *beats = heartbeats_are_whole(&alone) ? &alone : &all;
-    if (beats == &alone || heartbeats_read(&all, settings->run.folder, &ignored) == 0)
-        act_on_stall(node, beats, watchdog_look(&node->watchdog, beats, pace_now()));
-    heartbeats_clear(&all);
-}
-
-/* Without the runtime we cannot see progress, and a debugger may take minutes to start. */
-static bool can_be_judged(const struct member *member)
-{
-    return member->segment->rank.flags & (member->news.debugged ? RANK_MPI_STARTED : RANK_RECORDED);
-}
-
-void node_watch(struct node *node)
-{
-    double now = pace_now(), period_s = node_beat_period_s(node);
-    /* Time for which the agent itself was suspended says nothing about the ranks. */
-    double elapsed_s = node->watched_at ? MIN(now - node->watched_at, 2 * period_s) : 0;
-    node->watched_at = now;
-    EACH_MEMBER (node, member)
-        progress_measure(&member->progress, member->segment, can_be_judged(member) ? elapsed_s : 0,
-                         MIN(LONGEST_UNASKED_S, shortest_stall_s(node) / 4));
-    node->beat_serial++;
-    struct beat_node *beat = publish(node);
-    if (!node->stop.cause)
-        keep_watch(node, beat);
+    node->published_at = pace_now();
     free(beat);
 }

@@ -2,14 +2,16 @@
 #include "launch/agent/node.h"
 
 #include "common/memory.h"
-#include "common/sigsafe/safe_text.h"
+#include "launch/slurm/allocation.h"
 #include "rundir/live/pace.h"
 #include "rundir/records/handover.h"
 
 #include <errno.h>
+#include <math.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -65,27 +67,46 @@ static void listen_until(struct node *node, struct sockets *sockets, double dead
 
 static double orders_due(const struct node *node)
 {
-    enum { FEW_NODES = 16, HURRY = 8 };
-    int32_t nodes = node_count_in_job(node);
-    bool hurried = node->stop.cause && !node->stop.end && nodes <= FEW_NODES;
+    enum { FEW_AGENTS = 16, HURRY = 8 };
+    int32_t agents = node_agents_in_job(node);
+    bool hurried = node->stop.cause && node->state != NODE_ENDING && agents <= FEW_AGENTS;
     return node->orders_read_at
-               ? node->orders_read_at + pace_orders_s(nodes) / (hurried ? HURRY : 1)
+               ? node->orders_read_at + pace_orders_s(agents) / (hurried ? HURRY : 1)
                : 0;
 }
 
 static double watch_due(const struct node *node)
 {
-    double period_s = node_beat_period_s(node);
+    double period_s = node_watch_period_s(node);
     return node->watched_at ? pace_in_step(node->watched_at + period_s / 4, period_s) : 0;
 }
 
 /* Nodes start together, so the first save is put off by the node's place in the job. */
 static double save_due(const struct node *node)
 {
-    double period_s = pace_save_s(node_count_in_job(node), node_profile_bytes(node),
+    double period_s = pace_save_s(node_agents_in_job(node), node_profile_bytes(node),
                                   node->saved_at - node->started_at);
     double place = (double)node->members[0].news.rank / node_job_ranks(node);
-    return node->saved_at ? node->saved_at + period_s : node->started_at + 1 + place * period_s;
+    return node->saved_at ? node->saved_at + period_s
+                          : node->started_at + MAX(1 + place * period_s, node->neighbours / 10.0);
+}
+
+/* A job may run a thousand small launches at once. Their agents count each other by their sockets,
+ * and share the job's allowance of file operations. */
+static void count_neighbours(struct node *node, const char *prefix)
+{
+    const double FIRST_S = 0.2, PERIOD_S = 20;
+    double now = pace_now(), age_s = now - node->started_at;
+    if (age_s < FIRST_S || now - node->counted_at < MIN(age_s / 2, PERIOD_S))
+        return;
+    node->counted_at = now;
+    node->neighbours = 0;
+    FILE *sockets = fopen("/proc/net/unix", "re");
+    static const char LISTENING[] = " 00010000 ";
+    for (char line[256]; sockets && fgets(line, sizeof line, sockets);)
+        node->neighbours += strstr(line, LISTENING) && strstr(line, prefix);
+    if (sockets)
+        fclose(sockets);
 }
 
 static double do_what_is_due(struct node *node)
@@ -98,35 +119,42 @@ static double do_what_is_due(struct node *node)
         node_save(node, true);
         node->saved_at = pace_now();
     }
+    if (pace_now() >= node->collect_at) {
+        node->collect_at = INFINITY;
+        node_save(node, false);
+        node_collect(node, -1);
+    }
     double settle_due = node_settle(node);
-    return MIN(MIN(settle_due, orders_due(node)), MIN(watch_due(node), save_due(node)));
+    return MIN(MIN(MIN(settle_due, node->collect_at), orders_due(node)),
+               MIN(watch_due(node), save_due(node)));
 }
 
 static bool is_done(const struct node *node)
 {
-    return node_has_ended(node) && (!node->stop.cause || node->stop.end);
+    return node_has_ended(node) && (!node->stop.cause || node->state == NODE_ENDING);
 }
 
 static void finish(struct node *node, int listener)
 {
     if (node->unsaved)
         node_save(node, false);
-    node_beat(node);
-    if (node_has_watch(node) && node_count_in_job(node) > 1)
-        watch_give_up(node->settings.run.folder);
+    node_publish(node);
     close(listener);
+    node_conclude(node);
     EACH_MEMBER (node, member)
         member_notify(member,
                       &(struct notice){.kind = NOTICE_RELEASE, .phase = PHASE_ENDED, .last = true});
 }
 
-void agent_run(const struct agent_settings *settings, const char *name, int listener)
+void agent_run(const struct agent_settings *settings, const char *name, const char *prefix,
+               int listener)
 {
     static struct node node;
     node.settings = *settings;
     snprintf(node.socket_name, sizeof node.socket_name, "%s", name);
     node.started_at = pace_now();
-    node.allocated_nodes = safe_number(getenv("SLURM_JOB_NUM_NODES"));
+    node.allocated_nodes = slurm_job_nodes();
+    node.collect_at = INFINITY;
     node_open_folder(&node);
 
     static struct sockets sockets;
@@ -134,6 +162,7 @@ void agent_run(const struct agent_settings *settings, const char *name, int list
     double deadline = node.started_at;
     do {
         listen_until(&node, &sockets, deadline);
+        count_neighbours(&node, prefix);
         deadline = node.member_count ? do_what_is_due(&node) : pace_now() + 1;
         while (sockets.nudge_count)
             close(sockets.nudges[--sockets.nudge_count]);

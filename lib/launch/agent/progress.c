@@ -13,11 +13,11 @@
 static void note_memory(struct progress *progress, struct segment *segment)
 {
     struct memory_record *history = SEGMENT_RECORDS(segment, memory);
-    uint32_t capacity = table_shapes[TABLE_memory].capacity;
+    uint32_t capacity = segment_capacity(segment, TABLE_memory);
     progress->stride = MAX(progress->stride, 1);
     if (progress->taken++ % progress->stride)
         return;
-    if (segment_count(segment, TABLE_memory) >= capacity) {
+    if (history && segment_count(segment, TABLE_memory) >= capacity) {
         for (uint32_t i = 0; i < capacity / 2; i++)
             history[i] = history[2 * i];
         segment->tables[TABLE_memory].count = capacity / 2;

@@ -1,46 +1,47 @@
-/* Saving the node's ranks in one file, with their stacks when those are wanted. */
+/* Saving the node's ranks in one file. */
 #include "launch/agent/node.h"
 
 #include "common/error.h"
 #include "common/file.h"
 #include "common/memory.h"
-#include "common/process.h"
-#include "rundir/live/pace.h"
 #include "rundir/records/stored.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <linux/futex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 static struct error folder_trouble;
 
-/* A rank that starts after the node's others have all ended gets an agent, and a file, of its own.
- */
-static void name_part(struct agent_settings *settings)
+/* A rank that starts after the node's others have all ended, or that their agent has no room for,
+ * gets an agent and a file of its own. */
+static void name_part(struct node *node)
 {
+    struct agent_settings *settings = &node->settings;
     struct utsname system;
+    struct error ignored;
     uname(&system);
-    char *path = xasprintf("%s/%s.prof", settings->run.folder, system.nodename);
-    if (access(path, F_OK) < 0)
-        snprintf(settings->part, sizeof settings->part, "%s", system.nodename);
-    else
+    bool is_later = heartbeat_exists(settings->run.folder, system.nodename);
+    if (is_later)
+        heartbeats_read(&node->earlier_ranks, settings->run.folder, &ignored);
+    if (is_later || settings->overflow)
         snprintf(settings->part, sizeof settings->part, "%s-r%d", system.nodename,
                  settings->placement.rank);
-    free(path);
+    else
+        snprintf(settings->part, sizeof settings->part, "%s", system.nodename);
 }
 
 void node_open_folder(struct node *node)
 {
     struct agent_settings *settings = &node->settings;
-    node->has_folder = board_claim(&settings->run, settings->placement.key, &folder_trouble) == 0;
+    node->has_folder = board_claim(&settings->run, settings->key, &folder_trouble) == 0;
+    node->is_second_start =
+        node->has_folder && settings->driven && settings->placement.launched &&
+        !board_claim_for_launcher(settings->run.folder, settings->placement.key);
     if (!*settings->part)
-        name_part(settings);
+        name_part(node);
 }
 
 double node_profile_bytes(const struct node *node)
@@ -66,7 +67,7 @@ static bool saved_ranks_are_ours(const struct node *node)
     struct stored_reader reader;
     struct view view;
     size_t size;
-    char *path = xasprintf("%s/%s.prof", node->settings.run.folder, node->settings.part);
+    char *path = xasprintf("%s/%s" RUNFILE_PROFILE, node->settings.run.folder, node->settings.part);
     char *bytes = file_read(path, SIZE_MAX / 2, &size, &ignored);
     bool ours = true, readable = bytes && !stored_begin(&reader, bytes, size);
     while (ours && readable && reader.ranks_left && !stored_next(&reader, &view))
@@ -97,9 +98,14 @@ void node_save(struct node *node, bool durably)
             segment_measure(member->segment);
         segments[count++] = member->segment;
     }
-    const struct run *run = &node->settings.run;
-    bool saved = node->has_folder && stored_save(run, node->profile_part, segments, count,
-                                                 durably ? SAVE_DURABLY : SAVE_QUICKLY) == 0;
+    struct run *run = &node->settings.run;
+    enum save_mode care = durably ? SAVE_DURABLY : SAVE_QUICKLY;
+    bool saved =
+        node->has_folder && stored_save(run, node->profile_part, segments, count, care) == 0;
+    if (!saved && node->has_folder && (errno == ENOENT || errno == ENOTDIR)) {
+        board_restore(run, node->settings.key);
+        saved = stored_save(run, node->profile_part, segments, count, care) == 0;
+    }
     if (!saved && node->has_folder)
         error_system(&folder_trouble, "%s", run->folder);
     if (!saved && !node->warned)
@@ -107,129 +113,4 @@ void node_save(struct node *node, bool durably)
     node->warned |= !saved;
     node->unsaved = false;
     free(segments);
-}
-
-static bool can_answer(const struct member *member)
-{
-    return member_is_running(member) && member->segment->rank.flags & RANK_RECORDED;
-}
-
-static bool is_paused_or_gone(pid_t pid)
-{
-    return strchr("TtZX", process_state(pid)) != NULL;
-}
-
-static bool await_stacks(const struct member *member, double deadline)
-{
-    static const struct timespec glance = {.tv_nsec = 25000000};
-    struct segment *segment = member->segment;
-    /* A debugger also pauses it for a moment at each signal that it passes on. */
-    for (int paused = 0; can_answer(member) && paused < 3;) {
-        uint32_t answered = __atomic_load_n(&segment->stacks_answered, __ATOMIC_ACQUIRE);
-        if (answered == segment->stacks_asked)
-            break;
-        if (pace_now() >= deadline)
-            return false;
-        if (syscall(SYS_futex, &segment->stacks_answered, FUTEX_WAIT, answered, &glance) < 0 &&
-            errno == ETIMEDOUT)
-            paused = is_paused_or_gone(segment->rank.pid) ? paused + 1 : 0;
-    }
-    return true;
-}
-
-static bool await_all_stacks(const struct node *node, double timeout_s)
-{
-    double deadline = pace_now() + timeout_s;
-    bool all = true;
-    EACH_MEMBER (node, member)
-        all &= await_stacks(member, deadline);
-    return all;
-}
-
-void node_take_stacks(struct node *node)
-{
-    EACH_MEMBER (node, member) {
-        if (can_answer(member)) {
-            __atomic_add_fetch(&member->segment->stacks_asked, 1, __ATOMIC_RELEASE);
-            syscall(SYS_futex, &member->segment->stacks_asked, FUTEX_WAKE, INT_MAX);
-        }
-    }
-    if (await_all_stacks(node, 0.1))
-        return;
-    node_save(node, false); /* A SIGKILL may not wait for the slow ones. */
-    await_all_stacks(node, 1.5);
-}
-
-/* As ranks die, the calls that the others wait in fail or return, and the evidence would go. */
-static const enum table waiting_tables[] = {TABLE_activity, TABLE_request, TABLE_comm, TABLE_stack};
-
-struct frozen {
-    double at;
-    uint32_t segment_serial;
-    struct {
-        void *records;
-        size_t size;
-    } tables[COUNT_OF(waiting_tables)];
-};
-
-/* A rank that lives on for longer than this has a story of its own. */
-static const double FROZEN_S = 5;
-
-static bool is_frozen(const struct member *member)
-{
-    const struct frozen *frozen = member->frozen;
-    return frozen && pace_now() - frozen->at < FROZEN_S &&
-           frozen->segment_serial == member->news.segment_serial;
-}
-
-/* Through a view, which checks what a wild program may have overwritten. */
-static void *table_of(const struct member *member, enum table table, size_t *size)
-{
-    struct view view;
-    view_segment(&view, member->segment);
-    *size = (size_t)view.tables[table].count * table_shapes[table].record_size;
-    return (void *)view.tables[table].records;
-}
-
-static void freeze(struct member *member)
-{
-    if (!member->frozen)
-        member->frozen = xcalloc(1, sizeof *member->frozen);
-    struct frozen *frozen = member->frozen;
-    frozen->at = pace_now();
-    frozen->segment_serial = member->news.segment_serial;
-    for (size_t i = 0; i < COUNT_OF(waiting_tables); i++) {
-        const void *records = table_of(member, waiting_tables[i], &frozen->tables[i].size);
-        size_t size = frozen->tables[i].size;
-        frozen->tables[i].records = xreallocarray(frozen->tables[i].records, size + 1, 1);
-        memcpy(frozen->tables[i].records, records, size);
-    }
-}
-
-void node_freeze(struct node *node)
-{
-    bool needed = false;
-    EACH_MEMBER (node, member)
-        needed |= member_is_running(member) && !is_frozen(member);
-    if (!needed)
-        return;
-    node_take_stacks(node);
-    EACH_MEMBER (node, member)
-        if (member_is_running(member) && !is_frozen(member))
-            freeze(member);
-}
-
-void member_thaw(struct member *member)
-{
-    if (!member->stopped_at || !is_frozen(member) ||
-        member->segment->rank.flags & RANK_MPI_FINISHED)
-        return;
-    for (size_t i = 0; i < COUNT_OF(waiting_tables); i++) {
-        size_t size, kept = member->frozen->tables[i].size;
-        void *records = table_of(member, waiting_tables[i], &size);
-        if (kept && kept <= size) {
-            memset(records, 0, size);
-            memcpy(records, member->frozen->tables[i].records, kept);
-        }
-    }
 }

@@ -2,27 +2,18 @@
 #include "launch/agent/node.h"
 
 #include "common/error.h"
-#include "common/process.h"
+#include "common/memory.h"
 #include "common/sigsafe/clock.h"
 #include "rundir/live/pace.h"
 
 #include <errno.h>
 #include <math.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-static const double REPORT_TIMEOUT_S = 30; /* gdb may have gigabytes of symbols to read */
 static const double STRAGGLER_GRACE_S = 1;
 static const double STOP_LAPSES_S = 60;
-
-void member_write_stop(struct member *member)
-{
-    SEGMENT_RECORDS(member->segment, stop)[0] = member->stop;
-    if (!segment_count(member->segment, TABLE_stop))
-        SEGMENT_ADD(member->segment, stop);
-}
 
 static void note_stop(struct member *member, struct stop_record stop)
 {
@@ -56,27 +47,6 @@ static void let_stops_lapse(struct node *node)
     }
 }
 
-/* Slurm sends the same SIGTERM for a time limit as for scancel. Only a few nodes ask which it was,
- * to spare its controller. */
-static void ask_slurm_why(struct node *node)
-{
-    enum { FEW_NODES = 8, TIMEOUT_S = 3, RETRIES = 2 };
-    char *job = getenv("SLURM_JOB_ID");
-    if (!job || node->asked_slurm ||
-        (node->members[0].news.rank != 0 && node_count_in_job(node) > FEW_NODES))
-        return;
-    node->asked_slurm = true;
-    char *argv[] = {"squeue", "--noheader", "--states=all", "--format=%T %r", "--jobs", job, NULL};
-    char *answer = process_output(argv, TIMEOUT_S);
-    /* The signal may yet be on its way through the step's processes, and hit squeue too. */
-    for (int retry = 0; retry < RETRIES && answer && !*answer; retry++) {
-        free(answer);
-        answer = process_output(argv, TIMEOUT_S);
-    }
-    node->out_of_time = answer && (strstr(answer, "TIMEOUT") || strstr(answer, " TimeLimit"));
-    free(answer);
-}
-
 static void record_the_moment(struct node *node)
 {
     node_freeze(node);
@@ -84,8 +54,8 @@ static void record_the_moment(struct node *node)
     EACH_MEMBER (node, member) {
         if (member->stop.cause != STOP_SIGNAL || member->stop.signal != SIGTERM)
             continue;
-        ask_slurm_why(node);
-        if (node->out_of_time) {
+        node_ask_fate(node);
+        if (node->fate == SLURM_JOB_OUT_OF_TIME) {
             member->stop.cause = STOP_TIME_LIMIT;
             member_write_stop(member);
             node->unsaved = true;
@@ -124,59 +94,72 @@ void node_order_stop(struct node *node, struct stop_order order)
     struct orders earlier;
     node->gave_order =
         !node->has_folder || orders_begin_stop(folder, &order) == 0 || errno != EEXIST;
-    if (!node->gave_order && orders_read(folder, &earlier) == 0 && earlier.stop.cause)
+    if (!node->gave_order && orders_read_trusted(folder, node->settings.key, &earlier) == 0 &&
+        earlier.stop.cause)
         order = earlier.stop;
     adopt(node, &order);
+}
+
+static void send_user_signals(struct node *node, const struct orders *orders)
+{
+    for (size_t i = 0; i < COUNT_OF(orders->user_signals); i++) {
+        for (; node->orders.user_signals[i] < orders->user_signals[i];
+             node->orders.user_signals[i]++)
+            EACH_MEMBER (node, member)
+                member_notify(member, &(struct notice){.kind = NOTICE_SIGNAL,
+                                                       .signal = i ? SIGUSR2 : SIGUSR1});
+    }
+}
+
+static bool has_new_orders(struct node *node, struct orders *orders)
+{
+    struct agent_settings *settings = &node->settings;
+    if (orders_read(settings->run.folder, orders) == 0)
+        return memcmp(orders, &node->orders, sizeof *orders) != 0 &&
+               orders_read_trusted(settings->run.folder, settings->key, orders) == 0;
+    if (errno == ENOENT || errno == ENOTDIR)
+        board_restore(&settings->run, settings->key);
+    return false;
 }
 
 void node_read_orders(struct node *node)
 {
     node->orders_read_at = pace_now();
     struct orders orders;
-    if (!node->has_folder || orders_read(node->settings.run.folder, &orders) < 0)
+    if (!node->has_folder || !has_new_orders(node, &orders))
         return;
-    if (orders.stacks_wanted > node->answered) {
+    send_user_signals(node, &orders);
+    bool wants_stacks = orders.stacks_wanted > node->orders.stacks_wanted;
+    node->watch_is_offered |= orders.watch_offered != node->orders.watch_offered;
+    node->orders = orders;
+    if (wants_stacks) {
         node_take_stacks(node);
         node_save(node, false);
-        node->answered = orders.stacks_wanted;
-        node_beat(node);
+        node_publish(node);
     }
     if (orders.stop.cause && !node->stop.cause)
         adopt(node, &orders.stop);
-    node->stop.end |= orders.stop.end;
 }
 
 static void note_failures(struct node *node)
 {
     EACH_MEMBER (node, member) {
-        if (member->news.debugger_killed)
+        const struct rank_news *news = &member->news;
+        if (news->debugger_killed || news->launcher_died)
             note_stop(member,
-                      (struct stop_record){STOP_DEBUGGER, SIGKILL, clock_ns(CLOCK_REALTIME)});
+                      (struct stop_record){news->launcher_died ? STOP_LAUNCHER : STOP_DEBUGGER,
+                                           SIGKILL, clock_ns(CLOCK_REALTIME)});
         /* A signal from outside goes to the whole job. */
         bool others_know = member->stopped_at && member->stop.cause != STOP_DEBUGGER;
-        if (!member->news.ends_job || others_know || node->stop.cause)
-            continue;
-        node_order_stop(node,
-                        (struct stop_order){STOP_OTHER_RANK, SIGTERM, member->news.status, 0});
-        if (node->gave_order && node->has_folder && !node->settings.driven)
-            node_say(node, "rank %d has failed, so the job ends. For the verdict: collect-job %s",
-                     member->news.rank, node->settings.run.folder);
+        if (news->ends_job && !others_know)
+            node_order_stop(node, (struct stop_order){STOP_OTHER_RANK, SIGTERM, news->status, 0});
     }
 }
 
-static bool awaits_debugger(const struct node *node)
+/* Also for a rank that joins late. */
+static void record_ranks(struct node *node)
 {
-    EACH_MEMBER (node, member)
-        if (member->news.owes_report &&
-            (member->news.attended ? node->stop.cause != STOP_SIGNAL
-                                   : pace_now() - node->stop_at < REPORT_TIMEOUT_S))
-            return true;
-    return false;
-}
-
-static void halt(struct node *node)
-{
-    bool any = false;
+    bool any = !node->members[0].asked_to_report;
     EACH_MEMBER (node, member) {
         if (!member->asked_to_report && member_is_running(member)) {
             note_stop(member, (struct stop_record){node->stop.cause, node->stop.signal,
@@ -184,38 +167,82 @@ static void halt(struct node *node)
             any = true;
         }
     }
-    if (any || (!node->halted && !node->members[0].asked_to_report))
+    if (any)
         record_the_moment(node);
     EACH_MEMBER (node, member) {
         if (!member->asked_to_report)
             member_notify(member, &(struct notice){.kind = NOTICE_REPORT});
         member->asked_to_report = true;
     }
-    if (!node->halted && !awaits_debugger(node)) {
-        node->halted = true;
-        node_beat(node);
+}
+
+static void end_ranks(struct node *node)
+{
+    EACH_MEMBER (node, member) {
+        if (!member->told_to_end)
+            member_notify(member, &(struct notice){.kind = NOTICE_END,
+                                                   .signal = node->stop.signal,
+                                                   .status = node->stop.status});
+        member->told_to_end = true;
     }
 }
 
-static bool others_have_halted(const struct node *node)
+static bool others_have_recorded(const struct node *node)
 {
     struct heartbeats beats = {0};
     struct error ignored;
-    bool halted = node_count_in_job(node) == 1 ||
-                  heartbeats_read(&beats, node->settings.run.folder, &ignored) < 0 ||
-                  heartbeats_are_halted(&beats);
+    bool recorded = node_count_in_launch(node) == 1 ||
+                    heartbeats_read(&beats, node->settings.run.folder, &ignored) < 0 ||
+                    heartbeats_are_halted(&beats);
     heartbeats_clear(&beats);
-    return halted;
+    return recorded;
 }
 
-/* The node that gave the order says when to end. Should it die, each node decides for itself. */
-static void consider_ending(struct node *node)
+static struct stop_facts gather_facts(const struct node *node)
 {
-    double timeout_s = pace_answer_s(node_count_in_job(node)) + REPORT_TIMEOUT_S;
-    bool overdue = !node->members[0].news.attended && pace_now() - node->stop_at > timeout_s;
-    node->stop.end = overdue || (node->gave_order && others_have_halted(node));
-    if (node->stop.end && node->gave_order && node->has_folder)
-        orders_end_stop(node->settings.run.folder);
+    struct stop_facts facts = {.ordered = node->stop.cause,
+                               .gave_order = node->gave_order,
+                               .all_recorded = node->state == NODE_RECORDED && node->gave_order &&
+                                               others_have_recorded(node),
+                               .end_ordered = node->orders.stop.end,
+                               .attended = node->members[0].news.attended,
+                               .by_signal = node->stop.cause == STOP_SIGNAL,
+                               .elapsed_s = pace_now() - node->stop_at,
+                               .answer_s = pace_answer_s(node_agents_in_job(node))};
+    EACH_MEMBER (node, member)
+        facts.awaits_debugger |= member->news.owes_report;
+    return facts;
+}
+
+static void enter(struct node *node, enum stop_state state)
+{
+    node->state = state;
+    if (state == NODE_RECORDED) {
+        node_publish(node);
+    } else if (state == NODE_COLLECTING) {
+        /* Now, since a launcher kills us all as soon as it learns of the failure. */
+        node_collect(node, node->stop.status);
+        if (node->has_folder)
+            orders_end_stop(node->settings.run.folder);
+    }
+}
+
+static double follow_order(struct node *node)
+{
+    for (;;) {
+        if (node->state != NODE_RUNNING)
+            record_ranks(node);
+        struct stop_facts facts = gather_facts(node);
+        enum stop_state next = stop_next_state(node->state, &facts);
+        if (next == node->state)
+            break;
+        enter(node, next);
+    }
+    if (node->state == NODE_ENDING)
+        end_ranks(node);
+    return node->state == NODE_RUNNING || node->state == NODE_ENDING
+               ? INFINITY
+               : pace_now() + MAX(0.02, node_count_in_launch(node) * 0.002);
 }
 
 static void release(struct member *member)
@@ -224,23 +251,6 @@ static void release(struct member *member)
         return;
     member->released = member->news.phase;
     member_notify(member, &(struct notice){.kind = NOTICE_RELEASE, .phase = member->released});
-}
-
-static double follow_order(struct node *node)
-{
-    halt(node);
-    if (node->halted && !node->stop.end)
-        consider_ending(node);
-    if (!node->halted || !node->stop.end)
-        return pace_now() + MAX(0.02, node_count_in_job(node) * 0.002);
-    EACH_MEMBER (node, member) {
-        if (!member->told_to_end)
-            member_notify(member, &(struct notice){.kind = NOTICE_END,
-                                                   .signal = node->stop.signal,
-                                                   .status = node->stop.status});
-        member->told_to_end = true;
-    }
-    return INFINITY;
 }
 
 /* Any other exit makes mpirun kill the rest, which may be a moment from their own ends. */
@@ -274,7 +284,7 @@ double node_settle(struct node *node)
     let_stops_lapse(node);
     note_signals(node);
     note_failures(node);
-    double due = node->stop.cause ? follow_order(node) : INFINITY;
+    double due = follow_order(node);
     /* The last ranks are let go by the final save. */
     return isinf(due) && !node_has_ended(node) ? release_the_held(node) : due;
 }

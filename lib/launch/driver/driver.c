@@ -1,47 +1,61 @@
 #include "launch/driver/driver.h"
 
-#include "common/error.h"
-#include "common/file.h"
 #include "common/memory.h"
 #include "common/process.h"
-#include "common/text.h"
-#include "launch/driver/launcher.h"
 #include "launch/driver/relay.h"
-#include "launch/supervisor/supervisor.h"
-#include "rundir/live/board.h"
+#include "launch/slurm/srun.h"
 #include "rundir/live/pace.h"
 
 #include <err.h>
 #include <math.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/signalfd.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 struct driver {
     struct drive *drive;
+    struct relay relay;
     pid_t launcher;
     int stop_signal;
     double insist_at;
-    double look_at; /* whether mpirun has outlived the ranks */
-    int idle_looks;
+    bool has_signalled_launcher;
 };
 
-static void start_launcher(struct driver *driver, struct relay *relay, const sigset_t *mask)
+static _Noreturn void become_launcher(const struct driver *driver, bool apart)
+{
+    enum { EXIT_NOT_RUNNABLE = 126 };
+    const struct drive *drive = driver->drive;
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (apart)
+        setpgid(0, 0);
+    if (drive->viewer && !freopen("/dev/null", "r", stdin))
+        _exit(EXIT_NOT_RUNNABLE);
+    for (int i = 0; i < RELAY_STREAMS; i++)
+        if (driver->relay.writers[i] >= 0)
+            dup2(driver->relay.writers[i], STDOUT_FILENO + i);
+    signals_restore(drive->signals);
+    execvp(drive->command[0], drive->command);
+    warn("%s", drive->command[0]);
+    _exit(EXIT_NOT_RUNNABLE);
+}
+
+static void start_launcher(struct driver *driver)
 {
     const struct drive *drive = driver->drive;
     /* In its own group the launcher is spared signals to ours, but cannot read a terminal. */
-    bool apart = !drive->bare && (drive->viewer || !isatty(STDIN_FILENO));
-    struct process_setup setup = {.input = drive->viewer ? "" : NULL,
-                                  .out = relay->writers[0],
-                                  .err = relay->writers[1],
-                                  .place = apart ? PROCESS_OWN_GROUP : PROCESS_WITH_US,
-                                  .blocked = mask};
-    if ((driver->launcher = process_start(drive->command, &setup)) < 0)
+    bool apart = drive->launcher && (drive->viewer || !isatty(STDIN_FILENO));
+    if ((driver->launcher = fork()) < 0)
         err(EXIT_FAILURE, "cannot start %s", drive->command[0]);
-    relay_close_writers(relay);
+    if (driver->launcher == 0)
+        become_launcher(driver, apart);
+    if (apart)
+        setpgid(driver->launcher, 0);
+    relay_close_writers(&driver->relay);
+    signals_follow(drive->signals, driver->launcher);
 }
 
 /* srun answers SIGTERM with a SIGKILL to every rank, so the ranks are stopped through their
@@ -49,141 +63,97 @@ static void start_launcher(struct driver *driver, struct relay *relay, const sig
 static void stop_job(struct driver *driver, int signal)
 {
     const double TIMEOUT_S = 30;
-    struct error ignored;
     if (driver->stop_signal && signal == SIGINT)
         driver->insist_at = 0;
     if (driver->stop_signal)
         return;
     driver->stop_signal = signal;
-    bool ordered = live_interrupt(driver->drive->folder, signal, &ignored) == 0;
-    driver->insist_at = ordered ? pace_now() + TIMEOUT_S : 0;
+    driver->insist_at = pace_now() + TIMEOUT_S;
+    writer_order_stop(driver->drive->writer, signal);
 }
 
-static void hear_signals(struct driver *driver, int signals)
+static void hear_signals(struct driver *driver)
 {
-    struct signalfd_siginfo info;
-    while (read(signals, &info, sizeof info) == sizeof info) {
-        int signal = (int)info.ssi_signo;
-        bool passes =
-            driver->drive->bare ? signal != SIGCHLD : signal == SIGUSR1 || signal == SIGUSR2;
-        if (passes && !signal_reached_children(&info))
-            kill(driver->launcher, signal);
-        else if (!driver->drive->bare && signal_means_stop(signal))
-            stop_job(driver, signal);
+    const struct drive *drive = driver->drive;
+    struct heard_signal heard;
+    while (signals_read(drive->signals, &heard))
+        if (drive->launcher && signal_means_stop(heard.number))
+            stop_job(driver, heard.number);
+    while (signals_take_missed(drive->signals, &heard)) {
+        bool for_ranks = heard.number == SIGUSR1 || heard.number == SIGUSR2;
+        if (drive->launcher && for_ranks && !drive->launcher->forwards_user_signals &&
+            drive->writer->has_folder)
+            writer_order_signal(drive->writer, heard.number);
+        else if (!drive->launcher || !signal_means_stop(heard.number))
+            signal_send(driver->launcher, &heard);
     }
 }
 
-static bool is_stopped_and_over(const char *folder)
+static void signal_launcher(struct driver *driver, int signal)
 {
-    struct orders orders;
-    struct heartbeats beats = {0};
-    struct error ignored;
-    bool over = orders_read(folder, &orders) == 0 && orders.stop.cause &&
-                heartbeats_read(&beats, folder, &ignored) == 0 && heartbeats_are_whole(&beats) &&
-                !heartbeats_are_live(&beats);
-    heartbeats_clear(&beats);
-    return over;
+    kill(driver->launcher, signal);
+    driver->has_signalled_launcher = true;
+    driver->insist_at = INFINITY;
 }
 
-/* Open MPI 4's mpirun can deadlock as it exits, if a rank was ended inside MPI_Finalize. It is then
- * deaf to SIGTERM, and would hold the allocation for ever. */
-static void end_stuck_mpirun(struct driver *driver)
+static bool has_launcher_ended(const struct driver *driver, int *status)
 {
-    const double PERIOD_S = 0.5, TIMEOUT_S = 3;
-    driver->look_at = pace_now() + PERIOD_S;
-    driver->idle_looks = is_stopped_and_over(driver->drive->folder) ? driver->idle_looks + 1 : 0;
-    if (driver->idle_looks * PERIOD_S > TIMEOUT_S)
-        kill(driver->launcher, SIGKILL);
+    if (waitpid(driver->launcher, status, WNOHANG | WUNTRACED) == 0)
+        return false;
+    if (WIFSTOPPED(*status))
+        signals_stop_with_child(driver->drive->signals);
+    return !WIFSTOPPED(*status);
 }
 
-static int follow_launcher(struct driver *driver, int signals, struct relay *relay)
+static int follow_launcher(struct driver *driver)
 {
+    struct drive *drive = driver->drive;
     int status;
-    while (waitpid(driver->launcher, &status, WNOHANG) == 0) {
-        struct pollfd events[] = {
-            {signals, POLLIN, 0}, {relay->inputs[0], POLLIN, 0}, {relay->inputs[1], POLLIN, 0}};
-        int ready = poll(events, COUNT_OF(events),
-                         pace_timeout_ms(fmin(driver->insist_at, driver->look_at)));
-        /* Not while it still has output to pass on. */
-        if (!ready && pace_now() >= driver->look_at)
-            end_stuck_mpirun(driver);
-        pid_t *viewer = &driver->drive->viewer_pid;
-        if (*viewer && waitpid(*viewer, NULL, WNOHANG) != 0)
-            *viewer = 0;
-        relay->muted = *viewer;
-        relay_pump(relay);
-        hear_signals(driver, signals);
-        if (pace_now() >= driver->insist_at) {
-            kill(driver->launcher, SIGTERM);
-            driver->insist_at = INFINITY;
-        }
+    while (!has_launcher_ended(driver, &status)) {
+        struct pollfd events[] = {{drive->signals->fd, POLLIN, 0},
+                                  {drive->writer->socket, POLLIN, 0},
+                                  {driver->relay.inputs[0], POLLIN, 0},
+                                  {driver->relay.inputs[1], POLLIN, 0}};
+        poll(events, COUNT_OF(events),
+             pace_timeout_ms(fmin(driver->insist_at, signals_due(drive->signals))));
+        if (drive->viewer_pid && waitpid(drive->viewer_pid, NULL, WNOHANG) != 0)
+            drive->viewer_pid = 0;
+        driver->relay.muted = drive->viewer_pid;
+        bool had_output = relay_pump(&driver->relay);
+        hear_signals(driver);
+        enum writer_news news = events[1].revents ? writer_hear(drive->writer) : WRITER_NOTHING;
+        if (news == WRITER_LAUNCHER_HANGS && !had_output)
+            signal_launcher(driver, SIGKILL);
+        else if (news == WRITER_CANNOT_ORDER || pace_now() >= driver->insist_at)
+            signal_launcher(driver, SIGTERM);
     }
-    return process_shell_status(status);
+    return status;
 }
 
-/* When a launcher kills its ranks outright, their agents are still saving as it exits. */
-static bool await_agents(const char *folder)
+static void log_cancel_notice(struct writer *writer)
 {
-    enum { PAUSE_MS = 10 };
-    struct heartbeats beats = {0};
-    struct error ignored;
-    double deadline = pace_now() + 2;
-    while (heartbeats_read(&beats, folder, &ignored) == 0 && heartbeats_are_live(&beats) &&
-           pace_now() < deadline)
-        poll(NULL, 0, PAUSE_MS * (int)beats.count);
-    bool ended = !heartbeats_are_live(&beats);
-    heartbeats_clear(&beats);
-    return ended;
-}
-
-/* A launcher that kills the ranks may report its own signal, and not why the job ended. */
-static int settle_status(const struct driver *driver, int status)
-{
-    struct orders orders;
-    if (orders_read(driver->drive->folder, &orders) == 0 && orders.stop.status)
-        return orders.stop.status;
-    return status && driver->stop_signal && (status == 1 || status > 128)
-               ? 128 + driver->stop_signal
-               : status;
-}
-
-static void record_status(const char *folder, int status)
-{
-    struct output output;
-    struct error ignored;
-    char *path = xasprintf("%s/exit-status", folder);
-    if (output_open(&output, path, &ignored) == 0) {
-        fprintf(output.stream, "%d\n", status);
-        output_commit(&output, &ignored);
-    }
-    free(path);
+    char *notice = slurm_find_own_cancel_notice();
+    if (notice)
+        writer_log(writer, notice, strlen(notice));
+    free(notice);
 }
 
 int driver_run(struct drive *drive)
 {
-    const char *name = basename(drive->command[0]);
-    bool is_mpirun = text_starts_with(name, "mpirun") || text_starts_with(name, "mpiexec");
-    struct driver driver = {
-        .drive = drive, .insist_at = INFINITY, .look_at = is_mpirun ? pace_now() : INFINITY};
-    sigset_t mask;
-    int signals = signals_take_over(&mask);
-    struct relay relay;
-    relay_open(&relay, drive->bare && !drive->viewer ? NULL : drive->folder);
-    start_launcher(&driver, &relay, &mask);
+    struct driver driver = {.drive = drive, .insist_at = INFINITY};
+    relay_open(&driver.relay, drive->launcher || drive->viewer ? drive->writer : NULL);
+    start_launcher(&driver);
     if (drive->viewer && (drive->viewer_pid = process_start(drive->viewer, NULL)) < 0)
         drive->viewer_pid = 0;
-    int status = follow_launcher(&driver, signals, &relay);
-    relay_pump(&relay);
+    int wait_status = follow_launcher(&driver), status = process_shell_status(wait_status);
+    if (drive->launcher && WIFSIGNALED(wait_status) && !driver.has_signalled_launcher &&
+        !driver.stop_signal)
+        writer_order_stop(drive->writer, SIGKILL); /* It has left its ranks behind. */
+    relay_pump(&driver.relay);
+    relay_close(&driver.relay);
     if (status || driver.stop_signal)
-        launcher_copy_cancel_notice(relay.log);
-    relay_close(&relay);
-    /* A launcher that crashes leaves its ranks running. */
-    struct error ignored;
-    if (!await_agents(drive->folder) && status &&
-        live_interrupt(drive->folder, SIGKILL, &ignored) == 0)
-        await_agents(drive->folder);
-    status = settle_status(&driver, status);
-    record_status(drive->folder, status);
-    close(signals);
-    return status;
+        log_cancel_notice(drive->writer);
+    return !status && driver.relay.lost_output && drive->launcher
+               ? drive->launcher->lost_output_status
+               : status;
 }

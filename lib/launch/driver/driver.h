@@ -2,18 +2,20 @@
 #ifndef RANKWISE_LAUNCH_DRIVER_DRIVER_H
 #define RANKWISE_LAUNCH_DRIVER_DRIVER_H
 
-#include <stdbool.h>
-#include <sys/types.h>
+#include "launch/driver/writer.h"
+#include "launch/placement/launchers.h"
+#include "launch/signals/signals.h"
 
 struct drive {
-    char **command; /* starts the ranks */
-    const char *folder;
-    bool bare;     /* the command is no launcher but one rank's supervisor, and has our streams */
-    char **viewer; /* has the terminal while it runs, and the job's output only goes to the log */
-    pid_t viewer_pid; /* set if that is still running when the job has ended */
+    char **command;
+    const struct launcher_habits *launcher; /* NULL if COMMAND is the one rank itself */
+    struct signals *signals;
+    struct writer *writer;
+    char **viewer;    /* a command that takes over the terminal, or NULL */
+    pid_t viewer_pid; /* on return, if it is still running */
 };
 
-/* Returns the job's exit status. */
+/* Run the launcher to its end, and return its status. */
 int driver_run(struct drive *drive);
 
 #endif

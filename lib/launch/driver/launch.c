@@ -5,15 +5,18 @@
 #include "common/error.h"
 #include "common/layout.h"
 #include "common/memory.h"
+#include "common/process.h"
 #include "common/sigsafe/clock.h"
 #include "common/sigsafe/hash.h"
+#include "common/sigsafe/safe_text.h"
 #include "launch/debugger/console.h"
 #include "launch/debugger/debugger.h"
 #include "launch/driver/driver.h"
 #include "launch/driver/family.h"
 #include "launch/driver/launcher.h"
+#include "launch/placement/placement.h"
+#include "launch/slurm/allocation.h"
 #include "launch/supervisor/supervisor.h"
-#include "rundir/live/board.h"
 
 #include <err.h>
 #include <errno.h>
@@ -28,46 +31,21 @@ enum { EXIT_NOT_RUNNABLE = 126, EXIT_NOT_FOUND = 127 };
 static int choose_run(struct run *run, const struct launch *launch,
                       const struct placement *placement, struct error *err)
 {
-    if (run_choose(run, launch->out, launch->run, placement) == 0)
+    if (placement_choose_run(placement, launch->program[0], launch->out, launch->run, run) == 0)
         return 0;
     if (errno == EINVAL)
         return error_set(err, "RANKWISE_RUN may hold only up to 96 letters, digits and -_+=");
     return error_system(err, "cannot name the run's folder");
 }
 
+static bool is_named_by_user(const struct launch *launch)
+{
+    return launch->run || getenv("RANKWISE_RUN");
+}
+
 static uint64_t new_key(void)
 {
     return hash_number(hash_number(0, getpid()), clock_ns(CLOCK_REALTIME)) | 1;
-}
-
-/* The cheap clues come first, since every rank may be asking at once. */
-static enum mpi_family guess_family(const struct launch *launch)
-{
-    enum mpi_family family = launch->family ? launch->family : family_of_command(launch->program);
-    if (!family)
-        family = family_of_this_launch();
-    return family || launch->key ? family : family_of_command_in_depth(launch->program);
-}
-
-static enum mpi_family usual_family(const struct launch *launch)
-{
-    char *name = launch->launcher ? xstrndup(launch->launcher, strcspn(launch->launcher, " \t"))
-                                  : xstrdup("mpirun");
-    enum mpi_family family = family_of_launcher(name);
-    free(name);
-    return family;
-}
-
-static char *choose_preload(const struct launch *launch, int32_t rank, struct error *err)
-{
-    bool wraps_mpi;
-    enum mpi_family family = guess_family(launch);
-    char *preload = family_runtime(family ? family : usual_family(launch), &wraps_mpi, err);
-    if (preload && family && !wraps_mpi && rank == 0)
-        warnx("MPI calls are not recorded: this Rankwise was not built for %s. "
-              "Add it with `make MPICC=/path/to/its/mpicc`",
-              family_name(family));
-    return preload;
 }
 
 struct rankset launch_ranks_below(const struct rankset *chosen, int32_t count)
@@ -107,27 +85,32 @@ static int run_as_rank(const struct launch *launch, struct placement placement)
     /* The count may be a lower bound, and the job has had its wait in the queue: let it run. */
     if (placement.rank == 0 && ranks_needed(launch) > placement.ranks)
         refuse_missing_rank(launch, placement.ranks);
-    if (launch->key || (!placement.key && placement.ranks == 1))
-        placement.key = launch->key ? launch->key : new_key();
     const struct debugger_plan *plan = launch->debugger;
+    bool is_alone = !launch->key && !placement.key && placement.ranks == 1;
+    /* A program that links MPI is about to wait for all its ranks in MPI_Init. */
+    bool needs_all =
+        launch->uses_mpi || (plan && !launch->key && family_of_command(launch->program));
     struct supervision how = {.agent = {.placement = placement,
+                                        .key = launch->key ? launch->key
+                                               : is_alone  ? new_key()
+                                                           : placement.key,
                                         .hang_timeout_s = launch->hang_timeout_s,
                                         .stall_note_s = launch->stall_note_s,
-                                        .driven = launch->key},
+                                        .driven = launch->key,
+                                        .collects = !launch->no_collect},
                               .program = launch->program,
                               .debugger =
                                   plan && rankset_has(&plan->ranks, placement.rank) ? plan : NULL,
                               .attended = plan && debugger_is_attended(plan),
                               .core_files = launch->core_files,
                               .split_output = launch->split_output,
-                              .ending = launch->keep_going    ? END_NEVER
-                                        : launch->key || plan ? END_FOR_ANY_RANK
-                                                              : END_FOR_MPI_RANKS};
+                              .name_may_be_taken = !launch->key && is_named_by_user(launch),
+                              .ending = launch->keep_going ? END_NEVER
+                                        : needs_all        ? END_FOR_ANY_RANK
+                                                           : END_FOR_MPI_RANKS};
     if (choose_run(&how.agent.run, launch, &placement, &err) < 0 ||
-        (!launch->no_profile && !(how.preload = choose_preload(launch, placement.rank, &err))))
+        (!launch->no_profile && !(how.preload = layout_find("lib/librankwise-mpi.so", &err))))
         return cli_fail(&err);
-    for (size_t i = 0; i < launch->settings.count; i++)
-        putenv(launch->settings.words[i]);
     supervise(&how);
 }
 
@@ -145,29 +128,21 @@ static int check_program(const char *name)
     return EXIT_NOT_FOUND;
 }
 
-static void add_rank_command(struct command *command, const struct launch *launch,
+/* By options, since srun may have been told to pass on no variables. */
+static void add_rank_command(struct words *command, const struct launch *launch,
                              const struct run *run)
 {
-    command_add(command, realpath("/proc/self/exe", NULL), NULL);
-    command_add_all(command, launch->options.words);
-    command_add(command, xasprintf("--launch-key=%" PRIx64, launch->key), "--out",
-                xstrndup(run->folder, strlen(run->folder) - strlen(run->name)), "--run", run->name,
-                NULL);
-    if (launch->family)
-        command_add(command, "--mpi", family_name(launch->family), NULL);
-    command_add(command, "--", NULL);
-    command_add_all(command, launch->program);
-}
-
-static void collect(const char *folder, int status)
-{
-    struct error err;
-    char option[32];
-    snprintf(option, sizeof option, "--status=%d", status);
-    char *path = layout_find("bin/collect-job", &err);
-    if (!path || process_run((char *[]){path, option, (char *)folder, NULL}) < 0)
-        warnx("collect-job did not start; the run is in %s", folder);
-    free(path);
+    char *self = realpath("/proc/self/exe", NULL);
+    words_append(command, self, NULL);
+    free(self);
+    words_add_all(command, &launch->options);
+    words_add(command, "--launch-key=%" PRIx64 "%s", launch->key, launch->family ? "+mpi" : "");
+    words_add(command, "--out=%.*s", (int)(strlen(run->folder) - strlen(run->name)), run->folder);
+    words_add(command, "--run=%s", run->name);
+    if (run->shared)
+        words_add(command, "--share");
+    words_add(command, "--");
+    launcher_add_marked(command, launch->program);
 }
 
 static int open_panes(struct panes *panes, const struct launch *launch, int32_t ranks,
@@ -185,67 +160,93 @@ static int open_panes(struct panes *panes, const struct launch *launch, int32_t 
     return result;
 }
 
-static int run_job(const struct launch *launch, struct command *command, int32_t ranks)
+static int run_job(const struct launch *launch, struct words *command,
+                   const struct launcher_habits *launcher, int32_t ranks,
+                   const struct placement *here)
 {
     struct error err;
-    struct run run;
+    struct writer_settings settings = {.key = launch->key,
+                                       .name_may_be_taken = is_named_by_user(launch),
+                                       .collects = !launch->no_collect,
+                                       .launcher_may_hang = launcher && launcher->may_hang_at_exit};
+    static struct signals signals;
+    static struct writer writer;
     struct panes panes = {0};
-    if (choose_run(&run, launch, NULL, &err) < 0)
+    if (choose_run(&settings.run, launch, &(struct placement){.job = here->job}, &err) < 0)
         return cli_fail(&err);
-    /* If this fails the job still runs, and the agents say why nothing is saved. */
-    bool claimed = board_claim(&run, launch->key, &err) == 0;
-    if (open_panes(&panes, launch, ranks, &run, &err) < 0)
+    signals_open(&signals);
+    writer_start(&writer, &settings);
+    if (open_panes(&panes, launch, ranks, &writer.run, &err) < 0)
         return cli_fail(&err);
-    struct drive drive = {.folder = run.folder, .bare = !command->count};
+    add_rank_command(command, launch, &writer.run);
+    struct drive drive = {
+        .command = command->items, .launcher = launcher, .signals = &signals, .writer = &writer};
     if (panes.socket && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
         drive.viewer = panes_viewer(&panes);
-    add_rank_command(command, launch, &run);
-    drive.command = command->words;
     int status = driver_run(&drive);
+    signals_close(&signals);
     panes_close(&panes);
     if (drive.viewer_pid)
         process_wait(drive.viewer_pid);
-    if (claimed && !launch->no_collect)
-        collect(run.folder, status);
-    return status;
+    return writer_finish(&writer, status);
 }
 
-static int run_as_driver(struct launch *launch)
+static int run_as_driver(struct launch *launch, const struct placement *here)
 {
-    int32_t allocated = launcher_allocated_tasks(), needed = ranks_needed(launch);
+    int32_t allocated = slurm_job_tasks(), needed = ranks_needed(launch);
     int32_t ranks = launch->ranks ? launch->ranks : allocated > 0 ? allocated : needed;
     if (needed > ranks)
         return refuse_missing_rank(launch, ranks);
     int status = check_program(launch->program[0]);
     if (status)
         return status;
-    launch->family = guess_family(launch);
+    if (!launch->family)
+        launch->family = family_of_command(launch->program);
     launch->key = new_key();
 
     /* One process with no sign of MPI needs no launcher. srun knows its allocation best. */
     bool as_asked = launch->ranks || needed > 1 || launch->launcher;
-    bool bare = !as_asked && allocated < 0 && !launch->family;
+    bool wants_none = launch->launcher && strcmp(launch->launcher, "none") == 0;
+    bool bare = wants_none || (!as_asked && allocated < 0 && !launch->family);
+    if (wants_none && MAX(launch->ranks, needed) > 1) {
+        warnx("--launcher none runs only one process");
+        return EXIT_MISUSE;
+    }
     bool srun_decides = !launch->ranks && allocated >= 0 && (allocated > 0 || needed == 1);
     struct error err;
-    static struct command command;
-    if (!bare && launcher_command(&command, launch, srun_decides ? 0 : ranks, &err) < 0)
+    static struct words command;
+    const struct launcher_habits *launcher = NULL;
+    if (!bare &&
+        !(launcher = launcher_command(&command, launch, srun_decides ? 0 : ranks, here, &err)))
         return cli_fail(&err);
-    return run_job(launch, &command, ranks);
+    return run_job(launch, &command, launcher, bare ? 1 : ranks, here);
 }
 
 /* A control file's `run ARGS` is for all ranks, debugged or not. */
 static void take_control_arguments(struct launch *launch, bool speak)
 {
-    static struct command program;
+    static struct words program;
     char **arguments = launch->debugger ? launch->debugger->control.arguments : NULL;
     if (!arguments)
         return;
     if (speak && launch->program[1])
         warnx("the arguments in %s replace those on the command line",
               launch->debugger->control_path);
-    command_add(&program, launch->program[0], NULL);
-    command_add_all(&program, arguments);
-    launch->program = program.words;
+    words_append(&program, launch->program[0], NULL);
+    words_append_argv(&program, arguments);
+    launch->program = program.items;
+}
+
+/* A rank passes its run on to the programs that it starts. A job that it submits, or a launch that
+ * it makes on other nodes, inherits that too, and must not write there. */
+static void leave_inherited_run(void)
+{
+    pid_t rank = (pid_t)safe_number(getenv("RANKWISE_RANK_PID"));
+    if (rank <= 0 || rank == getpid() || process_descends_from(getpid(), rank))
+        return;
+    unsetenv("RANKWISE_RUN");
+    unsetenv("RANKWISE_RUN_DIR");
+    unsetenv("RANKWISE_SUPERVISOR");
 }
 
 int launch_main(struct launch *launch)
@@ -254,8 +255,16 @@ int launch_main(struct launch *launch)
         return launch->ranks && ranks_needed(launch) > launch->ranks
                    ? refuse_missing_rank(launch, launch->ranks)
                    : EXIT_SUCCESS;
+    if (launch->key)
+        launcher_remove_marks(launch->program);
+    else
+        leave_inherited_run();
+    for (size_t i = 0; i < launch->settings.count; i++)
+        putenv(launch->settings.items[i]);
     struct placement placement = launcher_placement();
     take_control_arguments(launch, !launch->key && placement.rank == 0);
-    return placement.launched || launch->key ? run_as_rank(launch, placement)
-                                             : run_as_driver(launch);
+    /* The one task of a step, such as a shell, may start ranks of its own. */
+    bool starts_more = placement.step >= 0 && placement.ranks == 1 && launch->ranks > 1;
+    return launch->key || (placement.launched && !starts_more) ? run_as_rank(launch, placement)
+                                                               : run_as_driver(launch, &placement);
 }

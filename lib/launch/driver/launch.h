@@ -4,6 +4,7 @@
 
 #include "common/process.h"
 #include "common/rankset.h"
+#include "common/words.h"
 
 #include <argp.h>
 #include <stdbool.h>
@@ -18,14 +19,15 @@ struct launch {
     int32_t ranks; /* 0 if not given */
     const char *out, *run;
     const char *launcher;
-    struct command launcher_arguments;
+    struct words launcher_arguments;
     enum mpi_family family;
     double hang_timeout_s, stall_note_s;
     bool no_profile, no_collect, split_output, core_files, keep_going, check;
-    struct command settings; /* RANKWISE_NAME=VALUE, for the runtime */
-    uint64_t key;            /* of the launch, if our own command started this rank */
+    struct words settings; /* RANKWISE_NAME=VALUE, for the runtime */
+    bool uses_mpi;         /* by its libraries, as the command that started this rank saw */
+    uint64_t key;          /* of the launch, if our own command started this rank */
 
-    struct command options; /* as typed, to be given to each rank */
+    struct words options; /* as typed, to be given to each rank */
     char **program;
     struct debugger_plan *debugger; /* NULL for profile-ranks */
 };

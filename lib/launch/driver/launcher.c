@@ -2,126 +2,72 @@
 
 #include "common/error.h"
 #include "common/memory.h"
+#include "common/process.h"
 #include "common/sigsafe/safe_text.h"
 #include "common/text.h"
 #include "launch/driver/family.h"
+#include "launch/placement/placement.h"
+#include "launch/slurm/allocation.h"
+#include "launch/slurm/srun.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
-#include <sys/stat.h>
 
-enum { SLURM_PATIENCE_S = 20 };
+static enum launcher_kind kind_by_name(const char *name)
+{
+    char *stem = xstrndup(name, strcspn(name, "."));
+    enum launcher_kind kind = text_ends_with(name, "sh") ? LAUNCHER_KINDS : 0;
+    while (kind < LAUNCHER_KINDS && !text_is_among(stem, launchers[kind].commands))
+        kind++;
+    free(stem);
+    return kind;
+}
 
 bool launcher_is_named(const char *name)
 {
-    static const char *const launchers[] = {"srun",    "mpirun",  "mpiexec",
-                                            "orterun", "prterun", NULL};
-    char *stem = xstrndup(name, strcspn(name, "."));
-    bool known = text_is_among(stem, launchers) && !text_ends_with(name, "sh");
-    free(stem);
-    return known;
+    return kind_by_name(name) < LAUNCHER_KINDS;
 }
 
-int32_t launcher_allocated_tasks(void)
+/* Nothing is assumed of a launcher that is not known, such as the user's own script. */
+static enum launcher_kind kind_of(const char *command)
 {
-    int64_t tasks = safe_number(getenv("SLURM_NTASKS"));
-    return !getenv("SLURM_JOB_ID") ? -1 : tasks > 0 ? (int32_t)tasks : 0;
+    enum launcher_kind kind = kind_by_name(basename(command));
+    if (kind == LAUNCHER_KINDS)
+        return LAUNCHER_OTHER_PMI;
+    return kind != LAUNCHER_SLURM && family_of_launcher(command) == MPI_MPICH ? LAUNCHER_HYDRA
+                                                                              : kind;
 }
 
-static bool copy_notice_from(const char *path, const char *job, int log)
+enum { MARK = '=' };
+
+void launcher_add_marked(struct words *command, char *const *words)
 {
-    enum { END_BYTES = 1 << 16 };
-    struct stat info;
-    FILE *file = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? fopen(path, "re") : NULL;
-    if (!file)
-        return false;
-    char line[512], *start = xasprintf("*** JOB %s ON ", job);
-    bool found = false;
-    fseeko(file, MAX(0, info.st_size - END_BYTES), SEEK_SET);
-    /* A line with a cause, such as a requeue, may be from an earlier attempt. */
-    while (!found && fgets(line, sizeof line, file))
-        found = strstr(line, start) && strstr(line, " CANCELLED AT ") && !strstr(line, " DUE TO ");
-    if (found)
-        dprintf(log, "%s", line);
-    free(start);
-    fclose(file);
-    return found;
+    for (; *words; words++)
+        if (!**words || **words == ':' || **words == '-' || **words == MARK)
+            words_add(command, "%c%s", MARK, *words);
+        else
+            words_add(command, "%s", *words);
 }
 
-void launcher_copy_cancel_notice(int log)
+void launcher_remove_marks(char **words)
 {
-    const char *job = getenv("SLURM_JOB_ID");
-    if (job && !copy_notice_from("/proc/self/fd/2", job, log))
-        copy_notice_from("/proc/self/fd/1", job, log);
+    for (; *words; words++)
+        *words += **words == MARK;
 }
 
-static bool has_option(const struct command *command, const char *part)
+static bool has_option(const struct words *command, const char *part)
 {
     for (size_t i = 1; i < command->count; i++)
-        if (command->words[i][0] == '-' && strstr(command->words[i], part))
+        if (command->items[i][0] == '-' && strstr(command->items[i], part))
             return true;
     return false;
 }
 
-/* 1, 0, or -1 if Slurm does not say. */
-static int site_has_default_mpi(void)
-{
-    char *config = process_output((char *[]){"scontrol", "show", "config", NULL}, SLURM_PATIENCE_S);
-    const char *line = config ? strstr(config, "\nMpiDefault") : NULL;
-    const char *value = line ? strstr(line, "= ") : NULL;
-    int has =
-        value ? !text_starts_with(value, "= none") && !text_starts_with(value, "= (null)") : -1;
-    free(config);
-    return has;
-}
-
-const char *launcher_learn_srun_mpi(void)
-{
-    static const char VARIABLE[] = "RANKWISE_SRUN_MPI";
-    if (getenv(VARIABLE))
-        return getenv(VARIABLE);
-    int has_default = site_has_default_mpi();
-    char *offered = has_default
-                        ? NULL
-                        : process_output((char *[]){"srun", "--mpi=list", NULL}, SLURM_PATIENCE_S);
-    if (has_default <= 0 && !offered)
-        return ""; /* The next launch asks again. */
-    char *kinds = xasprintf("%s%s", offered && strstr(offered, "pmix") ? "pmix " : "",
-                            offered && strstr(offered, "pmi2") ? "pmi2" : "");
-    setenv(VARIABLE, kinds, true);
-    free(kinds);
-    free(offered);
-    return getenv(VARIABLE);
-}
-
-/* With MpiDefault=none, a plain srun starts ranks that abort in MPI_Init, or are each alone. */
-static void choose_srun_mpi(struct command *command, enum mpi_family family)
-{
-    if (has_option(command, "--mpi") || getenv("SLURM_MPI_TYPE"))
-        return;
-    const char *kinds = launcher_learn_srun_mpi();
-    if (family != MPI_MPICH && strstr(kinds, "pmix"))
-        command_add(command, "--mpi=pmix", NULL);
-    else if (strstr(kinds, "pmi2"))
-        command_add(command, "--mpi=pmi2", NULL);
-}
-
-static void add_srun_options(struct command *command, enum mpi_family family)
-{
-    choose_srun_mpi(command, family);
-    /* From Slurm 22.05 srun does not inherit this. Its own option would still come first. */
-    const char *cpus = getenv("SLURM_CPUS_PER_TASK");
-    if (cpus)
-        setenv("SRUN_CPUS_PER_TASK", cpus, 0);
-}
-
 /* These are defaults: the user's own variables and options still come first. */
-static void set_open_mpi_defaults(const struct command *command)
+static void set_open_mpi_defaults(const struct words *command)
 {
     /* Let a demo run on a laptop. An allocation's limits are left in force. */
-    if (launcher_allocated_tasks() < 0 && !has_option(command, "subscribe")) {
+    if (slurm_job_tasks() < 0 && !has_option(command, "subscribe")) {
         setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", 0);
         setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe", 0);
     }
@@ -135,8 +81,9 @@ static void set_open_mpi_defaults(const struct command *command)
 
 static const char *choose_launcher(enum mpi_family family)
 {
-    if (launcher_allocated_tasks() >= 0 && process_can_find("srun"))
-        return "srun";
+    const char *srun = launchers[LAUNCHER_SLURM].commands[0];
+    if (slurm_job_tasks() >= 0 && process_can_find(srun))
+        return srun;
     const char *usual =
         !process_can_find("mpirun") && process_can_find("mpiexec") ? "mpiexec" : "mpirun";
     /* Debian has both families. The wrong one would start ranks that are each alone. */
@@ -145,26 +92,32 @@ static const char *choose_launcher(enum mpi_family family)
     return family && found && found != family && process_can_find(own) ? own : usual;
 }
 
-int launcher_command(struct command *command, const struct launch *launch, int32_t ranks,
-                     struct error *err)
+const struct launcher_habits *launcher_command(struct words *command, const struct launch *launch,
+                                               int32_t ranks, const struct placement *here,
+                                               struct error *err)
 {
-    char *rest = xstrdup(launch->launcher ? launch->launcher : choose_launcher(launch->family));
-    for (char *word; (word = strsep(&rest, " \t"));)
-        if (*word)
-            command_add(command, word, NULL);
-    const char *name = command->words[0];
-    if (!process_can_find(name))
-        return error_set(err, "%s: no such launcher; load your MPI's module, or give --launcher",
-                         name);
-    command_add_all(command, launch->launcher_arguments.words);
-    bool is_srun = strcmp(basename(name), "srun") == 0;
-    if (is_srun)
-        add_srun_options(command, launch->family);
-    else
+    words_split(command, launch->launcher ? launch->launcher : choose_launcher(launch->family),
+                " \t");
+    if (!process_can_find(command->items[0])) {
+        error_set(err, "%s: no such launcher; load your MPI's module, or give --launcher",
+                  command->items[0]);
+        return NULL;
+    }
+    enum launcher_kind kind = kind_of(command->items[0]);
+    if (kind == LAUNCHER_SLURM)
+        srun_add_job_options(command);
+    words_add_all(command, &launch->launcher_arguments);
+    if (kind == LAUNCHER_SLURM)
+        srun_add_options(command, (struct srun_needs){.ranks = ranks,
+                                                      .pmi2_only = launch->family == MPI_MPICH,
+                                                      .inside_step = here->step >= 0});
+    else if (kind != LAUNCHER_HYDRA)
         set_open_mpi_defaults(command);
-    if (!ranks && !is_srun)
-        ranks = launcher_allocated_tasks();
-    if (ranks)
-        command_add(command, "-n", xasprintf("%d", ranks), NULL);
-    return 0;
+    if (!ranks && kind != LAUNCHER_SLURM)
+        ranks = slurm_job_tasks();
+    if (ranks > 0) {
+        words_add(command, "-n");
+        words_add(command, "%d", ranks);
+    }
+    return &launchers[kind];
 }

@@ -1,25 +1,24 @@
-/* launcher.h: the command line of srun or mpirun, and the Slurm job that they run in. */
+/* launcher.h: the command line of srun or mpirun. */
 #ifndef RANKWISE_LAUNCH_DRIVER_LAUNCHER_H
 #define RANKWISE_LAUNCH_DRIVER_LAUNCHER_H
 
 #include "launch/driver/launch.h"
+#include "launch/placement/launchers.h"
 
-/* Add the launcher and its options to COMMAND, for RANKS ranks; 0 means the allocation's tasks. */
-int launcher_command(struct command *command, const struct launch *launch, int32_t ranks,
-                     struct error *err);
+struct placement;
 
-/* Which of pmix and pmi2 srun offers; "" if the site has a default. The answer stays in the
- * environment, so that the launches below this process need not ask Slurm again. */
-const char *launcher_learn_srun_mpi(void);
+/* Add the launcher and its options to COMMAND, for RANKS ranks; 0 means the allocation's tasks.
+ * HERE is our own place. Returns the launcher's habits, or NULL. */
+const struct launcher_habits *launcher_command(struct words *command, const struct launch *launch,
+                                               int32_t ranks, const struct placement *here,
+                                               struct error *err);
+
+/* Launchers take a `:` among the program's arguments for the start of another program, and Open
+ * MPI's takes some options for its own. Such words cross the launcher with a mark in front. */
+void launcher_add_marked(struct words *command, char *const *words);
+void launcher_remove_marks(char **words);
 
 /* True if NAME is that of srun, mpirun or their like, such as mpirun.mpich. */
 bool launcher_is_named(const char *name);
-
-/* The tasks of the Slurm allocation that this is in: 0 if it does not say, -1 outside one. */
-int32_t launcher_allocated_tasks(void);
-
-/* Slurm says that a job was cancelled only in the batch script's log. If that is our stdout or
- * stderr, and says so, add the line to LOG, where the verdict will look. */
-void launcher_copy_cancel_notice(int log);
 
 #endif

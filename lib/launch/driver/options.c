@@ -21,6 +21,7 @@ enum {
     KEY_NO_COLLECT,
     KEY_CHECK,
     KEY_SPLIT_OUTPUT,
+    KEY_SHARE,
     KEY_HANG_TIMEOUT,
     KEY_STALL_NOTE,
     KEY_TRAP_FPE,
@@ -41,7 +42,9 @@ static const struct argp_option options[] = {
     {"np", 'n', "RANKS", 0,
      "Start this many (default: the allocation's tasks, or as few as will do)", 0},
     {"launcher", KEY_LAUNCHER, "COMMAND", 0,
-     "Start them with this (default: srun in an allocation, otherwise mpirun)", 0},
+     "Start them with this (default: srun in an allocation, otherwise mpirun); none runs one "
+     "process here",
+     0},
     {"launcher-arg", KEY_LAUNCHER_ARG, "ARG", 0, "Give the launcher this argument; may be repeated",
      0},
     {"mpi", KEY_MPI, "FAMILY", 0, "The program's MPI, openmpi or mpich, where a script hides it",
@@ -53,7 +56,9 @@ static const struct argp_option options[] = {
     {"run", KEY_RUN, "NAME", 0, "Name the run; a name that is taken becomes NAME-2", 0},
     {"split-output", KEY_SPLIT_OUTPUT, NULL, 0,
      "Send each rank's output to RANK.stdout and RANK.stderr in the run's folder", 0},
-    {"no-collect", KEY_NO_COLLECT, NULL, 0, "Do not end with collect-job", 0},
+    {"share", KEY_SHARE, NULL, 0,
+     "Let your group read the run's folder, which is otherwise private", 0},
+    {"no-collect", KEY_NO_COLLECT, NULL, 0, "Do not end with the verdict and the report", 0},
 
     {NULL, 0, NULL, 0, "Crashes and hangs:", 12},
     {"hang-timeout", KEY_HANG_TIMEOUT, "SECONDS", 0,
@@ -66,7 +71,7 @@ static const struct argp_option options[] = {
      "Stop at the first floating-point exception: invalid,zero,overflow (default: all)", 0},
     {"init-snan", KEY_INIT_SNAN, NULL, 0,
      "Fill fresh heap memory with signalling NaNs, and trap their use", 0},
-    {"core", KEY_CORE, NULL, 0, "Allow core files", 0},
+    {"core", KEY_CORE, NULL, 0, "Raise the limit on core files as far as it goes", 0},
     {"keep-going", KEY_KEEP_GOING, NULL, 0,
      "Leave it to the launcher whether a failed rank ends the job", 0},
     {"print-ranks", KEY_PRINT_RANKS, "SET", 0, "Only these ranks print through rankwise_debug.h",
@@ -86,12 +91,12 @@ static const struct argp_option options[] = {
 
 static void add_setting(struct launch *launch, const char *name, const char *value)
 {
-    command_add(&launch->settings, xasprintf("RANKWISE_%s=%s", name, value), NULL);
+    words_add(&launch->settings, "RANKWISE_%s=%s", name, value);
 }
 
 static void add_number(struct launch *launch, const char *name, int64_t value)
 {
-    command_add(&launch->settings, xasprintf("RANKWISE_%s=%" PRId64, name, value), NULL);
+    words_add(&launch->settings, "RANKWISE_%s=%" PRId64, name, value);
 }
 
 static void parse_traps(struct argp_state *state, const char *text)
@@ -127,7 +132,7 @@ static void take_program(struct argp_state *state)
     launch->program = &state->argv[state->next - 1];
     for (int i = 1; i < state->next - 1; i++)
         if (i + 1 != state->quoted)
-            command_add(&launch->options, state->argv[i], NULL);
+            words_append(&launch->options, state->argv[i], NULL);
     state->next = state->argc;
 
     const char *name = basename(launch->program[0]);
@@ -191,7 +196,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         launch->launcher = arg;
         return 0;
     case KEY_LAUNCHER_ARG:
-        command_add(&launch->launcher_arguments, arg, NULL);
+        words_append(&launch->launcher_arguments, arg, NULL);
         return 0;
     case KEY_MPI:
         launch->family = MPI_OPENMPI + cli_choice(state, "--mpi", arg, families);
@@ -210,6 +215,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
     case KEY_SPLIT_OUTPUT:
         launch->split_output = true;
         return 0;
+    case KEY_SHARE:
+        add_number(launch, "SHARE", 1);
+        return 0;
     case KEY_NO_COLLECT:
         launch->no_collect = true;
         return 0;
@@ -226,7 +234,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         launch->keep_going = true;
         return 0;
     case KEY_LAUNCH:
-        launch->key = strtoull(arg, NULL, 16);
+        launch->key = strtoull(arg, &arg, 16);
+        launch->uses_mpi = strcmp(arg, "+mpi") == 0;
         return 0;
     case ARGP_KEY_ARG:
         take_program(state);

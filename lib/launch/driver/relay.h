@@ -1,27 +1,26 @@
-/* relay.h: passing the launcher's output on unchanged, and keeping its end in a log. */
+/* relay.h: passing the launcher's output on unchanged, with a copy for the run's log. */
 #ifndef RANKWISE_LAUNCH_DRIVER_RELAY_H
 #define RANKWISE_LAUNCH_DRIVER_RELAY_H
 
 #include <stdbool.h>
-#include <stddef.h>
 
-enum { RELAY_STREAMS = 2 };
+struct writer;
+
+enum { RELAY_STREAMS = 2 }; /* stdout and stderr */
 
 struct relay {
-    int inputs[RELAY_STREAMS];  /* to poll, for stdout and stderr; -1 if unused or closed */
-    int writers[RELAY_STREAMS]; /* what the launcher gets in their place; -1 to leave them be */
-    bool muted;                 /* it only goes to the log */
-    char *path;
-    int log;
-    size_t logged;
+    int inputs[RELAY_STREAMS];  /* to poll; -1 once ended */
+    int writers[RELAY_STREAMS]; /* the launcher's ends; -1 where it is to have our own stream */
+    struct writer *log;
+    bool muted;       /* the terminal is in use, so output goes to the log alone */
+    bool lost_output; /* it could not be written */
 };
 
-/* With a NULL FOLDER, or on any failure, the output is left alone. */
-void relay_open(struct relay *relay, const char *folder);
-/* Call once the launcher has the writers. */
+/* With no LOG, nothing is relayed. */
+void relay_open(struct relay *relay, struct writer *log);
 void relay_close_writers(struct relay *relay);
-/* Pass on what has come, without waiting for more. */
-void relay_pump(struct relay *relay);
+/* Pass on what is waiting. Returns whether there was anything. */
+bool relay_pump(struct relay *relay);
 void relay_close(struct relay *relay);
 
 #endif

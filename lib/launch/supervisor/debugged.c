@@ -79,10 +79,11 @@ void debugged_become(const struct rank *rank)
 
 static void note_trap(struct segment *segment, int signal)
 {
-    SEGMENT_RECORDS(segment, trapped)
-    [0] = (struct trapped_record){.unix_ns = clock_ns(CLOCK_REALTIME), .signal = signal};
-    if (!segment_count(segment, TABLE_trapped))
-        SEGMENT_ADD(segment, trapped);
+    struct trapped_record *record = segment_count(segment, TABLE_trapped)
+                                        ? SEGMENT_RECORDS(segment, trapped)
+                                        : SEGMENT_ADD(segment, trapped);
+    if (record)
+        *record = (struct trapped_record){.unix_ns = clock_ns(CLOCK_REALTIME), .signal = signal};
 }
 
 void debugged_hear(struct rank *rank)
@@ -95,6 +96,7 @@ void debugged_hear(struct rank *rank)
         int kind = event / EVENT_KIND, value = event % EVENT_KIND;
         if (kind == EVENT_STARTED) {
             rank->program = value;
+            signals_follow(&rank->signals, value);
             recordings_stand_in_for(&rank->recordings, value);
         } else if (kind == EVENT_TRAPPED) {
             note_trap(recordings_rank(&rank->recordings)->segment, value);

@@ -12,6 +12,7 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 static struct segment *segment_of(const struct rank *rank)
@@ -19,10 +20,40 @@ static struct segment *segment_of(const struct rank *rank)
     return recordings_rank(&rank->recordings)->segment;
 }
 
-void rank_note_stop(struct rank *rank, int signal)
+static void note_stop(struct rank *rank, int signal)
 {
     rank->news.stop_signal = signal;
     rank->news.stop_unix_ns = clock_ns(CLOCK_REALTIME);
+}
+
+/* After a stop that was ordered, Slurm's own copy of the signal may still be on its way. */
+static bool was_sent_already(const struct rank *rank, int signal)
+{
+    const double LATE_S = 5;
+    return signal == rank->end_signal && signal == SIGTERM && rank->signalled_at &&
+           pace_now() - rank->signalled_at < LATE_S;
+}
+
+static bool is_from_within(const struct heard_signal *heard)
+{
+    return heard->sender && process_descends_from(heard->sender, getpid());
+}
+
+void rank_hear_signals(struct rank *rank)
+{
+    struct heard_signal heard;
+    while (signals_read(&rank->signals, &heard)) {
+        if (is_from_within(&heard))
+            continue;
+        sigaddset(&rank->received, heard.number);
+        if (signal_means_stop(heard.number) && rank->news.phase == PHASE_RUNNING)
+            note_stop(rank, heard.number);
+        if (!rank->program && rank->child && signal_means_stop(heard.number))
+            kill(rank->child, SIGKILL); /* a debugger that has started nothing yet */
+    }
+    while (signals_take_missed(&rank->signals, &heard))
+        if (rank->program && !is_from_within(&heard) && !was_sent_already(rank, heard.number))
+            signal_send(rank->program, &heard);
 }
 
 static bool await_signal(int signal)
@@ -41,7 +72,14 @@ static void see_who_sent(struct rank *rank, int signal)
     if (rank->news.stop_signal || rank->end_signal)
         return;
     if (sigismember(&rank->received, signal) || (may_follow && await_signal(signal)))
-        rank_note_stop(rank, signal);
+        note_stop(rank, signal);
+}
+
+static void note_warning(struct rank *rank)
+{
+    int warning = sigismember(&rank->received, SIGUSR1) ? SIGUSR1 : SIGUSR2;
+    if (!rank->news.stop_signal && sigismember(&rank->received, warning))
+        note_stop(rank, warning);
 }
 
 static void judge(struct rank *rank, enum rank_phase phase)
@@ -50,8 +88,12 @@ static void judge(struct rank *rank, enum rank_phase phase)
     bool signalled = record->state == RANK_SIGNALLED;
     if (signalled)
         see_who_sent(rank, record->status);
+    else if (record->status == EX_TEMPFAIL) /* It has checkpointed, if it was warned to. */
+        note_warning(rank);
+    rank->news.launcher_died |= record->status && getppid() != rank->launcher;
     bool in_world = (record->flags & (RANK_MPI_STARTED | RANK_ALONE)) == RANK_MPI_STARTED;
-    bool needed = in_world ? record->ranks > 1 : rank->how->ending == END_FOR_ANY_RANK;
+    bool needed = !recordings_rank(&rank->recordings)->of_inner_launch &&
+                  (in_world ? record->ranks > 1 : rank->how->ending == END_FOR_ANY_RANK);
     rank->news.phase = phase;
     rank->news.status = signalled ? 128 + record->status : record->status;
     rank->news.ends_job = rank->news.status && needed && rank->how->ending != END_NEVER &&
@@ -62,7 +104,9 @@ bool rank_note_failing(struct rank *rank)
 {
     const struct rank_record *record = &segment_of(rank)->rank;
     /* It may be a script's helper that is failing, and the script may go on. */
-    bool is_rank = record->flags & RANK_MPI_STARTED || record->pid == rank->program;
+    bool is_rank = (record->flags & RANK_MPI_STARTED && record->ranks > 1 &&
+                    !recordings_rank(&rank->recordings)->of_inner_launch) ||
+                   record->pid == rank->program;
     if (record->state == RANK_RUNNING || !is_rank || rank->news.phase != PHASE_RUNNING)
         return false;
     judge(rank, PHASE_FAILING);
@@ -134,10 +178,12 @@ void rank_begin_ending(struct rank *rank, int signal, int status)
     double timeout_s =
         rank->how->debugger && !rank->how->attended ? 10 : 1.5; /* for it to die of the signal */
     bool failed_first = rank->news.phase != PHASE_RUNNING;
-    double grace_s = status ? grace_for(segment_of(rank)) : 0;
+    /* When Slurm cancels a job, it signals the ranks too. */
+    const double SLURM_S = signal == SIGTERM && rank->agent.placement.job >= 0 ? 1 : 0;
+    double grace_s = status ? grace_for(segment_of(rank)) : SLURM_S;
     rank->end_signal = signal;
     rank->end_status = failed_first && rank->news.status ? 0 : status;
-    if (!failed_first && (status || !rank->news.stop_signal))
+    if (!failed_first)
         rank->signal_at = pace_now() + grace_s;
     rank->clears_up = status || (rank->how->attended && rank->how->debugger);
     if (rank->clears_up)
@@ -161,7 +207,10 @@ double rank_press_ending(struct rank *rank)
     if (rank->news.phase == PHASE_ENDED)
         return INFINITY;
     if (pace_now() >= rank->signal_at) {
-        signal_program(rank, rank->end_signal);
+        if (rank->end_status || !rank->news.stop_signal) {
+            signal_program(rank, rank->end_signal);
+            rank->signalled_at = pace_now();
+        }
         rank->signal_at = INFINITY;
     }
     if (pace_now() >= rank->kill_at) {
@@ -197,14 +246,8 @@ void rank_exit(const struct rank *rank)
         _exit(rank->end_status);
     }
     if (WIFSIGNALED(rank->wait_status)) {
-        int fatal = WTERMSIG(rank->wait_status);
-        sigset_t only;
-        sigemptyset(&only);
-        sigaddset(&only, fatal);
         prctl(PR_SET_DUMPABLE, 0); /* Our core file would replace the program's. */
-        signal(fatal, SIG_DFL);
-        sigprocmask(SIG_UNBLOCK, &only, NULL);
-        raise(fatal);
+        signal_act_by_default(WTERMSIG(rank->wait_status));
     }
     _exit(process_shell_status(rank->wait_status));
 }

@@ -1,14 +1,20 @@
-/* The supervisor's end of its connection to the agent. */
+/* The supervisor's end of its connection to the agent. Every wait for the agent has a deadline. */
 #include "launch/supervisor/rank.h"
 
-#include "common/process.h"
+#include "launch/signals/helper.h"
+#include "rundir/live/board.h"
+#include "rundir/live/pace.h"
 #include "rundir/records/handover.h"
 
+#include <err.h>
 #include <errno.h>
+#include <math.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static int send_news(struct rank *rank)
@@ -19,73 +25,136 @@ static int send_news(struct rank *rank)
     return handover_send(rank->agent_socket, recording->fd, &rank->news, sizeof rank->news);
 }
 
-void link_send_news(struct rank *rank)
+static void hang_up(struct rank *rank)
 {
-    const struct rank_news *now = &rank->news, *sent = &rank->news_sent;
-    if (rank->agent_socket >= 0 &&
-        (recordings_rank(&rank->recordings)->serial != sent->segment_serial ||
-         now->phase != sent->phase || now->owes_report != sent->owes_report ||
-         now->stop_unix_ns != sent->stop_unix_ns))
-        send_news(rank);
+    close(rank->agent_socket);
+    rank->agent_socket = -1;
 }
 
-static bool receive(const struct rank *rank, struct notice *notice)
+static bool has_changed(const struct rank *rank)
 {
-    errno = 0;
-    return recv(rank->agent_socket, notice, sizeof *notice, 0) == sizeof *notice;
+    const struct rank_news *now = &rank->news, *sent = &rank->news_sent;
+    return recordings_rank(&rank->recordings)->serial != sent->segment_serial ||
+           now->phase != sent->phase || now->owes_report != sent->owes_report ||
+           now->stop_unix_ns != sent->stop_unix_ns;
+}
+
+double link_send_news(struct rank *rank)
+{
+    const double REMINDER_S = 1;
+    double now = pace_now();
+    bool is_held = rank->released != rank->news.phase;
+    if (rank->agent_socket < 0)
+        return INFINITY;
+    if (rank->news.phase != rank->news_sent.phase)
+        rank->give_up_at = MAX(rank->give_up_at, now + AGENT_SILENCE_S);
+    if (has_changed(rank) || (is_held && now >= rank->remind_at)) {
+        send_news(rank);
+        rank->remind_at = now + REMINDER_S;
+    }
+    if (is_held && now >= rank->give_up_at) {
+        if (rank->agent_pid > 0 || rank->news.status)
+            warnx("rank %d ends without waiting to be saved: %s does not answer", rank->news.rank,
+                  rank->run.folder);
+        hang_up(rank);
+        return INFINITY;
+    }
+    return is_held ? MIN(rank->remind_at, rank->give_up_at) : INFINITY;
 }
 
 /* The agent may have stepped past an earlier run of the same name. */
 static void accept_welcome(struct rank *rank, const struct notice *welcome)
 {
     struct run *run = &rank->run;
-    size_t out_length = strlen(run->folder) - strlen(run->name);
-    snprintf(run->name, sizeof run->name, "%.*s", RUN_NAME_SIZE - 1, welcome->text);
-    snprintf(run->folder + out_length, sizeof run->folder - out_length, "%s", run->name);
+    snprintf(run->folder, sizeof run->folder, "%.*s", (int)sizeof run->folder - 1, welcome->text);
+    snprintf(run->name, sizeof run->name, "%.*s", RUN_NAME_SIZE - 1, basename(welcome->text));
     memcpy(rank->agent.part, welcome->part, sizeof rank->agent.part);
+    rank->news.is_rejoining = true;
 }
 
+/* Returns whether another agent is worth trying. */
+static bool accept_refusal(struct rank *rank, const struct notice *refusal)
+{
+    hang_up(rank);
+    if (refusal->kind == NOTICE_REPEAT)
+        rank->agent.key = board_next_key(rank->agent.key);
+    else
+        rank->agent.overflow++;
+    errno = ENOMEM;
+    return refusal->kind == NOTICE_REPEAT || !refusal->last;
+}
+
+/* The program starts without a welcome if that is slow to come, which only a name that may be an
+ * earlier run's is worth a long wait for. Returns false if another agent is to be tried. */
 static bool try_to_join(struct rank *rank)
 {
-    struct notice welcome;
-    struct pollfd answer = {.fd = rank->agent_socket, .events = POLLIN};
-    if (send_news(rank) < 0 || poll(&answer, 1, -1) < 0 || !receive(rank, &welcome))
-        return false;
-    accept_welcome(rank, &welcome);
+    const double TIMEOUT_S = rank->how->name_may_be_taken ? 20 : 2;
+    struct notice answer;
+    double deadline = pace_now() + TIMEOUT_S;
+    if (send_news(rank) < 0 ||
+        !helper_receive(rank->agent_socket, &answer, sizeof answer, TIMEOUT_S)) {
+        if (pace_now() < deadline) /* An agent whose ranks have all ended closed as we called. */
+            hang_up(rank);
+        return rank->agent_socket >= 0;
+    }
+    if (answer.kind != NOTICE_WELCOME)
+        return !accept_refusal(rank, &answer);
+    accept_welcome(rank, &answer);
     return true;
 }
 
 void link_join(struct rank *rank)
 {
-    /* An agent whose ranks have all ended may be closing just as we call. */
-    enum { ATTEMPTS = 8 };
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+    enum { ATTEMPTS = 1000, HANG_UPS = 8 };
+    for (int attempt = 0, hang_ups = 0; attempt < ATTEMPTS && hang_ups < HANG_UPS; attempt++) {
+        uint64_t tried = rank->agent.key + (uint64_t)rank->agent.overflow;
         rank->agent_socket = agent_connect(&rank->agent, &rank->agent_pid);
         if (rank->agent_socket < 0 || try_to_join(rank))
             return;
-        close(rank->agent_socket);
+        hang_ups += tried == rank->agent.key + (uint64_t)rank->agent.overflow;
     }
-    rank->agent_socket = -1;
+}
+
+/* Reaped here, it is not left for the launcher to find and kill. */
+static void await_agents_exit(struct rank *rank)
+{
+    enum { TIMEOUT_MS = 1000 };
+    if (rank->agent_pid > 0 && poll(&(struct pollfd){.fd = rank->agent_socket}, 1, TIMEOUT_MS) > 0)
+        waitpid(rank->agent_pid, NULL, WNOHANG);
 }
 
 static void obey(struct rank *rank, const struct notice *notice)
 {
-    switch (notice->kind) {
-    case NOTICE_SAY:
-        fprintf(stderr, "rankwise: %s\n", notice->text);
+    rank->give_up_at = pace_now() + AGENT_SILENCE_S + notice->more_silence_s;
+    switch ((enum notice_kind)notice->kind) {
+    case NOTICE_WELCOME:
+        accept_welcome(rank, notice);
+        break;
+    case NOTICE_NO_ROOM:
+    case NOTICE_REPEAT:
+        if (accept_refusal(rank, notice))
+            link_join(rank);
+        break;
+    case NOTICE_ALIVE:
+        break;
+    case NOTICE_PRINT:
+        fputs(notice->text, stderr);
         break;
     case NOTICE_REPORT:
         rank->debugged.asked = true;
+        break;
+    case NOTICE_SIGNAL:
+        sigaddset(&rank->received, notice->signal);
+        if (rank->program)
+            kill(rank->program, notice->signal);
         break;
     case NOTICE_END:
         rank_begin_ending(rank, notice->signal, notice->status);
         break;
     case NOTICE_RELEASE:
         rank->released = notice->phase;
-        if (notice->last && rank->agent_pid > 0)
-            process_wait(rank->agent_pid);
-        break;
-    default:
+        if (notice->last)
+            await_agents_exit(rank);
         break;
     }
 }
@@ -93,14 +162,19 @@ static void obey(struct rank *rank, const struct notice *notice)
 void link_hear(struct rank *rank)
 {
     struct notice notice;
-    while (receive(rank, &notice))
-        obey(rank, &notice);
-    if (errno == EAGAIN || rank->released == PHASE_ENDED)
+    ssize_t got = 0;
+    /* An agent that exits with our reminder unread resets the connection, ahead of its notices. */
+    while (rank->agent_socket >= 0 &&
+           ((got = recv(rank->agent_socket, &notice, sizeof notice, 0)) > 0 ||
+            (got < 0 && errno == ECONNRESET)))
+        if (got == sizeof notice)
+            obey(rank, &notice);
+    if (rank->agent_socket < 0 || (got < 0 && errno == EAGAIN) || rank->released == PHASE_ENDED)
         return;
-    /* The agent was killed. The segments are still here, so another can take over, unless
-     * the SIGKILL is for the whole job and has yet to reach us. */
+    /* The agent was killed. The segments are still here, so another can take over, unless the
+     * SIGKILL is for the whole job and has yet to reach us. */
     enum { PAUSE_MS = 200 };
-    close(rank->agent_socket);
+    hang_up(rank);
     poll(NULL, 0, PAUSE_MS);
     link_join(rank);
 }

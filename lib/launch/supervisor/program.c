@@ -1,6 +1,8 @@
 #include "launch/supervisor/program.h"
 
 #include "common/memory.h"
+#include "rundir/folder/access.h"
+#include "rundir/folder/files.h"
 
 #include <err.h>
 #include <errno.h>
@@ -13,15 +15,15 @@
 
 static void send_to_file(int fd, const struct run *run, int32_t rank, const char *ending)
 {
-    char *path = xasprintf("%s/%d.%s", run->folder, rank, ending);
-    int file = open(path, O_WRONLY | O_CREAT | O_APPEND, 0666);
+    char *name = xasprintf("%d%s", rank, ending);
+    int file = run_file_create(run->folder, name, O_WRONLY | O_APPEND);
     if (file < 0) {
-        warn("%s", path);
+        warn("%s/%s", run->folder, name);
     } else {
         dup2(file, fd);
         close(file);
     }
-    free(path);
+    free(name);
 }
 
 void program_prepare(const struct supervision *how, const struct run *run)
@@ -35,12 +37,11 @@ void program_prepare(const struct supervision *how, const struct run *run)
     free(out);
 
     struct rlimit core;
-    if (getrlimit(RLIMIT_CORE, &core) == 0)
-        setrlimit(RLIMIT_CORE,
-                  &(struct rlimit){how->core_files ? core.rlim_max : 0, core.rlim_max});
+    if (how->core_files && getrlimit(RLIMIT_CORE, &core) == 0)
+        setrlimit(RLIMIT_CORE, &(struct rlimit){core.rlim_max, core.rlim_max});
     if (how->split_output) {
-        send_to_file(STDOUT_FILENO, run, how->agent.placement.rank, "stdout");
-        send_to_file(STDERR_FILENO, run, how->agent.placement.rank, "stderr");
+        send_to_file(STDOUT_FILENO, run, how->agent.placement.rank, RUNFILE_STDOUT);
+        send_to_file(STDERR_FILENO, run, how->agent.placement.rank, RUNFILE_STDERR);
     }
 }
 

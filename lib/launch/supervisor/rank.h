@@ -4,6 +4,7 @@
 
 #include "launch/debugger/console.h"
 #include "launch/debugger/debugger.h"
+#include "launch/signals/signals.h"
 #include "launch/supervisor/recordings.h"
 #include "launch/supervisor/supervisor.h"
 
@@ -35,11 +36,15 @@ struct rank {
     struct rank_news news, news_sent;
     uint32_t released; /* the latest phase that the agent has let it go from */
 
-    int signals, listener, agent_socket;
+    struct signals signals;
+    sigset_t received; /* from outside the rank */
+    pid_t launcher;
+
+    int listener, agent_socket;
+    double remind_at, give_up_at; /* while it is held */
     struct caller callers[MOST_CALLERS];
     size_t caller_count;
     pid_t agent_pid; /* if we started it */
-    sigset_t original_mask, received;
 
     pid_t child;   /* the program, or its debugger; 0 once reaped */
     pid_t program; /* 0 until known, and once it has ended */
@@ -51,14 +56,16 @@ struct rank {
     int end_signal, end_status;
     bool clears_up; /* whatever does not end by itself is killed */
     double signal_at, kill_at;
+    double signalled_at; /* when end_signal was sent */
 };
 
 /* link.c: talking to the agent. Without one, the rank is held for nothing. */
 void link_join(struct rank *rank);
-void link_send_news(struct rank *rank);
+/* Tell the agent what has changed. Returns when to call this again. */
+double link_send_news(struct rank *rank);
 void link_hear(struct rank *rank);
 
-/* debugged.c */
+/* debugged.c: a rank under a debugger. */
 void debugged_prepare(struct rank *rank);
 _Noreturn void debugged_become(const struct rank *rank);
 void debugged_hear(struct rank *rank);
@@ -69,11 +76,12 @@ enum debugged_outcome { DEBUGGED_ENDED, DEBUGGED_DETACHED, DEBUGGED_FAILED };
 enum debugged_outcome debugged_end(struct rank *rank);
 
 /* ending.c */
-void rank_note_stop(struct rank *rank, int signal);
 /* The runtime says that the program is about to fail. Returns whether it is to be held. */
 bool rank_note_failing(struct rank *rank);
 void rank_note_end(struct rank *rank);
 void rank_begin_ending(struct rank *rank, int signal, int status);
+/* Take the signals that have come, and pass on those that the program has not had. */
+void rank_hear_signals(struct rank *rank);
 /* Send the signals that are due; returns when the next is. */
 double rank_press_ending(struct rank *rank);
 _Noreturn void rank_exit(const struct rank *rank);

@@ -23,13 +23,15 @@ int recordings_begin(struct recordings *recordings, const struct placement *plac
     segment->rank.rank = placement->rank;
     segment->rank.ranks = placement->ranks;
     segment->rank.flags = RANK_SUPERVISED;
-    *recordings = (struct recordings){.all = {{segment, fd, 0}}, .count = 1};
+    *recordings = (struct recordings){
+        .all = {{.segment = segment, .fd = fd}}, .count = 1, .launcher_key = placement->key};
     return 0;
 }
 
 void recordings_stand_in_for(struct recordings *recordings, int32_t pid)
 {
     struct rank_record *record = &recordings->all[0].segment->rank;
+    recordings->program = pid;
     if (!(record->flags & RANK_RECORDED))
         record->pid = pid;
 }
@@ -55,12 +57,22 @@ static int merit(const struct segment *segment)
     return segment->rank.flags & RANK_RECORDED ? 1 : 0;
 }
 
-/* Among equals, the first: those after it are its helpers. */
+/* A script may try a program again, and the last try is the one that counts. */
+static bool is_next_try(const struct segment *later, const struct segment *earlier)
+{
+    return has_started_mpi(later) && earlier->rank.state != RANK_RUNNING && earlier->rank.status &&
+           later->rank.start.monotonic_ns > earlier->rank.end.monotonic_ns;
+}
+
+/* Otherwise, among equals, the first: those after it are its helpers. */
 const struct recording *recordings_rank(const struct recordings *recordings)
 {
     const struct recording *best = recordings->all;
+    for (uint32_t i = 0; i < recordings->count; i++)
+        segment_check(recordings->all[i].segment);
     for (uint32_t i = 1; i < recordings->count; i++)
-        if (merit(recordings->all[i].segment) > merit(best->segment))
+        if (merit(recordings->all[i].segment) > merit(best->segment) ||
+            is_next_try(recordings->all[i].segment, best->segment))
             best = &recordings->all[i];
     return best;
 }
@@ -104,6 +116,11 @@ int recordings_add(struct recordings *recordings, int fd)
         bool last_is_rank = recordings_rank(recordings) == &recordings->all[MOST_RECORDINGS - 1];
         drop(recordings, MOST_RECORDINGS - 1 - last_is_rank);
     }
-    recordings->all[recordings->count++] = (struct recording){segment, fd, ++recordings->added};
+    struct placement its;
+    bool is_inner = segment->rank.pid != recordings->program &&
+                    launcher_placement_of(segment->rank.pid, &its) && its.launched &&
+                    its.key != recordings->launcher_key;
+    recordings->all[recordings->count++] =
+        (struct recording){segment, fd, ++recordings->added, is_inner};
     return 0;
 }

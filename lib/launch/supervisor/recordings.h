@@ -13,11 +13,14 @@ struct recording {
     struct segment *segment;
     int fd;
     uint32_t serial;
+    bool of_inner_launch; /* the program is a script, and this a rank of an mpirun that it ran */
 };
 
 struct recordings {
     struct recording all[MOST_RECORDINGS]; /* oldest first */
     uint32_t count, added;
+    uint64_t launcher_key;
+    int32_t program;
 };
 
 /* Start with a stand-in, for a program that the runtime never runs in. Returns -1 with errno. */

@@ -13,16 +13,16 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static _Noreturn void become_program(const struct rank *rank, bool debugged)
 {
     program_prepare(rank->how, &rank->run);
-    sigprocmask(SIG_SETMASK, &rank->original_mask, NULL);
+    signals_restore(&rank->signals);
     if (debugged)
         debugged_become(rank);
     program_become(rank->how->program, rank->how->preload);
@@ -41,6 +41,7 @@ static void start_program(struct rank *rank, bool debugged)
     }
     rank->program = rank->debugged.is_parent ? 0 : rank->child;
     recordings_stand_in_for(&rank->recordings, rank->child);
+    signals_follow(&rank->signals, rank->child);
 }
 
 static int listen_for_runtime(void)
@@ -61,8 +62,9 @@ static bool hear_caller(struct rank *rank, struct caller *caller)
     if (fd < 0)
         return errno == EAGAIN || (caller->held = rank_note_failing(rank));
     if (recordings_add(&rank->recordings, fd) < 0)
-        warnx("rank %d is not recorded: it has the runtime of another release of Rankwise",
-              rank->news.rank);
+        warnx("rank %d is not recorded: %s", rank->news.rank,
+              errno == EPROTO ? "it has the runtime of another release of Rankwise"
+                              : strerror(errno));
     return false;
 }
 
@@ -82,31 +84,16 @@ static void hear_callers(struct rank *rank)
     }
 }
 
-static void hear_signals(struct rank *rank)
-{
-    struct signalfd_siginfo info;
-    while (read(rank->signals, &info, sizeof info) == sizeof info) {
-        int signal = (int)info.ssi_signo;
-        if (signal == SIGCHLD)
-            continue;
-        sigaddset(&rank->received, signal);
-        if (signal_means_stop(signal) && rank->news.phase == PHASE_RUNNING)
-            rank_note_stop(rank, signal);
-        if (!rank->program && rank->child && signal_means_stop(signal))
-            kill(rank->child, SIGKILL); /* a debugger that has started nothing yet */
-        else if (rank->program &&
-                 (!signal_reached_children(&info) || getsid(rank->program) != getsid(0)))
-            kill(rank->program, signal);
-    }
-}
-
 /* Any other child is an orphan of the program's. */
 static bool child_has_ended(struct rank *rank)
 {
-    for (pid_t pid;
-         rank->child && (pid = wait4(-1, &rank->wait_status, WNOHANG, &rank->usage)) > 0;)
-        if (pid == rank->child)
+    for (pid_t pid; rank->child &&
+                    (pid = wait4(-1, &rank->wait_status, WNOHANG | WUNTRACED, &rank->usage)) > 0;) {
+        if (pid == rank->child && !WIFSTOPPED(rank->wait_status))
             return true;
+        if (pid == rank->child)
+            signals_stop_with_child(&rank->signals);
+    }
     return false;
 }
 
@@ -134,7 +121,7 @@ static void wait_for_events(const struct rank *rank, double deadline)
     const double DOUBT_S = 0.1;
     enum { FIXED = 5 };
     struct pollfd events[FIXED + MOST_CALLERS] = {
-        {.fd = rank->signals},
+        {.fd = rank->signals.fd},
         {.fd = rank->agent_socket},
         {.fd = rank->caller_count < MOST_CALLERS ? rank->listener : -1},
         {.fd = rank->debugged.events},
@@ -169,8 +156,8 @@ void supervise(const struct supervision *how)
     rank.news.attended = how->attended;
     rank.news.debugged = how->debugger;
     rank.news.owes_report = how->debugger && debugger_is_parent(how->debugger);
-    rank.signals = signals_take_over(&rank.original_mask);
-    if (rank.signals >= 0 &&
+    rank.launcher = getppid();
+    if (signals_open(&rank.signals) >= 0 &&
         recordings_begin(&rank.recordings, &how->agent.placement, how->program) == 0)
         link_join(&rank);
     if (rank.agent_socket < 0 || (rank.listener = listen_for_runtime()) < 0) {
@@ -186,17 +173,21 @@ void supervise(const struct supervision *how)
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     debugged_prepare(&rank);
     start_program(&rank, how->debugger);
-    while (!may_exit(&rank)) {
-        wait_for_events(&rank, rank_press_ending(&rank));
+    for (double news_due = INFINITY; !may_exit(&rank);) {
+        double ending_due = rank_press_ending(&rank);
+        wait_for_events(&rank, MIN(MIN(ending_due, news_due), signals_due(&rank.signals)));
         debugged_hear(&rank);
-        hear_signals(&rank);
+        rank_hear_signals(&rank);
         if (rank.agent_socket >= 0)
             link_hear(&rank);
         hear_callers(&rank);
         reap(&rank);
         if (rank.debugged.asked)
             debugged_ask_report(&rank);
-        link_send_news(&rank);
+        news_due = link_send_news(&rank);
+        if (rank.agent_socket < 0)
+            hear_callers(&rank); /* to let a failing one go */
     }
+    signals_close(&rank.signals);
     rank_exit(&rank);
 }

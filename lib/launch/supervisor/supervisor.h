@@ -5,8 +5,6 @@
 
 #include "launch/agent/agent.h"
 
-#include <signal.h>
-
 struct debugger_plan;
 
 struct supervision {
@@ -17,25 +15,15 @@ struct supervision {
     bool attended;                        /* a person is at some rank's debugger */
 
     bool core_files, split_output;
+    bool name_may_be_taken; /* the user chose the run's name, and nobody has looked yet */
     enum {
         END_FOR_MPI_RANKS, /* the job ends when a rank that has started MPI fails */
-        END_FOR_ANY_RANK,
+        END_FOR_ANY_RANK,  /* also one that fails sooner, since the others will wait for it */
         END_NEVER,
     } ending;
 };
 
 /* Run the program, and end as it did. */
 _Noreturn void supervise(const struct supervision *how);
-
-/* Block every signal but those of job control, keeping the earlier mask in ORIGINAL.
- * Returns a signalfd for them. */
-int signals_take_over(sigset_t *original);
-
-/* Does this signal ask a program to end? One that we were started ignoring does not. */
-bool signal_means_stop(int signal);
-
-/* Launchers and terminals signal a whole group, so passing their signals on would double them. */
-struct signalfd_siginfo;
-bool signal_reached_children(const struct signalfd_siginfo *signal);
 
 #endif

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -90,7 +91,8 @@ int live_interrupt(const char *folder, int signal, struct error *err)
     struct heartbeats beats = {0};
     int result = read_live(&beats, folder, err);
     if (result == 0) {
-        if (orders_begin_stop(folder, &(struct stop_order){STOP_SIGNAL, signal, 0, 0}) == 0) {
+        uint32_t cause = signal == SIGKILL ? STOP_LAUNCHER : STOP_SIGNAL;
+        if (orders_begin_stop(folder, &(struct stop_order){cause, signal, 0, 0}) == 0) {
             await_nodes(&beats, folder, 0);
             orders_end_stop(folder);
             nudge_this_node(&beats);

@@ -9,6 +9,7 @@
 #include "common/sigsafe/folder.h"
 #include "common/sigsafe/hash.h"
 #include "common/words.h"
+#include "rundir/folder/access.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,13 +40,21 @@ int heartbeat_write(struct beat_node *node, const char *folder, const char *part
     node->layout = LAYOUT;
     node->unix_ns = clock_ns(CLOCK_REALTIME);
     node->checksum = checksum(node);
-    char *path = xasprintf("%s/" BOARD_FOLDER "/%s.beat", folder, part);
-    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    free(path);
+    char *name = xasprintf(BOARD_FOLDER "/%s.beat", part);
+    int fd = run_file_create(folder, name, O_WRONLY);
+    free(name);
     if (fd < 0)
         return -1;
     int result = write_all(fd, node, heartbeat_size(node));
     return close(fd) < 0 ? -1 : result;
+}
+
+bool heartbeat_exists(const char *folder, const char *part)
+{
+    char *path = xasprintf("%s/" BOARD_FOLDER "/%s.beat", folder, part);
+    bool exists = access(path, F_OK) == 0;
+    free(path);
+    return exists;
 }
 
 static bool is_sound(const struct beat_node *node, size_t size)

@@ -82,7 +82,8 @@ bool heartbeat_is_silent(const struct beat_node *node);
  * Fails if the run is not live or its folder cannot be written. */
 int live_ask_stacks(const char *folder, struct rankset *unanswered, struct error *err);
 
-/* Save every rank's stacks, then send each SIGNAL. Fails if the run is not live. */
+/* Save every rank's stacks, then send each SIGNAL. SIGKILL is for ranks that have lost their
+ * launcher. Fails if the run is not live. */
 int live_interrupt(const char *folder, int signal, struct error *err);
 
 /* Each gives a run's folder, for the caller to free, or NULL. */

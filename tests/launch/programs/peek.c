@@ -20,8 +20,8 @@ static int add_rank(const struct view *view, void *ranks, struct error *err)
 {
     (void)err;
     static const char *const states[] = {"running", "exited", "signalled"};
-    static const char *const causes[] = {"",         "signal",     "time limit",
-                                         "watchdog", "other rank", "debugger"};
+    static const char *const causes[] = {"",           "signal",   "time limit", "watchdog",
+                                         "other rank", "debugger", "launcher"};
     const struct stop_record *stop = VIEW_GET(view, stop, 1);
     const struct activity_record *activity = VIEW_GET(view, activity, 1);
     const struct stack_record *stack = VIEW_GET(view, stack, 1);

@@ -1,0 +1,33 @@
+/* launchers.h: each launcher's habits. */
+#ifndef RANKWISE_LAUNCH_PLACEMENT_LAUNCHERS_H
+#define RANKWISE_LAUNCH_PLACEMENT_LAUNCHERS_H
+
+#include <stdbool.h>
+
+/* Where two launchers' variables seem equally near, the earlier here is believed. */
+enum launcher_kind {
+    LAUNCHER_OPEN_MPI,
+    LAUNCHER_HYDRA, /* of MPICH, MVAPICH and Intel MPI */
+    LAUNCHER_SLURM,
+    LAUNCHER_OTHER_PMIX,
+    LAUNCHER_OTHER_PMI,
+    LAUNCHER_KINDS
+};
+
+struct launcher_habits {
+    const char *commands[5]; /* what it is called, up to any dot */
+
+    /* The variables that it gives a rank. */
+    const char *mark; /* one that no other launcher sets */
+    const char *rank, *ranks;
+    const char *launch_ids[5]; /* together, they tell this launch from any other */
+    const char *daemon_option; /* where there are none, this argument of the rank's parent does */
+
+    bool forwards_user_signals; /* SIGUSR1 and SIGUSR2 reach the ranks, and do not kill it */
+    bool may_hang_at_exit;      /* after a rank was ended inside MPI_Finalize */
+    int lost_output_status;     /* what it exits with when it cannot write the ranks' output */
+};
+
+extern const struct launcher_habits launchers[LAUNCHER_KINDS];
+
+#endif

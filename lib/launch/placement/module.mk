@@ -1,0 +1,1 @@
+$(RUNTIME_SHARED): $(call objects,runtime,lib/launch/slurm/step.c)
