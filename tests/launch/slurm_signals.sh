@@ -56,7 +56,7 @@ test_a_cancelled_job_gets_one_sigterm_and_leaves_its_verdict_and_report() {
         scancel "$ID"
         cluster_wait
         assertEquals "$way" 'TERM TERM' "$(cat signals.* | paste -sd ' ')"
-        assertEquals "$way: $(<stderr)" 1 "$(grep -c 'Rankwise: .*cancelled' stderr)"
+        assertEquals "$way: $(<stderr)" 1 "$(grep -c '^the job was cancelled' stderr)"
         assertTrue "$way: no report" '[ -s out/latest/report.html ]'
         cd .. || return
     done
