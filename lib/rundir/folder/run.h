@@ -38,14 +38,6 @@ bool run_name_is_valid(const char *name);
  * Returns -1 with errno (EINVAL for a bad name) on failure. Not signal-safe. */
 int run_choose(struct run *run, const char *out, const char *name, const struct run_origin *origin);
 
-/* For callers that still have only a placement. */
-struct placement;
-int run_choose_placed(struct run *run, const char *out, const char *name,
-                      const struct placement *placement);
-#define run_choose(run, out, name, from)                                                           \
-    _Generic(from, const struct placement *: run_choose_placed, default: run_choose)(run, out,     \
-                                                                                     name, from)
-
 /* Create the folder, and point OUT/latest at it if it is new. This can change RUN's name and
  * folder: the first process of a launch to get here names it for all, and a file that is in OUT's
  * way is left alone. With PART, never settle on a run that holds PART.prof already: go on to

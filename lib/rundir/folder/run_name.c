@@ -3,7 +3,6 @@
 #include "common/sigsafe/clock.h"
 #include "common/sigsafe/hash.h"
 #include "common/sigsafe/safe_text.h"
-#include "launch/placement/placement.h"
 #include "rundir/folder/files.h"
 
 #include <errno.h>
@@ -78,16 +77,7 @@ static void describe(struct run *run, const struct run_origin *origin, int64_t n
     put_word(&text, "program ", program_name(origin), LONGEST_PROGRAM, false);
 }
 
-int run_choose_placed(struct run *run, const char *out, const char *name,
-                      const struct placement *placement)
-{
-    struct run_origin origin = {.job = getenv("SLURM_JOB_ID")};
-    if (placement && (placement->ranks > 1 || getenv("PMIX_RANK")))
-        origin.key = placement->key;
-    return run_choose(run, out, name, &origin);
-}
-
-int(run_choose)(struct run *run, const char *out, const char *name, const struct run_origin *origin)
+int run_choose(struct run *run, const char *out, const char *name, const struct run_origin *origin)
 {
     int64_t now_ns = clock_ns(CLOCK_REALTIME);
     const char *share = getenv("RANKWISE_SHARE");

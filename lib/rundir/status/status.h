@@ -12,9 +12,6 @@ struct error;
 struct output;
 struct words;
 
-/* Until its last user has gone over to files.h. */
-#define RECORD_LOG RUNFILE_LOG
-
 enum job_state { JOB_PENDING, JOB_RUNNING, JOB_UNFINISHED, JOB_OK, JOB_FAILED, JOB_KILLED };
 extern const char *const JOB_STATE_NAMES[]; /* NULL-terminated */
 

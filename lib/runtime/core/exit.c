@@ -16,7 +16,11 @@ static bool launched;
 void core_prepare_saving(const struct placement *placement)
 {
     launched = placement->launched;
-    if (run_choose(&core_run, NULL, NULL, placement) == 0)
+    /* The programs that one task runs one after another are each a run of their own. */
+    struct placement named = *placement;
+    if (placement->ranks == 1 && !getenv("PMIX_RANK"))
+        named.key = 0;
+    if (placement_choose_run(&named, program_invocation_name, NULL, NULL, &core_run) == 0)
         return;
     recorder_warn("nothing will be saved",
                   errno == EINVAL ? "RANKWISE_RUN may hold only letters, digits, - and _"
