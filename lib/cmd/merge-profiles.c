@@ -10,7 +10,6 @@
 #include "rundir/folder/files.h"
 
 #include <err.h>
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -323,10 +322,6 @@ int main(int argc, char **argv)
 {
     struct request request = {.print.top = PRINT_DEFAULT_TOP, .threshold = -1};
     cli_parse(&argp, argc, argv, 0, &request);
-
-    /* Left to itself, malloc moves the growing tables onto the heap, and leaves holes there. */
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 16 << 20);
 
     struct error err;
     struct output output = {0};
