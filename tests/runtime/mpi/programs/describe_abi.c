@@ -59,7 +59,8 @@ static void check_constants(void)
     ABI_CONSTANTS(X)
 #undef X
     assert(abi.no_status == (intptr_t)MPI_STATUSES_IGNORE);
-    assert(ABI_SUCCESS == MPI_SUCCESS && ABI_UNDEFINED == MPI_UNDEFINED);
+    assert(ABI_SUCCESS == MPI_SUCCESS);
+    assert(ABI_UNDEFINED == MPI_UNDEFINED);
     assert(ABI_ERROR_STRING >= MPI_MAX_ERROR_STRING && ABI_OBJECT_NAME >= MPI_MAX_OBJECT_NAME);
 }
 
@@ -72,8 +73,11 @@ static void check_sizes(void)
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
         assert(sizes[i] == handle);
     assert(sizeof(MPI_File) == sizeof(mpi_file));
-    assert(sizeof(MPI_Count) == 8 && sizeof(MPI_Aint) == 8 && sizeof(MPI_Offset) == 8);
-    assert(sizeof(MPI_Status) == abi.status_size && abi.status_size <= sizeof(struct status_space));
+    assert(sizeof(MPI_Count) == 8);
+    assert(sizeof(MPI_Aint) == 8);
+    assert(sizeof(MPI_Offset) == 8);
+    assert(sizeof(MPI_Status) == abi.status_size);
+    assert(abi.status_size <= sizeof(struct status_space));
 }
 
 static void check_status(MPI_Count bytes, int cancelled)
