@@ -1,6 +1,5 @@
 #include "launch/driver/family.h"
 
-#include "common/layout.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -15,13 +14,12 @@ struct clue {
     enum mpi_family family;
 };
 
-/* Intel MPI, MVAPICH and Cray MPICH keep MPICH's interface. */
-static const struct clue libraries[] = {
-    {"libmpi.so.40", MPI_OPENMPI},  {"libmpi.so.20", MPI_OPENMPI},  {"libmpi_mpifh", MPI_OPENMPI},
-    {"libmpi_usempi", MPI_OPENMPI}, {"libmpi_cxx.so", MPI_OPENMPI}, {"libmpi_ibm", MPI_OPENMPI},
-    {"libmpi.so.12", MPI_MPICH},    {"libmpich", MPI_MPICH},        {"libmpifort", MPI_MPICH},
-    {"libmpicxx", MPI_MPICH},       {"libmpi_cray", MPI_MPICH},     {"libmpi_gnu", MPI_MPICH},
-    {"libmpi_intel", MPI_MPICH},    {"libmpi_nvidia", MPI_MPICH},   {0}};
+/* Symbols, defined or used, since a library's name says little: libmpi.so.0 has been both Open MPI
+ * and MVAPICH. MPICH's relatives have its symbols, and so has its library for the standard ABI. */
+static const struct clue symbols[] = {{"ompi_mpi_", MPI_OPENMPI},
+                                      {"MPIR_Dup_fn", MPI_MPICH},
+                                      {"MPIR_Err_create_code", MPI_MPICH},
+                                      {0}};
 
 static const struct clue launchers[] = {
     {"orterun", MPI_OPENMPI}, {"prte", MPI_OPENMPI}, {"mpiexec.hydra", MPI_MPICH}, {0}};
@@ -33,30 +31,40 @@ static enum mpi_family look_up(const struct clue *clues, const char *name)
     return name ? clues->family : MPI_UNKNOWN;
 }
 
-const char *family_name(enum mpi_family family)
-{
-    return family == MPI_MPICH ? "mpich" : "openmpi";
-}
-
 static enum mpi_family family_in_section(Elf *elf, Elf_Scn *section, size_t names)
 {
     enum mpi_family family = MPI_UNKNOWN;
     Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Dyn entry;
-    for (int i = 0; !family && data && gelf_getdyn(data, i, &entry); i++)
-        if (entry.d_tag == DT_NEEDED)
-            family = look_up(libraries, elf_strptr(elf, names, entry.d_un.d_val));
+    GElf_Sym symbol;
+    for (int i = 0; !family && data && gelf_getsym(data, i, &symbol); i++)
+        if (symbol.st_shndx || GELF_ST_BIND(symbol.st_info) != STB_WEAK)
+            family = look_up(symbols, elf_strptr(elf, names, symbol.st_name));
     return family;
 }
 
-static enum mpi_family family_needed_by(Elf *elf, const char *path)
+static enum mpi_family family_by_symbols(Elf *elf, const char *path)
 {
     (void)path;
     enum mpi_family family = MPI_UNKNOWN;
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_DYNAMIC)
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM)
             family = family_in_section(elf, section, header.sh_link);
+    return family;
+}
+
+typedef enum mpi_family examiner(Elf *elf, const char *path);
+
+static enum mpi_family family_of_file(const char *path, examiner *examine)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return MPI_UNKNOWN;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    enum mpi_family family = elf_kind(elf) == ELF_K_ELF ? examine(elf, path) : MPI_UNKNOWN;
+    elf_end(elf);
+    close(fd);
     return family;
 }
 
@@ -74,36 +82,31 @@ static char *loader_of(Elf *elf)
     return NULL;
 }
 
-/* What ldd does, without the shell script around it. */
-static enum mpi_family family_loaded_by(Elf *elf, const char *path)
+/* LINE is "NAME => PATH (ADDRESS)". Only a library with "mpi" in its name is worth reading. */
+static enum mpi_family family_of_listed(char *line)
 {
-    enum { PATIENCE_S = 60 };
+    char *path = strstr(line, " => "), *end = strrchr(line, '(');
+    path = path ? path + strlen(" => ") : line + strspn(line, "\t");
+    if (!end || end <= path)
+        return MPI_UNKNOWN;
+    end[-1] = '\0';
+    return strstr(basename(path), "mpi") ? family_of_file(path, family_by_symbols) : MPI_UNKNOWN;
+}
+
+/* What ldd does, without the shell script around it. */
+static enum mpi_family family_by_libraries(Elf *elf, const char *path)
+{
+    enum { TIMEOUT_S = 60 };
     enum mpi_family family = MPI_UNKNOWN;
     char *loader = loader_of(elf), *real = realpath(path, NULL);
-    char *listing = loader && real
-                        ? process_output((char *[]){loader, "--list", real, NULL}, PATIENCE_S)
-                        : NULL;
+    char *listing =
+        loader && real ? process_output((char *[]){loader, "--list", real, NULL}, TIMEOUT_S) : NULL;
     char *cursor = listing;
     for (char *line; !family && listing && (line = text_next_line(&cursor));)
-        family = look_up(libraries, text_trim(line));
+        family = family_of_listed(line);
     free(listing);
     free(loader);
     free(real);
-    return family;
-}
-
-typedef enum mpi_family examiner(Elf *elf, const char *path);
-
-static enum mpi_family family_of_file(const char *path, examiner *examine)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return MPI_UNKNOWN;
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-    enum mpi_family family = elf_kind(elf) == ELF_K_ELF ? examine(elf, path) : MPI_UNKNOWN;
-    elf_end(elf);
-    close(fd);
     return family;
 }
 
@@ -122,12 +125,8 @@ static enum mpi_family search(char *const *command, examiner *examine)
 
 enum mpi_family family_of_command(char *const *command)
 {
-    return search(command, family_needed_by);
-}
-
-enum mpi_family family_of_command_in_depth(char *const *command)
-{
-    return search(command, family_loaded_by);
+    enum mpi_family family = search(command, family_by_symbols);
+    return family ? family : search(command, family_by_libraries);
 }
 
 enum mpi_family family_of_launcher(const char *name)
@@ -147,26 +146,4 @@ enum mpi_family family_of_launcher(const char *name)
     free(path);
     free(real);
     return family;
-}
-
-enum mpi_family family_of_this_launch(void)
-{
-    if (getenv("OMPI_COMM_WORLD_RANK"))
-        return MPI_OPENMPI;
-    return getenv("MPI_LOCALRANKID") || getenv("PALS_RANKID") ? MPI_MPICH : MPI_UNKNOWN;
-}
-
-static char *find_wrappers(enum mpi_family family, struct error *err)
-{
-    char *part = xasprintf("lib/librankwise-mpi-%s.so", family_name(family));
-    char *path = layout_find(part, err);
-    free(part);
-    return path;
-}
-
-char *family_runtime(enum mpi_family family, bool *wraps_mpi, struct error *err)
-{
-    char *path = family ? find_wrappers(family, err) : layout_find("lib/librankwise-mpi.so", err);
-    *wraps_mpi = path != NULL;
-    return path ? path : layout_find("lib/librankwise.so", err);
 }

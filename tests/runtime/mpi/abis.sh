@@ -19,7 +19,7 @@ tool() {
 # use_tools ENVIRONMENT [SUFFIX]: its compiler wrappers, over this machine's compilers.
 use_tools() {
     export {OMPI,MPICH}_CC=cc {OMPI,MPICH}_CXX=c++ {OMPI,MPICH}_FC=gfortran
-    export {OPENMPI,MPICH}_MPICC=$tools/mpicc
+    export {OPENMPI,MPICH}_MPICC="$tools/mpicc"
     tool mpicc "$1/bin/mpicc${2-}" "-Wl,-rpath,$1/lib"
     tool mpicxx "$1/bin/mpicxx${2-}" "-Wl,-rpath,$1/lib"
     tool mpifort "$1/bin/mpifort" "-Wl,-rpath,$1/lib"

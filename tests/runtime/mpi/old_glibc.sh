@@ -8,7 +8,7 @@ build_for() {
     local root=$SYSROOTS/$1/x86_64-conda-linux-gnu/sysroot
     cc -g -D_GNU_SOURCE -pthread --sysroot="$root" -B"$root/usr/lib64" -L"$root/usr/lib64" \
         -L"$root/lib64" "$PROGRAMS/old_glibc.c" -o app -ldl \
-        -Wl,--dynamic-linker="$root/lib64/ld-linux-x86-64.so.2",--disable-new-dtags,-rpath,"$root/lib64" ||
+        "-Wl,--dynamic-linker=$root/lib64/ld-linux-x86-64.so.2,--disable-new-dtags,-rpath,$root/lib64" ||
         fail "cannot build for $1"
 }
 

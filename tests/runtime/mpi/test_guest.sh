@@ -117,6 +117,21 @@ test_an_unknown_mpi_runs_on_with_one_message() {
     expect 'map([.wraps_mpi, .mpi])' '[[false,[]]]'
 }
 
+# As MVAPICH's is. Open MPI's mpirun would start two ranks that are each alone.
+test_an_mpich_under_another_name_gets_its_own_launcher() {
+    use_mpi mpich
+    build barrier.c && mv app usual
+    nm -u usual | sed -n 's/.* U \(MPI_[A-Za-z_]*\).*/void \1(void) {}/p' |
+        cc -x c - -shared -fPIC -Wl,-soname,libmpi.so.0 -o libmpi.so.0
+    build barrier.c -c
+    cc app libmpi.so.0 -Wl,-rpath,"$PWD" -o renamed
+    ln -sf "$(ldd usual | awk '/libmpi(ch)?\.so/ { print $3 }')" libmpi.so.0
+    run profile-ranks -n 2 ./renamed
+    assert_status 0
+    read_records
+    expect 'map(.comm[0].members | length)' '[2,2]'
+}
+
 both_only_the_calls_that_the_mpi_has_seem_to_exist() {
     local alone
     build optional.c -D_GNU_SOURCE -ldl
