@@ -383,7 +383,7 @@ uint32_t segment_add_text(struct segment *segment, const char *text)
 bool segment_table_is_sound(const struct segment *segment, enum table table)
 {
     const char *start = __atomic_load_n(&own_part(segment)->latest[table], __ATOMIC_ACQUIRE);
-    return !start || !segment_count(segment, table) || memcmp(start, &CANARY, sizeof CANARY) == 0;
+    return !start || memcmp(start, &CANARY, sizeof CANARY) == 0;
 }
 
 static bool rank_is_sound(const struct rank_record *rank, const struct rank_record *labelled)

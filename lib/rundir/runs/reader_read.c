@@ -52,7 +52,7 @@ static void note_damage(struct reading *reading, const char *path,
 
 static void count_ranks(struct reading *reading, int32_t ranks)
 {
-    while (reading->ranks < ranks)
+    while (!reading->seen || reading->ranks < ranks)
         (void)APPEND(reading->seen, reading->ranks);
 }
 
@@ -86,7 +86,8 @@ static int visit_ranks(struct reading *reading, const char *path, const void *by
             status = visit_rank(reading, &view, err);
         } else if (problem == STORED_RANK_DAMAGED) {
             note_damage(reading, path, &reader);
-            count_ranks(reading, reader.ranks);
+            if (reader.ranks)
+                count_ranks(reading, reader.ranks);
             problem = NULL;
         }
         /* A node's file can be larger than all that is made of it. */
