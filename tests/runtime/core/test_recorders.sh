@@ -60,8 +60,8 @@ test_the_listed_objects_call_only_what_is_signal_safe() {
     done
     assertTrue "((${#objects[@]} > 25))"
     assertTrue 'every listed object exists' "ld -r -o listed.o ${objects[*]@Q}"
-    nm -g --defined-only "$shared" | awk 'NF == 3 { print $3 }' >shared
-    assertEquals '' "$(nm -u listed.o | awk '$1 == "U" { print $2 }' | grep -vxE "$SAFE" | grep -vxFf shared)"
+    nm -g --defined-only "$shared" | awk 'NF == 3 { print $3 }' >shared.txt
+    assertEquals '' "$(nm -u listed.o | awk '$1 == "U" { print $2 }' | grep -vxE "$SAFE" | grep -vxFf shared.txt)"
 
     # What they use of the code that is shared with the commands.
     ld -r -o all.o listed.o "$shared"
