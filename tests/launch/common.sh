@@ -64,6 +64,13 @@ assert_nothing_left() {
     wait_until 20 nothing_is_left || fail "left running: $(leftovers)"
 }
 
+# family_of PID: it and all that descend from it.
+family_of() {
+    local child
+    echo "$1"
+    for child in $(ps -o pid= --ppid "$1"); do family_of "$child"; done
+}
+
 # line_of TEXT: where it is in act.c, as gdb and Valgrind print it.
 line_of() {
     echo "act.c:$(grep -n -F "$1" "$ROOT/tests/launch/programs/act.c" | cut -d : -f 1)"

@@ -103,13 +103,6 @@ test_a_paused_rank_is_no_hang_and_a_stall_is_only_noted() {
     assert_status 0
 }
 
-# family_of PID: it and all that descend from it.
-family_of() {
-    local child
-    echo "$1"
-    for child in $(ps -o pid= --ppid "$1"); do family_of "$child"; done
-}
-
 agent_of() {
     ps -o pid=,comm= -p "$(family_of "$1" | paste -sd ,)" | awk '/rankwise-agent/ { print $1 }'
 }

@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
-# With and without Rankwise, under MPICH's mpiexec, or under that of the MPI in MPI_PREFIX.
+# With and without Rankwise, under MPICH's mpiexec, or under MPI_LAUNCHER.
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 # shellcheck source=unchanged.sh
 source "$ROOT/tests/launch/unchanged.sh"
-LAUNCHER=("${MPI_PREFIX:+$MPI_PREFIX/bin/}${MPI_LAUNCHER:-mpiexec.mpich}")
+LAUNCHER=("${MPI_LAUNCHER:-mpiexec.mpich}")
 
 suite_setup() {
     OBSERVE=$SUITE/observe
-    "${MPI_COMPILER:-${MPICH_MPICC:-mpicc.mpich}}" -g "$ROOT/tests/launch/programs/observe.c" -o observe
+    "${MPICH_MPICC:-mpicc.mpich}" -g "$ROOT/tests/launch/programs/observe.c" -o observe
 }
 
 suite() {
@@ -31,7 +31,7 @@ test_a_signal_that_would_kill_the_launcher_goes_round_it() {
 }
 
 test_the_watchdog_sees_all_ranks_as_one_job() {
-    "${MPI_COMPILER:-${MPICH_MPICC:-mpicc.mpich}}" -g -pthread "$ROOT/tests/launch/programs/stall.c" -o stall
+    "${MPICH_MPICC:-mpicc.mpich}" -g -pthread "$ROOT/tests/launch/programs/stall.c" -o stall
     run "${LAUNCHER[@]}" -n 2 profile-ranks --hang-timeout 1 ./stall deadlock 1000
     assert_has "$ERR" 'the job has stalled'
     assert_ranks 'length == 2 and all(.stop == "watchdog" and .call == "MPI_Recv")'

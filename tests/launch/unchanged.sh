@@ -75,7 +75,7 @@ with_unusual_settings() (
     umask 027
     ulimit -Sc 100 -Sn 500
     trap '' HUP
-    READ_INPUT=1 ODD=$'a b\t"c' run_command "$OBSERVE" 0 '' 'a b' -n 3 --help = <<<typed
+    READ_INPUT=1 ODD=$'a b\t"c' run_command "$OBSERVE" 0 '' 'a b' -n 3 --help = < <(printf "typed.")
 )
 
 test_output_input_arguments_environment_and_limits_are_unchanged() {

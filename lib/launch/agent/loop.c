@@ -122,7 +122,7 @@ static double do_what_is_due(struct node *node)
     if (pace_now() >= node->collect_at) {
         node->collect_at = INFINITY;
         node_save(node, false);
-        node_collect(node, -1);
+        node_collect(node);
     }
     double settle_due = node_settle(node);
     return MIN(MIN(MIN(settle_due, node->collect_at), orders_due(node)),

@@ -28,7 +28,7 @@ struct node {
     struct agent_settings settings;
     char socket_name[64];
     bool has_folder, warned;
-    bool is_second_start;            /* another launcher has used this key */
+    bool is_second_start;            /* an earlier launch has used this key */
     struct heartbeats earlier_ranks; /* if an agent has been on this node before */
     struct member *members;          /* in rank order */
     size_t member_count;
@@ -99,7 +99,7 @@ void node_publish(struct node *node);
  */
 /* A rank has had SIGTERM from outside: ask Slurm whether the job is ending. */
 void node_ask_fate(struct node *node);
-void node_collect(struct node *node, int status);
+void node_collect(struct node *node);
 /* This node's ranks have ended. If all others' have too, collect; otherwise pass the watch on. */
 void node_conclude(struct node *node);
 

@@ -37,9 +37,11 @@ void node_open_folder(struct node *node)
 {
     struct agent_settings *settings = &node->settings;
     node->has_folder = board_claim(&settings->run, settings->key, &folder_trouble) == 0;
-    node->is_second_start =
-        node->has_folder && settings->driven && settings->placement.launched &&
-        !board_claim_for_launcher(settings->run.folder, settings->placement.key);
+    const char *folder = settings->run.folder;
+    if (node->has_folder && settings->placement.launched)
+        node->is_second_start = settings->driven
+                                    ? !board_claim_for_launcher(folder, settings->placement.key)
+                                    : board_is_old(folder);
     if (!*settings->part)
         name_part(node);
 }

@@ -221,7 +221,7 @@ static void enter(struct node *node, enum stop_state state)
         node_publish(node);
     } else if (state == NODE_COLLECTING) {
         /* Now, since a launcher kills us all as soon as it learns of the failure. */
-        node_collect(node, node->stop.status);
+        node_collect(node);
         if (node->has_folder)
             orders_end_stop(node->settings.run.folder);
     }

@@ -12,6 +12,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -43,7 +44,15 @@ static bool append(int fd, const char *text)
     return close(fd) == 0 && written;
 }
 
-void node_collect(struct node *node, int status)
+/* With no status, collect-job would take a run whose ranks are alive for one that goes on. */
+static int job_status(const struct node *node)
+{
+    return node->stop.status                 ? node->stop.status
+           : node->fate != SLURM_JOB_GOES_ON ? 128 + SIGTERM
+                                             : -1;
+}
+
+void node_collect(struct node *node)
 {
     enum { TIMEOUT_S = 20 };
     if (!is_ours_to_collect(node))
@@ -55,7 +64,7 @@ void node_collect(struct node *node, int status)
     char *notice = log ? slurm_find_cancel_notice(log) : NULL;
     if (notice)
         append(run_file_create(folder, RUNFILE_OUTPUT, O_WRONLY | O_APPEND), notice);
-    char *text = run_collect_job(folder, status, TIMEOUT_S);
+    char *text = run_collect_job(folder, job_status(node), TIMEOUT_S);
     if (!log || !append(open(log, O_WRONLY | O_APPEND | O_CLOEXEC), text))
         node_print(node, text);
     free(text);
@@ -103,5 +112,5 @@ void node_conclude(struct node *node)
         is_last = collects && look_at_others(node) == OTHERS_ENDED && watch_take_over(folder);
     }
     if (is_last)
-        node_collect(node, node->stop.status ? node->stop.status : -1);
+        node_collect(node);
 }

@@ -23,6 +23,7 @@ struct server {
     int socket;
     struct writer_settings settings;
     struct run run; /* of the launcher's latest start */
+    uint64_t key;   /* and its key */
     bool has_folder;
     int log;
     size_t logged;
@@ -73,7 +74,7 @@ static const char *current_folder(struct server *server)
     if (server->has_folder)
         board_restore(&server->settings.run, server->settings.key);
     server->run = server->settings.run;
-    board_find_last_start(&server->run, server->settings.key);
+    server->key = board_find_last_start(&server->run, server->settings.key);
     return server->run.folder;
 }
 
@@ -90,12 +91,13 @@ static void order_stop(struct server *server, int signal)
         _exit(EXIT_SUCCESS);
 }
 
-static bool is_stopped_and_over(const char *folder)
+static bool is_stopped_and_over(const char *folder, uint64_t key)
 {
     struct orders orders;
     struct heartbeats beats = {0};
     struct error ignored;
     bool over = orders_read(folder, &orders) == 0 && orders.stop.cause &&
+ orders_read_trusted(folder, key, &orders) == 0 &&
                 heartbeats_read(&beats, folder, &ignored) == 0 && heartbeats_are_whole(&beats) &&
                 !heartbeats_are_live(&beats);
     heartbeats_clear(&beats);
@@ -109,9 +111,9 @@ static const double LOOK_PERIOD_S = 1;
 static void look_for_hung_launcher(struct server *server)
 {
     const double TIMEOUT_S = 3;
-    server->idle_looks = is_stopped_and_over(server->run.folder) ? server->idle_looks + 1 : 0;
-    if (server->idle_looks * LOOK_PERIOD_S > TIMEOUT_S &&
-        is_stopped_and_over(current_folder(server)))
+    const char *folder = server->idle_looks ? current_folder(server) : server->run.folder;
+    server->idle_looks = is_stopped_and_over(folder, server->key) ? server->idle_looks + 1 : 0;
+    if (server->idle_looks * LOOK_PERIOD_S > TIMEOUT_S)
         reply(server, &(struct reply){.kind = REPLY_LAUNCHER_HANGS});
 }
 
@@ -134,7 +136,7 @@ static bool await_agents(const char *folder)
 static int settle_status(const struct server *server, int status)
 {
     struct orders orders;
-    if (orders_read(server->run.folder, &orders) == 0 && orders.stop.status)
+    if (orders_read_trusted(server->run.folder, server->key, &orders) == 0 && orders.stop.status)
         return orders.stop.status;
     return server->stop_signal && server->stop_signal != SIGKILL && (status == 1 || status > 128)
                ? 128 + server->stop_signal
@@ -203,7 +205,7 @@ void writer_serve(int socket, const struct writer_settings *settings)
 {
     static struct server server;
     struct error ignored;
-    server = (struct server){.socket = socket, .settings = *settings, .log = -1};
+    server = (struct server){.socket = socket, .settings = *settings, .key = settings->key, .log = -1};
     /* If this fails the job still runs, and the agents say why nothing is saved. */
     server.has_folder = board_claim(&server.settings.run, settings->key, &ignored) == 0;
     server.run = server.settings.run;

@@ -2,6 +2,13 @@
 
 #include "launch/slurm/step.h"
 
+#include <stdlib.h>
+
+bool launcher_mixes_unfinished_lines(void)
+{
+    return getenv("PRTE_LAUNCHED");
+}
+
 const struct launcher_habits launchers[LAUNCHER_KINDS] = {
     [LAUNCHER_OPEN_MPI] = {.commands = {"mpirun", "mpiexec", "orterun", "prterun"},
                            .mark = "OMPI_COMM_WORLD_RANK",

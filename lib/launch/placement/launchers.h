@@ -28,6 +28,10 @@ struct launcher_habits {
     int lost_output_status;     /* what it exits with when it cannot write the ranks' output */
 };
 
+/* Open MPI 5 holds back a rank's unfinished line of stdout, and sends it to stderr if the rank's
+ * next words go there. True under a launcher that does so. */
+bool launcher_mixes_unfinished_lines(void);
+
 extern const struct launcher_habits launchers[LAUNCHER_KINDS];
 
 #endif

@@ -8,14 +8,11 @@
 
 static uint64_t read_key(step_lookup *lookup, const void *environment)
 {
-    /* The port tells apart jobs whose number has come round again. */
+    /* All else can differ between the parts of a heterogeneous step. */
     static const char *const names[] = {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT",
-                                        "SLURM_JOB_START_TIME", "SLURM_SRUN_COMM_PORT"};
-    enum { SAME_IN_ALL_PARTS = 3 }; /* of a heterogeneous step */
-    size_t count =
-        lookup(environment, "SLURM_HET_SIZE") ? SAME_IN_ALL_PARTS : sizeof names / sizeof *names;
+                                        "SLURM_CLUSTER_NAME"};
     uint64_t key = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         const char *value = lookup(environment, names[i]);
         key = hash_text(hash_number(key, i), value ? value : "");
     }

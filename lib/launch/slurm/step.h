@@ -18,7 +18,7 @@ struct slurm_step {
     const char *job, *step; /* their numbers; NULL where there is none */
     int32_t task_pid;       /* the process that Slurm started, or -1 */
     bool has_terminal;      /* this step, or one that it was started from, is an `srun --pty` */
-    uint64_t key;           /* the same for all its tasks, and for no others */
+    uint64_t key; /* the same for all its tasks; another's only once job numbers come round */
 };
 
 struct slurm_step slurm_step_read(step_lookup *lookup, const void *environment);

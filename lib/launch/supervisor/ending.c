@@ -92,7 +92,7 @@ static void judge(struct rank *rank, enum rank_phase phase)
         note_warning(rank);
     rank->news.launcher_died |= record->status && getppid() != rank->launcher;
     bool in_world = (record->flags & (RANK_MPI_STARTED | RANK_ALONE)) == RANK_MPI_STARTED;
-    bool needed = !recordings_rank(&rank->recordings)->of_inner_launch &&
+    bool needed = !recordings_rank(&rank->recordings)->inner_launch &&
                   (in_world ? record->ranks > 1 : rank->how->ending == END_FOR_ANY_RANK);
     rank->news.phase = phase;
     rank->news.status = signalled ? 128 + record->status : record->status;
@@ -105,7 +105,7 @@ bool rank_note_failing(struct rank *rank)
     const struct rank_record *record = &segment_of(rank)->rank;
     /* It may be a script's helper that is failing, and the script may go on. */
     bool is_rank = (record->flags & RANK_MPI_STARTED && record->ranks > 1 &&
-                    !recordings_rank(&rank->recordings)->of_inner_launch) ||
+                    !recordings_rank(&rank->recordings)->inner_launch) ||
                    record->pid == rank->program;
     if (record->state == RANK_RUNNING || !is_rank || rank->news.phase != PHASE_RUNNING)
         return false;

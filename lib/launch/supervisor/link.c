@@ -1,6 +1,8 @@
 /* The supervisor's end of its connection to the agent. Every wait for the agent has a deadline. */
 #include "launch/supervisor/rank.h"
 
+#include "common/memory.h"
+#include "launch/placement/launchers.h"
 #include "launch/signals/helper.h"
 #include "rundir/live/board.h"
 #include "rundir/live/pace.h"
@@ -8,12 +10,15 @@
 
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -123,6 +128,24 @@ static void await_agents_exit(struct rank *rank)
         waitpid(rank->agent_pid, NULL, WNOHANG);
 }
 
+/* Where our words would carry off the end of the program's output, they go round the launcher. */
+static void print(const struct rank *rank, const char *text)
+{
+    struct stat out, err;
+    char *out_path = xasprintf("/proc/%d/fd/1", rank->launcher);
+    char *err_path = xasprintf("/proc/%d/fd/2", rank->launcher);
+    bool goes_round = launcher_mixes_unfinished_lines() && rank->news.phase == PHASE_ENDED &&
+                      !rank->news.status && !rank->end_signal && stat(out_path, &out) == 0 &&
+                      stat(err_path, &err) == 0 &&
+                      (out.st_dev != err.st_dev || out.st_ino != err.st_ino);
+    int fd = goes_round ? open(err_path, O_WRONLY | O_APPEND | O_NOCTTY | O_NONBLOCK) : -1;
+    dprintf(fd < 0 ? STDERR_FILENO : fd, "%s", text);
+    if (fd >= 0)
+        close(fd);
+    free(out_path);
+    free(err_path);
+}
+
 static void obey(struct rank *rank, const struct notice *notice)
 {
     rank->give_up_at = pace_now() + AGENT_SILENCE_S + notice->more_silence_s;
@@ -138,7 +161,7 @@ static void obey(struct rank *rank, const struct notice *notice)
     case NOTICE_ALIVE:
         break;
     case NOTICE_PRINT:
-        fputs(notice->text, stderr);
+        print(rank, notice->text);
         break;
     case NOTICE_REPORT:
         rank->debugged.asked = true;

@@ -57,11 +57,24 @@ static int merit(const struct segment *segment)
     return segment->rank.flags & RANK_RECORDED ? 1 : 0;
 }
 
-/* A script may try a program again, and the last try is the one that counts. */
-static bool is_next_try(const struct segment *later, const struct segment *earlier)
+static bool has_failed(const struct segment *segment)
 {
-    return has_started_mpi(later) && earlier->rank.state != RANK_RUNNING && earlier->rank.status &&
-           later->rank.start.monotonic_ns > earlier->rank.end.monotonic_ns;
+    return segment->rank.state != RANK_RUNNING && segment->rank.status;
+}
+
+/* A script may try a program again, and the last try is the one that counts. Of the ranks of a
+ * launch that it makes, one that failed by itself says most. */
+static bool supersedes(const struct recording *later, const struct recording *earlier)
+{
+    const struct rank_record *one = &later->segment->rank, *other = &earlier->segment->rank;
+    if (!has_started_mpi(later->segment))
+        return false;
+    if (later->inner_launch != earlier->inner_launch)
+        return later->inner_launch;
+    if (later->inner_launch)
+        return has_failed(later->segment) &&
+               (!has_failed(earlier->segment) || one->end.monotonic_ns < other->end.monotonic_ns);
+    return has_failed(earlier->segment) && one->start.monotonic_ns > other->end.monotonic_ns;
 }
 
 /* Otherwise, among equals, the first: those after it are its helpers. */
@@ -72,7 +85,7 @@ const struct recording *recordings_rank(const struct recordings *recordings)
         segment_check(recordings->all[i].segment);
     for (uint32_t i = 1; i < recordings->count; i++)
         if (merit(recordings->all[i].segment) > merit(best->segment) ||
-            is_next_try(recordings->all[i].segment, best->segment))
+            supersedes(&recordings->all[i], best))
             best = &recordings->all[i];
     return best;
 }
@@ -121,6 +134,6 @@ int recordings_add(struct recordings *recordings, int fd)
                     launcher_placement_of(segment->rank.pid, &its) && its.launched &&
                     its.key != recordings->launcher_key;
     recordings->all[recordings->count++] =
-        (struct recording){segment, fd, ++recordings->added, is_inner};
+        (struct recording){segment, fd, ++recordings->added, is_inner ? its.key : 0};
     return 0;
 }

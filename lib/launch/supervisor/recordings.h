@@ -13,7 +13,7 @@ struct recording {
     struct segment *segment;
     int fd;
     uint32_t serial;
-    bool of_inner_launch; /* the program is a script, and this a rank of an mpirun that it ran */
+    uint64_t inner_launch; /* the key of an mpirun that the program ran, if this is its rank */
 };
 
 struct recordings {

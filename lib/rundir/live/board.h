@@ -20,8 +20,10 @@ void board_restore(struct run *run, uint64_t key);
 uint64_t board_next_key(uint64_t key);
 /* False if a launcher other than LAUNCHER_KEY has started ranks in FOLDER. */
 bool board_claim_for_launcher(const char *folder, uint64_t launcher_key);
-/* Change RUN, which was claimed for KEY, to that of the last start. */
-void board_find_last_start(struct run *run, uint64_t key);
+/* Was FOLDER claimed too long ago for ranks still to be starting? Job numbers come round again. */
+bool board_is_old(const char *folder);
+/* Change RUN, which was claimed for KEY, to that of the last start, and return its key. */
+uint64_t board_find_last_start(struct run *run, uint64_t key);
 
 size_t heartbeat_size(const struct beat_node *node);
 /* Stamp NODE and publish it as PART's. Returns -1 with errno on failure. */

@@ -17,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { KEY_SIZE = 24 };
@@ -118,7 +119,17 @@ bool board_claim_for_launcher(const char *folder, uint64_t launcher_key)
     return claim != CLAIM_THEIRS;
 }
 
-void board_find_last_start(struct run *run, uint64_t key)
+bool board_is_old(const char *folder)
+{
+    enum { OLD_S = 6 * 3600 };
+    struct stat info;
+    char *link = xasprintf("%s/" BOARD_FOLDER "/" LAUNCH_LINK, folder);
+    bool is_old = lstat(link, &info) == 0 && time(NULL) - info.st_mtime > OLD_S;
+    free(link);
+    return is_old;
+}
+
+uint64_t board_find_last_start(struct run *run, uint64_t key)
 {
     const struct run first = *run;
     struct run later = first;
@@ -133,4 +144,5 @@ void board_find_last_start(struct run *run, uint64_t key)
         }
         free(link);
     }
+    return key;
 }
