@@ -9,11 +9,11 @@ ROUNDS=${ROUNDS:-21}
 ms() { calc "1000 * $(seconds "$@")"; }
 
 bare() { ms mpirun -n 2 act; }
-wrapped() { ms mpirun -n 2 profile-ranks act; }
+wrapped() { ms mpirun -n 2 profile-ranks --no-collect act; }
 driven() { ms profile-ranks --no-collect -n 2 act; }
 collected() { ms profile-ranks -n 2 act; }
 lone() { ms /bin/true; }
-lone_wrapped() { OMPI_COMM_WORLD_RANK=0 ms profile-ranks /bin/true; }
+lone_wrapped() { OMPI_COMM_WORLD_RANK=0 ms profile-ranks --no-collect /bin/true; }
 asked() { ms peek ask out/latest; }
 idle() { ms peek beats out/latest; }
 
@@ -25,11 +25,11 @@ added() {
 
 bench_title "Added to start-up plus exit"
 read -r floor after alone whole < <(interleave "$ROUNDS" bare wrapped driven collected)
-added "mpirun -n 2 profile-ranks" "$after" "$floor" "mpirun alone"
+added "mpirun -n 2 profile-ranks --no-collect" "$after" "$floor" "mpirun alone"
 added "profile-ranks -n 2 --no-collect" "$alone" "$floor" "mpirun alone"
 added "profile-ranks -n 2, with collect-job" "$whole" "$floor" "mpirun alone"
 read -r floor after < <(interleave "$ROUNDS" lone lone_wrapped)
-added "one rank of /bin/true: supervisor, keeper, runtime" "$after" "$floor" "/bin/true"
+added "one rank of /bin/true: supervisor, agent, runtime" "$after" "$floor" "/bin/true"
 
 bench_title "A running job"
 rm ready.*
@@ -47,15 +47,15 @@ finish
 # 128 sleeping ranks, placed as mpirun would place them.
 for ((rank = 0; rank < 128; rank++)); do
     OMPI_COMM_WORLD_RANK=$rank OMPI_COMM_WORLD_SIZE=128 PMIX_NAMESPACE=bench$$ \
-        profile-ranks --sample-hz 0 sleep 17 &
+        profile-ranks --no-collect --sample-hz 0 sleep 17 &
 done
 wait_until 5 holds beats 'length == 128'
-keeper=$(ps -o pid=,comm= --ppid "$(jobs -p | paste -sd ,)" | awk '/keeper/ { print $1 }')
+agent=$(ps -o pid=,comm= --ppid "$(jobs -p | paste -sd ,)" | awk '/agent/ { print $1 }')
 sleep 5.5 # A young job is watched more closely.
-read -r before _ <"/proc/$keeper/schedstat"
+read -r before _ <"/proc/$agent/schedstat"
 sleep 10
-read -r after _ <"/proc/$keeper/schedstat"
-bench_row "the keeper of 128 ranks" "$(calc "($after - $before) / 1e8") %" "of one core"
+read -r after _ <"/proc/$agent/schedstat"
+bench_row "the agent of 128 ranks" "$(calc "($after - $before) / 1e8") %" "of one core"
 wait
 
 bench_title "The watchdog"

@@ -55,12 +55,12 @@ test_a_rank_that_gdb_kills_is_not_at_fault() {
 }
 
 test_a_bad_control_file_is_refused_with_its_line() {
-    local text complaint
-    while IFS='|' read -r text complaint; do
+    local text message
+    while IFS='|' read -r text message; do
         printf '# comment\nrun\n%b\n' "$text" >control
         run debug-ranks --ranks 0 -x control act
         assert_status 2
-        assert_has "$ERR" "control:3: $complaint"
+        assert_has "$ERR" "control:3: $message"
     done <<'END'
 wheer|unknown command 'wheer'; did you mean 'where'
 catch FEP|'FEP' is not a signal

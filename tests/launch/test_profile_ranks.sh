@@ -149,12 +149,12 @@ test_killing_the_command_leaves_nothing_running() {
 }
 
 test_misuse_is_refused_before_anything_starts() {
-    local words complaint
-    while IFS='|' read -r words complaint; do
+    local words message
+    while IFS='|' read -r words message; do
         # shellcheck disable=SC2086 # a list of words
         run profile-ranks $words
         assert_status 2
-        assert_has "$ERR" "$complaint"
+        assert_has "$ERR" "$message"
     done <<'END'
 -n 2|name the program
 -n 0 act|whole number

@@ -97,7 +97,7 @@ static bool is_stopped_and_over(const char *folder, uint64_t key)
     struct heartbeats beats = {0};
     struct error ignored;
     bool over = orders_read(folder, &orders) == 0 && orders.stop.cause &&
- orders_read_trusted(folder, key, &orders) == 0 &&
+                orders_read_trusted(folder, key, &orders) == 0 &&
                 heartbeats_read(&beats, folder, &ignored) == 0 && heartbeats_are_whole(&beats) &&
                 !heartbeats_are_live(&beats);
     heartbeats_clear(&beats);
@@ -205,7 +205,8 @@ void writer_serve(int socket, const struct writer_settings *settings)
 {
     static struct server server;
     struct error ignored;
-    server = (struct server){.socket = socket, .settings = *settings, .key = settings->key, .log = -1};
+    server =
+        (struct server){.socket = socket, .settings = *settings, .key = settings->key, .log = -1};
     /* If this fails the job still runs, and the agents say why nothing is saved. */
     server.has_folder = board_claim(&server.settings.run, settings->key, &ignored) == 0;
     server.run = server.settings.run;
