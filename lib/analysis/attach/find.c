@@ -5,7 +5,6 @@
 #include "common/process.h"
 #include "common/sort.h"
 #include "launch/placement/placement.h"
-#include "launch/slurm/allocation.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,18 +19,9 @@ struct candidate {
  */
 static int32_t rank_of(int32_t pid, int64_t job)
 {
-    size_t size = 0, count = 0;
-    char *bytes = process_read(pid, "environ", &size), **variables = NULL, **ours = environ;
-    for (size_t at = 0; bytes && at < size; at += strlen(bytes + at) + 1)
-        *APPEND(variables, count) = bytes + at;
-    *APPEND(variables, count) = NULL;
-
-    environ = variables;
-    struct placement placement = launcher_placement();
-    bool wanted = placement.launched && (!job || slurm_job_number() == job);
-    environ = ours;
-    free(variables);
-    free(bytes);
+    struct placement placement;
+    bool wanted = launcher_placement_of(pid, &placement) && placement.launched &&
+                  (!job || placement.job == job);
     return wanted ? placement.rank : -1;
 }
 
