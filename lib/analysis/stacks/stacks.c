@@ -57,6 +57,15 @@ const struct frame *stack_where(const struct stack *stack)
     return first;
 }
 
+const char *stack_called(const struct stack *stack)
+{
+    const struct frame *where = stack_where(stack), *callee = NULL;
+    for (size_t i = 0; where && &stack->frames[i].frame != where; i++)
+        if (!stack->frames[i].frame.inlined && stack->frames[i].frame.own)
+            callee = &stack->frames[i].frame;
+    return callee ? callee->function : NULL;
+}
+
 /* An address tells frames apart only where nothing else does. With no module it differs from
  * process to process, bar its place in the page. */
 static uint64_t distinguishing_address(const struct frame *frame)

@@ -39,6 +39,10 @@ bool stack_frames_match(const struct stack_frame *a, const struct stack_frame *b
  * such as BLAS, gives way to the line that called it. */
 const struct frame *stack_where(const struct stack *stack);
 
+/* The function of an installed library, such as VecNorm, that stack_where's line is a call of; or
+ * NULL. */
+const char *stack_called(const struct stack *stack);
+
 /* Groups are listed in this order, and equal stacks in different roles are kept apart. */
 enum stack_role { ROLE_FAULT, ROLE_BYSTANDER };
 

@@ -71,3 +71,18 @@ void verdict_collect_stacks(struct verdict *verdict)
         if (ending != first)
             add_stack_of(verdict, ending);
 }
+
+void verdict_find_called(struct verdict *verdict)
+{
+    const struct ending *first = verdict_first(verdict);
+    const struct stack *stack = first ? ending_stack(first) : NULL;
+    if (verdict->called || !stack || !verdict->where)
+        return;
+    const struct frame *where = stack_where(stack);
+    if (!where || where->file != verdict->where->file || where->line != verdict->where->line)
+        return;
+    const struct backtrace *crash = ending_has_crashed(first) ? first->backtrace : NULL;
+    verdict->called = stack_called(stack);
+    if (!verdict->called && crash && crash->kind != CRASH_MPI_ABORT)
+        verdict->called = crash->mpi_call;
+}

@@ -22,6 +22,8 @@ struct stack_group *verdict_add_stack(struct verdict *verdict, int32_t rank, enu
                                       const struct stack *stack);
 /* Add every rank's stack, and take `where` from the first one's unless it is set. */
 void verdict_collect_stacks(struct verdict *verdict);
+/* Set `called`, once `where` is settled. */
+void verdict_find_called(struct verdict *verdict);
 /* Add what gdb saw on the ranks that it had. */
 void verdict_collect_values(struct verdict *verdict);
 

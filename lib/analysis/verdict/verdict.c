@@ -33,6 +33,19 @@ static void try_rules(struct verdict *verdict, bool deciding)
     }
 }
 
+static const char *find_message(const struct verdict *verdict)
+{
+    const struct ending *first = verdict_first(verdict);
+    if (!verdict->rulings[RULE_rank_failed].holds || !first)
+        return NULL;
+    const struct backtrace *crash = ending_has_crashed(first) ? first->backtrace : NULL;
+    if (crash && crash->message)
+        return crash->message;
+    bool chose_to = crash ? crash->kind == CRASH_MPI_ABORT || crash->kind == CRASH_ABORT
+                          : first->state == RANK_EXITED;
+    return chose_to ? verdict->evidence.log.error_message : NULL;
+}
+
 struct verdict *verdict_make(const char *folder, struct symbols *symbols, int launcher_status)
 {
     struct verdict *verdict = xcalloc(1, sizeof *verdict);
@@ -53,7 +66,9 @@ struct verdict *verdict_make(const char *folder, struct symbols *symbols, int la
     try_rules(verdict, true);
     if (verdict->outcome != OUTCOME_OK)
         verdict_collect_stacks(verdict);
+    verdict->message = find_message(verdict);
     try_rules(verdict, false);
+    verdict_find_called(verdict);
     stack_groups_sort(&verdict->stacks);
     verdict_collect_values(verdict);
     verdict->needs_log = !evidence->log.error_message &&
@@ -86,6 +101,9 @@ void verdict_destroy(struct verdict *verdict)
             verdict->rulings[i].release(verdict->rulings[i].detail);
     for (size_t i = 0; i < verdict->note_count; i++)
         free(verdict->notes[i]);
+    for (size_t i = 0; i < verdict->detail_count; i++)
+        free(verdict->details[i]);
+    free(verdict->details);
     for (size_t i = 0; i < verdict->value_count; i++)
         values_clear(&verdict->values[i]);
     free(verdict->values);

@@ -56,6 +56,8 @@ struct verdict {
     struct rankset failed_later;
     struct rankset ended_after; /* merely stopped or killed once the fault had happened */
     const struct frame *where;  /* or NULL */
+    const char *called;         /* the library's function that `where` is a call of, or NULL */
+    const char *message;        /* the first rank's own words on why it ended, or NULL; borrowed */
     struct ruling rulings[RULE_COUNT];
 
     struct stack_groups stacks;  /* those at fault first; an `origin` is an ending, or NULL */
@@ -70,7 +72,9 @@ struct verdict {
     struct profile *profile; /* NULL if nothing was recorded */
 
     /* These are empty until verdict_word, in output/verdict, and are freed with the rest. */
-    char *text;               /* one sentence, with no capital or full stop */
+    char *text;     /* "CAUSE (rank 1, halo.c:8)": one line, with no full stop */
+    char **details; /* the lines that go below it */
+    size_t detail_count;
     struct finding *findings; /* on the failure, then the profile's */
     size_t finding_count, failure_finding_count;
     char **notes; /* why lines or figures are missing */

@@ -124,6 +124,11 @@ int report_write_run(const struct verdict *verdict, struct error *err)
         return -1;
     FILE *out = page.stream;
     bool ok = verdict->outcome == OUTCOME_OK;
+    for (size_t i = 0; i < verdict->detail_count; i++) {
+        fputs("<p class=origin>", out);
+        html_text(out, verdict->details[i], HTML_LONGEST_SENTENCE);
+        fputs("</p>\n", out);
+    }
     if (verdict->profile)
         put_origin(out, verdict->profile);
     (ok ? put_success : put_failure)(out, verdict);

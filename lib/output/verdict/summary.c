@@ -68,12 +68,17 @@ static json_t *mpi_share_json(const struct profile *profile)
     return working_s > 0 ? json_figure(profile->mpi_s.sum / working_s) : json_null();
 }
 
+static json_t *texts_json(char *const *texts, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_text(texts[i]));
+    return list;
+}
+
 json_t *verdict_json(const struct verdict *verdict)
 {
     const struct profile *profile = verdict->profile;
-    json_t *notes = json_array();
-    for (size_t i = 0; i < verdict->note_count; i++)
-        json_array_append_new(notes, json_text(verdict->notes[i]));
     struct stack_groups stacks = verdict->stacks;
     stacks.count = stacks.count < MOST_JSON_GROUPS ? stacks.count : MOST_JSON_GROUPS;
     const struct {
@@ -85,6 +90,7 @@ json_t *verdict_json(const struct verdict *verdict)
         {"program", program_json(profile)},
         {"outcome", json_string(outcome_name(verdict->outcome))},
         {"text", json_text(verdict->text)},
+        {"details", texts_json(verdict->details, verdict->detail_count)},
         {"ranks", json_integer(verdict->ranks)},
         {"ranks_recorded", json_integer(count_recorded(verdict))},
         {"wall_s", profile ? json_figure(profile->wall_s.max) : json_null()},
@@ -102,7 +108,7 @@ json_t *verdict_json(const struct verdict *verdict)
         {"source", source_json(verdict)},
         {"values", values_json(verdict)},
         {"findings", findings_to_json(verdict->findings, verdict->finding_count)},
-        {"notes", notes},
+        {"notes", texts_json(verdict->notes, verdict->note_count)},
         {"stacks", stack_groups_json(&stacks)},
         {"waits", hang_json(&verdict->hang)},
         {"log_tail", json_text(verdict->outcome == OUTCOME_OK ? NULL : verdict->log_tail)},

@@ -64,10 +64,20 @@ static void print_log(FILE *out, const struct verdict *verdict)
     }
 }
 
+const char *verdict_heading(const struct verdict *verdict)
+{
+    const struct ending *first = verdict->rulings[RULE_rank_failed].ending;
+    bool gave_up = verdict->outcome == OUTCOME_CRASHED && first && first->backtrace &&
+                   first->backtrace->kind == CRASH_MPI_ABORT;
+    return gave_up ? "aborted" : outcome_name(verdict->outcome);
+}
+
 void verdict_print(FILE *out, const struct verdict *verdict)
 {
-    fprintf(out, VERDICT_FIRST_LINE "%s: %s\n%s\n", verdict->run, outcome_name(verdict->outcome),
+    fprintf(out, VERDICT_FIRST_LINE "%s: %s\n%s\n", verdict->run, verdict_heading(verdict),
             verdict->text);
+    for (size_t i = 0; i < verdict->detail_count; i++)
+        fprintf(out, "%s\n", verdict->details[i]);
     print_ranks(out, &verdict->failed_later, "failed later");
     print_ranks(out, &verdict->ended_after, "not at fault, only stopped afterwards");
     if (verdict->where && symbols_source(verdict->symbols, verdict->where, 0)) {

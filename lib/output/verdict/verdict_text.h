@@ -10,6 +10,9 @@
  * this. */
 void verdict_word(struct verdict *verdict);
 
+/* The outcome, for people: a program that called MPI_Abort is "aborted", and has not crashed. */
+const char *verdict_heading(const struct verdict *verdict);
+
 /* The sentence, and for a run that went wrong the source, values, stacks and the end of the log. */
 void verdict_print(FILE *out, const struct verdict *verdict);
 

@@ -65,6 +65,9 @@ void verdict_word(struct verdict *verdict)
     for (enum rule rule = 0; rule < RULE_COUNT; rule++)
         if (verdict->rulings[rule].holds)
             word_rule(verdict, rule);
+    if (verdict->rulings[RULE_rank_failed].holds)
+        wording_ending(
+            &(struct wording){NULL, verdict, evidence, &verdict->rulings[RULE_rank_failed]});
     verdict->failure_finding_count = verdict->finding_count;
     for (size_t i = 0; verdict->profile && i < verdict->profile->finding_count; i++)
         *APPEND(verdict->findings, verdict->finding_count) =

@@ -7,11 +7,21 @@
 #include <signal.h>
 #include <stdlib.h>
 
-/* What happened to the job, and then who waits for whom. */
+/* What happened to the job, and who waits for whom. A wait that could never end is the cause. */
 static void put_with_waits(const struct wording *wording, const char *what, const char *how)
 {
-    char *waits = hang_sentence(&wording->verdict->hang);
-    fprintf(wording->out, "%s%s%s%s", what, how, waits ? ": " : "", waits ? waits : "");
+    const struct verdict *verdict = wording->verdict;
+    char *waits = hang_sentence(&verdict->hang);
+    if (!waits) {
+        fprintf(wording->out, "%s%s", what, how);
+    } else if (verdict->rulings[RULE_watchdog].holds && hang_is_found(verdict->hang.kind)) {
+        fputs(waits, wording->out);
+        wording_detail(wording, "%s%s", what, how);
+    } else if (verdict->at_fault.range_count && hang_is_permanent(verdict->hang.kind)) {
+        fprintf(wording->out, "%s; %s%s", waits, what, how);
+    } else {
+        fprintf(wording->out, "%s%s: %s", what, how, waits);
+    }
     free(waits);
 }
 

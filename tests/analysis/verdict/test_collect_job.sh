@@ -48,7 +48,8 @@ test_the_verdict_is_the_sentence_then_the_source_then_the_stacks() {
     run mpirun -n 3 profile-ranks "$ZOO/O0/c" null_write 1
     run collect-job out
     assert_status 0
-    assert_matches "$OUT" "rank 1 crashed first: SIGSEGV writing address 0x0 in null_write at faults.c:$line
+    assert_matches "$OUT" "SIGSEGV writing address 0x0 \(rank 1, faults.c:$line\)
+rank 1 crashed first in null_write at faults.c:$line
 not at fault, only stopped afterwards: ranks 0,2
 .*> +$line \|.*
 rank 1: SIGSEGV.*#1 +main at .*
@@ -89,7 +90,7 @@ test_a_running_job_is_judged_and_left_running_and_then_interrupted() {
     wait_until 120 test -e up.0 -a -e up.1
     wait_until 120 is_hung || fail "never hung: $(summary)"
     assert_json "$(summary)" ".ranks_at_fault == [0, 1] and .where.line == $line and
-        (.text | test(\"still running: deadlock\"))"
+        (.text | test(\"^deadlock.*still running\"))"
     kill -INT "$job" || fail 'the job has ended'
     wait "$job"
     assert_json "$(summary)" ".outcome == \"killed\" and .where.line == $line and (.waits | length > 0)"
@@ -135,7 +136,7 @@ test_a_line_that_only_the_log_has() {
 
 test_a_commands_own_error_message_is_quoted() {
     LC_ALL=C run profile-ranks -n 1 wc absent.csv
-    assert_json "$(summary)" '.text | contains("the log says \"wc: absent.csv: No such file")'
+    assert_json "$(summary)" '.text | startswith("wc: absent.csv: No such file")'
 }
 
 # capped COMMAND...: with 300 MB of address space and 20 s of CPU time.
@@ -167,7 +168,7 @@ test_a_folder_of_amrex_backtraces_is_a_run() {
 test_a_run_stored_by_the_first_release_opens() {
     cp -r "$SAMPLES/run_v1" .
     run collect-job run_v1
-    assert_has "$OUT" 'rank 1 crashed first: SIGSEGV writing address 0x0 in update_halo at halo.c:8'
+    assert_has "$OUT" 'SIGSEGV writing address 0x0 (rank 1, halo.c:8)'
     assert_has "$OUT" 'ghost[width] = value;'
     assert_has "$OUT" 'width = 16'
     assert_matches "$OUT" 'ranks 0,2: stopped in MPI_Barrier'
@@ -212,10 +213,10 @@ test_a_job_leads_with_its_first_failed_step_and_lists_all() {
     collect-job --quiet out/job7-step2-plot
     run collect-job out
     assert_matches "$OUT" '^Rankwise: run job7-step1-solve: crashed
-rank 1 crashed first.*The 4 steps of job 7:
+SIGSEGV .*The 4 steps of job 7:
     mesh +ok .*
   \* solve +crashed .*
-    plot +failed .*: rank 1 exited with status 3.*
+    plot +failed .*: exited with status 3 \(rank 1, .*
     pack +ok '
     run collect-job --format json out
     assertEquals "$(summary out/job7-step1-solve)" "$OUT"

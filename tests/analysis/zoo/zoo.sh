@@ -56,7 +56,7 @@ zoo_check() {
         elif .ranks_at_fault != [$rank] then "ranks \(.ranks_at_fault)"
         elif ($where.function // "" | endswith($function) | not) then "function \($where.function)"
         elif $mark != "" and $at != $mark then "line \($at), not \($mark)"
-        elif (.text | contains($words) and contains($mark) | not) then "no \"\($words)\""
+        elif (.text | contains($mark) | not) or ([.text, .details[]] | any(contains($words)) | not) then "no \"\($words)\""
         else empty end + ": " + .text' "$summary" 2>&1)
     [[ -z $problem ]] || fail "$1 $2: $problem; it printed: $(tail -n "${ZOO_TAIL:-30}" "$1/$2/output")"
     [[ $outcome == failed || $(<"$1/$2/status") != 0 ]] || fail "$1 $2: exit status 0"

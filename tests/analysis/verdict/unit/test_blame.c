@@ -55,7 +55,7 @@ static const struct story {
      {CRASHED("signal", 900), STOPPED(STOP_OTHER_RANK, 110), CRASHED("signal", 100)}},
     {"crashed",
      "0-2",
-     "rank 1 crashed first: boom; ranks 0,2 ended in the same way",
+     "rank 1 crashed first; ranks 0,2 ended in the same way",
      1,
      {CRASHED("abort", 105), CRASHED("abort", 100), CRASHED("abort", 110)}},
     /* A peer notices a death before the supervisor does. */
@@ -237,6 +237,14 @@ static void write_rank(const char *folder, int rank, const struct fate *fate)
     fclose(file);
 }
 
+static bool says(const struct verdict *verdict, const char *words)
+{
+    bool found = strstr(verdict->text, words);
+    for (size_t i = 0; i < verdict->detail_count; i++)
+        found |= strstr(verdict->details[i], words) != NULL;
+    return found;
+}
+
 static void test_each_story_gets_its_verdict(void **state)
 {
     (void)state;
@@ -253,7 +261,7 @@ static void test_each_story_gets_its_verdict(void **state)
         file_remove_tree(folder, &err);
         char *ranks = rankset_text(&verdict->at_fault, 0);
         if (strcmp(outcome_name(verdict->outcome), story->outcome) != 0 ||
-            !strstr(verdict->text, story->words) || strcmp(ranks, story->at_fault) != 0)
+            !says(verdict, story->words) || strcmp(ranks, story->at_fault) != 0)
             fail_msg("story %td: %s, ranks %s: %s", story - stories, outcome_name(verdict->outcome),
                      ranks, verdict->text);
         json_decref(verdict_json(verdict));

@@ -50,7 +50,7 @@ def healthy(page):
 
 
 def crashed(page):
-    assert "rank 1 crashed first" in texts(page, "h1")[0]
+    assert "SIGSEGV writing address 0x0 (rank 1, " in texts(page, "h1")[0]
     assert "<b>the fault</b>" in texts(page, "#source .here")[0]
     assert "answerlocal42" in texts(page, "#source tr")
     assert "SIGSEGV" in texts(page, ".stack.fault summary")[0]
