@@ -7,6 +7,7 @@
 #ifndef RANKWISE_ANALYSIS_PROFILE_PROFILE_H
 #define RANKWISE_ANALYSIS_PROFILE_PROFILE_H
 
+#include "analysis/profile/efficiency.h"
 #include "analysis/profile/finding.h"
 #include "analysis/symbols/symbols.h"
 #include "analysis/zones/zones.h"
@@ -24,6 +25,13 @@ enum { TINY_MESSAGE_BYTES = 256, TINY_ACCESS_BYTES = 512 };
 struct tiny_calls {
     uint64_t calls;
     double time_s;
+};
+
+/* A rank's OpenMP threads. The idle times are summed over them. */
+struct thread_totals {
+    uint32_t count;    /* of its largest team; 0 if none was seen */
+    double parallel_s; /* wall time in outermost parallel regions */
+    double imbalance_s, synchronisation_s;
 };
 
 /* One rank. Its wall time is the sum of the four times after it. */
@@ -44,6 +52,11 @@ struct rank_row {
     double cpu_s;
     double queued_s; /* ready to run, but with no core */
     double work_s;   /* by the samples: on a core or asleep, outside MPI and I/O; 0 without them */
+    /* From the return of MPI_Init to the call of MPI_Finalize; and of that, the time outside MPI
+     * and the time queued. */
+    double span_s, useful_s, span_queued_s;
+    int32_t only_peer; /* 1 + the rank that it has messages to and from, if it has no other peer */
+    struct thread_totals threads;
     uint64_t peak_memory_bytes, io_bytes;
     struct tiny_calls tiny_messages, tiny_writes, tiny_reads;
 };
@@ -221,6 +234,7 @@ struct profile {
     size_t rank_count, host_count;
     struct spread wall_s, compute_s, mpi_s, io_s, startup_s, cpu_s, peak_memory_bytes;
     double working_s; /* the longest that any rank ran outside MPI_Init and MPI_Finalize */
+    struct efficiency efficiency;
     struct memory_curve memory;
 
     struct zone_table zones;

@@ -169,6 +169,9 @@ void merge_mpi_totals(struct mpi_totals *totals, const struct merger *merger,
                       const struct mpi_record *record);
 int merge_mpi_order(const struct mpi_totals *a, const struct mpi_totals *b);
 
+/* The id of the thread that started MPI. */
+uint32_t merge_mpi_thread(const struct view *view);
+
 void merge_regions(struct merger *merger);
 void merge_region_calls(struct merger *merger, const struct mpi_record *record);
 

@@ -79,7 +79,7 @@ struct marks marks_read(const struct view *view, struct channels *channels)
         sorted[i]->nth = channels->items[sorted[i]->link].ends[sorted[i]->arrival]++;
     free(sorted);
     for (struct event_reader reader = {.view = view}; event_next(&reader, &event);)
-        if (event.kind == EVENT_COLLECTIVE)
+        if (event.kind == EVENT_COLLECTIVE && !(event.meeting.comm & COLLECTIVE_LOOSE))
             add_meeting(&marks, channels, &event);
     return marks;
 }

@@ -9,6 +9,16 @@ json_t *findings_to_json(const struct finding *findings, size_t count)
     return table_to_json(findings_list(findings, count));
 }
 
+json_t *efficiency_to_json(const struct profile *profile)
+{
+    if (!profile || !profile->efficiency.measured)
+        return json_null();
+    json_t *rows = table_to_json(profile_list(profile, &efficiency_table, IN_JSON, 1));
+    json_t *row = json_incref(json_array_get(rows, 0));
+    json_decref(rows);
+    return row;
+}
+
 static void put_texts(struct json_stream *json, const char *key, char *const *texts, size_t count)
 {
     json_stream_open(json, key, '[');

@@ -96,6 +96,7 @@ json_t *verdict_json(const struct verdict *verdict)
         {"wall_s", profile ? json_figure(profile->wall_s.max) : json_null()},
         {"working_s", profile ? json_figure(profile->working_s) : json_null()},
         {"mpi_share", mpi_share_json(profile)},
+        {"efficiency", efficiency_to_json(profile)},
         {"peak_memory_bytes",
          profile ? json_integer((json_int_t)profile->peak_memory_bytes.max) : json_null()},
         {"still_running", json_boolean(verdict->evidence.is_live)},

@@ -14,11 +14,14 @@ enum event_kind {
     EVENT_CALL,       /* call, then the site's module and offset */
     EVENT_SENT,       /* world rank, tag, 32 bits of the communicator's identity, bytes */
     EVENT_RECEIVED,   /* the same; both belong to the call that is open */
-    EVENT_COLLECTIVE, /* communicator, sequence: no member leaves this call before all have entered
-                       */
+    EVENT_COLLECTIVE, /* those 32 bits with the flags below, sequence */
     EVENT_REGION,     /* region id */
     EVENT_REGION_END, /* of the rank's innermost region */
 };
+
+/* Unless it is loose, no member leaves a collective before all have entered. */
+#define COLLECTIVE_LOOSE (1ULL << 32)
+#define COLLECTIVE_ROOT (1ULL << 33)
 
 enum {
     EVENT_KIND_BITS = 3,

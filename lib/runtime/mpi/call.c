@@ -13,6 +13,7 @@ static struct mpi_thread *create_thread(struct recorder_thread *thread)
     activity->thread = thread->id;
     c->in.activity = activity;
     c->thread = thread;
+    c->traced = thread->timeline;
     c->comm = comm_search(0);
     c->claim.stamp = (uint64_t)thread->id << 48;
     __atomic_store_n(&thread->mpi, c, __ATOMIC_RELEASE);

@@ -7,6 +7,7 @@
 #include "runtime/mpi/sites.h"
 #include "runtime/mpi/totals.h"
 #include "runtime/mpi/trace.h"
+#include "runtime/mpi/windows.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -87,6 +88,8 @@ INLINE void call_opens(struct mpi_thread *c, const char *file_name)
 INLINE void call_returned(struct mpi_thread *c)
 {
     c->ended = clock_ticks();
+    if (UNLIKELY(c->ended >= c->window_due))
+        window_turn(c);
 }
 
 INLINE void call_found(struct mpi_thread *c, bool found)
@@ -135,7 +138,7 @@ INLINE void call_end(struct mpi_thread *c, enum mpi_call call, uint32_t traits)
     struct activity_record *activity = c->in.activity;
     /* The counters of two cores can differ a little. */
     uint64_t ticks = c->ended > activity->entered ? c->ended - activity->entered : 0;
-    if (UNLIKELY(c->thread->timeline))
+    if (UNLIKELY(c->traced))
         trace_end(c);
     if (!(traits & IS_UNCOUNTED))
         call_note_progress(c, traits);

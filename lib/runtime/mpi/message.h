@@ -62,7 +62,7 @@ INLINE struct peer_record *message_remember(struct mpi_thread *c, const struct o
 INLINE void message_begun(struct mpi_thread *c, const struct operation *send, uint64_t bytes)
 {
     message_count(message_remember(c, send), bytes);
-    if (UNLIKELY(c->thread->timeline))
+    if (UNLIKELY(c->traced))
         trace_sent(c, send, bytes);
 }
 
@@ -85,7 +85,7 @@ INLINE void message_arrived(struct mpi_thread *c, struct operation *receive,
     struct peer_record *peer = totals_peer(c, receive->peer);
     if (peer)
         peer->receives_finished++;
-    if (UNLIKELY(c->thread->timeline))
+    if (UNLIKELY(c->traced))
         trace_received(c, receive, arrival.bytes);
 }
 
@@ -108,7 +108,7 @@ INLINE void message_swapped(struct mpi_thread *c, int64_t count, mpi_handle type
 {
     c->sent = c->sending.peer == PEER_NONE ? 0 : bytes_of(c, count, type);
     message_count(totals_peer(c, c->sending.peer), c->sent);
-    if (UNLIKELY(c->thread->timeline))
+    if (UNLIKELY(c->traced))
         trace_sent(c, &c->sending, c->sent);
 }
 

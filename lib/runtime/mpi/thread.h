@@ -45,6 +45,8 @@ enum { RECENT_BITS = 10, KNOWN_TYPES = 16, RECORD_SLOTS = 1 << 16 };
 struct mpi_thread {
     struct mpi_in_call in;
     struct recorder_thread *thread;
+    bool traced;         /* its calls go to the timeline, or to an open window */
+    uint64_t window_due; /* see windows.h */
 
     /* The call in progress. */
     struct site *site;

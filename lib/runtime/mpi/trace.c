@@ -1,6 +1,7 @@
 #include "runtime/mpi/trace.h"
 
 #include "runtime/mpi/comm.h"
+#include "runtime/mpi/windows.h"
 #include "runtime/trace/timeline.h"
 
 static uint64_t identity_of(uint32_t comm)
@@ -22,13 +23,17 @@ void trace_begin(struct mpi_thread *c)
 
 void trace_sent(struct mpi_thread *c, const struct operation *send, uint64_t bytes)
 {
-    timeline_sent(c->thread, send->peer, send->tag, identity_of(send->comm), bytes);
+    window_message(c, WINDOW_SENT, send, identity_of(send->comm), bytes);
+    if (c->thread->timeline)
+        timeline_sent(c->thread, send->peer, send->tag, identity_of(send->comm), bytes);
 }
 
 void trace_received(struct mpi_thread *c, const struct operation *receive, uint64_t bytes)
 {
-    timeline_received(c->thread, receive->peer, receive->tag, identity_of(receive->comm), bytes,
-                      c->ended);
+    window_message(c, WINDOW_RECEIVED, receive, identity_of(receive->comm), bytes);
+    if (c->thread->timeline)
+        timeline_received(c->thread, receive->peer, receive->tag, identity_of(receive->comm), bytes,
+                          c->ended);
 }
 
 static bool waits_for_all(const struct mpi_thread *c)
@@ -41,8 +46,14 @@ static bool waits_for_all(const struct mpi_thread *c)
 void trace_end(struct mpi_thread *c)
 {
     const struct operation *current = &c->in.activity->current;
-    if (waits_for_all(c))
-        timeline_collective(c->thread, identity_of(current->comm), current->sequence, c->ended);
+    window_call(c);
+    if (!c->thread->timeline)
+        return;
+    uint64_t flags = (waits_for_all(c) ? 0 : COLLECTIVE_LOOSE) |
+                     (current->peer == recorder_segment->rank.rank ? COLLECTIVE_ROOT : 0);
+    if (current->sequence && c->comm->id && is_shown(c))
+        timeline_collective(c->thread, (uint32_t)identity_of(current->comm) | flags,
+                            current->sequence, c->ended);
     if (is_shown(c))
         timeline_end(c->thread, c->ended);
 }

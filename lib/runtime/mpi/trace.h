@@ -1,4 +1,5 @@
-/* trace.h: what calls tell the timeline, on a thread that keeps one. */
+/* trace.h: what calls tell the timeline and the windows. trace_begin is for a thread that keeps a
+ * timeline, and the rest for one that is `traced`. */
 #ifndef RANKWISE_RUNTIME_MPI_TRACE_H
 #define RANKWISE_RUNTIME_MPI_TRACE_H
 

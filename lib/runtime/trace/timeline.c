@@ -118,7 +118,7 @@ void timeline_received(struct recorder_thread *self, int32_t peer, int32_t tag, 
 void timeline_collective(struct recorder_thread *self, uint64_t comm, uint64_t sequence,
                          uint64_t now)
 {
-    append(self, EVENT_COLLECTIVE, now, (uint64_t[]){(uint32_t)comm, sequence}, 2);
+    append(self, EVENT_COLLECTIVE, now, (uint64_t[]){comm, sequence}, 2);
 }
 
 void timeline_region(struct recorder_thread *self, enum event_kind kind,

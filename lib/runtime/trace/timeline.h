@@ -20,7 +20,7 @@ void timeline_sent(struct recorder_thread *self, int32_t peer, int32_t tag, uint
                    uint64_t bytes);
 void timeline_received(struct recorder_thread *self, int32_t peer, int32_t tag, uint64_t comm,
                        uint64_t bytes, uint64_t now);
-/* It was a collective that no member can leave before all have entered, such as a barrier. */
+/* It was a collective. Here COMM is as in EVENT_COLLECTIVE. */
 void timeline_collective(struct recorder_thread *self, uint64_t comm, uint64_t sequence,
                          uint64_t now);
 

@@ -9,7 +9,7 @@ STORED=$ROOT/tests/data/verdicts
 collect() {
     cp -r "$STORED/$1" .
     collect-job "$1" | sed '/^Run .*: /,$d' >"$1.txt"
-    jq -S '.findings |= map(select(.stake_s == null))' "$1/summary.json" >"$1.json"
+    jq -S 'del(.efficiency) | .findings |= map(select(.stake_s == null))' "$1/summary.json" >"$1.json"
 }
 
 test_each_stored_run_gets_the_verdict_that_it_had() {
