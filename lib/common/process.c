@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,28 +16,6 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static void add_word(struct command *command, char *word)
-{
-    command->words = xreallocarray(command->words, command->count + 2, sizeof *command->words);
-    command->words[command->count++] = word;
-    command->words[command->count] = NULL;
-}
-
-void command_add(struct command *command, ...)
-{
-    va_list words;
-    va_start(words, command);
-    for (char *word; (word = va_arg(words, char *));)
-        add_word(command, word);
-    va_end(words);
-}
-
-void command_add_all(struct command *command, char *const *words)
-{
-    for (; words && *words; words++)
-        add_word(command, *words);
-}
 
 static bool is_program(const char *path)
 {

@@ -9,16 +9,6 @@
 #include <stddef.h>
 #include <sys/types.h>
 
-/* A command line under construction. It borrows its words. A zeroed struct is the empty one. */
-struct command {
-    char **words; /* ends in NULL */
-    size_t count;
-};
-
-/* Add each word up to the NULL. */
-void command_add(struct command *command, ...) __attribute__((sentinel));
-void command_add_all(struct command *command, char *const *words);
-
 /* The file that a shell would run for NAME, for the caller to free. NULL if there is none. */
 char *process_find(const char *name);
 bool process_can_find(const char *name);

@@ -78,9 +78,8 @@ static int take_arguments(struct control *control, const char *text, struct erro
     free(plain);
     if (!split)
         return error_set(err, "these arguments need a shell; give them on the command line");
-    words_clear(&control->run_words);
-    words_append_argv(&control->run_words, words.we_wordv);
-    control->arguments = control->run_words.items;
+    words_clear(&control->arguments);
+    words_append_argv(&control->arguments, words.we_wordv);
     wordfree(&words);
     return 0;
 }
@@ -272,6 +271,6 @@ void control_clear(struct control *control)
         free(control->unknown_words[i].word);
     free(control->commands);
     free(control->unknown_words);
-    words_clear(&control->run_words);
+    words_clear(&control->arguments);
     *control = (struct control){0};
 }

@@ -16,9 +16,8 @@ struct control_word {
 struct control {
     char **commands; /* each is one line, or a whole block with its `end`; all end in a newline */
     size_t command_count;
-    bool runs; /* it starts the program */
-    struct words run_words;
-    char **arguments; /* those of its `run` */
+    bool runs;              /* it starts the program */
+    struct words arguments; /* those of its `run` */
     struct control_word *unknown_words;
     size_t unknown_count;
 };

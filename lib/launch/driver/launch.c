@@ -226,7 +226,7 @@ static int run_as_driver(struct launch *launch, const struct placement *here)
 static void take_control_arguments(struct launch *launch, bool speak)
 {
     static struct words program;
-    char **arguments = launch->debugger ? launch->debugger->control.arguments : NULL;
+    char **arguments = launch->debugger ? launch->debugger->control.arguments.items : NULL;
     if (!arguments)
         return;
     if (speak && launch->program[1])

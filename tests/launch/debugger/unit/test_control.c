@@ -63,10 +63,10 @@ static void takes_the_arguments_of_run(void **state)
     (void)state;
     struct control control = {0};
     free(translate("run 'a b' \"c>d\" 1 2> errors", &control));
-    assert_string_equal(control.arguments[0], "a b");
-    assert_string_equal(control.arguments[1], "c>d");
-    assert_string_equal(control.arguments[2], "1");
-    assert_null(control.arguments[3]);
+    assert_string_equal(control.arguments.items[0], "a b");
+    assert_string_equal(control.arguments.items[1], "c>d");
+    assert_string_equal(control.arguments.items[2], "1");
+    assert_null(control.arguments.items[3]);
     control_clear(&control);
 }
 

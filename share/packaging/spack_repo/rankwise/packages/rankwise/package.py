@@ -17,7 +17,6 @@ class Rankwise(MakefilePackage):
     depends_on("cxx", type="build")
     depends_on("pkgconfig", type="build")
     depends_on("help2man", type="build")
-    depends_on("uthash", type="build")
     depends_on("mpi")
     depends_on("elfutils")
     depends_on("jansson@2.13:")
