@@ -25,18 +25,6 @@ char *debugger_log_path(const struct debugger_session *session)
     return xasprintf("%s/%d%s", session->folder, session->rank, endings[session->plan->tool]);
 }
 
-char *script_interpreter(const char *program)
-{
-    char *path = process_find(program), start[256] = "", *cursor = start + strlen("#!");
-    int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    free(path);
-    if (fd < 0)
-        return NULL;
-    bool is_script = read(fd, start, sizeof start - 1) > 2 && text_starts_with(start, "#!");
-    close(fd);
-    return is_script ? xstrdup(text_trim(text_next_line(&cursor))) : NULL;
-}
-
 static void add_memcheck(struct words *command)
 {
     struct error ignored;
