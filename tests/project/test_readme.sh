@@ -23,7 +23,7 @@ test_the_demo_prints_a_profile() {
     assert_has "$(<"$ROOT/README.md")" 'make setup demo'
     run make -o all demo
     assert_status 0
-    assert_matches "$OUT" 'Excl\. Avg.*Wall time'
+    assert_matches "$OUT$ERR" 'Excl\. Avg.*Wall time'
 }
 
 test_the_three_headline_commands() {

@@ -84,7 +84,7 @@ int main(void)
 END
     mpicc -g -O2 tail.c -o tail
     run profile-ranks -n 2 --hang-timeout 1 ./tail
-    assert_has "$OUT" 'rank 0 waits in MPI_Barrier at tail.c:2'
+    assert_has "$ERR" 'rank 0 waits in MPI_Barrier at tail.c:2'
 }
 
 test_a_stored_version_1_run_still_gives_its_verdict_and_timeline() {

@@ -18,7 +18,7 @@ preloaded() {
 
 test_a_healthy_run_gets_its_profile_and_a_damaged_file_is_left_out() {
     run profile-ranks -n 2 "$ZOO/O2/c"
-    assert_matches "$OUT" 'all 2 ranks finished normally.*MPI_Barrier'
+    assert_matches "$ERR" 'all 2 ranks finished normally.*MPI_Barrier'
     assert_json "$(summary)" '.outcome == "ok" and .ranks_at_fault == [] and .where == null'
     head -c 500 out/latest/*.prof >damaged && mv damaged out/latest/damaged.prof
     run collect-job out
@@ -58,7 +58,7 @@ ranks? 0[,2]*: stopped"
 
 test_gdbs_values_reach_the_verdict() {
     run debug-ranks --ranks 0 "$ZOO/O0/c" null_write 0
-    assert_matches "$OUT" 'Values on rank 0 in null_write at faults.c:[0-9]+.*cells = 42'
+    assert_matches "$ERR" 'Values on rank 0 in null_write at faults.c:[0-9]+.*cells = 42'
     assert_json "$(summary)" '.values[0].variables == [{name: "cells", value: "42", argument: false}]'
 }
 
@@ -68,7 +68,7 @@ test_memchecks_first_real_error_fails_a_run_that_seemed_well() {
     cc -g -w overrun.c -o overrun
     run debug-ranks --ranks 0 --tool memcheck ./overrun
     assert_json "$(summary)" '.outcome == "failed" and .ranks_at_fault == [0] and .where.line == 4'
-    assert_matches "$OUT" "Invalid write of size 1 in main at overrun.c:4 .*alloc'd in main at overrun.c:3"
+    assert_matches "$ERR" "Invalid write of size 1 in main at overrun.c:4 .*alloc'd in main at overrun.c:3"
 }
 
 test_a_static_program_gets_its_stack_from_the_log() {
@@ -98,7 +98,7 @@ test_a_running_job_is_judged_and_left_running_and_then_interrupted() {
 
 test_a_job_that_never_started_shows_its_log() {
     run profile-ranks -n 2 --launcher-arg=--no-such-option "$ZOO/O0/c"
-    assert_matches "$OUT" 'no rank left a record.*The end of output.log.*no-such-option'
+    assert_matches "$ERR" 'no rank left a record.*The end of output.log.*no-such-option'
     assert_json "$(summary)" '.outcome == "failed"'
 }
 
