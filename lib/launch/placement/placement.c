@@ -12,7 +12,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MOST_ANCESTORS = 32, LARGEST_ENVIRONMENT = 4 << 20 };
+enum { MOST_ANCESTORS = 32 };
+enum { LARGEST_ENVIRONMENT = 3 << 19 }; /* under a huge page, which is slow to clear */
 
 /* Another process's, as /proc has it. With no bytes, it is our own. */
 struct environment {

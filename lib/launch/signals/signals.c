@@ -81,9 +81,17 @@ void signals_follow(struct signals *signals, pid_t child)
     keep_witness_beside_child(signals);
 }
 
+void signals_unfollow(struct signals *signals)
+{
+    if (has_witness(signals))
+        kill(signals->witness, SIGKILL);
+    signals->look_at = INFINITY;
+}
+
 void signals_close(struct signals *signals)
 {
-    if (has_witness(signals) && kill(signals->witness, SIGKILL) == 0)
+    signals_unfollow(signals);
+    if (has_witness(signals))
         waitpid(signals->witness, NULL, 0);
     if (signals->witness_socket >= 0)
         close(signals->witness_socket);

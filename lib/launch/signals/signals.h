@@ -40,6 +40,8 @@ int signals_open(struct signals *signals);
 void signals_restore(const struct signals *signals);
 /* CHILD, which may be a grandchild, is the one to be signalled from now on. Starts the witness. */
 void signals_follow(struct signals *signals, pid_t child);
+/* The child has ended, so the witness can go while we finish. */
+void signals_unfollow(struct signals *signals);
 /* End the witness. The signals stay blocked. */
 void signals_close(struct signals *signals);
 

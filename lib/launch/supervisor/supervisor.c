@@ -112,6 +112,7 @@ static void reap(struct rank *rank)
     } else {
         if (rank->how->debugger)
             debugger_finish(&rank->debugged.session);
+        signals_unfollow(&rank->signals);
         rank_note_end(rank);
     }
 }
