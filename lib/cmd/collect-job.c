@@ -106,6 +106,8 @@ static int collect_one(const struct options *options, struct error *err)
     int status = -1;
     if (folder && cases_folder_is_sweep(folder))
         status = collect_sweep(options, folder, err);
+    else if (folder && collect_has_steps(folder))
+        status = collect_steps(folder, &options->collect, err);
     else if (folder && options->collect.launcher_status < 0 && !run_folder_is_run(folder))
         error_set(err, "%s: no run there: it has no profile, Backtrace or job log", folder);
     else if (folder)

@@ -1,18 +1,31 @@
 #include "common/cli.h"
 #include "common/config/config.h"
 #include "common/error.h"
+#include "common/text.h"
 #include "common/words.h"
+#include "jobs/import/import.h"
 #include "jobs/spec/load.h"
 #include "jobs/submit/request.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { KEY_LOCAL = 256, KEY_OUT, KEY_RUN, KEY_SITE, KEY_SET, KEY_AFTER, KEY_FORCE, KEY_UNCHECKED };
+enum {
+    KEY_LOCAL = 256,
+    KEY_OUT,
+    KEY_RUN,
+    KEY_SITE,
+    KEY_SET,
+    KEY_AFTER,
+    KEY_FORCE,
+    KEY_UNCHECKED,
+    KEY_FROM
+};
 
 struct options {
     struct job_sources sources;
     struct request request;
+    const char *script;
 };
 
 static const struct argp_option option_list[] = {
@@ -29,6 +42,8 @@ static const struct argp_option option_list[] = {
     {"force", KEY_FORCE, NULL, 0, "Run a sweep's finished cases again too", 0},
     {"unchecked", KEY_UNCHECKED, NULL, 0,
      "Do not look for the program and its files, or ask Slurm whether the job can run", 0},
+    {"from", KEY_FROM, "SCRIPT", 0,
+     "Print a config that does what this batch script does, and stop", 0},
     {0}};
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -54,6 +69,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
     case KEY_RUN:
         request->run = arg;
         return 0;
+    case KEY_FROM:
+        options->script = arg;
+        return 0;
     case KEY_SITE:
         options->sources.site = arg;
         return 0;
@@ -72,8 +90,11 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         else
             argp_error(state, "expected one job file and then KEY=VALUE, not '%s'", arg);
         return 0;
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "expected a job file, such as configs/heat.yaml");
+    case ARGP_KEY_END:
+        if (options->script && (options->sources.path || options->sources.overrides.count))
+            argp_error(state, "--from takes a batch script and nothing else");
+        else if (!options->script && !options->sources.path)
+            argp_error(state, "expected a job file, such as configs/heat.yaml");
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -83,25 +104,48 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 static const struct argp argp = {
     .options = option_list,
     .parser = parse_option,
-    .args_doc = "JOB.yaml [KEY=VALUE]...",
+    .args_doc = "JOB.yaml [KEY=VALUE]...\n--from SCRIPT",
     .doc = "Submit the job or the sweep that a YAML file describes to Slurm, or run it here.\v"
            "A job names its `command`, and may give ranks, threads, modules, env, stage, setup, "
-           "slurm, profile, debug, sweep, pack, after, signal and requeue; share/doc/jobs.md has "
+           "slurm, profile, debug, sweep, steps, results, repeat, pack, after, signal and requeue; "
+           "share/doc/jobs.md has "
            "them all. Mistakes are reported before anything is queued. The id of each submitted "
-           "job goes to stdout. Running a sweep again does only the cases that remain.\n\n"
+           "job goes to stdout. Running a sweep again does only the cases and the steps that "
+           "remain.\n\n"
            "Examples:\n"
            "  run-job configs/heat.yaml\n"
            "  run-job --local configs/heat.yaml ranks=2 solver.n_cell=64\n"
-           "  run-job --wait configs/strong-scaling.yaml slurm.time=30"};
+           "  run-job --wait configs/strong-scaling.yaml slurm.time=30\n"
+           "  run-job --local configs/convergence.yaml\n"
+           "  run-job --from my-job.slurm >my-job.yaml"};
+
+static char *as_typed(int argc, char **argv)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return NULL;
+    fputs("run-job", out);
+    for (int i = 1; i < argc; i++) {
+        putc(' ', out);
+        text_put_shell(out, argv[i]);
+    }
+    fclose(out);
+    return text;
+}
 
 int main(int argc, char **argv)
 {
     struct options options = {0};
     struct error err;
+    char *typed = as_typed(argc, argv);
+    options.sources.typed = typed;
     cli_parse(&argp, argc, argv, 0, &options);
-    struct config *config = job_load(&options.sources, &err);
-    int status = -1;
-    if (config && config_find(config, "sweep"))
+    struct config *config = options.script ? NULL : job_load(&options.sources, &err);
+    int status = options.script ? import_script(stdout, options.script, &err) : -1;
+    free(typed);
+    if (config && job_is_study(config))
         status = request_sweep(config, &options.request, &err);
     else if (config)
         status = request_job(config, &options.request, &err);

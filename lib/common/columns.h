@@ -60,7 +60,8 @@ enum column_flag {
     COLUMN_PLACE = 1 << 6,
     COLUMN_CALLS = 1 << 7,
     COLUMN_BYTES = 1 << 8,
-    COLUMN_MATCH = 1 << 9, /* finds the same row in another run, if COLUMN_NAME will not do */
+    COLUMN_MATCH = 1 << 9,  /* finds the same row in another run, if COLUMN_NAME will not do */
+    COLUMN_EXACT = 1 << 10, /* CSV has all of a real's digits */
 };
 
 struct cell {

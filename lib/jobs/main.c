@@ -1,10 +1,12 @@
 /* job-runner: what the scripts that run-job writes call, through job.sh. It is not for people.
  *
- *     job-runner run SCRIPT [RUN]    run a job; its config is on descriptor 3
- *     job-runner task CASES          as task N of an array, run the Nth of a sweep's CASES;
- * likewise job-runner pack AT_ONCE        run a sweep's remaining cases here; likewise job-runner
- * work CONTROL PLACE  run one of those job-runner build PROGRAM       record its build-id in this
- * run's folder
+ *     job-runner run SCRIPT [RUN]      run a job; its config is on descriptor 3
+ *     job-runner task CASES            as task N of an array, run the Nth of CASES; likewise
+ *     job-runner pack AT_ONCE          run a sweep's remaining cases here; likewise
+ *     job-runner work CONTROL PLACE    run one of those
+ *     job-runner build FOLDER PROGRAM  record its build-id in the run's FOLDER
+ *     job-runner fill FOLDER           write the run's templates, here
+ *     job-runner fail FOLDER CAUSE     record why the run ends before its program starts
  */
 #include "common/cli.h"
 #include "common/config/config.h"
@@ -12,10 +14,12 @@
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "jobs/runner/prepare.h"
 #include "jobs/runner/runner.h"
 #include "jobs/runner/signals.h"
 #include "jobs/spec/job.h"
 #include "jobs/spec/sweep.h"
+#include "jobs/spec/template.h"
 #include "jobs/sweep/pack.h"
 #include "jobs/sweep/progress.h"
 #include "launch/slurm/allocation.h"
@@ -108,18 +112,44 @@ static int work(char **arguments, struct error *err)
     return pack_work(arguments[0], strtoll(arguments[1], NULL, 10), err);
 }
 
+static int fail(char **arguments, struct error *err)
+{
+    struct job_status status;
+    record_read_status(arguments[0], &status);
+    snprintf(status.cause, sizeof status.cause, "%s", arguments[1]);
+    warnx("%s", arguments[1]);
+    return record_write_status(arguments[0], &status, err);
+}
+
 static int build(char **arguments, struct error *err)
 {
     enum { EXIT_NOT_FOUND = 127 };
-    const char *folder = getenv("RANKWISE_RUN_DIR");
-    char *path = process_find(arguments[0]);
+    char *path = process_find(arguments[1]);
     if (!path) {
-        warnx("there is no program '%s' to run", arguments[0]);
+        char *cause = xasprintf("there is no program '%s' to run", arguments[1]);
+        fail((char *[]){arguments[0], cause}, err);
+        free(cause);
         return EXIT_NOT_FOUND;
     }
-    int result = record_write_build(folder ? folder : ".", path, err);
+    int result = record_write_build(arguments[0], path, err);
     free(path);
     return result;
+}
+
+static int fill(char **arguments, struct error *err)
+{
+    char *path = xasprintf("%s/" RUNFILE_CONFIG, arguments[0]);
+    const char *run_folder = getenv("RANKWISE_RUN_DIR");
+    struct job *job = job_create(config_read_yaml(path, err), err);
+    int result = job ? templates_write(job, run_folder ? run_folder : arguments[0], err) : -1;
+    job_destroy(job);
+    free(path);
+    if (result == 0)
+        return 0;
+    char *cause = xasprintf("a template could not be filled in: %s", err->text);
+    fail((char *[]){arguments[0], cause}, err);
+    free(cause);
+    return EXIT_FAILURE;
 }
 
 int main(int argc, char **argv)
@@ -128,17 +158,14 @@ int main(int argc, char **argv)
         const char *name;
         int least_arguments;
         int (*function)(char **arguments, struct error *err);
-    } steps[] = {{"run", 1, run},
-                 {"task", 1, task},
-                 {"pack", 1, pack},
-                 {"work", 2, work},
-                 {"build", 1, build}};
+    } commands[] = {{"run", 1, run},     {"task", 1, task}, {"pack", 1, pack}, {"work", 2, work},
+                    {"build", 2, build}, {"fill", 1, fill}, {"fail", 2, fail}};
     struct error err;
     program_invocation_short_name = "run-job";
     job_signals_hold();
-    for (size_t i = 0; i < COUNT_OF(steps); i++)
-        if (argc >= 2 + steps[i].least_arguments && strcmp(argv[1], steps[i].name) == 0) {
-            int status = steps[i].function(argv + 2, &err);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (argc >= 2 + commands[i].least_arguments && strcmp(argv[1], commands[i].name) == 0) {
+            int status = commands[i].function(argv + 2, &err);
             return status < 0 ? cli_fail(&err) : status;
         }
     warnx("job-runner is for the scripts that run-job writes");

@@ -11,9 +11,24 @@ job_run() {
     unset RANKWISE_CALL
     exec 3<&-
     job_begin
+    job_folder=$RANKWISE_OUT/$RANKWISE_RUN
     set -E
-    trap 'echo "run-job: stopped before the launch, by status $? from: $BASH_COMMAND" >&2' ERR
+    trap 'job_on_error $? "$BASH_COMMAND"' ERR
     "$1"
+}
+
+# job_fail STATUS CAUSE: end before the launch.
+job_fail() {
+    if [[ ${job_folder-} ]]; then "$job_runner" fail "$job_folder" "$2" || :; else echo "$2" >&2; fi
+    exit "$1"
+}
+
+# job_on_error STATUS COMMAND
+job_on_error() {
+    # The trap runs in subshells and after `set +e` too, where a failure need not end the job.
+    [[ $BASH_SUBSHELL == 0 && $- == *e* ]] || return 0
+    [[ ${FUNCNAME[1]} != job_stage* ]] || job_fail "$1" 'the staged files could not be copied'
+    job_fail "$1" "setup failed: \`${2%%$'\n'*}\` exited with status $1"
 }
 
 # job_pack AT_ONCE
@@ -39,27 +54,49 @@ job_load_modules() {
         # shellcheck source=/dev/null
         type module &>/dev/null || [[ ! -r $init ]] || source "$init" || :
     done
-    if ! type module &>/dev/null; then
-        echo "there is no 'module' command here to load $* with" >&2
-        return 1
-    fi
-    module load "$@" || return
+    type module &>/dev/null || job_fail 1 "there is no 'module' command here to load $* with"
+    module load "$@" || job_fail $? "the modules could not be loaded: $*"
 }
 
 # job_stage [PATH]...: make the work folder, once, with copies of them. FOLDER/ gives its contents.
 job_stage() {
-    local path work=$RANKWISE_RUN_DIR/work
+    local work=$RANKWISE_RUN_DIR/work
     [[ ! -d $work ]] || return 0
     if (($# == 0)); then
         mkdir "$work"
         return
     fi
     mkdir -p "$work.part"
-    for path; do
-        cp -RLf --preserve=timestamps --reflink=auto -- "${path/%\//\/.}" "$work.part"
-        chmod -R u+w "$work.part"
-    done
+    job_stage_into "$work.part" "$@"
     mv "$work.part" "$work"
+}
+
+# job_stage_step [PATH]...: the same for a step, whose work folder the steps before it have used.
+job_stage_step() {
+    local work=$RANKWISE_RUN_DIR/work
+    [[ -d $work ]] || mkdir "$work"
+    # A step that has got as far as its program goes on among its own files.
+    compgen -G "${job_folder//[][*?\\]/?}/attempt-*/build-id" >/dev/null || job_stage_into "$work" "$@"
+}
+
+# job_stage_into FOLDER [PATH]...
+job_stage_into() {
+    local path
+    for path in "${@:2}"; do
+        # An earlier step may have left a link to the original, which is not to be written through.
+        cp -RL --remove-destination --preserve=timestamps --reflink=auto -- "${path/%\//\/.}" "$1"
+        chmod -R u+w "$1"
+    done
+}
+
+job_fill_templates() {
+    "$job_runner" fill "$job_folder" || exit
+}
+
+# job_read_from FILE
+job_read_from() {
+    [[ -r $1 && ! -d $1 ]] || job_fail 1 "there is no file '$1' for stdin"
+    exec <"$1"
 }
 
 # job_link PATH...: link them into this folder, unless there is a copy.
@@ -72,5 +109,5 @@ job_link() {
 
 # job_record_build PROGRAM
 job_record_build() {
-    "$job_runner" build "$1" || exit
+    "$job_runner" build "$job_folder" "$1" || exit
 }

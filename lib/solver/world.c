@@ -1,6 +1,7 @@
 #include "solver/world.h"
 
 #include "common/error.h"
+#include "launch/slurm/allocation.h"
 
 #include <limits.h>
 #include <mpi.h>
@@ -23,7 +24,7 @@ static bool on_one_node(void)
     const char *size = getenv("OMPI_COMM_WORLD_SIZE"), *here = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
     if (size && here)
         return strcmp(size, here) == 0;
-    return !getenv("PMIX_RANK") && !getenv("PMI_RANK") && !getenv("SLURM_STEP_ID") &&
+    return !getenv("PMIX_RANK") && !getenv("PMI_RANK") && !slurm_is_below_step() &&
            !getenv("ALPS_APP_PE");
 }
 

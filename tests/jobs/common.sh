@@ -98,3 +98,19 @@ assert_solver_goes_on_bit_identical() {
     run compare-plotfiles --abs-tol 0 --rel-tol 0 {.,out/latest}/"$(printf plt%05d $step)"
     assert_status 0
 }
+
+# A step for studies: `note NAME [WORD]...` adds its words to ran, and fails while break-NAME exists.
+write_note_program() {
+    program note <<END
+echo "\$*" >>"$PWD/ran"
+[[ ! -e "$PWD/break-\$1" && ! -e "$PWD/break-\$1-\$2" ]] || { echo "Error: \$1 is broken" >&2; exit 3; }
+END
+}
+
+# assert_runs STATUS 'LINE|LINE' [ARGUMENT]...: running job.yaml here adds just those lines to ran.
+assert_runs() {
+    : >ran
+    run run-job --local job.yaml "${@:3}"
+    assert_status "$1"
+    assertEquals "$ERR" "$2" "$(sort ran | paste -sd '|')"
+}

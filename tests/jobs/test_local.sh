@@ -8,7 +8,7 @@ test_heat_script_under_bash_from_any_folder() {
     run env PATH=/usr/bin:/bin bash "$ROOT/jobs/heat.slurm" solver.n_cell=16 solver.nsteps=4 solver.plot_int=4
     assert_status 0
     assert_has "$OUT" 'NCalls'
-    assert_has "$OUT" 'Wall time'
+    assert_has "$ERR" 'Wall time'
     assertTrue '[ -e out/latest/plt00004/Header ]'
     assert_json "$(merge-profiles --format json out/*.prof)" '.ranks == 2 and .complete'
     assert_state out/latest '.state == "ok" and .exit_status == 0'
@@ -32,7 +32,7 @@ test_status_is_the_programs_and_runs_are_kept_apart() {
     assert_state 'a b/latest' '.state == "failed" and .exit_status == 3'
     run run-job --local --out 'a b' job.yaml setup='(exit 4)'
     assert_status 4
-    assert_has "$ERR" 'stopped before the launch, by status 4'
+    assert_has "$ERR" 'setup failed: `( exit 4 )` exited with status 4'
     assertEquals 2 "$(find 'a b' -name status.json | wc -l)"
 }
 
@@ -244,6 +244,56 @@ test_after_needs_the_other_job_to_have_succeeded() {
     run run-job --local --run fixed job.yaml name=first after=
     run run-job --local job.yaml
     assert_status 0
+}
+
+test_a_colon_among_the_arguments_is_text() {
+    echo 'command: [echo, a, ":", touch, ran]' >job.yaml
+    run run-job --local job.yaml ranks=2
+    assertEquals $'a : touch ran\na : touch ran' "$OUT"
+    assertFalse '[ -e ran ]'
+}
+
+test_copies_are_private_unless_the_job_shares_them() {
+    printf 'steps: [{command: [echo, secret], shared: true}]\nresults: {a: {pattern: (secret), text: true}}\n' >job.yaml
+    (umask 022 && run-job --local job.yaml name=mine && run-job --local job.yaml name=ours share=true) >log 2>&1
+    assertEquals '' "$(find out/mine -type f -perm /044 -exec grep -l secret {} +)"
+    assertEquals 700 "$(stat -c %a out/mine)"
+    assertEquals '' "$(find out/ours -name .live -prune -o ! -perm -044 -print)"
+    assertEquals '' "$(find out ! -type l -perm /022)"
+}
+
+test_the_users_own_files_stay_when_a_job_starts_again() {
+    printf 'command: [sh, -c, "cd {run_dir}; test -e 000100.chk || { touch 000100.chk; exit 75; }"]\nrequeue: 1\n' >job.yaml
+    run run-job --local job.yaml
+    assert_status 0
+}
+
+# Each signal is sent once the one before has arrived, so that the kernel cannot merge them.
+test_a_signal_arrives_once_however_it_was_sent() {
+    local runner study
+    program app <<END
+trap 'echo >>"$PWD/got"' USR1
+trap exit USR2
+echo \$\$ >"$PWD/pid"
+while :; do sleep 0.02 & wait; done
+END
+    echo 'command: [./app]' >job.yaml
+    for study in launcher=none sweep.threads=1; do
+        rm -f pid got
+        run-job --local job.yaml "$study" &>log &
+        runner=$!
+        wait_until 60 test -s pid && kill -USR1 $runner
+        assertTrue "$study" 'wait_until 60 test -s got'
+        kill -USR2 $runner
+        wait $runner
+        assertEquals "$study" 1 "$(wc -l <got)"
+    done
+}
+
+test_packed_cases_are_told_how_many_run_at_once() {
+    printf 'command: [printenv, RANKWISE_LAUNCHES]\nsweep: {threads: [1, 2]}\nat_once: 5\n' >job.yaml
+    run run-job --local job.yaml
+    assertEquals '2 2' "$(head -qn 1 out/job/threads=*/job.log | xargs)"
 }
 
 run_tests "$@"

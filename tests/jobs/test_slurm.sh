@@ -103,6 +103,7 @@ test_wait_ends_when_the_job_cannot_speak() {
     assert_status 1
     assert_has "$ERR" 'was killed; Slurm says FAILED'
     assert_state out/latest '.state == "killed"'
+    assertTrue '[ -s out/latest/report.html ]'
 
     run-job --wait job.yaml slurm.hold=true >id 2>remarks &
     local waiter=$!
@@ -132,8 +133,9 @@ test_verdict_says_cancelled_however_the_job_was_written() {
     wait_until 60 test -e startedA.1 -a -e startedB. -a -e startedC.1 -a -e startedD.1
     cluster_cancel_all
     for summary in out/{by-hand,bare,array/i=*,pack/i=*}/; do
-        assert_has "$summary $(collect-job "$summary")" 'the job was cancelled'
+        assert_has "$summary $(<"$summary/report.html")" 'the job was cancelled'
     done
+    assertTrue '[ -s out/array/report.html -a -s out/pack/report.html ]'
 }
 
 test_profiles_of_a_large_sweep_have_one_link() {
@@ -234,6 +236,61 @@ test_packed_sweep_shares_an_allocation_and_requeues() {
     cluster_wait
     assertEquals "$(cat out/s/slurm/*)" COMPLETED "$(cluster_state "$JOB")"
     assertEquals '2 2 1' "$(jq .attempts out/s/i=*/status.json | xargs)"
+}
+
+test_export_none_keeps_env_modules_and_threads() {
+    mkdir modules
+    printf '#%%Module\nsetenv FLAVOUR mint\n' >modules/tool
+    cat >job.yaml <<END
+command: [bash, -c, 'echo "seen: \$A \$FLAVOUR \$OMP_NUM_THREADS \${OUTSIDE-}."']
+modules: [$PWD/modules/tool]
+env: {A: b}
+threads: 2
+slurm: {export: NONE}
+END
+    OUTSIDE=leaked run run-job --wait job.yaml
+    assert_status 0
+    assert_has "$OUT" 'seen: b mint 2 .'
+    assert_json "$(merge-profiles --format json out/latest)" '.complete'
+}
+
+test_steps_go_on_across_a_requeue_as_an_array_and_packed() {
+    local pack
+    write_note_program
+    write_patient_program
+    cat >job.yaml <<'END'
+name: s
+sweep: {i: [1, 2]}
+signal: USR2
+requeue: 1
+steps:
+  - {name: mesh, shared: true, command: [./note, mesh]}
+  - {name: first, command: [./note, first, "{i}"]}
+  - {name: solve, ranks: 2, command: [./patient, "{i}"]}
+  - {name: post, command: [./note, post, "{i}"]}
+results: {attempt: {step: solve, pattern: 'start (\d)'}}
+END
+    for pack in false true; do
+        rm -rf out go ran started*
+        submit pack=$pack at_once=2
+        assertTrue 'wait_until 60 four_ranks_have_started'
+        scancel --batch --signal=USR2 "$JOB"
+        assertTrue 'wait_until 60 both_cases_are_unfinished'
+        touch go
+        wait_until 60 all_tasks_are_pending && scontrol update "jobid=$JOB" StartTime=now+1
+        cluster_wait
+        assertEquals "$(tail -n 20 out/s/slurm/*)" 'first 1|first 2|mesh|post 1|post 2' "$(sort ran | paste -sd '|')"
+        assertEquals 'each rank is warned once' 4 "$(cat out/s/i=*/step-solve/job.log | grep -c '^warned')"
+        assert_json "$(<out/s/summary.json)" '[.cases[].results.attempt] == [2, 2]'
+    done
+}
+
+both_cases_are_unfinished() {
+    state_is out/s/i=1-*/ unfinished && state_is out/s/i=2-*/ unfinished
+}
+
+all_tasks_are_pending() {
+    [[ $(cluster_state "$JOB" | sort -u) == PENDING ]]
 }
 
 run_tests "$@"

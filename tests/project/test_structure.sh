@@ -76,6 +76,15 @@ test_the_runs_files_are_named_in_one_place() {
     done < <(grep -oE 'RUNFILE_[A-Z_]+' "$list")
 }
 
+# Its variables, its commands and the lines that it writes. Help and messages may mention them.
+test_only_one_module_talks_to_slurm() {
+    local variables='("|[$][{]?!?)(SLURMD?|SRUN|SBATCH|SQUEUE)_'
+    local commands='"(sbatch|srun|scontrol|squeue|sacct|scancel|sinfo|salloc)("| -|: | show)|[$][(]sbatch'
+    local words="$variables|$commands|\"#SBATCH[ \"]*\"|DUE TO|CANCELLED AT|slurmstepd: "
+    assert_has "$(grep -rlE "$words" "$ROOT/lib")" launch/slurm/queue.c
+    assertEquals '' "$(cd "$ROOT" && grep -rnE "$words" lib | grep -v '^lib/launch/slurm/')"
+}
+
 # An archive would quietly link whichever came first.
 test_no_two_modules_define_one_name() {
     local names

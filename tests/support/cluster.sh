@@ -11,7 +11,7 @@
 # As at most sites, jobs are tracked and limited with cgroups, where that can be done: as root, on
 # cgroup v1. Slurm then signals only a task's first process, and --mem is enforced. Elsewhere, or
 # with CLUSTER_TRACKER=linuxproc, it signals every process. CLUSTER_HIDEPID=1 mounts the nodes'
-# /proc with hidepid=2, which needs root.
+# /proc with hidepid=2, which needs root. CLUSTER_GPUS=N gives each node N GPUs, which are empty files.
 
 CLUSTER_CLIENTS=(sbatch srun salloc squeue sinfo scancel scontrol sacct)
 
@@ -109,8 +109,8 @@ MailProg=/bin/true
 KillWait=${CLUSTER_KILL_WAIT:-2}
 MessageTimeout=60
 ReturnToService=2
-NodeName=n1 NodeAddr=127.0.0.1 Port=6821 CPUs=4 RealMemory=4000
-NodeName=n2 NodeAddr=127.0.0.1 Port=6822 CPUs=4 RealMemory=4000
+NodeName=n1 NodeAddr=127.0.0.1 Port=6821 CPUs=4 RealMemory=4000 ${CLUSTER_GPUS:+Gres=gpu:$CLUSTER_GPUS}
+NodeName=n2 NodeAddr=127.0.0.1 Port=6822 CPUs=4 RealMemory=4000 ${CLUSTER_GPUS:+Gres=gpu:$CLUSTER_GPUS}
 PartitionName=debug Nodes=n1,n2 Default=YES
 EOF
     if cluster_has_cgroups; then
@@ -118,6 +118,11 @@ EOF
             SelectTypeParameters=CR_CPU_Memory DefMemPerCPU=900
     else
         printf '%s\n' ProctrackType=proctrack/linuxproc TaskPlugin=task/none SelectTypeParameters=CR_CPU
+    fi
+    if [[ ${CLUSTER_GPUS-} ]]; then
+        echo GresTypes=gpu
+        seq -f "$CLUSTER/gpu%g" "$CLUSTER_GPUS" | xargs touch
+        echo "Name=gpu File=$CLUSTER/gpu[1-$CLUSTER_GPUS]" >"$CLUSTER/gres.conf"
     fi
     printf '%s\n' "$@"
 }

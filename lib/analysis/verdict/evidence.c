@@ -212,6 +212,7 @@ void evidence_gather(struct evidence *evidence, const char *folder, struct symbo
         evidence->launcher_status = read_launcher_status(folder);
     struct job_status job;
     evidence->is_batch_job = record_read_status(folder, &job);
+    evidence->job_cause = *job.cause && job.state > JOB_RUNNING ? xstrdup(job.cause) : NULL;
     bool only_job_knows = evidence->is_batch_job && evidence->launcher_status < 0;
     /* A job that was killed may have had no time to note its status. */
     if (only_job_knows && job.state > JOB_RUNNING && (job.exit_status || job.state != JOB_KILLED))
@@ -232,6 +233,7 @@ void evidence_gather(struct evidence *evidence, const char *folder, struct symbo
 
 void evidence_clear(struct evidence *evidence)
 {
+    free(evidence->job_cause);
     endings_clear(&evidence->endings);
     backtraces_clear(&evidence->backtraces);
     waits_destroy(evidence->waits);

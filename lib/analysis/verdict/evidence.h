@@ -31,6 +31,7 @@ struct evidence {
     bool is_live;         /* its nodes send heartbeats */
     bool is_batch_job;    /* it is run-job's */
     bool is_waiting;      /* run-job has submitted or started it, and no rank has been heard from */
+    char *job_cause;      /* of a failure that only run-job knows of, or NULL */
     struct gap *gaps;
     size_t gap_count;
 

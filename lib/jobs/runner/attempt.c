@@ -1,5 +1,6 @@
 #include "jobs/runner/attempt.h"
 
+#include "common/config/config.h"
 #include "common/error.h"
 #include "common/file.h"
 #include "common/memory.h"
@@ -9,9 +10,40 @@
 #include "rundir/folder/run.h"
 #include "rundir/status/status.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+int attempt_name_run(struct run *run, const struct config *config, const char *out,
+                     const char *name, struct error *err)
+{
+    bool share = false;
+    if (config_boolean(config_find(config, "share"), &share, err) < 0)
+        return -1;
+    if (config_find(config, "share"))
+        setenv("RANKWISE_SHARE", share ? "1" : "0", true);
+    unsetenv("RANKWISE_RUN"); /* It would be that of a job that we are in. */
+    if (run_choose(run, out, name, NULL) == 0)
+        return 0;
+    if (errno == EINVAL)
+        return error_set(err, "a run's name has only letters, digits and - _ + =, unlike '%s'",
+                         name);
+    return error_system(err, "%s", out);
+}
+
+char *attempt_parent_folder(const struct run *run)
+{
+    return xstrndup(run->folder, strlen(run->folder) - strlen(run->name) - 1);
+}
+
+int attempt_claim(const struct run *run)
+{
+    char *out = attempt_parent_folder(run);
+    int claim = record_claim(out, run->name);
+    free(out);
+    return claim;
+}
 
 static char *link_beside_sweep(const struct run *run, const char *profile)
 {
@@ -21,7 +53,7 @@ static char *link_beside_sweep(const struct run *run, const char *profile)
 
 void attempt_link_profiles(const struct run *run)
 {
-    char *sweep = xstrndup(run->folder, strlen(run->folder) - strlen(run->name) - 1);
+    char *sweep = attempt_parent_folder(run);
     char *whole = xasprintf("%s" RUNFILE_PROFILE, sweep);
     struct words names = {0};
     if (access(whole, F_OK) < 0)
@@ -73,6 +105,12 @@ static int take_files(const struct run *run, const char *destination, struct err
     return result;
 }
 
+void attempt_unlink_profiles(const struct run *run)
+{
+    struct error ignored;
+    take_files(run, NULL, &ignored);
+}
+
 int attempt_set_aside(const struct run *run, int number, struct error *err)
 {
     if (!number)
@@ -85,18 +123,26 @@ int attempt_set_aside(const struct run *run, int number, struct error *err)
     return result;
 }
 
+char *attempt_earlier_folder(const struct run *run)
+{
+    char *parent = attempt_parent_folder(run), *folder = NULL;
+    for (int number = 1; !folder || access(folder, F_OK) == 0; number++) {
+        free(folder);
+        folder = xasprintf("%s/" RUNFILE_EARLIER "/%s.%d", parent, run->name, number);
+    }
+    free(parent);
+    return folder;
+}
+
 int attempt_retire(const struct run *run, struct error *err)
 {
-    int parent = (int)(strlen(run->folder) - strlen(run->name));
-    char *earlier = xasprintf("%.*s" RUNFILE_EARLIER, parent, run->folder), *to = NULL;
-    for (int number = 1; !to || access(to, F_OK) == 0; number++) {
-        free(to);
-        to = xasprintf("%s/%s.%d", earlier, run->name, number);
-    }
-    int result = file_make_folders(earlier, err) < 0 ? -1 : take_files(run, NULL, err);
+    char *parent = attempt_parent_folder(run), *to = attempt_earlier_folder(run);
+    int result = run_subfolder_make(parent, RUNFILE_EARLIER) < 0
+                     ? error_system(err, "creating %s", to)
+                     : take_files(run, NULL, err);
     if (result == 0 && rename(run->folder, to) < 0)
         result = error_system(err, "moving %s", run->folder);
     free(to);
-    free(earlier);
+    free(parent);
     return result;
 }

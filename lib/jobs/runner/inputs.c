@@ -33,7 +33,7 @@ struct gathering {
     char *home;      /* where the job was submitted from */
     char *directory; /* where it ran, if the config chose; or else its home */
     int64_t started_unix_ns;
-    struct words lines;
+    struct words lines, outputs;
 };
 
 static struct input *find_or_add(struct map *table, const char *path)
@@ -115,10 +115,13 @@ static void add_line(struct gathering *all, const char *path, const char *file, 
 static void add_unless_output(struct gathering *all, const char *path, const struct input *real)
 {
     struct stat info;
-    if (real->uses & WRITTEN || below(all->sweep, real->path) || stat(path, &info) < 0)
+    if (below(all->sweep, real->path) || stat(path, &info) < 0)
         return;
-    if (real->uses & READ || timespec_ns(info.st_ctim) <= all->started_unix_ns)
+    if (!(real->uses & WRITTEN) &&
+        (real->uses & READ || timespec_ns(info.st_ctim) <= all->started_unix_ns))
         add_line(all, path, path, all->started_unix_ns);
+    else
+        words_append(&all->outputs, path, real->path, NULL);
 }
 
 /* Under the name that it was given, since a link may come to point elsewhere. */
@@ -171,8 +174,10 @@ static void add_staged(struct gathering *all, const struct job *job, const char 
 {
     int64_t first_attempt = written_at(folder, RUNFILE_ATTEMPT "1/" RUNFILE_SCRIPT);
     int64_t copied = first_attempt ? first_attempt : written_at(folder, RUNFILE_SCRIPT);
-    for (size_t i = 0; i < job->stage.count; i++) {
-        char *path = job_path(job, job->stage.items[i]);
+    for (size_t i = 0; i < job->stage.count + job->templates.count; i++) {
+        char *path =
+            job_path(job, i < job->stage.count ? job->stage.items[i]
+                                               : job->templates.items[i - job->stage.count]);
         add_line(all, path, path, copied);
         free(path);
     }
@@ -187,7 +192,8 @@ static char *resolved(char *path)
     return real ? real : path;
 }
 
-int inputs_record(const struct job *job, const struct run *run, struct error *err)
+int inputs_record(const struct job *job, const struct run *run, struct words *outputs,
+                  struct error *err)
 {
     /* The build-id is written after `setup`, and by the file system's own clock. */
     struct gathering all = {.sweep = resolved(xasprintf("%s/..", run->folder)),
@@ -201,6 +207,7 @@ int inputs_record(const struct job *job, const struct run *run, struct error *er
     add_staged(&all, job, run->folder);
     add_named(&all, &job->command);
     add_named(&all, &job->env);
+    add_named(&all, &(struct words){(char *[]){(char *)job->input, NULL}, job->input != NULL});
     for (uint32_t id = 0; id < all.files.count; id++) {
         const struct input *input = all.files.items[id];
         if (!(input->uses & NAMED))
@@ -209,11 +216,35 @@ int inputs_record(const struct job *job, const struct run *run, struct error *er
     char *text = words_join(&all.lines, "");
     int result = record_write_file(run->folder, RUNFILE_INPUTS, text, err);
     free(text);
+    if (outputs)
+        words_add_all(outputs, &all.outputs);
+    words_clear(&all.outputs);
     words_clear(&all.lines);
     map_clear(&all.files);
     free(all.directory);
     free(all.home);
     free(all.sweep);
+    return result;
+}
+
+int inputs_forget(const char *folder, const struct words *paths, struct error *err)
+{
+    struct error ignored;
+    struct words kept = {0};
+    char *text = record_read_file(folder, RUNFILE_INPUTS, &ignored), *cursor = text;
+    bool forgot = false;
+    for (char *line; text && (line = text_next_line(&cursor));) {
+        const char *gap = strstr(line, GAP);
+        if (gap && text_is_among(gap + strlen(GAP), (const char *const *)paths->items))
+            forgot = true;
+        else
+            words_add(&kept, "%s\n", line);
+    }
+    char *rest = words_join(&kept, "");
+    int result = forgot ? record_write_file(folder, RUNFILE_INPUTS, rest, err) : 0;
+    free(rest);
+    free(text);
+    words_clear(&kept);
     return result;
 }
 

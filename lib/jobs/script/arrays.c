@@ -3,7 +3,7 @@
 #include "common/config/config.h"
 #include "common/memory.h"
 #include "jobs/spec/job.h"
-#include "jobs/spec/slurm_options.h"
+#include "jobs/spec/sbatch.h"
 #include "jobs/spec/sweep.h"
 
 #include <inttypes.h>
@@ -32,9 +32,9 @@ static struct job_array *array_for(struct job_arrays *arrays, const struct words
 int arrays_add_case(struct job_arrays *arrays, const struct sweep *sweep, const struct job *job,
                     size_t index, struct error *err)
 {
-    struct allocation allocation = {.tasks = job->ranks, .fewer_nodes = sweep->ranks_vary};
+    struct allocation allocation = {.tasks = job->tasks, .fewer_nodes = sweep->ranks_vary};
     struct words options = {0};
-    int result = slurm_add_options(job, allocation, &options, err);
+    int result = sbatch_add_options(job, allocation, &options, err);
     if (result == 0)
         rankset_add(&array_for(arrays, &options)->cases, (int32_t)index);
     words_clear(&options);

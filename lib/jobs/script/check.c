@@ -53,7 +53,7 @@ static int run_bash(char *option, const char *script, struct error *err)
 static int check_setup(const struct job *job, struct error *err)
 {
     /* A sweep's values cannot change the syntax, so one case speaks for all. */
-    if (!job->setup.count || !is_new(xstrdup("setup")))
+    if (!job->setup.count || !is_new(xasprintf("setup %s", job->step ? job->step : "")))
         return 0;
     char *lines = words_join(&job->setup, "\n");
     char *script = xasprintf("setup() { :; %s\n}\n", lines);
@@ -171,12 +171,13 @@ static int refuse_program(const struct job *job, struct error *err)
                         there ? "; write ./" : "", there ? program : "");
 }
 
-/* The program may come from `setup`, from a staged folder, or from a job that runs first. */
-static bool may_appear_later(const struct job *job)
+/* The program may come from `setup`, from a staged folder, or from a job or a step that runs first.
+ */
+static bool may_appear_later(const struct job *job, bool follows_step)
 {
     const char *program = job->command.items[0];
-    return job->setup.count || job->after.count ||
-           (job->stage.count && *program != '/' && strchr(program, '/'));
+    return job->setup.count || job->after.count || (follows_step && strchr(program, '/')) ||
+           ((job->stage.count || job->templates.count) && *program != '/' && strchr(program, '/'));
 }
 
 /* PROGRAM is NULL where only the modules are to be tried. */
@@ -201,7 +202,7 @@ static bool is_at_its_path(const struct job *job, const char *program)
 }
 
 /* A shell is started only for what needs one, since each case may have a program of its own. */
-static int check_program(const struct job *job, struct error *err)
+static int check_program(const struct job *job, bool follows_step, struct error *err)
 {
     char *program = job->command.items[0];
     bool has_path = strchr(program, '/');
@@ -214,7 +215,7 @@ static int check_program(const struct job *job, struct error *err)
     if (is_new(lookup_key(job, has_path ? NULL : program)))
         status = try_as_job(job, has_path ? ":" : "type -P --", &(struct words){&program, 1}, err);
     if (status == COMMAND_FAILED || (status == 0 && has_path && !is_at_its_path(job, program)))
-        return may_appear_later(job) ? 0 : refuse_program(job, err);
+        return may_appear_later(job, follows_step) ? 0 : refuse_program(job, err);
     return status;
 }
 
@@ -231,7 +232,8 @@ static int check_launch_options(const struct job *job, struct error *err)
     struct words command = {0};
     words_add(&command, "%s", path);
     words_add(&command, "--check");
-    words_add(&command, "--np=%" PRId64, job->ranks);
+    if (!text_is_among("--launcher=none", (const char *const *)job->launch.items))
+        words_add(&command, "--np=%" PRId64, job->ranks);
     words_add_all(&command, &(struct words){job->launch.items + 1, job->launch.count - 1});
     int status = try_as_job(job, "", &command, err);
     words_clear(&command);
@@ -244,10 +246,43 @@ static int check_launch_options(const struct job *job, struct error *err)
                         cause ? cause + 2 : err->text);
 }
 
-int check_job(const struct job *job, struct error *err)
+static int check_file(const struct job *job, const char *key, const char *name, struct error *err)
+{
+    char *path = job_path(job, name);
+    struct stat info;
+    bool is_there = stat(path, &info) == 0 && !S_ISDIR(info.st_mode);
+    free(path);
+    return is_there ? 0
+                    : config_error(config_find(job->config, key), err, "there is no file '%.300s'",
+                                   name);
+}
+
+static int check_files(const struct job *job, bool follows_step, struct error *err)
+{
+    for (size_t i = 0; i < job->templates.count && !job->after.count; i++)
+        if (is_new(xasprintf("template %s", job->templates.items[i])) &&
+            check_file(job, "template", job->templates.items[i], err) < 0)
+            return -1;
+    bool may_be_made = follows_step || job->after.count || job->setup.count || job->stage.count ||
+                       job->templates.count || job->directory;
+    if (!job->input || may_be_made || strstr(job->input, "{run_dir}") ||
+        strstr(job->input, "{config}"))
+        return 0;
+    return check_file(job, "stdin", job->input, err);
+}
+
+static int check_one(const struct job *job, bool follows_step, struct error *err)
 {
     if (check_env(job, err) < 0 || check_setup(job, err) < 0 || check_stage(job, err) < 0 ||
-        check_directory(job, err) < 0)
+        (!follows_step && check_directory(job, err) < 0) || check_files(job, follows_step, err) < 0)
         return -1;
-    return check_program(job, err) < 0 ? -1 : check_launch_options(job, err);
+    return check_program(job, follows_step, err) < 0 ? -1 : check_launch_options(job, err);
+}
+
+int check_job(const struct job *job, struct error *err)
+{
+    for (size_t i = 0; i < job->step_count; i++)
+        if (check_one(job->steps[i], i > 0, err) < 0)
+            return -1;
+    return job->step_count ? 0 : check_one(job, false, err);
 }

@@ -20,7 +20,7 @@ static const char *late_value(const char *at)
 {
     if (text_starts_with(at, "{run_dir}"))
         return "\"$RANKWISE_RUN_DIR\"";
-    return text_starts_with(at, "{config}") ? "\"$RANKWISE_RUN_DIR/" RUNFILE_CONFIG "\"" : NULL;
+    return text_starts_with(at, "{config}") ? "\"$job_folder/" RUNFILE_CONFIG "\"" : NULL;
 }
 
 /* One word, in which the placeholders that only the running job can fill become variables. */
@@ -97,7 +97,8 @@ static void carry_over(const struct job *job, const char *word, struct words *co
     free(first);
 }
 
-static void put_work_folder(FILE *out, const struct job *job, struct words *command)
+static void put_work_folder(FILE *out, const struct job *job, struct words *command,
+                            struct words *input)
 {
     struct words copies = {0}, links = {0};
     for (size_t i = 0; i < job->stage.count; i++) {
@@ -111,8 +112,12 @@ static void put_work_folder(FILE *out, const struct job *job, struct words *comm
             words_add(command, "%s", job->command.items[0]);
         else
             carry_over(job, job->command.items[i], command, &links);
-    put_line(out, "job_stage", &copies);
+    if (job->input)
+        carry_over(job, job->input, input, &links);
+    put_line(out, job->step ? "job_stage_step" : "job_stage", &copies);
     fputs("    cd \"$RANKWISE_RUN_DIR/" RUNFILE_WORK "\"\n", out);
+    if (job->templates.count)
+        put_line(out, "job_fill_templates #", &job->filled);
     if (links.count)
         put_line(out, "job_link", &links);
     words_clear(&copies);
@@ -128,11 +133,20 @@ static void put_values(FILE *out, char *const *words, size_t count)
 }
 
 /* mpirun costs several times what all else does for a case. Without -n, it is left to start only
- * a program that links MPI. A case's script is written where it runs. */
-static bool runs_alone(const struct job *job)
+ * a program that links MPI. In an allocation, a serial step that has the job to itself needs no
+ * srun, and is then free to call that. A case's script is written where it runs. */
+static void put_ranks(FILE *out, const struct job *job)
 {
-    return job->is_case && job->ranks == 1 && !config_find(job->config, "ranks") &&
-           slurm_job_tasks() < 0;
+    bool has_ranks = config_find(job->config, "ranks");
+    bool is_serial = job->is_case && job->ranks == 1 && (job->step || !has_ranks);
+    const struct config *launcher = config_find(job->config, "launcher");
+    bool runs_once = launcher && launcher->text && strcmp(launcher->text, "none") == 0;
+    if (runs_once || (is_serial && slurm_job_tasks() < 0))
+        return;
+    if (is_serial && job->step && !has_ranks && job_launches() == 1 && !launcher)
+        fputs(" --launcher=none", out);
+    else
+        fprintf(out, " -n %" PRId64, job->ranks);
 }
 
 int launch_function_write(FILE *out, const struct job *job, struct error *err)
@@ -141,31 +155,33 @@ int launch_function_write(FILE *out, const struct job *job, struct error *err)
     free(part);
     if (!launcher)
         return -1;
-    struct words command = {0};
+    struct words command = {0}, input = {0};
     fputs("launch() {\n", out);
     launch_function_write_environment(out, job);
-    fprintf(out, "    export SRUN_CPUS_PER_TASK=%" PRId64 " # srun's --cpus-per-task\n",
-            job->cpus_per_rank);
-    if (job_has_work_folder(job))
-        put_work_folder(out, job, &command);
-    else
+    if (job_has_work_folder(job)) {
+        put_work_folder(out, job, &command, &input);
+    } else {
         words_add_all(&command, &job->command);
+        words_append(&input, job->input, NULL);
+    }
     if (job->directory)
         put_line_of_one(out, "cd --", job->directory);
     for (size_t i = 0; i < job->setup.count; i++)
         fprintf(out, "    %s%s", job->setup.items[i],
                 text_ends_with(job->setup.items[i], "\n") ? "" : "\n");
+    if (input.count)
+        put_line_of_one(out, "job_read_from", input.items[0]);
     if (command.count)
         put_line_of_one(out, "job_record_build", command.items[0]);
     fputs("    exec ", out);
     quote_word(out, launcher);
-    if (!runs_alone(job))
-        fprintf(out, " -n %" PRId64, job->ranks);
+    put_ranks(out, job);
     put_values(out, job->launch.items + 1, job->launch.count - 1);
     fputs(" -- \\\n       ", out);
     put_values(out, command.items, command.count);
     fputs("\n}\n", out);
     words_clear(&command);
+    words_clear(&input);
     free(launcher);
     return 0;
 }

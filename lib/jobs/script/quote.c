@@ -44,19 +44,6 @@ void quote_words(FILE *out, const struct words *words)
     }
 }
 
-void quote_directive(FILE *out, const char *option)
-{
-    if (!has_control(option) && !strpbrk(option, " \"'\\#$`")) {
-        fputs(option, out);
-        return;
-    }
-    size_t name = strcspn(option, "= \"'\\#\n\r");
-    name += option[name] == '=';
-    fprintf(out, "%.*s\"", (int)name, option);
-    put_escaped(out, option + name, "\\\"", "\\\\");
-    putc('"', out);
-}
-
 void quote_comment(FILE *out, const char *text)
 {
     put_escaped(out, text, "", "\\");

@@ -8,8 +8,6 @@ struct words;
 
 void quote_word(FILE *out, const char *text);
 void quote_words(FILE *out, const struct words *words); /* with a blank before each */
-/* "--name=value" for an #SBATCH line. That has no way to hold a line break, which shows as \n. */
-void quote_directive(FILE *out, const char *option);
 void quote_comment(FILE *out, const char *text);
 
 #endif

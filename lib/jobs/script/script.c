@@ -8,8 +8,9 @@
 #include "jobs/script/launch_function.h"
 #include "jobs/script/quote.h"
 #include "jobs/spec/job.h"
-#include "jobs/spec/slurm_options.h"
 #include "jobs/spec/sweep.h"
+#include "launch/slurm/header.h"
+#include "launch/slurm/options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -54,11 +55,7 @@ static int put_preamble(FILE *out, const struct words *options, struct error *er
     char *library = layout_find("lib/rankwise/job.sh", err);
     if (!library)
         return -1;
-    for (size_t i = 0; i < options->count; i++) {
-        fputs("#SBATCH ", out);
-        quote_directive(out, options->items[i]);
-        putc('\n', out);
-    }
+    slurm_write_header(out, options);
     fputs("\nsource ", out);
     quote_word(out, library);
     fputs(" || exit\n\n", out);
@@ -113,6 +110,10 @@ static int put_first_cases(FILE *out, const struct sweep *sweep, struct error *e
         char *name = sweep_case_name(job);
         fprintf(out, "#   %zu  %s ", i, name);
         quote_words(out, &job->command);
+        for (size_t step = 0; step < job->step_count; step++) {
+            fprintf(out, "\n#        %s:", job->steps[step]->step);
+            quote_words(out, &job->steps[step]->command);
+        }
         putc('\n', out);
         free(name);
         job_destroy(job);
@@ -126,7 +127,8 @@ static int put_sweep_start(FILE *out, const struct sweep *sweep, const struct wo
                            const char *manner, struct error *err)
 {
     char *request = options->count ? slurm_describe(options) : xstrdup("run this with bash");
-    char *what = xasprintf("%zu cases, %s%s", sweep->count, manner, request);
+    char *what =
+        xasprintf("%zu case%s, %s%s", sweep->count, sweep->count == 1 ? "" : "s", manner, request);
     put_title(out, sweep->name, what);
     free(what);
     free(request);

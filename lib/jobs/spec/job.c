@@ -6,12 +6,14 @@
 #include "common/text.h"
 #include "jobs/spec/launch_options.h"
 #include "jobs/spec/placeholder.h"
+#include "jobs/spec/sbatch.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sysexits.h>
 
 enum { MOST_RANKS = 100000000, MOST_THREADS = 65536 };
@@ -58,27 +60,35 @@ static int read_env(struct job *job, struct error *err)
     return 0;
 }
 
-int64_t job_least_nodes(const struct job *job)
+/* The most that a step asks for, of those that give a number and no placeholder. */
+static int64_t most_of_steps(const struct config *steps, const char *key)
 {
-    const struct config *nodes = config_find(job->config, "slurm.nodes");
-    int64_t count = nodes && nodes->text ? strtol(nodes->text, NULL, 10) : 1;
-    return count > 0 && count < MOST_RANKS ? count : 1;
+    struct error ignored;
+    int64_t most = 1;
+    for (size_t i = 0; steps && i < steps->count; i++) {
+        int64_t count = 1;
+        config_integer(config_find(steps->children[i], key), 1, MOST_RANKS, &count, &ignored);
+        most = MAX(most, count);
+    }
+    return most;
 }
 
 /* Without `ranks`, Slurm's options say how many there are, as they would for srun. */
 static int read_ranks(struct job *job, struct error *err)
 {
-    const struct config *config = job->config;
+    const struct config *config = job->config, *ranks = config_find(config, "ranks");
+    const struct config *steps = config_find(config, "steps");
     int64_t per_node = 1;
     if (config_integer(config_find(config, "slurm.ntasks-per-node"), 1, MOST_THREADS, &per_node,
                        err) < 0)
         return -1;
-    job->ranks = job_least_nodes(job) * per_node;
-    if (job->ranks < launch_least_ranks(config))
-        job->ranks = launch_least_ranks(config);
-    const struct config *ranks = config_find(config, "ranks");
-    return config_integer(ranks ? ranks : config_find(config, "slurm.ntasks"), 1, MOST_RANKS,
-                          &job->ranks, err);
+    job->ranks = most_of_steps(steps, "ranks");
+    if (!ranks && job->ranks == 1)
+        job->ranks = MAX(sbatch_layout(config).tasks, launch_least_ranks(config));
+    if (job->ranks > MOST_RANKS)
+        return config_error(config, err, "asks for more than %d ranks", MOST_RANKS);
+    return config_integer(ranks || steps ? ranks : config_find(config, "slurm.ntasks"), 1,
+                          MOST_RANKS, &job->ranks, err);
 }
 
 static void put_number(struct config *map, const char *key, int64_t number)
@@ -88,11 +98,24 @@ static void put_number(struct config *map, const char *key, int64_t number)
     config_put(map, key, config_create_scalar(text, map->file, map->line));
 }
 
+struct config *job_values(const struct job *job)
+{
+    const struct config *given = config_find(job->config, "case");
+    struct config *values = given && given->kind == CONFIG_MAP
+                                ? config_copy(given)
+                                : config_create(CONFIG_MAP, job->config->file, job->config->line);
+    if (!config_child(values, "ranks"))
+        put_number(values, "ranks", job->ranks);
+    if (!config_child(values, "threads"))
+        put_number(values, "threads", job->threads);
+    return values;
+}
+
 static int read_layout(struct job *job, struct error *err)
 {
     const struct config *threads = config_find(job->config, "threads");
     const struct config *cpus = config_find(job->config, "slurm.cpus-per-task");
-    job->threads = 1;
+    job->threads = most_of_steps(config_find(job->config, "steps"), "threads");
     if (read_ranks(job, err) < 0 ||
         config_integer(threads ? threads : cpus, 1, MOST_THREADS, &job->threads, err) < 0)
         return -1;
@@ -101,6 +124,7 @@ static int read_layout(struct job *job, struct error *err)
     put_number(values, "threads", job->threads);
     int result = placeholders_fill(job->config, values, err);
     config_destroy(values);
+    job->tasks = job->ranks;
     job->cpus_per_rank = job->threads;
     return result < 0 ? -1 : config_integer(cpus, 1, MOST_THREADS, &job->cpus_per_rank, err);
 }
@@ -130,6 +154,30 @@ static int read_requeue(struct job *job, struct error *err)
     return 0;
 }
 
+static bool stays_in_folder(const char *path)
+{
+    return *path && *path != '/' && !text_ends_with(path, "/") && !text_starts_with(path, "../") &&
+           !strstr(path, "/../");
+}
+
+/* FILE, {TARGET: FILE}, or a list of either. */
+static int read_templates(struct job *job, const struct config *node, struct error *err)
+{
+    const char *source;
+    for (size_t i = 0; node && i < node->count; i++)
+        if (read_templates(job, node->children[i], err) < 0)
+            return -1;
+    if (!node || node->kind != CONFIG_SCALAR || config_text(node, &source, err) < 0)
+        return 0;
+    const char *target = node->key && node->parent != job->config ? node->key : basename(source);
+    if (!*source || !stays_in_folder(target))
+        return config_error(node, err,
+                            "wants FILE, or TARGET: FILE with a target inside the work folder");
+    words_add(&job->templates, "%s", source);
+    words_add(&job->filled, "%s", target);
+    return 0;
+}
+
 static int read_job(struct job *job, struct error *err)
 {
     const struct config *config = job->config;
@@ -143,21 +191,26 @@ static int read_job(struct job *job, struct error *err)
         config_text(config_find(config, "submitted_from"), &job->submitted_from, err) < 0 ||
         config_text(config_find(config, "directory"), &job->directory, err) < 0 ||
         config_boolean(config_find(config, "keep_finished"), &job->keep_finished, err) < 0 ||
+        config_boolean(config_find(config, "share"), &job->share, err) < 0 ||
+        config_text(config_find(config, "step"), &job->step, err) < 0 ||
+        config_text(config_find(config, "stdin"), &job->input, err) < 0 ||
+        read_templates(job, config_find(config, "template"), err) < 0 ||
         read_words(config_find(config, "command"), &job->command, err) < 0 ||
         read_words(config_find(config, "modules"), &job->modules, err) < 0 ||
         read_words(config_find(config, "setup"), &job->setup, err) < 0 ||
         read_words(config_find(config, "stage"), &job->stage, err) < 0 ||
         read_words(config_find(config, "after"), &job->after, err) < 0)
         return -1;
-    if (!job->command.count || !*job->command.items[0])
+    if (!config_find(config, "steps") && (!job->command.count || !*job->command.items[0]))
         return config_error(config, err, "nothing to run; add `command: [PROGRAM, ARGUMENT...]`");
-    if (job->directory && job->stage.count)
+    if (job->directory && (job->stage.count || job->templates.count))
         return config_error(config_find(config, "directory"), err,
-                            "cannot go with `stage`, which runs the program among its copies");
+                            "cannot go with `%s`, which runs the program among its copies",
+                            job->stage.count ? "stage" : "template");
     return launch_read_options(job, err);
 }
 
-struct job *job_create(struct config *config, struct error *err)
+struct job *job_create_single(struct config *config, struct error *err)
 {
     struct job *job = xcalloc(1, sizeof *job);
     job->config = config;
@@ -171,17 +224,20 @@ void job_destroy(struct job *job)
 {
     if (!job)
         return;
-    struct words *lists[] = {&job->command, &job->env,   &job->modules, &job->setup,
-                             &job->stage,   &job->after, &job->launch};
+    struct words *lists[] = {&job->command, &job->env,    &job->modules,   &job->setup, &job->stage,
+                             &job->after,   &job->launch, &job->templates, &job->filled};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         words_clear(lists[i]);
+    for (size_t i = 0; i < job->step_count; i++)
+        job_destroy(job->steps[i]);
+    free(job->steps);
     config_destroy(job->config);
     free(job);
 }
 
 bool job_has_work_folder(const struct job *job)
 {
-    return job->stage.count || (job->is_case && !job->directory);
+    return job->stage.count || job->templates.count || (job->is_case && !job->directory);
 }
 
 bool job_can_continue(const struct job *job)

@@ -1,4 +1,4 @@
-/* job.h: one run of one program, as its config describes it. */
+/* job.h: a program to run, or several steps, as its config describes it. */
 #ifndef RANKWISE_JOBS_SPEC_JOB_H
 #define RANKWISE_JOBS_SPEC_JOB_H
 
@@ -16,22 +16,37 @@ struct job {
     struct words command;
     struct words env; /* NAME=VALUE */
     struct words modules, setup, stage, after;
-    struct words launch; /* profile-ranks or debug-ranks, and its options other than -n */
+    const char *input;      /* the file for its stdin, or NULL */
+    struct words templates; /* the files to fill in */
+    struct words filled;    /* where each goes, in the work folder */
+    struct words launch;    /* profile-ranks or debug-ranks, and its options other than -n */
     int64_t ranks, threads, cpus_per_rank;
-    int signal; /* sent before the time limit, or 0 */
+    int64_t tasks; /* of `cpus_per_rank` each, that hold it; its ranks, unless it has steps */
+    int signal;    /* sent before the time limit, or 0 */
     int64_t signal_before_s;
     int64_t requeue;             /* times, at most */
     bool unfinished_status[256]; /* the exit statuses that mean "run me again" */
     bool is_case;
     bool keep_finished; /* even when its inputs have changed */
+    bool share;         /* others may read its folder */
+    const char *step;   /* its name, if it is a step */
+    struct job **steps; /* in order; the job then has no command */
+    size_t step_count;
+    size_t shared_steps; /* so many of the first are run once for all cases that agree on them */
 };
 
 /* Takes ownership of CONFIG, which came from job_load or sweep_case, even on failure. */
 struct job *job_create(struct config *config, struct error *err);
+/* The same, without reading its steps. */
+struct job *job_create_single(struct config *config, struct error *err);
 void job_destroy(struct job *job); /* accepts NULL */
 
-/* The fewest nodes that `slurm` asks for; 1 if it does not say. */
-int64_t job_least_nodes(const struct job *job);
+/* A map of the case's values, with `ranks` and `threads`. The caller destroys it. */
+struct config *job_values(const struct job *job);
+
+/* How many launches run side by side in the job that we are in, as a pack's cases do. */
+#define JOB_LAUNCHES_VARIABLE "RANKWISE_LAUNCHES"
+int job_launches(void);
 
 /* True if the program runs in a folder of its own, the run's work/. */
 bool job_has_work_folder(const struct job *job);

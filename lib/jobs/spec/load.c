@@ -6,9 +6,9 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "common/words.h"
-#include "jobs/spec/launch_options.h"
+#include "jobs/spec/keys.h"
 #include "jobs/spec/placeholder.h"
-#include "jobs/spec/slurm_options.h"
+#include "jobs/spec/sbatch.h"
 
 #include <libgen.h>
 #include <stdlib.h>
@@ -18,83 +18,10 @@
 
 static const char COMMAND_LINE[] = "command line";
 
-static const struct words *known_keys(void)
-{
-    static struct words keys;
-    if (!keys.count) {
-        words_split(&keys,
-                    "name command ranks threads modules env.* setup stage directory launcher out "
-                    "after signal signal_before requeue unfinished_status sweep pack at_once "
-                    "array_limit scaling keep_finished solver.* case.* submitted_from",
-                    " ");
-        slurm_add_keys(&keys);
-        launch_add_keys(&keys);
-    }
-    return &keys;
-}
-
-/* Keys that stand for a command's options are spelt as those are, with dashes. */
-static bool holds_options(const char *path)
-{
-    static const char *const groups[] = {"slurm", "profile", "debug"};
-    size_t length = strcspn(path, ".");
-    for (size_t i = 0; i < COUNT_OF(groups); i++)
-        if (strlen(groups[i]) == length && strncmp(path, groups[i], length) == 0)
-            return true;
-    return false;
-}
-
-static char *respelt(const char *path)
-{
-    char *usual = xstrdup(path);
-    bool dashes = holds_options(path);
-    for (char *c = usual; *c && (dashes || *c != '.'); c++)
-        if (*c == '_' || *c == '-')
-            *c = dashes ? '-' : '_';
-    return usual;
-}
-
-bool job_is_key(const char *path)
-{
-    const struct words *keys = known_keys();
-    char *usual = respelt(path);
-    bool known = false;
-    for (size_t i = 0; i < keys->count && !known; i++) {
-        const char *key = keys->items[i];
-        known = text_ends_with(key, ".*") ? strncmp(usual, key, strlen(key) - 1) == 0
-                                          : strcmp(usual, key) == 0;
-    }
-    free(usual);
-    return known;
-}
-
-/* A job that asks for memory one way is not in conflict with a site that asks another way. */
-static void drop_memory_options(struct config *config)
-{
-    for (const char *const *option = SLURM_MEMORY_OPTIONS; *option; option++)
-        config_remove(config_child(config, "slurm"), *option);
-}
-
-void job_set(struct config *config, const char *path, struct config *value)
-{
-    char *usual = respelt(path);
-    for (const char *const *option = SLURM_MEMORY_OPTIONS; *option; option++)
-        if (text_starts_with(usual, "slurm.") && strcmp(usual + strlen("slurm."), *option) == 0)
-            drop_memory_options(config);
-    /* The setting takes the place of a bare `profile: true`. */
-    char *group = xstrndup(usual, strcspn(usual, "."));
-    const struct config *old = config_child(config, group);
-    if (old && old->kind == CONFIG_SCALAR)
-        config_remove(config, group);
-    config_set(config, usual, value);
-    free(group);
-    free(usual);
-}
-
 static int add_once(struct config *layer, const char *path, const struct config *value,
                     struct error *err)
 {
-    char *usual = respelt(path);
+    char *usual = keys_respell(path);
     const struct config *first = config_find(layer, usual);
     int result = 0;
     if (first)
@@ -108,25 +35,66 @@ static int add_once(struct config *layer, const char *path, const struct config 
 
 static bool only_holds_an_anchor(const struct config *node)
 {
-    static const char *const groups[] = {"slurm", "profile", "debug", "env", "solver"};
+    static const char *const groups[] = {"slurm",  "profile", "debug",  "env",
+                                         "solver", "steps",   "results"};
     return text_starts_with(node->key, "x-") || node->key[0] == '.' ||
-           (node->anchored && !job_is_key(node->key) &&
+           (node->anchored && !keys_include(node->key) &&
             !text_nearest(node->key, groups, COUNT_OF(groups)));
+}
+
+/* PREFIX is "" or "steps.NAME.". */
+static int add_setting(struct config *layer, const char *prefix, const struct config *node,
+                       struct error *err)
+{
+    char *path = xasprintf("%s%s", prefix, node->key), *below = xasprintf("%s.", path);
+    bool is_group = node->kind == CONFIG_MAP && node->count && keys_hold_options(node->key) &&
+                    !keys_hold_options(prefix);
+    int result = is_group ? 0 : add_once(layer, path, node, err);
+    for (size_t i = 0; is_group && i < node->count && result == 0; i++)
+        result = add_setting(layer, below, node->children[i], err);
+    free(below);
+    free(path);
+    return result;
+}
+
+/* The list becomes a map by name, so that a path such as steps.solve.ranks reaches a step. */
+static int add_step(struct config *layer, const struct config *step, size_t position,
+                    struct error *err)
+{
+    char number[24];
+    snprintf(number, sizeof number, "%zu", position + 1);
+    const char *name = step->key ? step->key : number;
+    struct config *steps = config_child(layer, "steps");
+    if (step->kind != CONFIG_MAP)
+        return config_error(step, err, "a step is a mapping, with a `name` and a `command`");
+    if (config_text(config_find(step, "name"), &name, err) < 0)
+        return -1;
+    if (strchr(name, '.'))
+        return config_error(step, err, "a step's name has no dot, unlike '%.100s'", name);
+    if (config_child(steps, name))
+        return config_error(step, err, "the step on line %d is called '%.100s' too",
+                            config_child(steps, name)->line, name);
+    config_put(steps, name, config_create(CONFIG_MAP, step->file, step->line));
+    char *prefix = xasprintf("steps.%s.", name);
+    int result = 0;
+    for (size_t i = 0; i < step->count && result == 0; i++)
+        if (strcmp(step->children[i]->key, "name") != 0)
+            result = add_setting(layer, prefix, step->children[i], err);
+    free(prefix);
+    return result;
 }
 
 static int add_to_layer(struct config *layer, const struct config *node, struct error *err)
 {
     if (only_holds_an_anchor(node))
         return 0;
-    if (node->kind != CONFIG_MAP || !holds_options(node->key) || !node->count)
-        return add_once(layer, node->key, node, err);
-    int result = 0;
-    for (size_t i = 0; i < node->count && result == 0; i++) {
-        char *path = xasprintf("%s.%s", node->key, node->children[i]->key);
-        result = add_once(layer, path, node->children[i], err);
-        free(path);
-    }
-    return result;
+    if (strcmp(node->key, "steps") != 0 || !node->count)
+        return add_setting(layer, "", node, err);
+    config_put(layer, "steps", config_create(CONFIG_MAP, node->file, node->line));
+    for (size_t i = 0; i < node->count; i++)
+        if (add_step(layer, node->children[i], i, err) < 0)
+            return -1;
+    return 0;
 }
 
 static int merge_file(struct config *config, const char *path, struct error *err)
@@ -138,8 +106,8 @@ static int merge_file(struct config *config, const char *path, struct error *err
     int result = 0;
     for (size_t i = 0; i < file->count && result == 0; i++)
         result = add_to_layer(layer, file->children[i], err);
-    if (slurm_memory_option(config_child(layer, "slurm")))
-        drop_memory_options(config);
+    if (sbatch_memory_option(config_child(layer, "slurm")))
+        keys_drop_memory_options(config);
     config_merge(config, layer);
     config_destroy(layer);
     config_destroy(file);
@@ -178,7 +146,8 @@ static int apply_override(struct config *config, const char *argument, struct er
     const char *text = strchrnul(argument, '=');
     if (!*text++)
         return error_set(err, "%s: expected key=value, not '%s'", COMMAND_LINE, argument);
-    bool as_yaml = *text == '[' && text_ends_with(text, "]") && !text_starts_with(argument, "env.");
+    bool as_yaml = *text == '[' && text_ends_with(text, "]") &&
+                   !text_starts_with(argument, "env.") && !text_starts_with(argument, "results.");
     struct config *value = as_yaml ? config_parse_yaml(text, COMMAND_LINE, err)
                                    : config_create_scalar(text, COMMAND_LINE, 0);
     if (!value)
@@ -186,7 +155,7 @@ static int apply_override(struct config *config, const char *argument, struct er
     forget_lines(value);
     value->absent = !*text;
     char *path = xstrndup(argument, text - 1 - argument);
-    job_set(config, path, value);
+    keys_set(config, path, value);
     free(path);
     return 0;
 }
@@ -202,21 +171,6 @@ static void add_dependencies(struct config *config, const struct words *more)
     for (size_t i = 0; i < more->count; i++)
         config_append(all, config_create_scalar(more->items[i], COMMAND_LINE, 0));
     config_put(config, "after", all);
-}
-
-static int check_keys(const struct config *config, struct error *err)
-{
-    /* `profile: false` and the like are values, where a mapping may also stand. */
-    struct words keys = {0};
-    words_add_all(&keys, known_keys());
-    for (size_t i = 0; i < config->count; i++) {
-        const struct config *node = config->children[i];
-        if (node->kind == CONFIG_SCALAR && strcmp(node->key, "profile") == 0)
-            words_add(&keys, "%s", node->key);
-    }
-    int result = config_check_keys(config, (const char *const *)keys.items, keys.count, err);
-    words_clear(&keys);
-    return result;
 }
 
 /* The examples can be named from any directory, as they are from the root of a checkout. */
@@ -264,15 +218,17 @@ static int split_command(struct config *command, struct error *err)
     return 0;
 }
 
-static int resolve_command(struct config *config, const char *path, struct error *err)
+/* CONFIG is the job, or one of its steps. */
+static int resolve_command(struct config *config, bool has_solver, const char *path,
+                           struct error *err)
 {
-    if (config_find(config, "solver"))
+    if (has_solver && !config_find(config, "steps"))
         set_default(config, "command", "solver {config}");
     struct config *command = config_find(config, "command");
     if (command && command->kind == CONFIG_SCALAR && split_command(command, err) < 0)
         return -1;
     /* A program that reads this very file must see its overrides, and its case's values. */
-    for (size_t i = 1; command && config_find(config, "solver") && i < command->count; i++) {
+    for (size_t i = 1; command && has_solver && i < command->count; i++) {
         struct config *word = command->children[i];
         if (word->text && (is_same_file(word->text, path) || text_ends_with(path, word->text)) &&
             config_is_yaml(word->text))
@@ -296,7 +252,8 @@ static void expand_home(struct config *node)
 
 static void expand_homes(struct config *config)
 {
-    static const char *const keys[] = {"out", "stage", "directory", "debug.control"};
+    static const char *const keys[] = {"out",           "stage", "directory",
+                                       "debug.control", "stdin", "template"};
     const struct config *command = config_find(config, "command");
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         expand_home(config_find(config, keys[i]));
@@ -332,6 +289,45 @@ static int resolve_paths(struct config *config, const char *path, struct error *
     return result;
 }
 
+static int resolve_commands(struct config *config, const char *path, struct error *err)
+{
+    const struct config *steps = config_find(config, "steps");
+    bool has_solver = config_find(config, "solver");
+    if (resolve_command(config, has_solver, path, err) < 0)
+        return -1;
+    expand_homes(config);
+    for (size_t i = 0; steps && i < steps->count; i++) {
+        struct config *step = steps->children[i];
+        if (step->kind == CONFIG_MAP &&
+            resolve_command(step, has_solver || config_find(step, "solver"), path, err) < 0)
+            return -1;
+        expand_homes(step);
+    }
+    return 0;
+}
+
+static bool has_any(const struct config *config, const char *const *keys)
+{
+    while (*keys && !config_find(config, *keys))
+        keys++;
+    return *keys;
+}
+
+bool job_is_study(const struct config *config)
+{
+    return has_any(config, (const char *const[]){"sweep", "steps", "results", "repeat", NULL});
+}
+
+static void settle_study(struct config *config, const char *typed)
+{
+    /* Adding results to a plain job does not move it to a work folder. */
+    if (!has_any(config,
+                 (const char *const[]){"sweep", "steps", "repeat", "stage", "template", NULL}))
+        set_default(config, "directory", ".");
+    if (typed)
+        config_put(config, "submitted_as", config_create_scalar(typed, COMMAND_LINE, 0));
+}
+
 static int load(struct config *config, const char *path, const struct job_sources *sources,
                 struct error *err)
 {
@@ -344,10 +340,12 @@ static int load(struct config *config, const char *path, const struct job_source
         if (apply_override(config, sources->overrides.items[i], err) < 0)
             return -1;
     add_dependencies(config, &sources->after);
-    if (check_keys(config, err) < 0 || resolve_command(config, path, err) < 0)
+    if (keys_check(config, err) < 0 || resolve_commands(config, path, err) < 0 ||
+        resolve_paths(config, path, err) < 0)
         return -1;
-    expand_homes(config);
-    return resolve_paths(config, path, err);
+    if (job_is_study(config))
+        settle_study(config, sources->typed);
+    return 0;
 }
 
 struct config *job_load(const struct job_sources *sources, struct error *err)

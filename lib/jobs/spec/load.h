@@ -12,14 +12,13 @@ struct job_sources {
     const char *site;       /* NULL for the usual places */
     struct words overrides; /* "key=value" */
     struct words after;     /* added to the file's */
+    const char *typed;      /* the command that asks for the job, or NULL */
 };
 
 /* The caller destroys the result. Its keys are all known, and its `out` is absolute. */
 struct config *job_load(const struct job_sources *sources, struct error *err);
 
-/* True if the dotted PATH names a setting of a job. */
-bool job_is_key(const char *path);
-/* Set one, in any spelling, and drop whatever it takes the place of. Owns VALUE. */
-void job_set(struct config *config, const char *path, struct config *value);
+/* True if it has `sweep`, `steps`, `results` or `repeat`, and so runs as one case or more. */
+bool job_is_study(const struct config *config);
 
 #endif

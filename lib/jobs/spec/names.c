@@ -3,10 +3,17 @@
 
 #include "common/memory.h"
 #include "common/sigsafe/hash.h"
+#include "common/sigsafe/safe_text.h"
 #include "common/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
+
+int job_launches(void)
+{
+    int64_t count = safe_number(getenv(JOB_LAUNCHES_VARIABLE));
+    return count > 0 && count <= INT32_MAX ? (int)count : 1;
+}
 
 char *job_path(const struct job *job, const char *path)
 {

@@ -61,11 +61,41 @@ static const struct config *whole_value(const struct config *node, const struct 
     return NULL;
 }
 
-static bool is_under(const struct config *node, const char *key)
+static bool has_key(const struct config *node, const char *key)
 {
-    while (node->parent && node->parent->parent)
-        node = node->parent;
-    return node->key && strcmp(node->key, key) == 0;
+    return node && node->key && strcmp(node->key, key) == 0;
+}
+
+static bool is_at_top(const struct config *node, const char *key)
+{
+    return has_key(node, key) && node->parent && !node->parent->parent;
+}
+
+/* In the `setup` of the job, or of a step. */
+static bool is_shell(const struct config *node)
+{
+    for (; node->parent; node = node->parent)
+        if (has_key(node, "setup") &&
+            (!node->parent->parent || is_at_top(node->parent->parent, "steps")))
+            return true;
+    return false;
+}
+
+static bool is_pattern(const struct config *node)
+{
+    return is_at_top(node->parent, "results") ||
+           (has_key(node, "pattern") && is_at_top(node->parent->parent, "results"));
+}
+
+/* A regular expression that matches just TEXT, which it frees. */
+static char *as_pattern(char *text)
+{
+    char *pattern = xcalloc(2 * strlen(text) + 1, 1), *end = pattern;
+    for (const char *c = text; *c; *end++ = *c++)
+        if (strchr("\\.[]{}()*+?^$|-", *c))
+            *end++ = '\\';
+    free(text);
+    return pattern;
 }
 
 struct filling {
@@ -105,8 +135,10 @@ static int fill_text(struct config *node, struct filling *filling, struct error 
         if ((result = charge(filling, node, value, err)) < 0)
             break;
         char *text = placeholder_text(value, " ");
+        if (is_pattern(node))
+            text = as_pattern(text);
         /* No one way of quoting is right for every place in a line of shell. */
-        if (is_under(node, "setup") && text[strspn(text, NAME_CHARACTERS "+=,/:@% ")])
+        if (is_shell(node) && text[strspn(text, NAME_CHARACTERS "+=,/:@% ")])
             result = config_error(node, err,
                                   "the shell would act on %.*s, which is '%.100s'; pass it in env",
                                   (int)length, at, text);
@@ -127,7 +159,7 @@ static int fill_text(struct config *node, struct filling *filling, struct error 
 static int fill(struct config *node, struct filling *filling, struct error *err)
 {
     const struct config *whole = whole_value(node, filling->values);
-    if (whole && !is_under(node, "setup")) {
+    if (whole && !is_shell(node) && !is_pattern(node)) {
         if (charge(filling, node, whole, err) < 0)
             return -1;
         config_replace(node, config_copy(whole));
@@ -146,17 +178,51 @@ int placeholders_fill(struct config *config, const struct config *values, struct
     return fill(config, &(struct filling){.values = values}, err);
 }
 
-void placeholders_collect(const struct config *config, struct config *names)
+enum { COUNT_LINES = -1 };
+
+static void collect(const char *text, const char *file, int line, struct config *names)
 {
+    const char *counted = line == COUNT_LINES ? text : NULL;
     size_t length;
-    if (bare_name(config))
-        config_put(names, bare_name(config), config_create_scalar("", config->file, config->line));
-    for (const char *at = config->text; at && (at = placeholder_next(config->text, at, &length));
-         at += length) {
+    line = counted ? 1 : line;
+    for (const char *at = text; (at = placeholder_next(text, at, &length)); at += length) {
+        for (; counted && counted < at; counted++)
+            line += *counted == '\n';
         char *name = xstrndup(at + 1, length - 2);
-        config_put(names, name, config_create_scalar("", config->file, config->line));
+        if (name[strspn(name, "0123456789")]) /* not a pattern's {2} */
+            config_put(names, name, config_create_scalar("", file, line));
         free(name);
     }
+}
+
+void placeholders_collect(const struct config *config, struct config *names)
+{
+    if (bare_name(config))
+        config_put(names, bare_name(config), config_create_scalar("", config->file, config->line));
+    if (config->text)
+        collect(config->text, config->file, config->line, names);
     for (size_t i = 0; i < config->count; i++)
         placeholders_collect(config->children[i], names);
+}
+
+void placeholders_collect_text(const char *text, const char *file, struct config *names)
+{
+    collect(text, file, COUNT_LINES, names);
+}
+
+void placeholders_write_text(FILE *out, const char *text, const struct config *values)
+{
+    const char *done = text;
+    size_t length;
+    for (const char *at = text; (at = placeholder_next(text, at, &length)); at += length) {
+        const struct config *value = value_of(values, at, length);
+        if (!value)
+            continue;
+        char *filling = placeholder_text(value, " ");
+        fwrite(done, 1, at - done, out);
+        fputs(filling, out);
+        free(filling);
+        done = at + length;
+    }
+    fputs(done, out);
 }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 struct config;
 struct error;
@@ -17,6 +18,10 @@ int placeholders_fill(struct config *config, const struct config *values, struct
 
 /* Put every name that CONFIG has between braces in the map NAMES, with its place. */
 void placeholders_collect(const struct config *config, struct config *names);
+
+/* The same two for the TEXT of a FILE. A value is written as it is, and is not searched in turn. */
+void placeholders_collect_text(const char *text, const char *file, struct config *names);
+void placeholders_write_text(FILE *out, const char *text, const struct config *values);
 
 /* A scalar's text, or a list's items with SEPARATOR between. The caller frees it. */
 char *placeholder_text(const struct config *value, const char *separator);

@@ -3,12 +3,13 @@
 #include "common/config/config.h"
 #include "common/error.h"
 #include "common/memory.h"
-#include "common/sigsafe/hash.h"
 #include "common/text.h"
+#include "jobs/spec/hash.h"
 #include "jobs/spec/job.h"
+#include "jobs/spec/keys.h"
 #include "jobs/spec/launch_options.h"
-#include "jobs/spec/load.h"
 #include "jobs/spec/placeholder.h"
+#include "jobs/spec/template.h"
 
 #include <err.h>
 #include <inttypes.h>
@@ -16,13 +17,17 @@
 #include <string.h>
 
 /* These belong to the sweep as a whole. */
-static const char *const SWEEP_KEYS[] = {"sweep",       "pack",    "at_once",
-                                         "array_limit", "scaling", NULL};
+static const char *const SWEEP_KEYS[] = {"sweep",   "pack",         "at_once", "array_limit",
+                                         "scaling", "submitted_as", NULL};
+/* A value may have one of these names without meaning the setting. */
+static const char *const FREE_NAMES[] = {"repeat", "share", "step", NULL};
 static const char *const FIXED_KEYS[] = {"name",           "out",           "after",
                                          "submitted_from", "keep_finished", NULL};
-/* These say when and where a case runs, not what it computes. Ranks and threads count by value. */
-static const char *const UNHASHED_KEYS[] = {
-    "slurm", "signal", "signal_before", "requeue", "ranks", "threads", NULL};
+
+static bool is_setting(const char *name)
+{
+    return keys_include(name) && !text_is_among(name, FREE_NAMES);
+}
 
 /* Of the axes that have values so far; it stops counting past the limit. */
 static int64_t combinations(const struct config *grid)
@@ -82,7 +87,10 @@ static int add_axis(struct config *grid, const char *name, const struct config *
     static const char *const groups[] = {"solver", "slurm", "env", "profile", "debug", NULL};
     if (axis->absent && !axis->line)
         return 0; /* taken away on the command line */
-    if (axis->kind == CONFIG_MAP && text_is_among(name, groups))
+    bool is_range = config_child(axis, "to");
+    if (axis->kind == CONFIG_MAP &&
+        (text_is_among(name, groups) ||
+         (!is_range && (strcmp(name, "steps") == 0 || text_starts_with(name, "steps.")))))
         return add_group(grid, name, axis, err);
     if (text_is_among(name, SWEEP_KEYS) || text_is_among(name, FIXED_KEYS))
         return config_error(axis, err, "is the same for all cases; give the value another name");
@@ -99,35 +107,63 @@ static int add_axis(struct config *grid, const char *name, const struct config *
     return values->count ? 0 : config_error(axis, err, "has no values");
 }
 
+static int add_repeats(const struct sweep *sweep, struct config *grid, struct error *err)
+{
+    const struct config *repeat = config_find(sweep->config, "repeat");
+    if (config_child(grid, "repeat"))
+        return config_error(repeat, err, "`sweep` has a value of that name too; keep one of them");
+    struct config *range = config_create(CONFIG_MAP, repeat->file, repeat->line);
+    char *last = xasprintf("%" PRId64, sweep->repeat);
+    config_put(range, "to", config_create_scalar(last, repeat->file, repeat->line));
+    int result = add_axis(grid, "repeat", range, err);
+    config_destroy(range);
+    free(last);
+    return result;
+}
+
+/* With no AXES, it has one case. */
 static int add_grid(struct sweep *sweep, const struct config *axes, struct error *err)
 {
-    if (axes->kind != CONFIG_MAP || !axes->count)
+    const struct config *place = axes ? axes : sweep->config;
+    if (axes && (axes->kind != CONFIG_MAP || !axes->count))
         return config_error(axes, err, "wants NAME: [VALUE, ...], or a list of such mappings");
-    struct config *grid = config_create(CONFIG_MAP, axes->file, axes->line);
+    struct config *grid = config_create(CONFIG_MAP, place->file, place->line);
     sweep->grid_starts[sweep->grids->count] = sweep->count;
     config_append(sweep->grids, grid);
-    for (size_t i = 0; i < axes->count; i++)
+    for (size_t i = 0; axes && i < axes->count; i++)
         if (add_axis(grid, axes->children[i]->key, axes->children[i], err) < 0)
             return -1;
-    if (!grid->count)
+    if (axes && !grid->count)
         return config_error(axes, err, "has no values");
+    if (sweep->repeat > 1 && add_repeats(sweep, grid, err) < 0)
+        return -1;
     if ((sweep->count += combinations(grid)) > SWEEP_MOST_CASES)
-        return refuse_size(axes, err);
-    sweep->ranks_vary |= config_child(grid, "ranks") != NULL;
+        return refuse_size(place, err);
+    for (size_t i = 0; i < grid->count; i++)
+        sweep->ranks_vary |= text_ends_with(grid->children[i]->key, "ranks");
     return 0;
+}
+
+static bool may_vary(const struct config *ranks)
+{
+    return ranks && (!ranks->text || strchr(ranks->text, '{'));
 }
 
 static int read_sweep(struct sweep *sweep, struct error *err)
 {
     const struct config *config = sweep->config, *grids = config_find(config, "sweep");
-    const struct config *ranks = config_find(config, "ranks");
+    const struct config *ranks = config_find(config, "ranks"),
+                        *steps = config_find(config, "steps");
     static const char *const scalings[] = {"strong", "weak", NULL};
     const char *out = "out";
     int weak = false;
     sweep->name = "sweep";
+    sweep->repeat = 1;
     if (config_text(config_find(config, "name"), &sweep->name, err) < 0 ||
         config_text(config_find(config, "out"), &out, err) < 0 ||
         config_choice(config_find(config, "scaling"), scalings, &weak, err) < 0 ||
+        config_integer(config_find(config, "repeat"), 1, SWEEP_MOST_CASES, &sweep->repeat, err) <
+            0 ||
         config_boolean(config_find(config, "pack"), &sweep->pack, err) < 0 ||
         config_integer(config_find(config, "at_once"), 1, INT32_MAX, &sweep->at_once, err) < 0 ||
         config_integer(config_find(config, "array_limit"), 1, INT32_MAX, &sweep->array_limit, err) <
@@ -137,22 +173,27 @@ static int read_sweep(struct sweep *sweep, struct error *err)
     sweep->folder = xasprintf("%s/%s", out, name);
     free(name);
     sweep->weak = weak;
-    sweep->ranks_vary = ranks && (!ranks->text || strchr(ranks->text, '{'));
+    sweep->ranks_vary = may_vary(ranks);
+    for (size_t i = 0; grids && steps && i < steps->count; i++)
+        sweep->ranks_vary |= may_vary(config_find(steps->children[i], "ranks"));
     for (size_t i = 0; i < config->count; i++)
-        if (!text_is_among(config->children[i]->key, SWEEP_KEYS))
+        if (!text_is_among(config->children[i]->key, SWEEP_KEYS) &&
+            strcmp(config->children[i]->key, "repeat") != 0)
             config_put(sweep->common, config->children[i]->key, config_copy(config->children[i]));
     /* A packed sweep's `slurm` sizes the allocation, and says nothing of one case's ranks. */
-    if (sweep->pack && !ranks) {
+    if (sweep->pack && !ranks && !steps) {
         char *least = xasprintf("%" PRId64, launch_least_ranks(config));
         config_put(sweep->common, "ranks", config_create_scalar(least, config->file, config->line));
         free(least);
     }
     placeholders_collect(sweep->common, sweep->placeholders);
     sweep->grid_starts = xcalloc(config_length(grids) + 1, sizeof *sweep->grid_starts);
+    if (!grids)
+        return add_grid(sweep, NULL, err);
     for (size_t i = 0; i < config_length(grids); i++)
         if (add_grid(sweep, config_item(grids, i), err) < 0)
             return -1;
-    return sweep->count ? 0 : config_error(grids ? grids : config, err, "there are no cases");
+    return sweep->count ? 0 : config_error(grids, err, "there are no cases");
 }
 
 struct sweep *sweep_create(struct config *config, struct error *err)
@@ -184,17 +225,16 @@ void sweep_destroy(struct sweep *sweep)
 }
 
 static int check_axis(const struct sweep *sweep, const struct config *axis,
-                      const struct config *axes, struct error *err)
+                      const struct config *axes, const struct config *used, struct error *err)
 {
-    const struct config *used = sweep->placeholders;
     if (config_child(used, axis->key)) {
         for (size_t i = 0; i < sweep->grids->count; i++)
-            if (!config_child(sweep->grids->children[i], axis->key) && !job_is_key(axis->key))
+            if (!config_child(sweep->grids->children[i], axis->key) && !is_setting(axis->key))
                 return config_error(sweep->grids->children[i], err,
                                     "these cases give no value for {%s}", axis->key);
         return 0;
     }
-    if (job_is_key(axis->key))
+    if (is_setting(axis->key) || (sweep->repeat > 1 && strcmp(axis->key, "repeat") == 0))
         return 0;
     for (size_t i = 0; i < used->count; i++) {
         const char *name = used->children[i]->key, *wanted = axis->key;
@@ -213,26 +253,43 @@ int sweep_check_names(const struct sweep *sweep, struct error *err)
     struct config *axes = config_create(CONFIG_MAP, "", 0);
     for (size_t i = 0; i < sweep->grids->count; i++)
         config_merge(axes, sweep->grids->children[i]);
-    int result = 0;
+    struct config *used = config_copy(sweep->placeholders);
+    struct job *first = sweep_case(sweep, 0, err);
+    int result = first ? 0 : -1;
+    for (size_t i = 0; first && i <= first->step_count; i++)
+        templates_collect_names(i < first->step_count ? first->steps[i] : first, used);
     for (size_t i = 0; i < axes->count && result == 0; i++)
-        result = check_axis(sweep, axes->children[i], axes, err);
+        result = check_axis(sweep, axes->children[i], axes, used, err);
+    job_destroy(first);
+    config_destroy(used);
     config_destroy(axes);
     return result;
 }
 
-void sweep_layout_names(const struct sweep *sweep, struct words *names)
+static void add_layout_names(const struct config *config, const char *prefix, struct words *names)
 {
     static const char *const keys[] = {"ranks", "threads", "slurm.nodes", "slurm.ntasks"};
     struct config *used = config_create(CONFIG_MAP, "", 0);
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const struct config *node = config_find(sweep->common, keys[i]);
-        words_add(names, "%s", keys[i]);
+        const struct config *node = config_find(config, keys[i]);
+        words_add(names, "%s%s", prefix, keys[i]);
         if (node)
             placeholders_collect(node, used);
     }
     for (size_t i = 0; i < used->count; i++)
         words_add(names, "%s", used->children[i]->key);
     config_destroy(used);
+}
+
+void sweep_layout_names(const struct sweep *sweep, struct words *names)
+{
+    const struct config *steps = config_find(sweep->common, "steps");
+    add_layout_names(sweep->common, "", names);
+    for (size_t i = 0; steps && i < steps->count; i++) {
+        char *prefix = xasprintf("steps.%s.", steps->children[i]->key);
+        add_layout_names(steps->children[i], prefix, names);
+        free(prefix);
+    }
 }
 
 /* The last axis varies fastest. */
@@ -261,8 +318,8 @@ static bool sets_key(const struct sweep *sweep, const char *name)
 {
     bool layout = strcmp(name, "ranks") == 0 || strcmp(name, "threads") == 0;
     if (layout || strchr(name, '.'))
-        return job_is_key(name);
-    return !config_child(sweep->placeholders, name) && job_is_key(name);
+        return is_setting(name);
+    return !config_child(sweep->placeholders, name) && is_setting(name);
 }
 
 struct job *sweep_case(const struct sweep *sweep, size_t index, struct error *err)
@@ -271,27 +328,16 @@ struct job *sweep_case(const struct sweep *sweep, size_t index, struct error *er
     int result = placeholders_fill(config, values, err);
     for (size_t i = 0; i < values->count; i++)
         if (sets_key(sweep, values->children[i]->key))
-            job_set(config, values->children[i]->key, config_copy(values->children[i]));
-    config_put(config, "case", values);
+            keys_set(config, values->children[i]->key, config_copy(values->children[i]));
+    /* A case's own config.yaml can be run again. */
+    if (!values->count && config_find(config, "case"))
+        config_destroy(values);
+    else
+        config_put(config, "case", values);
     if (result == 0)
         return job_create(config, err);
     config_destroy(config);
     return NULL;
-}
-
-/* The order of a map's keys makes no difference. */
-static uint64_t hash_tree(const struct config *node)
-{
-    uint64_t hash = node->text ? hash_text(0, node->text) : 0;
-    for (size_t i = 0; i < node->count; i++) {
-        const struct config *child = node->children[i];
-        if (!child->key)
-            hash = hash_number(hash, hash_tree(child));
-        else if (!child->absent && (node->parent || !(text_is_among(child->key, FIXED_KEYS) ||
-                                                      text_is_among(child->key, UNHASHED_KEYS))))
-            hash += hash_text(hash_tree(child), child->key);
-    }
-    return hash;
 }
 
 char *sweep_case_name(const struct job *job)
@@ -299,14 +345,15 @@ char *sweep_case_name(const struct job *job)
     enum { LONGEST_LABEL = 72 };
     const struct config *values = config_find(job->config, "case");
     struct words pairs = {0};
-    for (size_t i = 0; i < values->count; i++) {
+    for (size_t i = 0; i < values->count && values->kind == CONFIG_MAP; i++) {
         const char *key = values->children[i]->key, *dot = strrchr(key, '.');
         char *text = placeholder_text(values->children[i], " ");
         words_add(&pairs, "%s=%s", dot ? dot + 1 : key, text);
         free(text);
     }
-    char *label = words_join(&pairs, "+"), *safe = job_safe_text(label, LONGEST_LABEL);
-    uint64_t hash = hash_number(hash_number(hash_tree(job->config), job->ranks), job->threads);
+    char *label = words_join(&pairs, "+"),
+         *safe = job_safe_text(*label ? label : "case", LONGEST_LABEL);
+    uint64_t hash = hash_of_case(job);
     /* Where the label was cut, the hash alone must tell the cases apart. */
     char *name = strlen(label) > LONGEST_LABEL ? xasprintf("%s-%016" PRIx64, safe, hash)
                                                : xasprintf("%s-%08" PRIx32, safe, (uint32_t)hash);

@@ -1,4 +1,4 @@
-/* sweep.h: the cases that a config's `sweep` describes. Nothing here touches the disk. */
+/* sweep.h: the cases that a config's `sweep` and `repeat` describe; without them there is one. */
 #ifndef RANKWISE_JOBS_SPEC_SWEEP_H
 #define RANKWISE_JOBS_SPEC_SWEEP_H
 
@@ -20,6 +20,7 @@ struct sweep {
     size_t count;
     bool pack, weak;
     bool ranks_vary;
+    int64_t repeat; /* each case comes so many times in a row, with the value `repeat` if above 1 */
     int64_t at_once;             /* or 0 */
     int64_t array_limit;         /* or 0 */
     struct config *common;       /* what all cases start from */

@@ -1,10 +1,11 @@
 #include "jobs/submit/follow.h"
 
 #include "common/error.h"
-#include "common/memory.h"
 #include "common/sigsafe/clock.h"
 #include "common/words.h"
+#include "jobs/runner/collect.h"
 #include "jobs/submit/queued.h"
+#include "jobs/sweep/tail.h"
 #include "launch/slurm/queue.h"
 #include "rundir/status/status.h"
 
@@ -13,33 +14,17 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 struct follower {
     const struct config *config;
     const struct words *ids;
     const char *folder;
-    char *log;
-    off_t shown;
+    struct tail *tail;
 };
 
 static double now_s(void)
 {
     return (double)clock_ns(CLOCK_MONOTONIC) / 1e9;
-}
-
-/* Opened afresh each time, which is what makes NFS look again. */
-static void show_log(struct follower *follower)
-{
-    FILE *log = follower->log ? fopen(follower->log, "re") : NULL;
-    if (!log)
-        return;
-    char bytes[1 << 16];
-    fseeko(log, follower->shown, SEEK_SET);
-    for (size_t size; (size = fread(bytes, 1, sizeof bytes, log)); follower->shown += size)
-        fwrite(bytes, 1, size, stdout);
-    fclose(log);
-    fflush(stdout);
 }
 
 /* 1, 0, or -1 if Slurm does not answer. */
@@ -68,7 +53,7 @@ static int wait_for_queue(struct follower *follower, struct error *err)
     for (bool ended = false;;) {
         double pause = fmin(fmax(SHORTEST_S, (now_s() - start) / 10), LONGEST_S);
         poll(NULL, 0, (int)(1000 * fmin(pause, 1)));
-        show_log(follower);
+        tail_show(follower->tail);
         if (!ended && (ended = has_ended(follower)))
             start = now_s();
         if (now_s() - asked < pause)
@@ -98,35 +83,34 @@ static int conclude_for_job(const struct follower *follower, struct job_status *
         status->exit_status = status->state == JOB_KILLED ? status->exit_status : EXIT_FAILURE;
         status->state = JOB_KILLED;
         record_write_status(follower->folder, status, &ignored);
+        runner_collect(follower->folder, COLLECT_UNSEEN);
     }
     free(state);
     return completed ? EXIT_SUCCESS : status->exit_status;
 }
 
-int follow_job(const struct config *config, const char *id, const char *folder, struct error *err)
+int follow_job(const struct config *config, const char *id, const char *folder, struct tail *tail,
+               struct error *err)
 {
     struct words ids = {0};
     words_add(&ids, "%s", id);
-    struct follower follower = {config, &ids, folder, xasprintf("%s/%s", folder, RUNFILE_LOG), 0};
+    struct follower follower = {config, &ids, folder, tail};
     struct job_status status;
-    struct stat earlier;
-    record_read_status(folder, &status);
-    if (status.state == JOB_PENDING && status.attempts && stat(follower.log, &earlier) == 0)
-        follower.shown = earlier.st_size;
     int result = wait_for_queue(&follower, err);
-    show_log(&follower);
+    tail_show(tail);
     record_read_status(folder, &status);
     bool spoke =
         status.state == JOB_OK || status.state == JOB_FAILED || status.state == JOB_UNFINISHED;
     if (result == 0)
         result = spoke ? status.exit_status : conclude_for_job(&follower, &status);
-    free(follower.log);
     words_clear(&ids);
     return result;
 }
 
 int follow_sweep(const struct config *config, const struct words *ids, const char *folder,
-                 struct error *err)
+                 struct tail *tail, struct error *err)
 {
-    return wait_for_queue(&(struct follower){.config = config, .ids = ids, .folder = folder}, err);
+    int result = wait_for_queue(&(struct follower){config, ids, folder, tail}, err);
+    tail_show(tail);
+    return result;
 }

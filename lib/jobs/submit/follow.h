@@ -5,13 +5,15 @@
 
 struct config;
 struct error;
+struct tail;
 struct words;
 
-/* Copy the job's log to stdout as it grows. Returns its exit status, or -1. */
-int follow_job(const struct config *config, const char *id, const char *folder, struct error *err);
+/* Show TAIL as it grows. Returns the job's exit status, or -1. */
+int follow_job(const struct config *config, const char *id, const char *folder, struct tail *tail,
+               struct error *err);
 
-/* Wait until all of IDS have left the queue. FOLDER is their sweep's. */
+/* Wait until all of IDS have left the queue. FOLDER is their sweep's. TAIL is shown meanwhile. */
 int follow_sweep(const struct config *config, const struct words *ids, const char *folder,
-                 struct error *err);
+                 struct tail *tail, struct error *err);
 
 #endif

@@ -4,15 +4,18 @@
 #include "common/config/config.h"
 #include "common/error.h"
 #include "common/file.h"
+#include "jobs/runner/prepare.h"
 #include "jobs/runner/runner.h"
 #include "jobs/script/check.h"
 #include "jobs/script/script.h"
 #include "jobs/spec/job.h"
-#include "jobs/spec/slurm_options.h"
+#include "jobs/spec/sbatch.h"
 #include "jobs/submit/depend.h"
 #include "jobs/submit/follow.h"
 #include "jobs/submit/queued.h"
+#include "jobs/sweep/tail.h"
 #include "launch/slurm/allocation.h"
+#include "launch/slurm/options.h"
 #include "launch/slurm/queue.h"
 #include "rundir/folder/access.h"
 #include "rundir/folder/files.h"
@@ -76,14 +79,19 @@ static int submit(const struct job *job, const struct request *request, struct w
         return -1;
     if (!request->unchecked && queued_test(job->config, options, err) < 0)
         return -1;
+    struct tail tail = {0};
+    tail_add(&tail, run.folder);
     char *id = queue(job, &run, options, script, err);
-    if (!id)
+    if (!id) {
+        tail_clear(&tail);
         return -1;
+    }
     char *what = slurm_describe(options);
     puts(id);
     fflush(stdout);
     warnx("submitted job %s: %s\nIts log will be %s/%s", id, what, run.folder, RUNFILE_LOG);
-    int status = request->wait ? follow_job(job->config, id, run.folder, err) : 0;
+    int status = request->wait ? follow_job(job->config, id, run.folder, &tail, err) : 0;
+    tail_clear(&tail);
     free(what);
     free(id);
     return status;
@@ -95,7 +103,7 @@ static int send_to_slurm(const struct job *job, const struct request *request,
     struct words options = {0};
     char *script = NULL;
     int status = -1;
-    if (slurm_add_options(job, (struct allocation){.tasks = job->ranks}, &options, err) == 0) {
+    if (sbatch_add_options(job, (struct allocation){.tasks = job->ranks}, &options, err) == 0) {
         depend_add_option(&options, "afterok", after);
         script = script_for_job(job, &options, err);
     }

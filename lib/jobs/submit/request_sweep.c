@@ -6,19 +6,22 @@
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/process.h"
+#include "common/text.h"
 #include "jobs/script/arrays.h"
 #include "jobs/script/check.h"
 #include "jobs/script/script.h"
 #include "jobs/spec/job.h"
 #include "jobs/spec/placeholder.h"
-#include "jobs/spec/slurm_options.h"
+#include "jobs/spec/sbatch.h"
 #include "jobs/spec/sweep.h"
 #include "jobs/submit/depend.h"
 #include "jobs/submit/follow.h"
 #include "jobs/submit/queued.h"
 #include "jobs/sweep/pack.h"
 #include "jobs/sweep/progress.h"
+#include "jobs/sweep/tail.h"
 #include "launch/slurm/allocation.h"
+#include "launch/slurm/options.h"
 #include "launch/slurm/queue.h"
 #include "rundir/folder/access.h"
 #include "rundir/folder/files.h"
@@ -39,6 +42,7 @@ struct plan {
     struct job_arrays arrays; /* a packed sweep has one, which is no array to Slurm */
     size_t at_once;
     struct words after, ids;
+    struct tail tail;
 };
 
 static int visit_case(const struct job *job, size_t index, void *context, struct error *err)
@@ -80,10 +84,15 @@ static void describe_survey(const struct plan *plan)
 {
     const struct progress *progress = &plan->progress;
     if (progress->outdated)
-        warnx("%s has changed, so %zu finished case%s again (keep_finished=true prevents that); "
+        warnx("%s has changed, so %zu finished case%s again%s; "
               "the old results go to %s/earlier",
               progress->changed, progress->outdated, progress->outdated == 1 ? " runs" : "s run",
+              text_starts_with(progress->changed, "step '") ? " from there"
+                                                            : " (keep_finished=true prevents that)",
               plan->sweep->folder);
+    if (progress->to_judge.range_count)
+        warnx("`results` has changed; %s them from what the finished cases have left",
+              plan->request->mode == DRY_RUN ? "run-job would take" : "taking");
     if (progress->finished || progress->under_way)
         warnx("%s: of %zu cases, %zu are finished, %zu under way and %lld to run%s",
               plan->sweep->folder, plan->sweep->count, progress->finished, progress->under_way,
@@ -114,19 +123,19 @@ static int refuse_varied_allocation(const struct sweep *sweep, const struct job 
 static int plan_allocation(struct plan *plan, const struct job *widest, struct error *err)
 {
     const struct config *slurm = config_find(widest->config, "slurm");
-    int64_t ranks = plan->progress.most_ranks, tasks = 0, per_node = 0;
+    struct slurm_layout layout = sbatch_layout(widest->config);
+    int64_t each = plan->progress.most_tasks, tasks = 0, wanted = plan->sweep->at_once;
     if (refuse_varied_allocation(plan->sweep, widest, err) < 0 ||
-        config_integer(config_find(slurm, "ntasks"), ranks, INT32_MAX, &tasks, err) < 0 ||
-        config_integer(config_find(slurm, "ntasks-per-node"), 1, INT32_MAX, &per_node, err) < 0)
+        config_integer(config_find(slurm, "ntasks"), each, INT32_MAX, &tasks, err) < 0)
         return -1;
-    int64_t nodes = job_least_nodes(widest), wanted = plan->sweep->at_once;
     if (!tasks)
-        tasks = per_node ? MAX(ranks, nodes * per_node) : ranks * (wanted ? wanted : nodes);
-    plan->at_once = wanted ? MIN(wanted, tasks / ranks) : tasks / ranks;
+        tasks =
+            layout.counts_tasks ? MAX(each, layout.tasks) : each * (wanted ? wanted : layout.nodes);
+    plan->at_once = wanted ? MIN(wanted, tasks / each) : tasks / each;
     struct job_array *all = APPEND(plan->arrays.items, plan->arrays.count);
     rankset_add_all(&all->cases, &plan->progress.remain);
     struct allocation allocation = {.tasks = tasks, .packed = true, .fewer_nodes = true};
-    return slurm_add_options(widest, allocation, &all->options, err);
+    return sbatch_add_options(widest, allocation, &all->options, err);
 }
 
 static char *write_script(struct plan *plan, struct error *err)
@@ -213,6 +222,7 @@ static int submit(struct plan *plan, const char *script, struct error *err)
     if ((!plan->request->unchecked && test_arrays(plan, err) < 0) ||
         progress_prepare(&plan->progress, err) < 0)
         return -1;
+    tail_add_lone_case(&plan->tail, &plan->progress);
     char *logs = xasprintf("%s/" RUNFILE_SLURM_LOGS, plan->sweep->folder);
     int result = run_subfolder_make(plan->sweep->folder, RUNFILE_SLURM_LOGS) < 0
                      ? error_system(err, "creating %s", logs)
@@ -242,7 +252,7 @@ static int wait_for_all(struct plan *plan, struct error *err)
     for (size_t i = 0; plan->queued && i < plan->queued->count; i++)
         words_add(&plan->ids, "%s", plan->queued->children[i]->text);
     if (plan->ids.count &&
-        follow_sweep(plan->sweep->config, &plan->ids, plan->sweep->folder, err) < 0)
+        follow_sweep(plan->sweep->config, &plan->ids, plan->sweep->folder, &plan->tail, err) < 0)
         return -1;
     progress_give_up(&plan->progress);
     progress_collect(plan->sweep);
@@ -254,7 +264,8 @@ static int carry_out(struct plan *plan, struct error *err)
     const struct request *request = plan->request;
     const struct progress *progress = &plan->progress;
     if (request->run)
-        return error_set(err, "--run names one run; a sweep's folder is named by its `name`");
+        return error_set(err, "--run names one run; the folder of a sweep, or of a job with steps "
+                              "or results, is named by its `name`");
     if (request->mode == SUBMIT)
         slurm_leave_parent_job();
     if (sweep_check_names(plan->sweep, err) < 0 || survey(plan, err) < 0)
@@ -269,8 +280,11 @@ static int carry_out(struct plan *plan, struct error *err)
         result = send_to_slurm(plan, err);
     else if (request->mode == SUBMIT)
         result = progress_prepare(progress, err);
-    return result == 0 && request->mode == SUBMIT && request->wait ? wait_for_all(plan, err)
-                                                                   : result;
+    bool has_news =
+        progress->to_judge.range_count && !progress->remain.range_count && !progress->under_way;
+    return result == 0 && request->mode == SUBMIT && (request->wait || has_news)
+               ? wait_for_all(plan, err)
+               : result;
 }
 
 int request_sweep(struct config *config, const struct request *request, struct error *err)
@@ -278,6 +292,7 @@ int request_sweep(struct config *config, const struct request *request, struct e
     struct sweep *sweep = sweep_create(config, err);
     struct plan plan = {.request = request, .sweep = sweep};
     int status = sweep ? carry_out(&plan, err) : -1;
+    tail_clear(&plan.tail);
     words_clear(&plan.ids);
     words_clear(&plan.after);
     arrays_clear(&plan.arrays);

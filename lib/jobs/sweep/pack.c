@@ -11,22 +11,26 @@
 #include "jobs/spec/sweep.h"
 #include "jobs/sweep/case.h"
 #include "jobs/sweep/progress.h"
+#include "jobs/sweep/tail.h"
 #include "launch/slurm/allocation.h"
 #include "launch/slurm/queue.h"
 #include "launch/slurm/srun.h"
 
 #include <err.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sysexits.h>
 #include <unistd.h>
 
-/* parallel passes no signal on as it is, so the workers watch this file for its number. */
-static const char STOP_FILE[] = "stop";
+/* parallel passes no signal on as it is, so the workers read its number from this file. They map
+ * it, so that looking costs the file system nothing. */
+static const char SIGNAL_FILE[] = "signal";
 /* Each case's folder and config, each with a NUL after it. A worker reads only its own. */
 static const char LIST_FILE[] = "cases";
 
@@ -35,8 +39,25 @@ struct pack {
     size_t at_once;
     char *control;
     struct words places; /* in that list, a line each */
+    atomic_int *shared_signal;
     int signal;
+    struct tail tail;
 };
+
+static atomic_int *map_signal(const char *control, bool is_new, struct error *err)
+{
+    char *path = xasprintf("%s/%s", control, SIGNAL_FILE);
+    int fd = open(path, O_RDWR | O_CLOEXEC | (is_new ? O_CREAT : 0), 0600), none = 0;
+    void *shared = fd < 0 || (is_new && write(fd, &none, sizeof none) != sizeof none)
+                       ? MAP_FAILED
+                       : mmap(NULL, sizeof(atomic_int), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (shared == MAP_FAILED)
+        error_system(err, "%s", path);
+    if (fd >= 0)
+        close(fd);
+    free(path);
+    return shared == MAP_FAILED ? NULL : shared;
+}
 
 size_t pack_room(const struct progress *progress)
 {
@@ -44,33 +65,27 @@ size_t pack_room(const struct progress *progress)
     int64_t room = slurm_job_tasks();
     if (room < 0 && sched_getaffinity(0, sizeof cpus, &cpus) == 0)
         room = CPU_COUNT(&cpus) / MAX(1, progress->most_cpus_per_rank);
-    return MAX(1, room / MAX(1, progress->most_ranks));
+    return MAX(1, room / MAX(1, progress->most_tasks));
 }
 
-static bool is_warning(int signal)
-{
-    return signal == SIGUSR1 || signal == SIGUSR2;
-}
-
-static int on_signal(int signal, void *context)
+static int on_signal(enum signal_news news, int signal, void *context)
 {
     struct pack *pack = context;
-    struct error err;
-    if (!signal || (pack->signal && !is_warning(pack->signal)))
-        return 0;
-    pack->signal = signal;
-    char *number = xasprintf("%d", signal);
-    if (record_write_file(pack->control, STOP_FILE, number, &err) < 0)
-        warnx("%s", err.text);
-    free(number);
+    tail_show(&pack->tail);
+    if (news == SIGNAL_HEARD && (!pack->signal || job_signal_warns(pack->signal)))
+        *pack->shared_signal = -(pack->signal = signal);
+    else if (news == SIGNAL_MISSED && signal == pack->signal)
+        *pack->shared_signal = signal;
     return 0;
 }
 
 static void share_machine(size_t at_once)
 {
+    char *count = xasprintf("%zu", at_once);
+    setenv(JOB_LAUNCHES_VARIABLE, count, true);
+    free(count);
     if (slurm_job_tasks() >= 0) {
         srun_learn_mpi_types();
-        slurm_share_allocation();
     } else if (at_once > 1) {
         /* Each mpirun would bind its ranks to the same first cores. */
         setenv("OMPI_MCA_hwloc_base_binding_policy", "none", false);
@@ -144,7 +159,8 @@ static int open_control(struct pack *pack, struct error *err)
     pack->control = control;
     setenv("RANKWISE_PACK", control, true);
     setenv("PARALLEL_SHELL", "/bin/sh", true);
-    return write_list(pack, err);
+    tail_add_lone_case(&pack->tail, pack->progress);
+    return (pack->shared_signal = map_signal(control, true, err)) ? write_list(pack, err) : -1;
 }
 
 static int64_t requeues_allowed(const struct progress *progress)
@@ -160,7 +176,7 @@ static int conclude(const struct pack *pack, struct error *err)
 {
     const struct progress *progress = pack->progress;
     int status = progress_exit_status(progress);
-    bool cut_short = is_warning(pack->signal) && status;
+    bool cut_short = job_signal_warns(pack->signal) && status;
     if (cut_short && *slurm_own_job() && slurm_own_restarts() < requeues_allowed(progress)) {
         warnx("the sweep is unfinished; requeueing");
         return slurm_requeue(slurm_own_job(), err) < 0 ? -1 : EX_TEMPFAIL;
@@ -178,10 +194,12 @@ int pack_run(const struct progress *progress, size_t at_once, struct error *err)
     if (!process_can_find("parallel"))
         return error_set(err, "running a sweep here takes GNU parallel, which is not on PATH");
     job_signals_hold();
-    share_machine(at_once);
+    share_machine(MAX(1, MIN(at_once, (size_t)rankset_size(&progress->remain))));
     int result = progress_prepare(progress, err);
     if (result == 0 && progress->remain.range_count)
         result = open_control(&pack, err) < 0 ? -1 : run_parallel(&pack, err);
+    tail_show(&pack.tail);
+    tail_clear(&pack.tail);
     if (pack.control)
         file_remove_tree(pack.control, &ignored);
     free(pack.control);
@@ -225,12 +243,12 @@ static struct job *read_case(const char *control, off_t place, char **folder, st
     return job;
 }
 
-static int work_on(const struct job *job, char *folder, const char *stop, struct error *err)
+static int work_on(const struct job *job, char *folder, const atomic_int *signal, struct error *err)
 {
     struct job_status status;
     char *name = basename(folder);
     name[-1] = '\0';
-    if (case_run(job, folder, name, stop, &status, err) < 0)
+    if (case_run(job, folder, name, signal, &status, err) < 0)
         return -1;
     print_ending(name, &status);
     return 0;
@@ -238,14 +256,14 @@ static int work_on(const struct job *job, char *folder, const char *stop, struct
 
 int pack_work(const char *control, off_t place, struct error *err)
 {
-    char *stop = xasprintf("%s/%s", control, STOP_FILE), *folder = NULL;
-    struct job *job = read_case(control, place, &folder, err);
+    char *folder = NULL;
+    const atomic_int *signal = map_signal(control, false, err);
+    struct job *job = signal ? read_case(control, place, &folder, err) : NULL;
     give_own_session_folder(control, place);
     unsetenv("RANKWISE_JOB_RUNNER");
     unsetenv("RANKWISE_PACK");
-    int result = access(stop, F_OK) == 0 ? 1 : job ? work_on(job, folder, stop, err) : -1;
+    int result = !job ? -1 : *signal ? 1 : work_on(job, folder, signal, err);
     job_destroy(job);
     free(folder);
-    free(stop);
     return result;
 }

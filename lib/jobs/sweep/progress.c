@@ -4,10 +4,10 @@
 #include "common/config/config.h"
 #include "common/error.h"
 #include "common/json.h"
-#include "common/layout.h"
 #include "common/memory.h"
-#include "common/process.h"
-#include "jobs/runner/inputs.h"
+#include "jobs/results/results.h"
+#include "jobs/runner/attempt.h"
+#include "jobs/runner/collect.h"
 #include "jobs/spec/job.h"
 #include "jobs/spec/placeholder.h"
 #include "jobs/spec/sweep.h"
@@ -19,6 +19,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 static void read_status(const struct sweep *sweep, const char *name, struct job_status *status)
@@ -49,22 +51,25 @@ static json_t *describe_case(const struct job *job, const char *name)
                      "threads", (json_int_t)job->threads, "values", texts);
 }
 
-static bool is_finished(struct progress *progress, const struct job *job, const char *name,
-                        enum job_state state)
+static bool is_finished(struct progress *progress, const struct job *job, size_t index,
+                        const struct job_status *status)
 {
     if (progress->resuming)
-        return state == JOB_OK || state == JOB_FAILED;
-    if (state != JOB_OK || progress->force)
+        return status->state == JOB_OK || status->state == JOB_FAILED;
+    if (progress->force)
         return false;
-    char *folder = xasprintf("%s/%s", progress->sweep->folder, name);
-    char *changed = inputs_find_change(job, folder);
+    char *folder = xasprintf("%s/%s", progress->sweep->folder, progress->names.items[index]),
+         *change;
+    enum case_standing standing = case_standing(job, folder, status, &change);
     free(folder);
-    if (!changed)
-        return true;
-    free(progress->changed);
-    progress->changed = changed;
-    progress->outdated++;
-    return false;
+    if (standing == CASE_TO_JUDGE)
+        rankset_add(&progress->to_judge, (int32_t)index);
+    if (change) {
+        free(progress->changed);
+        progress->changed = change;
+        progress->outdated++;
+    }
+    return standing != CASE_TO_RUN;
 }
 
 static int survey_case(struct progress *progress, const struct survey *survey,
@@ -76,15 +81,18 @@ static int survey_case(struct progress *progress, const struct survey *survey,
     free(made);
     const char *name = progress->names.items[index];
     if (config_child(seen, name))
-        return config_error(config_find(progress->sweep->config, "sweep"), err,
-                            "has the case %.*s twice; to repeat a run, add `repeat: [1, 2]`",
-                            (int)(strrchr(name, '-') - name), name);
+        return config_error(
+            config_find(progress->sweep->config, "sweep"), err,
+            "has the case %.*s twice; to repeat a run, write `repeat: 2` at the top",
+            (int)(strrchr(name, '-') - name), name);
+    if (results_check(job, err) < 0)
+        return -1;
     config_put(seen, name, config_create(CONFIG_MAP, "", 0));
     json_array_append_new(progress->cases, describe_case(job, name));
 
     struct job_status status;
     read_status(progress->sweep, name, &status);
-    if (is_finished(progress, job, name, status.state)) {
+    if (is_finished(progress, job, index, &status)) {
         progress->finished++;
         return 0;
     }
@@ -95,7 +103,7 @@ static int survey_case(struct progress *progress, const struct survey *survey,
         return 0;
     }
     rankset_add(&progress->remain, (int32_t)index);
-    progress->most_ranks = MAX(progress->most_ranks, job->ranks);
+    progress->most_tasks = MAX(progress->most_tasks, job->tasks);
     if (job->cpus_per_rank > progress->most_cpus_per_rank) {
         progress->most_cpus_per_rank = job->cpus_per_rank;
         progress->widest = index;
@@ -128,6 +136,7 @@ void progress_clear(struct progress *progress)
     json_decref(progress->cases);
     free(progress->changed);
     rankset_clear(&progress->remain);
+    rankset_clear(&progress->to_judge);
 }
 
 static json_t *describe_sweep(const struct progress *progress)
@@ -139,8 +148,16 @@ static json_t *describe_sweep(const struct progress *progress)
     for (size_t i = 0; i < names.count; i++)
         json_array_append_new(layout, json_text(names.items[i]));
     words_clear(&names);
-    return json_pack("{s:o, s:s, s:o, s:O}", "name", json_text(sweep->name), "scaling",
-                     sweep->weak ? "weak" : "strong", "layout", layout, "cases", progress->cases);
+    const struct config *rules = config_find(sweep->config, "results");
+    const struct config *typed = config_find(sweep->config, "submitted_as");
+    json_t *results = json_array();
+    for (size_t i = 0; rules && i < rules->count; i++)
+        if (!rules->children[i]->absent)
+            json_array_append_new(results, json_text(rules->children[i]->key));
+    return json_pack("{so ss so so sI so sO}", "name", json_text(sweep->name), "scaling",
+                     sweep->weak ? "weak" : "strong", "layout", layout, "command",
+                     json_text(typed ? typed->text : NULL), "repeat", (json_int_t)sweep->repeat,
+                     "results", results, "cases", progress->cases);
 }
 
 /* A link for each profile would make out/ slow to list, and its glob too long for a command. */
@@ -159,9 +176,11 @@ static int write_list(const struct progress *progress, struct error *err)
     const char *name = basename(sweep->folder);
     char *out = xstrndup(sweep->folder, name - sweep->folder);
     struct run run;
-    bool opened = run_choose(&run, out, name, NULL) == 0 && run_open(&run, NULL) == 0;
+    int result = attempt_name_run(&run, sweep->config, out, name, err);
     free(out);
-    if (!opened)
+    if (result < 0)
+        return -1;
+    if (run_open(&run, NULL) < 0)
         return error_system(err, "creating %s", sweep->folder);
     link_if_large(sweep);
     return record_write_sweep(sweep->folder, describe_sweep(progress), err);
@@ -172,6 +191,12 @@ int progress_prepare(const struct progress *progress, struct error *err)
     const struct sweep *sweep = progress->sweep;
     struct preparation preparation = {sweep->folder, progress->force, progress->resuming, NULL};
     int result = write_list(progress, err);
+    for (int32_t i = -1; result == 0 && (i = rankset_next(&progress->to_judge, i)) >= 0;) {
+        struct job *job = sweep_case(sweep, i, err);
+        result = job ? case_judge(job, sweep->folder, progress->names.items[i], err) : -1;
+        job_destroy(job);
+        cli_progress("taking results", i, sweep->count);
+    }
     for (int32_t i = -1; result == 0 && (i = rankset_next(&progress->remain, i)) >= 0;) {
         struct job *job = sweep_case(sweep, i, err);
         result = job ? case_prepare(job, progress->names.items[i], &preparation, err) : -1;
@@ -238,6 +263,23 @@ static bool all_cases_are_over(const struct sweep *sweep)
     return status.state > JOB_RUNNING;
 }
 
+/* The tasks that had not begun may have been cancelled too, so that no case is the last. Reading
+ * all cases is costly, so of the many that are killed together, few do it. */
+static void collect_after_kill(const struct sweep *sweep)
+{
+    enum { CASES_PER_SECOND = 100 };
+    char *path = xasprintf("%s/" RUNFILE_REPORT, sweep->folder);
+    struct stat info;
+    bool is_fresh = stat(path, &info) == 0 &&
+                    time(NULL) - info.st_mtime < (time_t)(sweep->count / CASES_PER_SECOND);
+    int claim = is_fresh ? -1 : record_claim(sweep->folder, RUNFILE_REPORT);
+    if (claim >= 0) {
+        progress_collect(sweep);
+        close(claim);
+    }
+    free(path);
+}
+
 int progress_run_task(const struct sweep *sweep, size_t index, struct error *err)
 {
     struct job *job = sweep_case(sweep, index, err);
@@ -250,6 +292,8 @@ int progress_run_task(const struct sweep *sweep, size_t index, struct error *err
         warnx("%s/%s: %s", sweep->folder, name, JOB_STATE_NAMES[status.state]);
         if (status.state != JOB_UNFINISHED && last_case_is_over(sweep) && all_cases_are_over(sweep))
             progress_collect(sweep);
+        else if (status.state == JOB_KILLED)
+            collect_after_kill(sweep);
     }
     free(name);
     job_destroy(job);
@@ -267,6 +311,7 @@ void progress_give_up(const struct progress *progress)
             status.state = JOB_KILLED;
             status.exit_status = EXIT_FAILURE;
             record_write_status(folder, &status, &ignored);
+            runner_collect(folder, COLLECT_UNSEEN);
         }
         free(folder);
     }
@@ -285,10 +330,5 @@ int progress_exit_status(const struct progress *progress)
 
 void progress_collect(const struct sweep *sweep)
 {
-    struct error err;
-    char *path = layout_find("bin/collect-job", &err);
-    fflush(stdout);
-    if (!path || process_run((char *[]){path, sweep->folder, NULL}) < 0)
-        warnx("collect-job did not start; the cases are in %s", sweep->folder);
-    free(path);
+    runner_collect(sweep->folder, STDOUT_FILENO);
 }

@@ -12,14 +12,15 @@ struct sweep;
 
 struct progress {
     const struct sweep *sweep;
-    struct words names;    /* of the cases' folders */
-    json_t *cases;         /* as in sweep.json */
-    struct rankset remain; /* the indices of the cases to run */
+    struct words names;      /* of the cases' folders */
+    json_t *cases;           /* as in sweep.json */
+    struct rankset remain;   /* the indices of the cases to run */
+    struct rankset to_judge; /* of the finished ones whose `results` have changed */
     size_t finished, under_way;
-    size_t outdated;      /* of those to run, how many had finished before an input changed */
-    char *changed;        /* one such input */
-    bool force, resuming; /* as in the survey */
-    int64_t most_ranks, most_cpus_per_rank; /* of those to run */
+    size_t outdated; /* of those to run, how many had finished before an input or a step changed */
+    char *changed;   /* one such */
+    bool force, resuming;                   /* as in the survey */
+    int64_t most_tasks, most_cpus_per_rank; /* of those to run */
     size_t widest;                          /* the case with the most CPUs a rank */
 };
 
@@ -37,7 +38,8 @@ int progress_survey(struct progress *progress, const struct sweep *sweep,
                     const struct survey *survey, struct error *err);
 void progress_clear(struct progress *progress);
 
-/* Write sweep.json, and give each case that remains a folder in which it is pending. */
+/* Write sweep.json, take changed results again, and give each case that remains a folder in which
+ * it is pending. */
 int progress_prepare(const struct progress *progress, struct error *err);
 
 /* As a task of an array, run case INDEX, and collect the sweep if that was the last. Returns its

@@ -57,16 +57,6 @@ static void find_problem_names(struct case_table *table, const json_t *layout, s
     }
 }
 
-static char *label_of(const struct case_row *row, const struct words *names)
-{
-    struct words pairs = {0};
-    for (size_t i = 0; i < names->count; i++)
-        words_add(&pairs, "%s=%s", names->items[i], case_value(row, names->items[i]));
-    char *label = words_join(&pairs, ", ");
-    words_clear(&pairs);
-    return label;
-}
-
 static int by_problem_then_cores(const void *a, const void *b)
 {
     const struct member *left = a, *right = b;
@@ -75,19 +65,54 @@ static int by_problem_then_cores(const void *a, const void *b)
     return order ? order : more ? (more > 0) - (more < 0) : left->row < right->row ? -1 : 1;
 }
 
-static void add_series(struct case_table *table, const struct member *members, size_t count)
+/* With THREADS above 0, only the members that have that many. */
+static void add_series(struct case_table *table, const struct member *members, size_t count,
+                       int64_t threads)
+{
+    const char *label = members->label;
+    struct case_series *series = APPEND(table->series, table->series_count);
+    series->base = members->row;
+    series->label =
+        threads ? xasprintf("%s%sthreads=%lld", label, *label ? ", " : "", (long long)threads)
+                : xstrdup(label);
+    for (size_t i = 0; i < count; i++)
+        if (!threads || members[i].row->threads == threads)
+            *APPEND(series->rows, series->count) = members[i].row;
+}
+
+/* The fewest threads above AFTER that a member has, or 0. */
+static int64_t next_threads(const struct member *members, size_t count, int64_t after)
+{
+    int64_t next = 0;
+    for (size_t i = 0; i < count; i++)
+        if (members[i].row->threads > after && (!next || members[i].row->threads < next))
+            next = members[i].row->threads;
+    return next;
+}
+
+static void add_problem(struct case_table *table, const struct member *members, size_t count)
 {
     const struct case_row *base = members[0].row;
     if (case_cores(base) == case_cores(members[count - 1].row))
         return;
-    struct case_series *series = APPEND(table->series, table->series_count);
-    *series = (struct case_series){xstrdup(members->label), xcalloc(count, sizeof base), count};
+    size_t thread_counts = 0;
+    bool ranks_vary = false, cores_recur = false;
     for (size_t i = 0; i < count; i++) {
-        struct case_row *row = series->rows[i] = members[i].row;
+        struct case_row *row = members[i].row;
         double growth = (double)case_cores(row) / (double)case_cores(base);
-        row->speedup = base->time_s / row->time_s * (table->weak ? growth : 1);
+        row->speedup = base->time_s.median / row->time_s.median * (table->weak ? growth : 1);
         row->efficiency = row->speedup / growth;
+        ranks_vary |= row->ranks != base->ranks;
+        cores_recur |= i && case_cores(row) == case_cores(members[i - 1].row);
     }
+    for (int64_t threads = 0; (threads = next_threads(members, count, threads));)
+        thread_counts++;
+    /* Where both vary, one line through all the cases would zigzag. */
+    if (!ranks_vary || thread_counts == 1 || (thread_counts == count && !cores_recur))
+        add_series(table, members, count, 0);
+    else
+        for (int64_t threads = 0; (threads = next_threads(members, count, threads));)
+            add_series(table, members, count, threads);
 }
 
 void cases_find_scaling(struct case_table *table, const json_t *layout)
@@ -101,13 +126,13 @@ void cases_find_scaling(struct case_table *table, const json_t *layout)
         any_profiled |= table->rows[i].profiled;
     /* Times with and without the start-up do not compare. */
     for (struct case_row *row = table->rows; row < table->rows + table->count; row++)
-        if (row->status.state == JOB_OK && row->time_s > 0 && row->profiled == any_profiled)
-            members[count++] = (struct member){label_of(row, &names), row};
+        if (row->status.state == JOB_OK && row->time_s.median > 0 && row->profiled == any_profiled)
+            members[count++] = (struct member){case_label(table, row, &names), row};
     qsort(members, count, sizeof *members, by_problem_then_cores);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && strcmp(members[end].label, members[first].label) == 0)
             end++;
-        add_series(table, members + first, end - first);
+        add_problem(table, members + first, end - first);
     }
     for (size_t i = 0; i < count; i++)
         free(members[i].label);

@@ -2,6 +2,7 @@
 #ifndef RANKWISE_LAUNCH_SLURM_ALLOCATION_H
 #define RANKWISE_LAUNCH_SLURM_ALLOCATION_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Each is -1 outside a job, and 0 where the job does not say. */
@@ -15,14 +16,20 @@ const char *slurm_own_job(void);
 int64_t slurm_own_restarts(void);
 int64_t slurm_own_array_task(void); /* -1 outside an array */
 
+bool slurm_is_below_step(void); /* srun has started this process, or one of its ancestors */
+
 /* Drop what a job that we are in has put in the environment, which sbatch would pass on. */
 void slurm_leave_parent_job(void);
 
-/* Make each later srun pass on the whole environment, even in a job that has --export=NONE, and
- * ignore the CPU binding of a step that the job was submitted from. */
-void slurm_prepare_launches(void);
+struct slurm_launch {
+    int64_t ranks, cpus_per_rank;
+    bool is_step;        /* one of several in turn, which the allocation may not be shaped for */
+    bool has_neighbours; /* others run beside it */
+};
 
-/* Have each later srun take only the CPUs that it needs, so that several run side by side. */
-void slurm_share_allocation(void);
+/* Set the environment so that the next srun takes this launch's share of the CPUs and GPUs. It then
+ * passes on the whole environment, even in a job that has --export=NONE, and ignores the binding of
+ * a step that the job was submitted from. */
+void slurm_prepare_launch(struct slurm_launch launch);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef RANKWISE_OUTPUT_COLLECT_COLLECT_H
 #define RANKWISE_OUTPUT_COLLECT_COLLECT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct error;
@@ -21,6 +22,10 @@ int collect_run(const char *folder, const struct collect_options *options, struc
 /* Leads with the first of STEPS that went wrong, else one that still runs, else the last. */
 int collect_job(const struct found_runs *steps, const struct collect_options *options,
                 struct error *err);
+
+/* A case of run-job's that has `steps`. Its verdict is that of the step that went wrong. */
+bool collect_has_steps(const char *folder);
+int collect_steps(const char *folder, const struct collect_options *options, struct error *err);
 
 /* The verdict on JOB, which has no run in OUT. */
 void collect_unstarted_job(const char *job, const char *out, const struct collect_options *options);

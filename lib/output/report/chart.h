@@ -12,6 +12,10 @@ struct chart_axis {
     double min, max;
     enum axis_unit unit;
     bool doubling; /* equal steps for each doubling, in place of a linear scale from `min` */
+    /* For data of any size and sign: both ends move out to round figures, which are powers of ten
+     * on a wide doubling axis. */
+    bool fitted;
+    char *const *names; /* if not NULL, the labels of 0, 1, 2... up to `max` */
 };
 
 struct chart {
@@ -35,6 +39,8 @@ double chart_y(const struct chart *chart, double value);
 /* STYLE is a class in report.css. */
 void chart_line(const struct chart *chart, const struct chart_point *points, size_t count,
                 const char *style);
+/* A vertical line at X. */
+void chart_span(const struct chart *chart, double x, double low, double high, const char *style);
 /* A dot on each point, which shows its values when pointed at. */
 void chart_dots(const struct chart *chart, const struct chart_point *points, size_t count,
                 const char *style);

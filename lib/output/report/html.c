@@ -15,6 +15,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 int html_open(struct output *page, const char *folder, const char *name, const char *outcome,
               const char *sentence, struct error *err)
@@ -118,6 +119,16 @@ void html_csv_href(FILE *out, const char *csv, size_t size)
         fputs(RUNFILE_CASES, out);
 }
 
+void html_date(FILE *out, int64_t unix_ms)
+{
+    time_t seconds = unix_ms / 1000;
+    struct tm calendar;
+    char text[40] = "";
+    if (gmtime_r(&seconds, &calendar))
+        strftime(text, sizeof text, "%Y-%m-%d %H:%M UTC", &calendar);
+    fputs(text, out);
+}
+
 void html_ranks(FILE *out, const struct rankset *ranks)
 {
     char *phrase = rankset_phrase(ranks);
@@ -201,6 +212,15 @@ void td_text(FILE *out, const char *text)
 {
     fputs("<td class=t>", out);
     html_text(out, text, HTML_LONGEST_NAME);
+}
+
+void td_outcome(FILE *out, const char *outcome)
+{
+    fputs("<td class=t><span class='badge ", out);
+    html_text(out, outcome, HTML_LONGEST_NAME);
+    fputs("'>", out);
+    html_text(out, outcome, HTML_LONGEST_NAME);
+    fputs("</span>", out);
 }
 
 void td_code(FILE *out, const char *text)

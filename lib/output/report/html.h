@@ -28,6 +28,7 @@ void html_value(FILE *out, const char *name, const char *value, size_t most);
 void html_link(FILE *out, const char *folder, const char *text);
 /* The address of a sweep's CSV: the data itself, unless that is large or holds a secret. */
 void html_csv_href(FILE *out, const char *csv, size_t size);
+void html_date(FILE *out, int64_t unix_ms);              /* to the minute, in UTC */
 void html_ranks(FILE *out, const struct rankset *ranks); /* "ranks 0-3" */
 void html_data_url(FILE *out, const char *type, const void *bytes, size_t size);
 
@@ -55,6 +56,7 @@ size_t html_row_limit(size_t rows);
 
 /* Each carries the value that its column sorts by. A figure of 0 or NaN shows as a dash. */
 void td_text(FILE *out, const char *text);
+void td_outcome(FILE *out, const char *outcome); /* as a badge */
 void td_code(FILE *out, const char *text);
 void td_figure(FILE *out, double value, const char *text);
 void td_count(FILE *out, uint64_t count);

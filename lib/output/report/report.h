@@ -13,6 +13,9 @@ struct verdict;
 /* Write it in the verdict's folder. Do this before saving the symbols, since it reads source. */
 int report_write_run(const struct verdict *verdict, struct error *err);
 
+/* Write it in the folder of a case with steps, from the case's summary. */
+int report_write_steps(const char *folder, const json_t *summary, struct error *err);
+
 /* Write it in the sweep's folder, with cases.csv. */
 int report_write_sweep(const struct case_table *table, struct error *err);
 

@@ -7,20 +7,16 @@
 #include "output/report/sections.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 enum { MOST_FINDINGS = 30 };
 
 static void put_origin(FILE *out, const struct profile *profile)
 {
-    time_t start = profile->start_unix_ns / 1000000000;
-    struct tm calendar;
-    char stamp[40] = "";
-    if (gmtime_r(&start, &calendar))
-        strftime(stamp, sizeof stamp, "%Y-%m-%d %H:%M UTC", &calendar);
     fputs("<p class=origin><code>", out);
     html_text(out, profile->command, HTML_LONGEST_NAME);
-    fprintf(out, "</code> <span>started %s</span></p>\n", stamp);
+    fputs("</code> <span>started ", out);
+    html_date(out, profile->start_unix_ns / 1000000);
+    fputs("</span></p>\n", out);
 }
 
 static void put_tiles(FILE *out, const struct profile *profile)

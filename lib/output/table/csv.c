@@ -5,6 +5,15 @@
 #include <math.h>
 #include <stdlib.h>
 
+static void put_exact(FILE *out, double value)
+{
+    char text[32];
+    for (int digits = 15;
+         snprintf(text, sizeof text, "%.*g", digits, value) > 0 && strtod(text, NULL) != value;)
+        digits++;
+    fputs(text, out);
+}
+
 static void put_cell(FILE *out, const struct column *column, struct cell *cell)
 {
     if (cell->type == CELL_TEXT)
@@ -15,6 +24,8 @@ static void put_cell(FILE *out, const struct column *column, struct cell *cell)
         fputs(cell->count ? "true" : "false", out);
     else if (cell->type == CELL_COUNT && (cell->count || !(column->flags & COLUMN_SPARSE)))
         fprintf(out, "%" PRIu64, cell->count);
+    else if (cell->type == CELL_REAL && column->flags & COLUMN_EXACT)
+        put_exact(out, cell->real);
     else if (cell->type == CELL_REAL)
         fprintf(out, fabs(cell->real) < 1e6 ? "%.6g" : "%.0f", cell->real);
     else if (cell->type == CELL_SPREAD)

@@ -35,6 +35,10 @@ const struct run_file run_files[] = {
     {RUNFILE_STATUS, "run-job", MARK},
     {RUNFILE_INPUTS, "run-job", PRIVATE},
     {RUNFILE_SUBMISSIONS, "run-job", 0},
+    {RUNFILE_RESULTS, "run-job", ATTEMPT | PRIVATE},
+    {RUNFILE_STEP "*", "run-job", 0},
+    {RUNFILE_FOOTPRINT, "run-job", PRIVATE},
+    {RUNFILE_SHARED_STEPS, "run-job", 0},
     {RUNFILE_WORK, "run-job", 0},
     {RUNFILE_ATTEMPT "#", "run-job", 0},
     {RUNFILE_SWEEP, "run-job", PRIVATE | MARK},
@@ -51,6 +55,8 @@ static bool matches(const char *pattern, const char *name)
         return *name != '.' && length > ending && strcmp(name + length - ending, pattern) == 0;
     }
     for (; *pattern; pattern++) {
+        if (*pattern == '*')
+            return *name;
         size_t length = *pattern == '#' ? strspn(name, "0123456789") : *name == *pattern;
         /* We pad no number with zeros, whereas programs do: 000100.stdout is theirs. */
         if (!length || (length > 1 && *name == '0'))

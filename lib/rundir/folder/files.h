@@ -41,12 +41,16 @@
 #define RUNFILE_INPUTS "inputs.txt"
 #define RUNFILE_SUBMISSIONS "slurm-jobs.txt"
 #define RUNFILE_WORK "work"
+#define RUNFILE_RESULTS "results.json"
+#define RUNFILE_STEP "step-" /* before the name of one of a case's steps */
+#define RUNFILE_FOOTPRINT "step.txt"
 
 /* In a sweep's folder. */
 #define RUNFILE_SWEEP "sweep.json"
 #define RUNFILE_CASES "cases.csv"
 #define RUNFILE_SLURM_LOGS "slurm"
 #define RUNFILE_EARLIER "earlier"
+#define RUNFILE_SHARED_STEPS "shared"
 
 /* Beside the runs' folders. */
 #define OUT_DEFAULT "out"
@@ -60,7 +64,7 @@ enum run_file_trait {
 };
 
 struct run_file {
-    const char *pattern; /* `#` stands for a number, and a leading `*` for any text */
+    const char *pattern; /* `#` stands for a number, and a first or last `*` for any text */
     const char *writer;
     unsigned traits;
 };

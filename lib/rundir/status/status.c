@@ -53,16 +53,19 @@ bool record_read_status(const char *folder, struct job_status *status)
     struct error ignored;
     char *text = record_read_file(folder, RUNFILE_STATUS, &ignored);
     json_t *root = text ? json_loads(text, 0, NULL) : NULL;
-    const char *name = "", *state = "", *slurm_job = "";
-    json_int_t created = 0;
+    const char *name = "", *state = "", *slurm_job = "", *cause = "";
+    json_int_t created = 0, ended = 0;
     *status = (struct job_status){0};
     bool read =
-        json_unpack(root, "{s:s, s:s, s?i, s?i, s?s, s?I, s?F}", "name", &name, "state", &state,
-                    "exit_status", &status->exit_status, "attempts", &status->attempts, "slurm_job",
-                    &slurm_job, "created_unix_ms", &created, "elapsed_s", &status->elapsed_s) == 0;
+        json_unpack(root, "{s:s, s:s, s?i, s?i, s?s, s?I, s?F, s?I, s?s}", "name", &name, "state",
+                    &state, "exit_status", &status->exit_status, "attempts", &status->attempts,
+                    "slurm_job", &slurm_job, "created_unix_ms", &created, "elapsed_s",
+                    &status->elapsed_s, "ended_unix_ms", &ended, "cause", &cause) == 0;
     snprintf(status->name, sizeof status->name, "%s", name);
     snprintf(status->slurm_job, sizeof status->slurm_job, "%s", slurm_job);
+    snprintf(status->cause, sizeof status->cause, "%s", cause);
     status->created_unix_ms = created;
+    status->ended_unix_ms = ended;
     for (int i = 0; JOB_STATE_NAMES[i]; i++)
         if (strcmp(state, JOB_STATE_NAMES[i]) == 0)
             status->state = i;
@@ -79,6 +82,10 @@ char *record_status_text(const struct job_status *status)
         status->state > JOB_RUNNING ? json_integer(status->exit_status) : NULL, "attempts",
         status->attempts, "slurm_job", json_text(status->slurm_job), "created_unix_ms",
         (json_int_t)status->created_unix_ms, "elapsed_s", status->elapsed_s);
+    if (status->state > JOB_RUNNING && status->ended_unix_ms)
+        json_object_set_new(root, "ended_unix_ms", json_integer(status->ended_unix_ms));
+    if (*status->cause)
+        json_object_set_new(root, "cause", json_text(status->cause));
     char *line = json_dumps(root, JSON_REAL_PRECISION(9)), *text = xasprintf("%s\n", line);
     free(line);
     json_decref(root);

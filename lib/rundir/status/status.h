@@ -22,7 +22,9 @@ struct job_status {
     int attempts;
     char slurm_job[48]; /* "12", "12_3", or "" */
     int64_t created_unix_ms;
-    double elapsed_s; /* of all attempts */
+    int64_t ended_unix_ms; /* or 0 */
+    double elapsed_s;      /* of all attempts */
+    char cause[600];       /* of a failure that the launch knows nothing of, as in `setup`; or "" */
 };
 
 /* False, with STATUS zeroed and so pending, if FOLDER has none that can be read. */
@@ -39,7 +41,8 @@ int record_add_submissions(const char *folder, const struct words *lines, struct
 void record_read_submissions(const char *folder, struct words *lines);
 
 /* {"name", "scaling": "strong" or "weak", "layout": [the NAMEs that choose ranks or threads],
- *  "cases": [{"folder", "ranks", "threads", "values": {NAME: TEXT}}]}. Writing releases SWEEP. */
+ *  "command", "repeat", "results": [NAME], "cases": [{"folder", "ranks", "threads", "values":
+ * {NAME: TEXT}}]}. Writing releases SWEEP. */
 json_t *record_read_sweep(const char *folder, struct error *err);
 int record_write_sweep(const char *folder, json_t *sweep, struct error *err);
 

@@ -5,8 +5,9 @@
 #include "common/memory.h"
 #include "jobs/spec/job.h"
 #include "jobs/spec/load.h"
-#include "jobs/spec/slurm_options.h"
+#include "jobs/spec/sbatch.h"
 #include "jobs/spec/sweep.h"
+#include "launch/slurm/options.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -96,7 +97,7 @@ static void use(struct config *config)
     struct job *job = sweep ? sweep_case(sweep, sweep->count - 1, &err) : NULL;
     struct words options = {0};
     if (job &&
-        slurm_add_options(job, (struct allocation){.tasks = job->ranks}, &options, &err) == 0)
+        sbatch_add_options(job, (struct allocation){.tasks = job->tasks}, &options, &err) == 0)
         free(slurm_describe(&options));
     if (job)
         free(sweep_case_name(job));
