@@ -5,37 +5,12 @@
 #include "common/text.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { END_BYTES = 1 << 18, TAIL_LINES = 40, LONGEST_LINE = 400, LONGEST_MESSAGE = 200 };
-
-/* The later in this list, the more it says. Each is tried only on lines that hold its word. */
-static const struct {
-    const char *word, *pattern;
-} error_messages[] = {
-    {"STOP ", "STOP *"},
-    {"terminate", "terminate called without an active exception"},
-    {"rror: ", "[Ee]rror: *"},
-    {"atal", "[Ff]atal[: ]*"},
-    {"FATAL", "FATAL[: ]*"},
-    {"ERROR", "ERROR[: ]*"},
-    {"rror: ", "[A-Z]*Error: *"},
-    {"Exception: ", "Exception: *"},
-    {"pure virtual", "pure virtual method called"},
-    {"rror: ", "Operating system error: *"},
-    {"rror", "Error allocating *"},
-    {"rror: ", "Fortran runtime error: *"},
-    {"amrex::", "amrex::[AE]*::[0-9]*"},
-    {"::Assertion", "[0-9]*::Assertion *"},
-    {"forrtl", "forrtl: severe *"},
-    {"Sanitizer", "SUMMARY: *Sanitizer: *"},
-    {"shared lib", "*: error while loading shared libraries: *"},
-    {"symbol lookup", "*: symbol lookup error: *"},
-};
+enum { END_BYTES = 1 << 18, TAIL_LINES = 40, LONGEST_LINE = 400 };
 
 /* The last bytes of PATH, from the start of a line, with no NUL among them. */
 static char *read_end(const char *path)
@@ -53,13 +28,7 @@ static char *read_end(const char *path)
         free(text);
         return NULL;
     }
-    for (char *c = text; (c = memchr(c, '\0', text + got - c));)
-        *c = ' ';
-    log_drop_colours(text);
-    log_plain_spaces(text);
-    for (char *c = text; *c; c++)
-        if ((unsigned char)*c < ' ' && *c != '\n' && *c != '\t')
-            *c = ' ';
+    log_make_plain(text, got);
     const char *first_end = start ? strchr(text, '\n') : NULL;
     if (first_end)
         memmove(text, first_end + 1, strlen(first_end + 1) + 1);
@@ -82,72 +51,16 @@ static void note_launcher(struct job_log *log, const char *line)
         log->fatal_signal = (int)strtol(at + strlen(words), NULL, 10);
 }
 
-static void clear_place(struct stated_place *place)
-{
-    free(place->function);
-    free(place->file);
-    *place = (struct stated_place){0};
-}
-
-/* 'At line 8 of file heat.f90 (unit = 10, ...)', or '  File "run.py", line 4, in load'. */
-static void note_place(struct stated_place *place, const char *line)
-{
-    struct stated_place found = {0};
-    char number[10] = "";
-    if (text_starts_with(line, "At line "))
-        sscanf(line, "At line %9[0-9] of file %m[^(]", number, &found.file);
-    else if (text_starts_with(line, "  File \"") && !strstr(line, "/lib/python"))
-        sscanf(line, " File \"%m[^\"]\", line %9[0-9], in %ms", &found.file, number,
-               &found.function);
-    found.line = (int)strtol(number, NULL, 10);
-    if (found.file && found.line) {
-        clear_place(place);
-        text_trim(found.file);
-        *place = found;
-    } else {
-        clear_place(&found);
-    }
-}
-
-struct reading {
-    char *prefix; /* "PROGRAM: ", with which a command begins its error messages; or NULL */
-    size_t worth; /* how much the error message so far says */
-    struct stated_place place; /* since the last error message */
-};
-
-/* Of equal error messages the last wins, being nearest the end. */
-static void note_error_message(struct job_log *log, char *line, const char *before,
-                               struct reading *reading)
-{
-    log_take_label(&line);
-    note_place(&reading->place, line);
-    /* OpenFOAM's message is on the line after its heading. */
-    size_t worth = strstr(before, "--> FOAM FATAL") ? COUNT_OF(error_messages) : 0;
-    for (size_t i = 0; i < COUNT_OF(error_messages) && !worth; i++)
-        if (strstr(line, error_messages[i].word) &&
-            fnmatch(error_messages[i].pattern, line, 0) == 0)
-            worth = i + 1;
-    if (!worth && reading->prefix && text_starts_with(line, reading->prefix))
-        worth = 1;
-    if (worth && worth >= reading->worth && *line) {
-        free(log->error_message);
-        clear_place(&log->place);
-        log->error_message = xstrndup(line, LONGEST_MESSAGE);
-        log->place = reading->place;
-        reading->place = (struct stated_place){0};
-        reading->worth = worth;
-    }
-}
-
-static char *join_last(char **lines, size_t count)
+/* The last MOST of the LINES, each cut to LONGEST bytes. */
+static char *join_last(char **lines, size_t count, size_t most, int longest)
 {
     char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);
     while (count && !*lines[count - 1])
         count--;
-    for (size_t i = count > TAIL_LINES ? count - TAIL_LINES : 0; i < count; i++)
-        fprintf(out, "%.*s\n", LONGEST_LINE, lines[i]);
+    for (size_t i = count > most ? count - most : 0; i < count; i++)
+        fprintf(out, "%.*s\n", longest, lines[i]);
     fclose(out);
     return text;
 }
@@ -190,26 +103,33 @@ bool job_log_read(struct job_log *log, const char *path, const char *program)
     if (!text)
         return false;
     size_t count = 0;
-    struct reading reading = {.prefix = program ? xasprintf("%s: ", basename(program)) : NULL};
     char **lines = split_lines(text, &count);
     for (size_t i = 0; i < count; i++) {
         note_slurm(log, lines[i]);
         note_launcher(log, lines[i]);
-        note_error_message(log, lines[i], i ? lines[i - 1] : "", &reading);
     }
-    clear_place(&reading.place);
-    free(reading.prefix);
-    free(log->tail);
-    log->tail = join_last(lines, count);
+    log->program = program;
+    log->tail = join_last(lines, count, TAIL_LINES, LONGEST_LINE);
+    log->end = join_last(lines, count, count, END_BYTES);
     free(lines);
     free(text);
     return true;
 }
 
+void job_log_find_words(struct job_log *log, int32_t rank)
+{
+    struct last_words *words = &log->words;
+    last_words_clear(words);
+    if (log->end)
+        last_words_find(words, log->end, strlen(log->end), rank, log->program);
+    log->error_message = words->certainty >= WORDS_LIKELY ? words->text : NULL;
+    log->place = words->place;
+}
+
 void job_log_clear(struct job_log *log)
 {
     free(log->tail);
-    free(log->error_message);
-    clear_place(&log->place);
+    free(log->end);
+    last_words_clear(&log->words);
     *log = (struct job_log){0};
 }

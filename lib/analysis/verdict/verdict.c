@@ -64,8 +64,10 @@ struct verdict *verdict_make(const char *folder, struct symbols *symbols, int la
     verdict->log_tail = evidence->log.tail;
 
     try_rules(verdict, true);
-    if (verdict->outcome != OUTCOME_OK)
+    if (verdict->outcome != OUTCOME_OK) {
+        job_log_find_words(&evidence->log, -1);
         verdict_collect_stacks(verdict);
+    }
     verdict->message = find_message(verdict);
     try_rules(verdict, false);
     verdict_find_called(verdict);
