@@ -69,6 +69,20 @@ test_a_program_that_signals_its_own_group_was_not_told_to_stop() {
     assert_ranks '.[0].stop == ""'
 }
 
+test_a_program_that_dies_of_a_signal_is_seen_to() {
+    local parent='import subprocess, sys; print(subprocess.run(sys.argv[1:]).returncode)'
+    assertEquals -15 "$(python3 -c "$parent" profile-ranks --no-collect sh -c 'kill $$')"
+    assertEquals 143 "$(python3 -c "$parent" profile-ranks --no-collect sh -c 'exit 143')"
+}
+
+test_closed_streams_stay_closed() {
+    local list='for fd in 0 1 2; do [ ! -e /proc/$$/fd/$fd ] || touch open; done'
+    OMPI_COMM_WORLD_RANK=0 profile-ranks sh -c "$list" <&- >&- 2>&-
+    assertEquals 0 $?
+    assertFalse '[ -e open ]'
+    assert_json "$(<out/latest/summary.json)" '.outcome == "ok"'
+}
+
 test_a_script_that_tries_mpirun_again_has_the_last_tries_status() {
     printf '#!/bin/sh\nmpirun -n 2 act exit 1 3 || mpirun -n 2 act\n' >retry
     chmod +x retry

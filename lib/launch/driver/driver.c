@@ -149,6 +149,7 @@ int driver_run(struct drive *drive)
     if (drive->launcher && WIFSIGNALED(wait_status) && !driver.has_signalled_launcher &&
         !driver.stop_signal)
         writer_order_stop(drive->writer, SIGKILL); /* It has left its ranks behind. */
+    drive->fatal_signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : driver.stop_signal;
     relay_pump(&driver.relay);
     relay_close(&driver.relay);
     if (status || driver.stop_signal)

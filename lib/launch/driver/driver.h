@@ -13,6 +13,7 @@ struct drive {
     struct writer *writer;
     char **viewer;    /* a command that takes over the terminal, or NULL */
     pid_t viewer_pid; /* on return, if it is still running */
+    int fatal_signal; /* on return: the one that ended the launcher or stopped the job, or 0 */
 };
 
 /* Run the launcher to its end, and return its status. */

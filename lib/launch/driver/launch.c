@@ -20,10 +20,12 @@
 
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 enum { EXIT_NOT_RUNNABLE = 126, EXIT_NOT_FOUND = 127 };
@@ -188,7 +190,13 @@ static int run_job(const struct launch *launch, struct words *command,
     panes_close(&panes);
     if (drive.viewer_pid)
         process_wait(drive.viewer_pid);
-    return writer_finish(&writer, status);
+    status = writer_finish(&writer, status);
+    /* A shell leaves its loop at Ctrl-C only if the command died of that signal. */
+    if (drive.fatal_signal && status == 128 + drive.fatal_signal) {
+        prctl(PR_SET_DUMPABLE, 0);
+        signal_act_by_default(drive.fatal_signal);
+    }
+    return status;
 }
 
 static int run_as_driver(struct launch *launch, const struct placement *here)
@@ -249,8 +257,17 @@ static void leave_inherited_run(void)
     unsetenv("RANKWISE_SUPERVISOR");
 }
 
+/* Our messages would otherwise go into whatever we open first. The program finds them closed. */
+static void fill_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR | O_CLOEXEC) < 0)
+            return;
+}
+
 int launch_main(struct launch *launch)
 {
+    fill_closed_streams();
     if (launch->check)
         return launch->ranks && ranks_needed(launch) > launch->ranks
                    ? refuse_missing_rank(launch, launch->ranks)
