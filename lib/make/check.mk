@@ -21,11 +21,12 @@ bench: all $(BENCH_TARGETS) ## print each speed figure beside its peer and floor
 
 C_FILES := $(shell find lib tests -name '*.[ch]' -not -path 'tests/data/*')
 CXX_FILES := $(shell find lib tests -name '*.cpp' -not -path 'tests/data/*')
+CUDA_FILES := $(shell find lib tests -name '*.cu' -o -name '*.cuh')
 SHELL_FILES := $(shell find .ci lib share jobs tests -type f \
                    \( -name '*.sh' -o -name '*.bash' -o -name '*.slurm' -o -name run \) 2>/dev/null)
 
 format: ## rewrite the C and C++ files in the house layout
-	clang-format -i $(C_FILES) $(CXX_FILES)
+	clang-format -i $(C_FILES) $(CXX_FILES) $(CUDA_FILES)
 
 # A module.mk adds to TIDY_FLAGS what its headers need. Stamps keep a second run short.
 TIDY_FLAGS += $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show 2>/dev/null))) -fopenmp
@@ -43,7 +44,8 @@ $(BUILD)/lint/%.cpp.ok: %.cpp .clang-tidy
 	    || { echo "$$out"; false; }
 	@touch $@
 
-linted = $(filter $(if $(ONLY),$(addsuffix %,$(ONLY)),%),$(1))
+# A module.mk adds to UNLINTED the files whose headers are not installed.
+linted = $(filter-out $(UNLINTED),$(filter $(if $(ONLY),$(addsuffix %,$(ONLY)),%),$(1)))
 lint: $(patsubst %,$(BUILD)/lint/%.ok,$(call linted,$(filter %.c,$(C_FILES)) $(CXX_FILES))) ## clang-format, clang-tidy, ShellCheck; ONLY='PATH...' picks some
-	@clang-format --dry-run -Werror $(call linted,$(C_FILES) $(CXX_FILES)) </dev/null
+	@clang-format --dry-run -Werror $(call linted,$(C_FILES) $(CXX_FILES) $(CUDA_FILES)) </dev/null
 	@$(if $(call linted,$(SHELL_FILES)),shellcheck $(call linted,$(SHELL_FILES)))

@@ -2,6 +2,7 @@
  * Given files, the same program replays them. */
 #include "analysis/hang/hang.h"
 #include "analysis/logs/backtraces.h"
+#include "analysis/logs/cuda_log.h"
 #include "analysis/merge/merge.h"
 #include "common/config/config.h"
 #include "common/error.h"
@@ -92,6 +93,16 @@ static void try_control(char *text, size_t size, struct error *err)
     control_clear(&control);
 }
 
+static void try_cuda_log(char *text, size_t size, struct error *err)
+{
+    (void)size, (void)err;
+    struct symbols *symbols = symbols_open(NULL);
+    struct kernel_error error;
+    (*text == '=' ? sanitizer_log_parse : cuda_gdb_log_parse)(&error, symbols, text);
+    stack_clear(&error.stack);
+    symbols_close(symbols);
+}
+
 static void try_yaml(char *text, size_t size, struct error *err)
 {
     (void)size;
@@ -113,7 +124,7 @@ static const struct {
     void (*try)(char *text, size_t size, struct error *err);
 } parsers[] = {
     {"profile", try_profile}, {"backtrace", try_backtrace}, {"control", try_control},
-    {"yaml", try_yaml},       {"inputs", try_inputs},
+    {"yaml", try_yaml},       {"inputs", try_inputs},       {"cuda", try_cuda_log},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -8,5 +8,5 @@ PARSER_SOURCES := tests/fuzz/fuzz_parsers.c lib/rundir/records/stored_read.c lib
 $(PARSER_FUZZER): $(call objects,fuzzed,$(PARSER_SOURCES)) $(TOOLS)
 	$(call link,$(FUZZ_CC),$(FUZZ_LIBS))
 
-fuzz: $(PARSER_FUZZER) ## fuzz the profile, backtrace, control, yaml and inputs parsers; ONLY=NAME picks one
+fuzz: $(PARSER_FUZZER) ## fuzz the profile, backtrace, control, cuda, yaml and inputs parsers; ONLY=NAME picks one
 	@bash tests/fuzz/run.sh $< $(ONLY)

@@ -5,7 +5,7 @@ set -euo pipefail
 shopt -s nullglob
 fuzzer=$(realpath "$1")
 shift
-(($#)) || set -- profile backtrace control yaml inputs
+(($#)) || set -- profile backtrace control cuda yaml inputs
 cd "$(dirname "$0")/../.."
 export ASAN_OPTIONS=quarantine_size_mb=8
 
@@ -14,6 +14,7 @@ for parser; do
     case $parser in
     profile) seeds=(tests/data/profile_v*/*.prof tests/data/backtraces/run_v1/*.prof tests/data/traced_hang_v1/*.prof) ;;
     backtrace) seeds=(tests/data/backtraces/{*.txt,*/Backtrace.*}) ;;
+    cuda) seeds=(tests/analysis/logs/cuda_seeds/*) ;;
     control) seeds=(share/gdb/*.*) ;;
     *) seeds=(configs/*."$parser") ;;
     esac

@@ -22,6 +22,8 @@ static const char *const system_libraries[] = {
     "libprrte", "libpmi*", "mca_*", "libmca_*", "libompitrace", "libevent*", "libhwloc",
     "libuc[cmpst]", "libuct_*", "libfabric", "lib*-fi", "libpsm*", "libibverbs", "libmlx[45]",
     "libcxi", "libhcoll", "libslurm*", "MPI.cpython*",
+    /* CUDA */
+    "libcuda", "libcudart", "libcupti", "libnvidia-*", "libsanitizer-*",
     /* tools */
     "librankwise*", "libdarshan"};
 
@@ -36,6 +38,11 @@ static const char *const system_sources[] = {"/usr/include/*",
                                              "*/libgcc/*",
                                              "*/libstdc++-v3/*",
                                              "*/mpi/cxx/*",
+                                             "*/include/crt/*",
+                                             "*/include/cuda_runtime*.h",
+                                             "*/include/sm_[0-9]*.h*",
+                                             "*/include/device_atomic_functions.h*",
+                                             "*.cudafe1.stub.c",
                                              "*/rankwise.h",
                                              "*/rankwise_*.h",
                                              "*/rankwise.f90"};
@@ -64,6 +71,8 @@ static const char *const plumbing[] = {"rankwise_*",
                                        "PetscSignalHandler*",
                                        "_start",
                                        "__libc_*",
+                                       "__device_stub_*",
+                                       "__wrapper__device_stub_*",
                                        "__clang_call_terminate"};
 
 /* The same runtimes, linked statically. Only code with no lines is judged by its name. */
@@ -72,7 +81,7 @@ static const char *const system_functions[] = {
     "ompi_*",       "opal_*", "mca_*",      "uc[mpst]_*", "std::*",          "GOMP_*",
     "gomp_*",       "_IO_*",  "_gfortran*", "_int_*",     "_dl_*",           "__*",
     "abort",        "raise",  "malloc",     "free",       "malloc_printerr", "exit",
-    "start_thread", "clone*", "_Unwind_*",  "pthread_*"};
+    "start_thread", "clone*", "_Unwind_*",  "pthread_*",  "cuda[A-Z]*",      "libcudart_static_*"};
 
 static bool matches_any(const char *text, const char *const *patterns, size_t count)
 {

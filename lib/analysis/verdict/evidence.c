@@ -52,6 +52,7 @@ static int visit_rank(const struct view *view, void *context, struct error *err)
     (void)err;
     endings_add(&evidence->endings, view);
     waits_add(evidence->waits, view);
+    gpu_evidence_add(&evidence->gpu, evidence->symbols, view);
     return 0;
 }
 
@@ -65,6 +66,7 @@ static void forget_ranks(struct evidence *evidence)
 {
     endings_clear(&evidence->endings);
     waits_destroy(evidence->waits);
+    gpu_evidence_clear(&evidence->gpu);
     evidence->endings.symbols = evidence->symbols;
     evidence->waits = waits_create(evidence->symbols);
 }
@@ -237,6 +239,7 @@ void evidence_clear(struct evidence *evidence)
     endings_clear(&evidence->endings);
     backtraces_clear(&evidence->backtraces);
     waits_destroy(evidence->waits);
+    gpu_evidence_clear(&evidence->gpu);
     rankset_clear(&evidence->debugged);
     rankset_clear(&evidence->checked);
     job_log_clear(&evidence->log);

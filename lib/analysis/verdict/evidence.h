@@ -4,6 +4,7 @@
 
 #include "analysis/hang/hang.h"
 #include "analysis/verdict/endings.h"
+#include "analysis/verdict/gpu_evidence.h"
 #include "analysis/verdict/job_log.h"
 
 struct error;
@@ -23,6 +24,7 @@ struct evidence {
     struct endings endings;
     struct backtraces backtraces;
     struct waits *waits;
+    struct gpu_evidence gpu;
     struct rankset missing;           /* ranks with no profile; borrowed */
     struct rankset debugged, checked; /* ranks with a log of gdb, and of memcheck */
     struct job_log log;

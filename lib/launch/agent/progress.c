@@ -186,6 +186,8 @@ static bool has_advanced(struct progress *progress, const struct view *view)
         events += activity->progress;
     VIEW_EACH (view, zone, zone)
         events += zone->calls;
+    VIEW_EACH (view, gpu_state, gpu)
+        events += gpu->launches;
     VIEW_EACH (view, file, file) {
         events += file->read.bytes + file->written.bytes;
         in_file_call |= file->busy != 0;

@@ -1,4 +1,4 @@
-/* debugger.h: running a rank under gdb, dbx, gdbserver or Valgrind. */
+/* debugger.h: running a rank under gdb, dbx, gdbserver, Valgrind or compute-sanitizer. */
 #ifndef RANKWISE_LAUNCH_DEBUGGER_DEBUGGER_H
 #define RANKWISE_LAUNCH_DEBUGGER_DEBUGGER_H
 
@@ -13,6 +13,7 @@ enum debugger_tool {
     TOOL_GDB,
     TOOL_MEMCHECK,
     TOOL_CALLGRIND,
+    TOOL_SANITIZER, /* compute-sanitizer */
     TOOL_DBX,
     TOOL_INTERACTIVE, /* gdb, on a terminal */
     TOOL_GDBSERVER,
@@ -25,6 +26,7 @@ struct debugger_plan {
     struct words tool_arguments;
     const char *only;    /* the zone or region that Callgrind is limited to */
     const char *connect; /* a run to join, in place of starting one */
+    bool gpu_sync;       /* launches wait for their kernels */
     char *control_path;
     struct control control;
 };
@@ -35,6 +37,9 @@ extern const struct argp debugger_argp;
 /* Read the control file. Unless SKIP_CHECKS, also see that the tool exists and knows its commands.
  */
 int debugger_prepare(struct debugger_plan *plan, bool skip_checks, struct error *err);
+
+/* Add the NAME=VALUE variables with which a rank records its GPU. Fails in a build without CUDA. */
+int gpu_recording_settings(struct words *settings, struct error *err);
 
 /* Is it driven by a person? */
 bool debugger_is_attended(const struct debugger_plan *plan);

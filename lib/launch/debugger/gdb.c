@@ -128,6 +128,10 @@ void gdb_enter(struct words *command, const struct debugger_session *session, in
                          own_path(), session->rank, DEBUGGER_INTERRUPT, session->events,
                          EVENT_KIND));
     add_harness(command, "common.gdb");
+    char *for_cuda = is_cuda_gdb(session->plan) ? cuda_gdb_script(session->plan, attended) : NULL;
+    if (for_cuda)
+        add_script(command, for_cuda);
+    free(for_cuda);
     if (attended)
         add_interactive(command, session, log);
     else

@@ -1,4 +1,4 @@
-#include "launch/debugger/debugger.h"
+#include "launch/debugger/tools.h"
 
 #include "common/cli.h"
 #include "common/error.h"
@@ -18,6 +18,7 @@ enum {
     KEY_INTERACTIVE,
     KEY_GDBSERVER,
     KEY_CONNECT,
+    KEY_GPU_SYNC,
 };
 
 static const struct argp_option options[] = {
@@ -28,12 +29,15 @@ static const struct argp_option options[] = {
      "watchpoint",
      0},
     {"debugger", KEY_DEBUGGER, "COMMAND", 0,
-     "Another gdb; or dbx, which gets the control file untouched", 0},
+     "Another gdb, such as cuda-gdb; or dbx, which gets the control file untouched", 0},
     {"interactive", KEY_INTERACTIVE, NULL, 0, "Give each chosen rank a gdb in a tmux pane", 0},
     {"gdbserver", KEY_GDBSERVER, NULL, 0, "Have each chosen rank wait for a debugger of yours", 0},
     {"connect", KEY_CONNECT, "RUN", 0,
      "Join the ranks of a run that was started with --interactive or --gdbserver", 0},
-    {"tool", KEY_TOOL, "TOOL", 0, "gdb (the default), or Valgrind's memcheck or callgrind", 0},
+    {"tool", KEY_TOOL, "TOOL", 0,
+     "gdb (the default), Valgrind's memcheck or callgrind, or CUDA's compute-sanitizer", 0},
+    {"gpu-sync", KEY_GPU_SYNC, NULL, 0,
+     "Have each CUDA launch wait for its kernel, so that the one that fails is named", 0},
     {"only", KEY_ONLY, "NAME", 0, "Have callgrind instrument this zone or region alone", 0},
     {"tool-arg", KEY_TOOL_ARG, "ARG", 0, "Give the tool this argument; may be repeated", 0},
     {0},
@@ -63,7 +67,7 @@ static void check_together(struct argp_state *state)
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
-    static const char *const tools[] = {"gdb", "memcheck", "callgrind", NULL};
+    static const char *const tools[] = {"gdb", "memcheck", "callgrind", "compute-sanitizer", NULL};
     struct debugger_plan *plan = state->input;
     struct error err;
     switch (key) {
@@ -89,6 +93,9 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         return 0;
     case KEY_TOOL:
         choose_tool(state, cli_choice(state, "--tool", arg, tools));
+        return 0;
+    case KEY_GPU_SYNC:
+        plan->gpu_sync = true;
         return 0;
     case KEY_ONLY:
         plan->only = arg;
@@ -147,9 +154,13 @@ static int read_control(struct debugger_plan *plan, struct error *err)
 
 int debugger_prepare(struct debugger_plan *plan, bool skip_checks, struct error *err)
 {
-    static const char *const commands[] = {
-        [TOOL_GDB] = "gdb", [TOOL_MEMCHECK] = "valgrind", [TOOL_CALLGRIND] = "valgrind",
-        [TOOL_DBX] = "dbx", [TOOL_INTERACTIVE] = "gdb",   [TOOL_GDBSERVER] = "gdbserver"};
+    static const char *const commands[] = {[TOOL_GDB] = "gdb",
+                                           [TOOL_MEMCHECK] = "valgrind",
+                                           [TOOL_CALLGRIND] = "valgrind",
+                                           [TOOL_DBX] = "dbx",
+                                           [TOOL_INTERACTIVE] = "gdb",
+                                           [TOOL_GDBSERVER] = "gdbserver",
+                                           [TOOL_SANITIZER] = "compute-sanitizer"};
     if (!plan->command)
         plan->command = commands[plan->tool];
     if ((plan->control_path || plan->tool == TOOL_GDB || plan->tool == TOOL_DBX) &&
@@ -159,5 +170,10 @@ int debugger_prepare(struct debugger_plan *plan, bool skip_checks, struct error 
         return 0;
     if (!process_can_find(plan->command))
         return error_set(err, "%s: not found; install it, or load its module", plan->command);
+    struct words settings = {0};
+    bool records = plan->gpu_sync && !is_cudas_tool(plan);
+    if (records && gpu_recording_settings(&settings, err) < 0)
+        return error_prefix(err, "--gpu-sync");
+    words_clear(&settings);
     return control_check(&plan->control, plan->command, plan->control_path, err);
 }

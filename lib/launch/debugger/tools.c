@@ -21,7 +21,8 @@ char *debugger_log_path(const struct debugger_session *session)
                                           [TOOL_CALLGRIND] = RUNFILE_CALLGRIND_LOG,
                                           [TOOL_DBX] = RUNFILE_DBX_LOG,
                                           [TOOL_INTERACTIVE] = RUNFILE_GDB_LOG,
-                                          [TOOL_GDBSERVER] = RUNFILE_GDBSERVER_LOG};
+                                          [TOOL_GDBSERVER] = RUNFILE_GDBSERVER_LOG,
+                                          [TOOL_SANITIZER] = RUNFILE_SANITIZER_LOG};
     return xasprintf("%s/%d%s", session->folder, session->rank, endings[session->plan->tool]);
 }
 
@@ -126,6 +127,11 @@ char **debugger_enter(const struct debugger_session *session)
 
     struct words command = {0};
     words_append(&command, plan->command, NULL);
+    cuda_set_environment(plan);
+    if (plan->tool == TOOL_SANITIZER) {
+        sanitizer_enter(&command, session, debugger_log_path(session));
+        return command.items;
+    }
     if (plan->tool == TOOL_MEMCHECK || plan->tool == TOOL_CALLGRIND) {
         valgrind_enter(&command, session, log);
         return command.items;

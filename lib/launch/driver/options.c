@@ -1,6 +1,7 @@
 #include "launch/driver/launch.h"
 
 #include "common/cli.h"
+#include "common/error.h"
 #include "common/memory.h"
 #include "common/sigsafe/rank_list.h"
 #include "common/text.h"
@@ -33,6 +34,7 @@ enum {
     KEY_TRACE,
     KEY_TRACY,
     KEY_TRACY_PORT,
+    KEY_GPU,
     KEY_NO_PROFILE,
     KEY_LAUNCH,
 };
@@ -83,6 +85,7 @@ static const struct argp_option options[] = {
      "Record a timeline, of at most MB a rank (default: 64)", 0},
     {"tracy", KEY_TRACY, "SET", 0, "Stream these ranks to Tracy's viewer, if built with it", 0},
     {"tracy-port", KEY_TRACY_PORT, "PORT", 0, "The first of their ports, on loopback", 0},
+    {"gpu", KEY_GPU, NULL, 0, "Record CUDA kernels and copies, and each GPU's use", 0},
     {"no-profile", KEY_NO_PROFILE, NULL, 0, "Load nothing into the program", 0},
 
     {"launch-key", KEY_LAUNCH, "KEY", OPTION_HIDDEN, NULL, 0},
@@ -168,6 +171,12 @@ static error_t parse_recording_option(int key, const char *arg, struct argp_stat
         add_number(launch, "TRACE_MB",
                    arg ? cli_integer(state, "--trace", arg, 1, MOST_TRACE_MB) : DEFAULT_TRACE_MB);
         return 0;
+    case KEY_GPU: {
+        struct error err;
+        if (gpu_recording_settings(&launch->settings, &err) < 0)
+            argp_error(state, "--gpu: %s", err.text);
+        return 0;
+    }
     case KEY_NO_PROFILE:
         launch->no_profile = true;
         return 0;

@@ -2,6 +2,7 @@
 #include "output/text/print.h"
 
 #include "analysis/profile/order.h"
+#include "analysis/tables/tables.h"
 #include "common/memory.h"
 #include "rundir/records/mpi_calls.h"
 
@@ -88,6 +89,22 @@ static void list_zones(struct shortlist *list, const struct zone_table *zones)
     free(branches);
 }
 
+static void list_gpu_work(struct shortlist *list, const struct profile *profile)
+{
+    struct data_table table = profile_list(profile, &gpu_work_table, IN_TEXT, COSTLIEST);
+    for (size_t i = 0; i < table.count; i++) {
+        const void *row = table_row(&table, i);
+        struct cell name = table_cell(&table, column_with(table.columns, COLUMN_NAME), row);
+        struct cell place = table_cell(&table, column_with(table.columns, COLUMN_PLACE), row);
+        bool has_place = place.type == CELL_TEXT;
+        list_item(
+            list, table_cell(&table, column_with(table.columns, COLUMN_MAIN), row).spread,
+            xasprintf("%s%s%s", name.text, has_place ? " from " : "", has_place ? place.text : ""));
+        free(place.owned);
+    }
+    table_clear(&table);
+}
+
 static bool is_startup(uint16_t call)
 {
     return mpi_call_info(call)->kind == KIND_LIFECYCLE;
@@ -105,6 +122,7 @@ static void print_costliest(FILE *out, const struct profile *profile)
             !list_item(&functions, &function->self_s, profile_function_label(function)))
             break;
     }
+    list_gpu_work(&(struct shortlist){out, "On the GPU", whole_s, 0}, profile);
     struct shortlist calls = {out, "MPI calls", whole_s, 0};
     for (size_t i = 0; i < profile->call_count; i++) {
         const struct call_row *call = &profile->calls[i];

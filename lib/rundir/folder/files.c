@@ -21,6 +21,7 @@ const struct run_file run_files[] = {
     {"#" RUNFILE_GDBSERVER_LOG, "debug-ranks", ATTEMPT | PRIVATE},
     {"#" RUNFILE_DBX_LOG, "debug-ranks", ATTEMPT | PRIVATE},
     {"#" RUNFILE_MEMCHECK_LOG, "debug-ranks", ATTEMPT | PRIVATE},
+    {"#" RUNFILE_SANITIZER_LOG, "debug-ranks", ATTEMPT | PRIVATE},
     {"#" RUNFILE_CALLGRIND_LOG, "debug-ranks", ATTEMPT | PRIVATE},
     {RUNFILE_CALLGRIND "#", "debug-ranks", ATTEMPT | PRIVATE},
     {RUNFILE_CALLGRIND "#.#", "debug-ranks", ATTEMPT | PRIVATE},

@@ -15,6 +15,7 @@
 #define RUNFILE_GDBSERVER_LOG ".gdbserver.log"
 #define RUNFILE_DBX_LOG ".dbx.log"
 #define RUNFILE_MEMCHECK_LOG ".memcheck.log"
+#define RUNFILE_SANITIZER_LOG ".compute-sanitizer.log"
 #define RUNFILE_CALLGRIND_LOG ".callgrind.log"
 
 /* Beginnings, before a number. */

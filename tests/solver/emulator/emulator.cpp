@@ -114,8 +114,9 @@ void run_block(size_t shared_bytes, bool backwards)
 void set_access(int protection)
 {
     if (!getenv("EMULATED_AWARE_MPI"))
-        for (const auto &[memory, bytes] : allocations)
-            mprotect(memory, bytes / getpagesize() * getpagesize(), protection);
+        for (const auto &allocation : allocations)
+            mprotect(allocation.first, allocation.second / getpagesize() * getpagesize(),
+                     protection);
 }
 
 /* The caller has access to the GPU's memory. */
