@@ -9,7 +9,7 @@
 static char failure[256];
 static bool blocks_each_call;
 static int multiprocessors;
-static int resident_blocks[2]; /* how many the GPU runs at once, by device_pass's `flat` */
+template <class tile> static int resident_blocks; /* how many the GPU runs at once */
 
 static bool succeeded(cudaError_t status, const char *what)
 {
@@ -28,8 +28,9 @@ template <class tile> static dim3 block_shape(void)
     return dim3(tile::WIDTH, tile::HEIGHT / tile::ROWS);
 }
 
-template <class tile> static bool prepare_kernel(int *resident)
+template <class tile> static bool prepare_kernel(void)
 {
+    int *resident = &resident_blocks<tile>;
     const char *what = "preparing the kernels (is CUDA_ARCH right for this GPU?)";
     dim3 block = block_shape<tile>();
     /* A kernel must ask for more than 48 KiB of shared memory. */
@@ -64,8 +65,8 @@ const char *device_open(int local_rank, bool blocking, struct device_info *info)
     memcpy(info->uuid, properties.uuid.bytes, sizeof info->uuid);
     multiprocessors = properties.multiProcessorCount;
     blocks_each_call = blocking;
-    bool ready = prepare_kernel<tile_3d>(&resident_blocks[0]) &&
-                 prepare_kernel<tile_2d>(&resident_blocks[1]);
+    bool ready = prepare_kernel<tile_3d>() && prepare_kernel<checking<tile_3d>>() &&
+                 prepare_kernel<tile_2d>() && prepare_kernel<checking<tile_2d>>();
     return ready ? NULL : failure;
 }
 
@@ -137,15 +138,19 @@ template <class tile> static void advance_in_tiles(const struct device_pass *pas
         work.tiles[axis] = howmany(pass->axes[axis].length, work.span[axis]);
     int64_t tiles = (int64_t)work.tiles[0] * work.tiles[1];
     int32_t planes = pass->axes[2].length;
-    work.span[2] = choose_planes(tiles, planes, pass->steps, resident_blocks[pass->flat]);
+    work.span[2] = choose_planes(tiles, planes, pass->steps, resident_blocks<tile>);
     launch(heat_pass<tile>, tiles * howmany(planes, work.span[2]), block_shape<tile>(),
            shared_bytes<tile>(), work);
 }
 
 void device_advance(const struct device_pass *pass)
 {
-    if (pass->flat)
+    if (pass->flat && pass->first_fault)
+        advance_in_tiles<checking<tile_2d>>(pass);
+    else if (pass->flat)
         advance_in_tiles<tile_2d>(pass);
+    else if (pass->first_fault)
+        advance_in_tiles<checking<tile_3d>>(pass);
     else
         advance_in_tiles<tile_3d>(pass);
 }

@@ -15,11 +15,16 @@
 /* A thread has ROWS cells, each in the next row, so most neighbours across rows are in its
  * registers. A 3D tile takes 64 KiB of shared memory, which every GPU since Volta has. */
 struct tile_3d {
-    enum { WIDTH = 64, HEIGHT = 32, ROWS = 4, DEPTH = DEVICE_DEPTH_3D };
+    enum { WIDTH = 64, HEIGHT = 32, ROWS = 4, DEPTH = DEVICE_DEPTH_3D, CHECKS = false };
 };
 
 struct tile_2d {
-    enum { WIDTH = 256, HEIGHT = 1, ROWS = 1, DEPTH = DEVICE_DEPTH_2D };
+    enum { WIDTH = 256, HEIGHT = 1, ROWS = 1, DEPTH = DEVICE_DEPTH_2D, CHECKS = false };
+};
+
+/* Looking for values that are not finite takes registers, so it has kernels of its own. */
+template <class tile> struct checking : tile {
+    enum { CHECKS = true };
 };
 
 enum { MOST_PLANES = 1 << 20 }; /* of one block */
@@ -89,9 +94,9 @@ static __device__ __forceinline__ void report_fault(const struct device_pass &pa
               pass.origin + (step << DEVICE_STEP_BIT) + cell);
 }
 
-/* Do STEP in plane Z. The result is the next step's `above`. Without CAREFUL, the block is known to
- * meet no wall in this plane, and checks nothing. */
-template <class tile, bool careful>
+/* Do STEP in plane Z. The result is the next step's `above`. Most blocks are NEAR_WALL in few
+ * planes, if any. */
+template <class tile, bool near_wall>
 static __device__ __forceinline__ void step_plane(const struct device_pass &pass, column<tile> &own,
                                                   int step, int32_t z)
 {
@@ -104,18 +109,18 @@ static __device__ __forceinline__ void step_plane(const struct device_pass &pass
 #pragma unroll
     for (int r = 0; r < tile::ROWS; r++) {
         double sum = fma(neighbours(pass.axes[0], own.x, row[r * tile::WIDTH + left], here[r],
-                                    row[r * tile::WIDTH + right], careful),
+                                    row[r * tile::WIDTH + right], near_wall),
                          pass.axes[0].weight, here[r] * pass.centre);
         if (tile::HEIGHT > 1) {
             double before = r > 0 ? here[r - 1] : row[back * tile::WIDTH + tx];
             double after = r < tile::ROWS - 1 ? here[r + 1] : row[front * tile::WIDTH + tx];
-            sum = fma(neighbours(pass.axes[1], own.y + r, before, here[r], after, careful),
+            sum = fma(neighbours(pass.axes[1], own.y + r, before, here[r], after, near_wall),
                       pass.axes[1].weight, sum);
         }
         result[r] =
-            fma(neighbours(pass.axes[2], z, own.below[step][r], here[r], own.above[r], careful),
+            fma(neighbours(pass.axes[2], z, own.below[step][r], here[r], own.above[r], near_wall),
                 pass.axes[2].weight, sum);
-        if (careful && pass.first_fault && own.stores[r] && z >= own.first && z < own.end) {
+        if (tile::CHECKS && own.stores[r] && z >= own.first && z < own.end) {
             if (step == 0)
                 note_fault(own, here[r], 0, z, r);
             note_fault(own, result[r], step + 1, z, r);
@@ -130,14 +135,14 @@ static __device__ __forceinline__ void step_plane(const struct device_pass &pass
 }
 
 /* With plane Z just read, take each step one plane on. */
-template <class tile, bool careful>
+template <class tile, bool near_wall>
 static __device__ __forceinline__ void step_planes(const struct device_pass &pass,
                                                    column<tile> &own, int32_t z)
 {
 #pragma unroll
     for (int step = 0; step < tile::DEPTH; step++)
         if (step < pass.steps)
-            step_plane<tile, careful>(pass, own, step, z - 1 - step);
+            step_plane<tile, near_wall>(pass, own, step, z - 1 - step);
 }
 
 template <class tile> static __device__ __forceinline__ void share_planes(const column<tile> &own)
@@ -169,7 +174,7 @@ static __device__ __forceinline__ bool meets_wall(const struct device_axis &axis
     return (axis.wall[0] && first <= 0) || (axis.wall[1] && end >= axis.length);
 }
 
-/* Give this thread its cells. Returns whether its block must be careful in every plane. */
+/* Give this thread its cells. Returns whether its block meets a wall in every plane. */
 template <class tile>
 static __device__ __forceinline__ bool place_column(const struct tiled_pass &work,
                                                     column<tile> &own)
@@ -191,7 +196,7 @@ static __device__ __forceinline__ bool place_column(const struct tiled_pass &wor
         own.stores[r] = own.x >= x && own.x < min(x + work.span[0], pass.axes[0].length) &&
                         own.y + r >= y && own.y + r < min(y + work.span[1], pass.axes[1].length);
     }
-    return pass.first_fault || meets_wall(pass.axes[0], x - margin, x - margin + tile::WIDTH) ||
+    return meets_wall(pass.axes[0], x - margin, x - margin + tile::WIDTH) ||
            (tile::HEIGHT > 1 && meets_wall(pass.axes[1], y - margin, y - margin + tile::HEIGHT));
 }
 
@@ -202,7 +207,7 @@ static __global__ void __launch_bounds__(tile::WIDTH *(tile::HEIGHT / tile::ROWS
     const struct device_pass &pass = work.pass;
     column<tile> own = {};
     own.fault = UINT32_MAX;
-    const bool careful = place_column(work, own);
+    const bool at_side_wall = place_column(work, own);
     double fetched[tile::ROWS];
     fetch_plane(pass, own, own.first - pass.steps, fetched);
     for (int32_t z = own.first - pass.steps; z < own.end + pass.steps; z++) {
@@ -212,7 +217,7 @@ static __global__ void __launch_bounds__(tile::WIDTH *(tile::HEIGHT / tile::ROWS
         fetch_plane(pass, own, z + 1, fetched); /* It arrives while this plane is worked on. */
         share_planes(own);
         __syncthreads();
-        if (careful || meets_wall(pass.axes[2], z - pass.steps, z))
+        if (tile::CHECKS || at_side_wall || meets_wall(pass.axes[2], z - pass.steps, z))
             step_planes<tile, true>(pass, own, z);
         else
             step_planes<tile, false>(pass, own, z);
@@ -222,7 +227,7 @@ static __global__ void __launch_bounds__(tile::WIDTH *(tile::HEIGHT / tile::ROWS
                 pass.to[(z - pass.steps) * pass.axes[2].stride + own.offset[r]] = own.above[r];
         __syncthreads();
     }
-    if (own.fault != UINT32_MAX)
+    if (tile::CHECKS && own.fault != UINT32_MAX)
         report_fault(pass, own);
 }
 
