@@ -10,8 +10,8 @@
 
 char *layout_find(const char *part, struct error *err)
 {
-    /* From libexec/rankwise/NAME in a checkout's build/, bin/ is four names up. */
-    enum { DEEPEST = 4 };
+    /* From libexec/rankwise/adopt/NAME in a checkout's build/, bin/ is five names up. */
+    enum { DEEPEST = 5 };
     static const char *const trees[] = {"build/", ""};
     char *root = realpath("/proc/self/exe", NULL), *slash;
     for (int up = 1; root && up <= DEEPEST && (slash = strrchr(root, '/')); up++) {

@@ -16,7 +16,7 @@ $(BUILD)/share/man/man1/%.1: $(BIN)/% | all
 # Through the environment, so that any character may stand in the prefix.
 install: export TREE := $(DESTDIR)$(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ~,$(HOME),$(PREFIX)),$(PREFIX))
 install: all man ## copy everything to PREFIX (default ~/.local)
-	$(Q)mkdir -p "$$TREE"/{bin,include,share/{rankwise,bash-completion/completions,modulefiles/rankwise}}
+	$(Q)mkdir -p "$$TREE"/{bin,include,share/{rankwise,bash-completion/completions,modulefiles/rankwise{,-adopt}}}
 	$(Q)cp --remove-destination $(COMMAND_NAMES:%=$(BIN)/%) "$$TREE/bin"
 	$(Q)cp --remove-destination lib/include/* "$$TREE/include"
 	$(Q)for file in $$(cd $(BUILD) && find lib libexec share/man ! -type d 2>/dev/null); do \
@@ -25,6 +25,7 @@ install: all man ## copy everything to PREFIX (default ~/.local)
 	    cp -R $$follow --remove-destination "$(BUILD)/$$file" "$$TREE/$${file%/*}" || exit; done
 	$(Q)cp -R --remove-destination share/* jobs configs README.md "$$TREE/share/rankwise"
 	$(Q)cp share/packaging/modulefile "$$TREE/share/modulefiles/rankwise/$(VERSION)"
+	$(Q)cp share/packaging/modulefile-adopt "$$TREE/share/modulefiles/rankwise-adopt/$(VERSION)"
 	$(Q)for command in $(COMMAND_NAMES); do ln -sf ../../rankwise/completions/rankwise.bash \
 	    "$$TREE/share/bash-completion/completions/$$command"; done
 	@echo "Installed. Put $$TREE/bin on PATH, or: module use $$TREE/share/modulefiles"

@@ -118,6 +118,7 @@ void verdict_destroy(struct verdict *verdict)
     hang_clear(&verdict->hang);
     evidence_clear(&verdict->evidence);
     free(verdict->text);
+    free(verdict->request_advice);
     free(verdict->folder);
     free(verdict->run);
     free(verdict);

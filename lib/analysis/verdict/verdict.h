@@ -79,6 +79,7 @@ struct verdict {
     size_t finding_count, failure_finding_count;
     char **notes; /* why lines or figures are missing */
     size_t note_count;
+    char *request_advice; /* the #SBATCH lines to change, or NULL; set as the run is saved */
 };
 
 /* Judge the run in FOLDER. LAUNCHER_STATUS is what mpirun or srun returned, or -1 if unknown.

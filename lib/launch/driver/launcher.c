@@ -5,6 +5,7 @@
 #include "common/process.h"
 #include "common/sigsafe/safe_text.h"
 #include "common/text.h"
+#include "launch/adopt/adopt.h"
 #include "launch/driver/family.h"
 #include "launch/placement/placement.h"
 #include "launch/slurm/allocation.h"
@@ -13,25 +14,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-static enum launcher_kind kind_by_name(const char *name)
-{
-    char *stem = xstrndup(name, strcspn(name, "."));
-    enum launcher_kind kind = text_ends_with(name, "sh") ? LAUNCHER_KINDS : 0;
-    while (kind < LAUNCHER_KINDS && !text_is_among(stem, launchers[kind].commands))
-        kind++;
-    free(stem);
-    return kind;
-}
-
 bool launcher_is_named(const char *name)
 {
-    return kind_by_name(name) < LAUNCHER_KINDS;
+    return launcher_kind_by_name(name) < LAUNCHER_KINDS;
 }
 
 /* Nothing is assumed of a launcher that is not known, such as the user's own script. */
 static enum launcher_kind kind_of(const char *command)
 {
-    enum launcher_kind kind = kind_by_name(basename(command));
+    enum launcher_kind kind = launcher_kind_by_name(basename(command));
     if (kind == LAUNCHER_KINDS)
         return LAUNCHER_OTHER_PMI;
     return kind != LAUNCHER_SLURM && family_of_launcher(command) == MPI_MPICH ? LAUNCHER_HYDRA
@@ -96,6 +87,7 @@ const struct launcher_habits *launcher_command(struct words *command, const stru
                                                int32_t ranks, const struct placement *here,
                                                struct error *err)
 {
+    adopt_leave_path();
     words_split(command, launch->launcher ? launch->launcher : choose_launcher(launch->family),
                 " \t");
     if (!process_can_find(command->items[0])) {

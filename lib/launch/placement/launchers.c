@@ -3,6 +3,7 @@
 #include "launch/slurm/step.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 bool launcher_mixes_unfinished_lines(void)
 {
@@ -40,3 +41,14 @@ const struct launcher_habits launchers[LAUNCHER_KINDS] = {
                             .ranks = "PMI_SIZE",
                             .launch_ids = {"PALS_APID", "FLUX_JOB_ID"}},
 };
+
+enum launcher_kind launcher_kind_by_name(const char *name)
+{
+    size_t stem = strcspn(name, "."), length = strlen(name);
+    bool is_users_script = length > stem && strcmp(name + length - 2, "sh") == 0;
+    for (enum launcher_kind kind = 0; kind < LAUNCHER_KINDS && !is_users_script; kind++)
+        for (const char *const *command = launchers[kind].commands; *command; command++)
+            if (strlen(*command) == stem && strncmp(*command, name, stem) == 0)
+                return kind;
+    return LAUNCHER_KINDS;
+}

@@ -34,4 +34,7 @@ bool launcher_mixes_unfinished_lines(void);
 
 extern const struct launcher_habits launchers[LAUNCHER_KINDS];
 
+/* The first that has a command called NAME, such as mpirun.mpich; or LAUNCHER_KINDS. */
+enum launcher_kind launcher_kind_by_name(const char *name);
+
 #endif

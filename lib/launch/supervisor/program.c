@@ -76,6 +76,9 @@ void program_become(char *const *argv, const char *preload)
     snprintf(pid, sizeof pid, "%d", getpid());
     setenv("RANKWISE_RANK_PID", pid, 1);
     execvp(argv[0], argv);
+    /* srun and mpirun look in the working folder too. */
+    if (errno == ENOENT && !strchr(argv[0], '/'))
+        execv(argv[0], argv);
     int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE;
     warn("%s", argv[0]);
     _exit(status);

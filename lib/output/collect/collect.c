@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "output/report/report.h"
 #include "output/text/print.h"
+#include "output/usage/run_usage.h"
 #include "output/verdict/summary.h"
 #include "output/verdict/verdict_text.h"
 #include "rundir/folder/files.h"
@@ -77,6 +78,11 @@ static int save(const struct judged *run, struct error *err)
     const char *folder = run->verdict->folder;
     if (run->is_stored || is_outdated(run->verdict))
         return 0;
+    if (run_usage_save(run->verdict, run->summary, err) < 0)
+        return -1;
+    if ((run->verdict->request_advice = run_usage_advise(folder)))
+        json_object_set_new(run->summary, "request_advice",
+                            json_text(run->verdict->request_advice));
     if (summary_write(folder, run->summary, err) < 0 || report_write_run(run->verdict, err) < 0)
         return -1;
     return symbols_save(run->symbols, folder, err);
@@ -141,6 +147,8 @@ static void print_text(const struct judged *run, bool is_saved)
         profile_print_summary(stdout, verdict->profile);
         profile_print_findings(stdout, verdict->profile);
     }
+    if (verdict->request_advice)
+        printf("\n%s\n", verdict->request_advice);
     if (is_saved)
         printf("\n" VERDICT_LAST_LINE "%s: " RUNFILE_SUMMARY ", " RUNFILE_REPORT "\n",
                verdict->folder);

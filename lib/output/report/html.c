@@ -17,12 +17,9 @@
 #include <string.h>
 #include <time.h>
 
-int html_open(struct output *page, const char *folder, const char *name, const char *outcome,
-              const char *sentence, struct error *err)
+int html_begin_page(FILE *out, const char *name, const char *outcome, const char *sentence,
+                    struct error *err)
 {
-    if (record_open_file(page, folder, RUNFILE_REPORT, err) < 0)
-        return -1;
-    FILE *out = page->stream;
     fputs("<!DOCTYPE html>\n<html lang=en><meta charset=utf-8>\n"
           "<meta name=viewport content='width=device-width'>\n"
           "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; img-src data:; "
@@ -30,10 +27,8 @@ int html_open(struct output *page, const char *folder, const char *name, const c
           out);
     html_text(out, name, HTML_LONGEST_NAME);
     fprintf(out, ": %s</title>\n<style>\n", outcome);
-    if (layout_put(out, "share/rankwise/report/report.css", err) < 0) {
-        output_discard(page);
+    if (layout_put(out, "share/rankwise/report/report.css", err) < 0)
         return -1;
-    }
     fprintf(out, "</style>\n<header><p class=run><span class='badge %s'>%s</span> ", outcome,
             outcome);
     html_text(out, name, HTML_LONGEST_NAME);
@@ -44,22 +39,38 @@ int html_open(struct output *page, const char *folder, const char *name, const c
     return 0;
 }
 
+int html_open(struct output *page, const char *folder, const char *name, const char *outcome,
+              const char *sentence, struct error *err)
+{
+    if (record_open_file(page, folder, RUNFILE_REPORT, err) < 0)
+        return -1;
+    if (html_begin_page(page->stream, name, outcome, sentence, err) == 0)
+        return 0;
+    output_discard(page);
+    return -1;
+}
+
 void html_end_head(FILE *out)
 {
     fputs("</header>\n<nav></nav>\n<main>\n", out);
 }
 
-int html_close(struct output *page, struct error *err)
+int html_end_page(FILE *out, struct error *err)
 {
     fputs("</main>\n<footer>Made by Rankwise " RANKWISE_VERSION
           ". This file stands alone, and loads nothing.</footer>\n<script>\n",
-          page->stream);
-    if (layout_put(page->stream, "share/rankwise/report/report.js", err) < 0) {
-        output_discard(page);
-        return -1;
-    }
-    fputs("</script>\n</html>\n", page->stream);
-    return output_commit(page, err);
+          out);
+    int result = layout_put(out, "share/rankwise/report/report.js", err);
+    fputs("</script>\n</html>\n", out);
+    return result;
+}
+
+int html_close(struct output *page, struct error *err)
+{
+    if (html_end_page(page->stream, err) == 0)
+        return output_commit(page, err);
+    output_discard(page);
+    return -1;
 }
 
 /* Secrets go before the text is cut, since half of one is no longer recognised. */

@@ -18,6 +18,10 @@ int html_open(struct output *page, const char *folder, const char *name, const c
               const char *sentence, struct error *err);
 void html_end_head(FILE *out);
 int html_close(struct output *page, struct error *err);
+/* The same for a page on any stream. */
+int html_begin_page(FILE *out, const char *name, const char *outcome, const char *sentence,
+                    struct error *err);
+int html_end_page(FILE *out, struct error *err);
 
 /* At most MOST bytes of TEXT, which may be NULL, and an ellipsis if there was more. What looks like
  * a secret is masked. */

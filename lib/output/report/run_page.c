@@ -128,6 +128,13 @@ int report_write_run(const struct verdict *verdict, struct error *err)
     if (verdict->profile)
         put_origin(out, verdict->profile);
     (ok ? put_success : put_failure)(out, verdict);
+    if (verdict->request_advice) {
+        html_section(out, "request", "What the job asked for", NULL);
+        fputs("<p>", out);
+        html_text(out, verdict->request_advice, HTML_LONGEST_SENTENCE);
+        fputs("</p>\n", out);
+        html_end_section(out);
+    }
     put_caveats(out, verdict);
     if (verdict->profile)
         sections_of_profile(out, verdict->profile);

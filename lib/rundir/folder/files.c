@@ -28,6 +28,7 @@ const struct run_file run_files[] = {
     {RUNFILE_SYMBOLS, "collect-job", ATTEMPT | PRIVATE},
     {RUNFILE_SUMMARY, "collect-job", ATTEMPT | PRIVATE},
     {RUNFILE_REPORT, "collect-job", ATTEMPT | PRIVATE},
+    {RUNFILE_USAGE, "collect-job", ATTEMPT | PRIVATE},
     {RUNFILE_CASES, "collect-job", PRIVATE},
     {RUNFILE_CONFIG, "run-job", ATTEMPT | PRIVATE},
     {RUNFILE_SCRIPT, "run-job", ATTEMPT | PRIVATE},

@@ -33,6 +33,7 @@
 #define RUNFILE_SYMBOLS "symbols.txt"
 #define RUNFILE_SUMMARY "summary.json"
 #define RUNFILE_REPORT "report.html"
+#define RUNFILE_USAGE "usage.txt"
 
 #define RUNFILE_CONFIG "config.yaml"
 #define RUNFILE_SCRIPT "job.sh"
