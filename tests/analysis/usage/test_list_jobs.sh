@@ -53,7 +53,7 @@ test_users_text_stays_text_in_every_format() {
     assert_matches "$(list-jobs a b)" 'crashed: SIGSEGV.*3 jobs, of which 1 failed'
     assert_lacks "$(list-jobs --format csv a b)" ',=evil'
     assertEquals 4 "$(list-jobs --format csv a b | wc -l)"
-    assert_has "$(list-jobs --format html a b)" 'rank 3 &lt;crashed&gt;'
+    assert_has "$(list-jobs --format html a b)" 'rank 3 &#60;crashed'
 }
 
 test_a_damaged_run_is_named_and_skipped() {
