@@ -56,8 +56,10 @@ static struct job_row *row_of(struct job_list *list, const struct usage *run)
 
 static bool takes_lead(const struct job_row *job, const struct usage *run, double weight)
 {
-    if (!job->outcome || job_went_wrong(run->outcome) != job_went_wrong(job->outcome))
-        return !job->outcome || job_went_wrong(run->outcome);
+    if (!job->outcome)
+        return true;
+    if (job_went_wrong(run->outcome) != job_went_wrong(job->outcome))
+        return job_went_wrong(run->outcome);
     return job_went_wrong(run->outcome) ? run->started_unix_s < job->lead_started_s
                                         : weight > job->lead_weight;
 }
@@ -85,7 +87,7 @@ void job_list_add(struct job_list *list, const struct usage *run, const char *fo
     if (takes_lead(job, run, weight)) {
         job->program = keep(list, run->program);
         job->command = keep(list, *run->command ? run->command : run->program);
-        job->outcome = keep(list, run->outcome);
+        job->outcome = name_index_keep(&list->texts, run->outcome);
         job->cause = keep(list, run->cause);
         job->text = keep(list, *run->text ? run->text : run->cause);
         job->folder = keep(list, folder);
@@ -161,7 +163,7 @@ struct job_group *job_list_group(const struct job_list *list, enum job_grouping 
         const char *name = by == BY_USER ? job->user : by == BY_CAUSE ? cause : job->program;
         name = name ? name : "(unknown)";
         uint32_t index = name_index_add(&names, name);
-        if (index == *count)
+        if (index >= *count || !groups)
             *APPEND(groups, *count) = (struct job_group){.name = name};
         job_group_add(&groups[index], job);
     }

@@ -150,9 +150,9 @@ int job_search_add(struct job_search *search, const char *path, struct error *er
     for (size_t length = strlen(place); length > 1 && place[length - 1] == '/';)
         place[--length] = '\0';
     DIR *dir = opendir(place);
-    struct stat info;
+    struct stat info = {0};
     int result = dir && fstat(dirfd(dir), &info) == 0 ? 0 : error_system(err, "%s", path);
-    if (result == 0 && is_new(search, info.st_ino, info.st_dev) &&
+    if (dir && result == 0 && is_new(search, info.st_ino, info.st_dev) &&
         !add_if_collected(search, dirfd(dir), place, "."))
         search_folder(search, dir, place, 0);
     else if (dir)

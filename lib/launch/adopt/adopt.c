@@ -29,10 +29,11 @@ int adopt_print_shell_code(FILE *out, struct error *err)
 
 void adopt_leave_path(void)
 {
-    if (!getenv("PATH") || !strstr(getenv("PATH"), STAND_INS))
+    const char *old = getenv("PATH");
+    if (!old || !strstr(old, STAND_INS))
         return;
     struct words kept = {0};
-    char *copy = xstrdup(getenv("PATH")), *rest = copy;
+    char *copy = xstrdup(old), *rest = copy;
     for (const char *folder; (folder = strsep(&rest, ":"));)
         if (!strstr(folder, STAND_INS))
             words_append(&kept, folder, NULL);

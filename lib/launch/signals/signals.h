@@ -58,7 +58,7 @@ void signals_stop_with_child(struct signals *signals);
 void signal_send(pid_t pid, const struct heard_signal *signal);
 /* Does this signal ask a program to end? One that we were started ignoring does not. */
 bool signal_means_stop(int signal);
-/* Take SIGNAL's default action ourselves, so that our parent sees what the child did. */
-void signal_act_by_default(int signal);
+/* Take that signal's default action ourselves, so that our parent sees what the child did. */
+void signal_act_by_default(int number);
 
 #endif
