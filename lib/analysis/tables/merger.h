@@ -119,6 +119,8 @@ struct merger {
     struct mpi_merge mpi;
     struct region_merge regions;
     struct sample_merge samples;
+    struct merge_history *history; /* these two are NULL until a rank has had any */
+    struct merge_waits *waits;
     uint64_t lightest_link; /* in bytes; lighter ones are no longer kept */
 
     /* For the notes. */
@@ -164,6 +166,8 @@ void merge_paths_clear(struct sample_merge *merge);
 
 /* Each part adds the rank at hand. Its end, called once, settles its tables and frees the rest. */
 void merge_mpi(struct merger *merger);
+/* The row of profile->sites for CALL at that code address, which holds until the sites end. */
+uint32_t merge_mpi_site(struct merger *merger, uint64_t address, uint16_t call);
 void merge_mpi_end(struct merger *merger);
 void merge_mpi_totals(struct mpi_totals *totals, const struct merger *merger,
                       const struct mpi_record *record);

@@ -43,20 +43,27 @@ static void add_to_call(struct merger *merger, const struct mpi_record *record)
     bin->time_s += view_seconds(merger->view, record->ticks);
 }
 
-static uint32_t add_to_site(struct merger *merger, const struct mpi_record *record)
+uint32_t merge_mpi_site(struct merger *merger, uint64_t address, uint16_t call)
 {
     struct profile *profile = merger->profile;
-    struct code code = merge_code_find(merger, record->site);
-    struct code tail = merge_code_between(merger, &code, merge_code_of_call(merger, record->call));
+    struct code code = merge_code_find(merger, address);
+    struct code tail = merge_code_between(merger, &code, merge_code_of_call(merger, call));
     uint32_t spot_id = tail.line != INDEX_ABSENT ? tail.line : code.site;
     const struct spot *spot = &merger->code.spots[spot_id];
     /* Without a line, overloads would read alike, so they are one site. */
     uint64_t key =
         spot->frame->line ? spot_id : (uintptr_t)profile->samples.functions[spot->function].name;
-    uint32_t id = pair_index_add(&merger->mpi.sites, key, record->call);
+    uint32_t id = pair_index_add(&merger->mpi.sites, key, call);
     if (id == profile->site_count)
         *APPEND(profile->sites, profile->site_count) = (struct site_row){
-            .name = mpi_call_info(record->call)->name, .call = record->call, .place = *spot->frame};
+            .name = mpi_call_info(call)->name, .call = call, .place = *spot->frame};
+    return id;
+}
+
+static uint32_t add_to_site(struct merger *merger, const struct mpi_record *record)
+{
+    struct profile *profile = merger->profile;
+    uint32_t id = merge_mpi_site(merger, record->site, record->call);
     merge_mpi_totals(&profile->sites[id].totals, merger, record);
     if (record->bytes_sent && is_under(record, TINY_MESSAGE_BYTES))
         profile->sites[id].tiny_messages += record->calls;

@@ -46,6 +46,14 @@ struct window_record {
     };
 };
 
+/* The records that each of RANKS may keep. Larger jobs have smaller windows, and the largest none,
+ * so that merging them stays quick. */
+static inline uint32_t window_room(int32_t ranks)
+{
+    enum { JOB_RECORDS = 1 << 22, MOST_RANKS = 8192 };
+    return ranks < 2 || ranks > MOST_RANKS ? 0 : JOB_RECORDS / (uint32_t)ranks;
+}
+
 /* Between two ranks, the messages of one channel arrive in the order in which they were sent. */
 static inline uint32_t message_channel(uint64_t comm_identity, uint32_t tag)
 {

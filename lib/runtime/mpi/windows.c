@@ -11,8 +11,7 @@
 #include <unistd.h>
 
 enum { SLOTS = 16, FIRST_SLOT_BITS = 24 }; /* of nanoseconds: 17 ms */
-/* Larger jobs have smaller windows, and the largest none, so that merging them stays quick. */
-enum { JOB_RECORDS = 1 << 22, LEAST_QUOTA = 32 };
+enum { LEAST_QUOTA = 32 };
 
 static struct {
     struct mpi_thread *owner;
@@ -105,13 +104,12 @@ static bool begin(struct mpi_thread *c)
         *start =
             (struct mpi_start_record){c->ended, proc_thread_queued_ns(getpid()), c->thread->id, 0};
     recorder_inside--;
-    uint32_t room = MIN(segment_capacity(segment, TABLE_window),
-                        JOB_RECORDS / (uint32_t)MAX(segment->rank.ranks, 1));
+    uint32_t room = MIN(segment_capacity(segment, TABLE_window), window_room(segment->rank.ranks));
     windows.owner = c;
     windows.quota = room / SLOTS;
     windows.slot_bits = FIRST_SLOT_BITS;
     windows.first_ticks = windows.last_ended = c->ended;
-    if (segment->rank.ranks < 2 || windows.quota < LEAST_QUOTA || !recorder_is_on("windows") ||
+    if (windows.quota < LEAST_QUOTA || !recorder_is_on("windows") ||
         !(windows.records = segment_reach(segment, TABLE_window, room)))
         return false;
     set_open(true);

@@ -4,6 +4,7 @@
 
 #include "common/sigsafe/clock.h"
 #include "rundir/records/mpi_calls.h"
+#include "runtime/sampler/history.h"
 #include "runtime/sampler/sample_tree.h"
 
 #include <sys/param.h>
@@ -33,6 +34,13 @@ static struct sample_record *find_node(const struct sampler_thread *watched,
                                         current.call,  false, path.main_thread};
     }
     return sample_tree_find(&path, fit);
+}
+
+static void charge(const struct sampler_thread *watched, struct sample_record *node, int64_t ns,
+                   bool blocked)
+{
+    ADD(*(blocked ? &node->blocked_ns : &node->running_ns), ns);
+    history_add(watched, node, ns, blocked);
 }
 
 /* Brings READING up to now. Returns the time spent off a core meanwhile. */
@@ -117,8 +125,9 @@ static int64_t take_preempted_ns(struct sampler_thread *watched, int64_t off_cor
 
 /* The watcher finds only the sum of all waits for a core. The part that came on waking is charged
  * to the call that slept, and the rest to where the thread was preempted, or else to NODE. */
-static void pay_carried(struct unsampled *time, struct sample_record *node)
+static void pay_carried(struct sampler_thread *watched, struct sample_record *node)
 {
+    struct unsampled *time = &watched->time;
     int64_t ns = __atomic_exchange_n(&time->carried_ns, 0, __ATOMIC_RELAXED);
     if (!ns)
         return;
@@ -126,9 +135,9 @@ static void pay_carried(struct unsampled *time, struct sample_record *node)
     if (time->sleeps && time->last_blocked) {
         preempted_ns = MAX(0, MIN(time->preempted_ns, ns));
         time->preempted_ns -= preempted_ns;
-        ADD(time->last_blocked->running_ns, ns - preempted_ns);
+        charge(watched, time->last_blocked, ns - preempted_ns, false);
     }
-    ADD((time->last_preempted ? time->last_preempted : node)->running_ns, preempted_ns);
+    charge(watched, time->last_preempted ? time->last_preempted : node, preempted_ns, false);
     time->last_preempted = NULL;
 }
 
@@ -179,8 +188,8 @@ static void pay_running(struct sampler_thread *watched, int64_t cpu_ns, int64_t 
 {
     struct unsampled *time = &watched->time;
     struct sample_record *node = time->last_running ? time->last_running : nowhere(watched);
-    pay_carried(time, node);
-    ADD(node->running_ns, cpu_ns + queued_ns);
+    pay_carried(watched, node);
+    charge(watched, node, cpu_ns + queued_ns, false);
     if (!node->call && !(watched->flags & STACK_HELPER))
         ADD(sampling->work_cpu_ns, cpu_ns);
 }
@@ -262,23 +271,26 @@ static int64_t take_queued_ns(struct unsampled *time, int64_t queued_ns)
     return new_ns - twice_ns;
 }
 
-static void pay_blocked(struct unsampled *time, int64_t most_ns)
+static void pay_blocked(struct sampler_thread *watched, int64_t most_ns)
 {
+    struct unsampled *time = &watched->time;
     int64_t ns = time->owed_ns < most_ns ? time->owed_ns : most_ns;
     if (ns <= 0)
         return;
-    ADD(time->last_blocked->blocked_ns, ns);
+    charge(watched, time->last_blocked, ns, true);
     time->owed_ns -= ns;
 }
 
 /* It has woken since the last look. Time off a core after its latest sample is left out: that may
  * be a wait in the queue, which the kernel counts only once it is over. */
-static void pay_end_of_sleep(struct unsampled *time, int64_t last_look_ns, int64_t off_core_ns)
+static void pay_end_of_sleep(struct sampler_thread *watched, int64_t last_look_ns,
+                             int64_t off_core_ns)
 {
+    struct unsampled *time = &watched->time;
     struct reading sampled = time->sampled;
     int64_t doubtful_ns =
         sampled.wall_ns > last_look_ns ? advance(&sampled, time->looked.cpu_ns) : 0;
-    pay_blocked(time, (time->owed_ns < off_core_ns ? time->owed_ns : off_core_ns) - doubtful_ns);
+    pay_blocked(watched, (time->owed_ns < off_core_ns ? time->owed_ns : off_core_ns) - doubtful_ns);
 }
 
 bool sampling_look(struct sampler_thread *watched)
@@ -294,7 +306,7 @@ bool sampling_look(struct sampler_thread *watched)
     time->owed_ns += off_core_ns;
     if (was_blocked && !has_run) {
         stacks_confirm(watched);
-        pay_blocked(time, INT64_MAX);
+        pay_blocked(watched, INT64_MAX);
         return watched->flags & STACK_MAIN_THREAD; /* others may well idle for good */
     }
     time->still_blocked = false;
@@ -311,11 +323,11 @@ bool sampling_look(struct sampler_thread *watched)
         time->last_blocked = find_node(watched, &trail, &fit);
     }
     if (time->still_blocked)
-        pay_blocked(time, INT64_MAX);
+        pay_blocked(watched, INT64_MAX);
     else if (was_blocked)
-        pay_end_of_sleep(time, last_look_ns, off_core_ns);
+        pay_end_of_sleep(watched, last_look_ns, off_core_ns);
     if (queued_ns && stacks_read_above_mpi(watched, &trail))
-        ADD(find_node(watched, &trail, &fit)->running_ns, queued_ns);
+        charge(watched, find_node(watched, &trail, &fit), queued_ns, false);
     else
         ADD(time->carried_ns, queued_ns);
     /* Where every core has a rank, the launcher preempts each a little. That needs no closer look.
@@ -342,7 +354,7 @@ void sampling_settle(struct sampler_thread *watched)
         queued_ns = take_queued_ns(time, worth_asking ? proc_thread_queued_ns(watched->tid)
                                                       : time->queued_ns + time->owed_ns);
         time->last_blocked = time->last_blocked ? time->last_blocked : nowhere(watched);
-        pay_blocked(time, INT64_MAX);
+        pay_blocked(watched, INT64_MAX);
     }
     pay_running(watched, cpu_ns, queued_ns);
 }
