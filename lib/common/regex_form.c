@@ -17,6 +17,7 @@ struct translation {
     const char *at;
     FILE *out;
     int opened, depth;
+    int capture_depth; /* of the outermost open group that captures, or 0 */
     double size[REGEX_MOST_GROUPS + 1], last_size; /* of each open group, and of the last item */
     bool repeated;                                 /* the last item has a quantifier already */
     bool has_choice;                               /* there is a | outside all groups */
@@ -195,6 +196,10 @@ static int open_group(struct translation *t)
     if (captures)
         t->pattern->posix_group[++t->pattern->groups] = t->opened;
     t->size[++t->depth] = 1;
+    if (captures && !t->capture_depth) {
+        t->capture_depth = t->depth;
+        t->pattern->outer_groups++;
+    }
     t->last_size = 0;
     putc('(', t->out);
     end_run(t);
@@ -206,6 +211,8 @@ static int close_group(struct translation *t)
     if (!t->depth)
         return error_set(t->err, "a ) has no (; write \\) for the character itself");
     putc(')', t->out);
+    if (t->depth == t->capture_depth)
+        t->capture_depth = 0;
     add_item(t, t->size[t->depth--]);
     return 0;
 }

@@ -7,8 +7,9 @@ struct error;
 enum { REGEX_MOST_GROUPS = 32, REGEX_NEEDLE_SIZE = 64 };
 
 struct regex_form {
-    char *posix; /* for the caller to free, even on failure */
-    int groups;  /* that capture */
+    char *posix;      /* for the caller to free, even on failure */
+    int groups;       /* that capture */
+    int outer_groups; /* of those, how many are not inside another */
     /* Their numbers for POSIX, where every group counts. Both count from 1. */
     int posix_group[REGEX_MOST_GROUPS + 1];
     int line_breaks;

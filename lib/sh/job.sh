@@ -47,13 +47,17 @@ job_begin() {
     if [[ -d $job_tree/bin ]]; then PATH+=:$job_tree/bin; else PATH+=:${job_tree%/*}/bin; fi
 }
 
-job_load_modules() {
+# A batch shell reads no profile, and not every site exports the function.
+job_define_module() {
     local init
-    # A batch shell reads no profile, and not every site exports the function.
     for init in "${MODULESHOME-}/init/bash" /etc/profile.d/{lmod,z00_lmod,modules}.sh; do
         # shellcheck source=/dev/null
         type module &>/dev/null || [[ ! -r $init ]] || source "$init" || :
     done
+}
+
+job_load_modules() {
+    job_define_module
     type module &>/dev/null || job_fail 1 "there is no 'module' command here to load $* with"
     module load "$@" || job_fail $? "the modules could not be loaded: $*"
 }

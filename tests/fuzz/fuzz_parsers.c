@@ -7,6 +7,9 @@
 #include "common/config/config.h"
 #include "common/error.h"
 #include "common/memory.h"
+#include "jobs/import/import.h"
+#include "jobs/results/json_path.h"
+#include "jobs/results/pattern.h"
 #include "jobs/spec/job.h"
 #include "launch/debugger/control.h"
 #include "output/export/export.h"
@@ -119,12 +122,39 @@ static void try_inputs(char *text, size_t size, struct error *err)
     config_destroy(config_parse_inputs(text, "inputs", 3, err));
 }
 
+static void try_batch_script(char *text, size_t size, struct error *err)
+{
+    (void)size;
+    import_text(nowhere, text, "job.slurm", err);
+}
+
+static bool pass_over(const char *value, size_t length, void *context)
+{
+    (void)value, (void)length, (void)context;
+    return true;
+}
+
+/* The first line is tried as a pattern and as a path, on the rest. */
+static void try_result(char *text, size_t size, struct error *err)
+{
+    size_t length = strcspn(text, "\n"), rest = length < size ? length + 1 : size;
+    text[length] = '\0';
+    struct pattern *pattern = length < 60 ? pattern_compile(text, err) : NULL;
+    if (pattern)
+        pattern_search(pattern, text + rest, size - rest, size % 2, pass_over, NULL);
+    pattern_destroy(pattern);
+    json_t *root = json_parse_leniently(text + rest, size - rest, err);
+    json_path_follow(root, text, err);
+    json_decref(root);
+}
+
 static const struct {
     const char *name;
     void (*try)(char *text, size_t size, struct error *err);
 } parsers[] = {
     {"profile", try_profile}, {"backtrace", try_backtrace}, {"control", try_control},
-    {"yaml", try_yaml},       {"inputs", try_inputs},       {"cuda", try_cuda_log},
+    {"yaml", try_yaml},       {"inputs", try_inputs},       {"slurm", try_batch_script},
+    {"result", try_result},   {"cuda", try_cuda_log},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

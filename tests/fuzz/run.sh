@@ -5,7 +5,7 @@ set -euo pipefail
 shopt -s nullglob
 fuzzer=$(realpath "$1")
 shift
-(($#)) || set -- profile backtrace control cuda yaml inputs
+(($#)) || set -- profile backtrace control cuda yaml inputs slurm result
 cd "$(dirname "$0")/../.."
 export ASAN_OPTIONS=quarantine_size_mb=8
 
@@ -16,6 +16,8 @@ for parser; do
     backtrace) seeds=(tests/data/backtraces/{*.txt,*/Backtrace.*}) ;;
     cuda) seeds=(tests/analysis/logs/cuda_seeds/*) ;;
     control) seeds=(share/gdb/*.*) ;;
+    slurm) seeds=(jobs/*.slurm) ;;
+    result) seeds=(tests/data/result_queries/*) ;;
     *) seeds=(configs/*."$parser") ;;
     esac
     corpus=$(dirname "$fuzzer")/corpus/$parser

@@ -27,14 +27,15 @@ test_dry_run_needs_no_slurm_and_writes_nothing() {
 
 test_examples_are_valid_and_give_clean_shell() {
     local config
-    for config in heat strong-scaling weak-scaling packed-sweep debug checkpoint; do
+    for config in heat strong-scaling weak-scaling packed-sweep debug checkpoint convergence; do
         run run-job --dry-run --site "$ROOT/configs/site.yaml" "configs/$config.yaml"
         assert_status 0
         assertEquals '' "$ERR"
         assertTrue "$config" "bash -n $SUITE/stdout"
     done
     run run-job --dry-run --unchecked configs/openfoam.yaml
-    assert_has "$OUT" 'numberOfSubdomains 2;'
+    assertEquals '' "$ERR"
+    assert_has "$OUT" 'solve, on 2 ranks: pisoFoam -parallel'
 }
 
 test_misspelt_and_repeated_keys() {

@@ -43,6 +43,7 @@ export MODE='a b'
 cd $SLURM_SUBMIT_DIR
 srun --cpu-bind=none ./app read 'it''s' "" 1.10 \
     '$(touch pwned)' <in >result
+echo "done at $(date)"
 END
     assertEquals "$(cat plain/result)" "$(cat config/result)"
     assert_has "$CONFIG" 'name: my job'

@@ -84,7 +84,7 @@ END
     assert_runs 0 '' sweep.v=nan results=
 }
 
-test_a_file_from_before_is_no_result() {
+test_a_file_from_another_run_is_no_result() {
     echo 'x 1' >answer
     printf 'command: ["true"]\nresults: {x: {file: answer, pattern: "x (.)"}}\n' >job.yaml
     run run-job --local job.yaml
@@ -92,6 +92,10 @@ test_a_file_from_before_is_no_result() {
     assert_has "$OUT" 'answer is older than the case'
     run run-job --local job.yaml 'command=[sh, -c, echo x 2 >answer]'
     assert_json "$(<out/job/summary.json)" '.results.x == 2'
+    echo 'x 3' >answer
+    run run-job --local job.yaml 'command=[sh, -c, echo x 2 >answer]' results.y.file=answer 'results.y.pattern=x (.)'
+    assert_has "$OUT" 'answer has changed since the case ended'
+    assert_json "$(<out/job/summary.json)" '.results == {x: 2, y: null}'
 }
 
 test_repeats_give_medians_and_ranges() {
@@ -120,7 +124,7 @@ test_bad_results_are_refused_before_the_queue() {
     done <<'END'
 a: 'x = (\S+'~a ( is never closed
 a: 'x = \S+'~needs ( ) round the value
-a: '(x) = (\S+)'~it has 2 ( ) groups
+a: '(x) = (\S+)'~has 2 ( ) groups
 a: 'x.*?(\d+)'~lazy repeats
 a: '((a{99}){99}){99}'~bad pattern
 a: {json: 'a[0'}~a [ is never closed
@@ -130,7 +134,9 @@ a: {pattern: '(.)', min: 2, max: 1}~is above `max`
 a: {pattern: '(.)', statistic: max}~does not go with `pattern`
 a: {patern: '(.)'}~did you mean
 ranks: '(.)'~has a column of that name
+a: "x (\S+)"~single quotes
 END
+    sed -i 's/a: .*/a: x/' job.yaml
     run run-job --local --unchecked job.yaml
     assert_status 1
     assertFalse '[ -e out ]'

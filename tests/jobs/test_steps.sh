@@ -149,6 +149,23 @@ test_mistakes_in_steps_are_refused_with_their_lines() {
     assert_refused 'deck:2' 'did you mean {angle}' <<<$'command: env\ntemplate: deck\nsweep: {angle: [1]}'
 }
 
+test_a_step_that_the_warning_ends_starts_again_from_clean_files() {
+    write_note_program
+    program solve <<END
+echo try >>field
+"$PWD/note" solve
+[[ -e $PWD/warned ]] || { touch "$PWD/waiting"; exec sleep 600; }
+END
+    printf 'signal: USR1\nsteps: [{command: [./note, mesh]}, {command: [./solve]}]\n' >job.yaml
+    run-job --local job.yaml &>log &
+    wait_until 60 test -e waiting && touch warned && kill -USR1 $!
+    wait $!
+    assertEquals 75 $?
+    assert_state out/job/case-*/ '.state == "unfinished"'
+    assert_runs 0 solve
+    assertEquals try "$(cat out/job/case-*/work/field)"
+}
+
 test_new_keys_are_still_free_as_names_of_values() {
     printf 'command: [echo, "{steps}", "{results}"]\nsweep: {steps: [5], results: [a], repeat: [1, 2]}\n' >job.yaml
     run run-job --dry-run job.yaml

@@ -41,6 +41,8 @@ static int describe_problem(const struct reader *reader)
         hint = "; indent with spaces, not tabs, and quote text that starts with @, % or `";
     else if (strstr(reader->text, "\xc2\xa0"))
         hint = "; the file has a no-break space, which YAML does not take for a blank";
+    else if (strstr(problem, "escape character"))
+        hint = "; put text with backslashes in single quotes, not double ones";
     else if (strstr(problem, "mapping values"))
         hint = "; check the indent and the blank after each colon, and quote text that holds ': '";
     else if (parser->context && strstr(parser->context, "flow"))

@@ -237,6 +237,30 @@ static void put_whole_script(const struct body *body, size_t launches, struct wo
         "For profiles and verdicts, put profile-ranks before each program, or write `steps`.");
 }
 
+static bool only_announces(const struct statement *line)
+{
+    static const char *const commands[] = {"echo", "date", "hostname", NULL};
+    bool runs_more =
+        line->runs_commands && !strstr(line->text, "$(date") && !strstr(line->text, "`date");
+    return line->is_simple && line->words.count && !line->redirections.count && !runs_more &&
+           text_is_among(line->words.items[0], commands);
+}
+
+/* The `echo done` after a script's only launch is not worth a step. */
+static void drop_last_announcements(struct body *body, struct words *notes)
+{
+    struct body shorter = *body;
+    size_t launches;
+    while (shorter.count > body->first && only_announces(&body->lines[shorter.count - 1]))
+        shorter.count--;
+    if (shorter.count == body->count || shape_of(&shorter, &launches) != ONE_LAUNCH)
+        return;
+    for (size_t i = shorter.count; i < body->count; i++)
+        words_add(notes, "This comes after the launch and only prints, so it is left out: %s",
+                  body->lines[i].text);
+    *body = shorter;
+}
+
 int body_import(struct config *job, const char *script, int64_t tasks, struct words *notes)
 {
     size_t count, launches;
@@ -246,14 +270,17 @@ int body_import(struct config *job, const char *script, int64_t tasks, struct wo
            (is_needless(&lines[body.first]) || take_modules(&lines[body.first], job) ||
             take_variable(&lines[body.first], job)))
         body.first++;
+    drop_last_announcements(&body, notes);
     enum shape shape = shape_of(&body, &launches);
     if (shape == ONE_LAUNCH) {
-        for (size_t i = body.first; i + 1 < count; i++)
+        for (size_t i = body.first; i + 1 < body.count; i++)
             add_setup(job, lines[i].text, true);
-        put_launch(job, &lines[count - 1], tasks);
+        put_launch(job, &lines[body.count - 1], tasks);
     } else if (shape == STEPS) {
         put_steps(&body);
         words_add(notes, "A step that fails stops the job, where the script may have gone on.");
+        words_add(notes, "Running it again does only the steps that failed or are out of date; "
+                         "--force does all.");
     } else {
         put_whole_script(&body, launches, notes);
     }

@@ -56,7 +56,8 @@ static bool read_word(struct reader *reader)
             quote = (char)(quote ? 0 : *at);
             at++;
         } else {
-            is_literal &= quote || !(strchr("*?[{", *at) || (*at == '~' && strchr("=:", at[-1])));
+            is_literal &= quote || !(strchr("*?[{", *at) ||
+                                     (*at == '~' && at > reader->at && strchr("=:", at[-1])));
             *end++ = *at++;
         }
     }
@@ -90,12 +91,14 @@ static void read_redirection(struct reader *reader)
 static void read_operator(struct reader *reader)
 {
     char c = *reader->at++;
+    /* A function's body may begin on the next line. */
+    bool ends_empty_pair = c == ')' && reader->statement->words.count && reader->at[-2] == '(';
     bool is_doubled = *reader->at == c && strchr("&|;", c);
     reader->at += is_doubled;
     reader->statement->is_simple = false;
     reader->statement->has_background |= c == '&' && !is_doubled;
     reader->depth += reader->cases ? 0 : (c == '(') - (c == ')');
-    reader->goes_on = c == '|' || (c == '&' && is_doubled) || (c == ')' && reader->at[-2] == '(');
+    reader->goes_on = c == '|' || (c == '&' && is_doubled) || ends_empty_pair;
     reader->at_command = true;
 }
 

@@ -2,10 +2,9 @@
 
 #include "common/error.h"
 #include "common/memory.h"
+#include "common/regex_form.h"
 #include "common/text.h"
-#include "jobs/results/pattern_translate.h"
 
-#include <ctype.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -14,7 +13,7 @@ enum { LONGEST_PATTERN = 2000, LONGEST_LINE = 1 << 30 };
 
 struct pattern {
     regex_t regex;
-    struct translated form;
+    struct regex_form form;
 };
 
 struct pattern *pattern_compile(const char *text, struct error *err)
@@ -26,7 +25,7 @@ struct pattern *pattern_compile(const char *text, struct error *err)
     struct pattern *pattern = xcalloc(1, sizeof *pattern);
     bool any_case = text_starts_with(text, "(?i)");
     text += any_case || text_starts_with(text, "(?m)") ? strlen("(?i)") : 0;
-    int result = pattern_translate(text, &pattern->form, err);
+    int result = regex_translate(text, &pattern->form, err);
     int flags = REG_EXTENDED | REG_NEWLINE | (any_case ? REG_ICASE : 0);
     if (result == 0 && (result = regcomp(&pattern->regex, pattern->form.posix, flags)))
         regerror(result, &pattern->regex, err->text, sizeof err->text);
@@ -48,7 +47,7 @@ void pattern_destroy(struct pattern *pattern)
 
 int pattern_groups(const struct pattern *pattern)
 {
-    return pattern->form.groups;
+    return pattern->form.outer_groups;
 }
 
 struct search {
@@ -95,12 +94,12 @@ static bool search_line(struct search *search, const char *line)
         !memmem(line, stop - line, pattern->form.needle, strlen(pattern->form.needle)))
         return true;
     size_t first = fill_window(search, line, stop), size = strlen(search->window), length = 0;
-    regmatch_t found[MOST_GROUPS + 1] = {{.rm_eo = (regoff_t)size}};
+    regmatch_t found[REGEX_MOST_GROUPS + 1] = {{.rm_eo = (regoff_t)size}};
     while ((size_t)found->rm_so <= first &&
-           regexec(&pattern->regex, search->window, pattern->form.value_group + 1, found,
+           regexec(&pattern->regex, search->window, pattern->form.posix_group[1] + 1, found,
                    REG_STARTEND) == 0 &&
            (size_t)found->rm_so <= first) {
-        regmatch_t group = found[pattern->form.value_group];
+        regmatch_t group = found[pattern->form.posix_group[1]];
         if (group.rm_so >= 0) {
             value = search->window + group.rm_so;
             length = group.rm_eo - group.rm_so;

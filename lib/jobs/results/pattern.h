@@ -12,7 +12,7 @@ struct pattern;
 struct pattern *pattern_compile(const char *text, struct error *err);
 void pattern_destroy(struct pattern *pattern); /* accepts NULL */
 
-/* How many ( ) groups capture. There may be one at most, and what it matches is the value. */
+/* How many ( ) groups capture, less those inside another. What the first matches is the value. */
 int pattern_groups(const struct pattern *pattern);
 
 /* Gets a match's value, or all of the match if there is no group. Returns false to stop. */

@@ -87,6 +87,11 @@ static int check_query(struct result_rule *rule, const struct config *query, str
                    : 0;
     if (!(rule->pattern = pattern_compile(rule->query, err)))
         return config_error(query, err, "bad pattern '%.200s': %s", rule->query, err->text);
+    if (pattern_groups(rule->pattern) > 1 && rule->take != TAKE_COUNT)
+        return config_error(query, err,
+                            "the pattern has %d ( ) groups side by side; keep those round the "
+                            "value, and write the others as (?: )",
+                            pattern_groups(rule->pattern));
     if (!pattern_groups(rule->pattern) && rule->take != TAKE_COUNT)
         return config_error(query, err,
                             "the pattern needs ( ) round the value, as in 'lift = (\\S+)'");

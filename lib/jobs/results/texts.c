@@ -41,8 +41,8 @@ static char *last_match(const char *folder, const char *name)
     return found;
 }
 
-/* A file outside the case's folder may be left from another run. */
-static bool is_from_before(const char *path, const char *folder)
+/* A file outside the case's folder may be another run's. Gives what is wrong with it, or NULL. */
+static const char *doubt_about(const char *path, const char *folder)
 {
     char *real = realpath(path, NULL), *own = realpath(folder, NULL);
     bool outside = real && own && !(text_starts_with(real, own) && real[strlen(own)] == '/');
@@ -50,8 +50,14 @@ static bool is_from_before(const char *path, const char *folder)
     struct stat info;
     free(real);
     free(own);
-    return outside && record_read_status(folder, &status) && stat(path, &info) == 0 &&
-           info.st_ctim.tv_sec * 1000 + info.st_ctim.tv_nsec / 1000000 < status.created_unix_ms;
+    if (!outside || !record_read_status(folder, &status) || stat(path, &info) < 0)
+        return NULL;
+    int64_t changed_ms = info.st_ctim.tv_sec * 1000 + info.st_ctim.tv_nsec / 1000000;
+    if (changed_ms < status.created_unix_ms)
+        return "is older than the case";
+    return status.ended_unix_ms && changed_ms > status.ended_unix_ms
+               ? "has changed since the case ended"
+               : NULL;
 }
 
 static const char *after_run_dir(const char *path)
@@ -70,17 +76,15 @@ char *texts_find_file(const char *name, const struct job *job, const char *folde
                           ? job_path(job, job->directory)
                           : xasprintf("%s/%s", folder, inner ? inner : RUNFILE_WORK);
     char *path = rest ? NULL : last_match(directory, name);
-    bool is_old = path && is_from_before(path, folder);
-    if (!path || is_old) {
+    const char *doubt = path ? doubt_about(path, folder) : NULL;
+    if (!path || doubt) {
         free(path);
-        path = last_match(folder, rest ? rest : name);
+        path = *name == '/' ? NULL : last_match(folder, rest ? rest : name);
     }
-    if (path && is_old && *name == '/') {
-        free(path);
-        path = NULL;
-    }
-    if (!path)
-        error_set(err, is_old ? "%.300s is older than the case" : "there is no %.300s", name);
+    if (!path && doubt)
+        error_set(err, "%.300s %s", name, doubt);
+    else if (!path)
+        error_set(err, "there is no %.300s", name);
     free(directory);
     return path;
 }

@@ -149,6 +149,17 @@ static void put_ranks(FILE *out, const struct job *job)
         fprintf(out, " -n %" PRId64, job->ranks);
 }
 
+static void put_setup(FILE *out, const struct job *job)
+{
+    bool has_module = job->modules.count;
+    for (size_t i = 0; i < job->setup.count; i++) {
+        const char *lines = job->setup.items[i];
+        if (!has_module && (has_module = strstr(lines, "module ")))
+            fputs("    job_define_module\n", out);
+        fprintf(out, "    %s%s", lines, text_ends_with(lines, "\n") ? "" : "\n");
+    }
+}
+
 int launch_function_write(FILE *out, const struct job *job, struct error *err)
 {
     char *part = xasprintf("bin/%s", job->launch.items[0]), *launcher = layout_find(part, err);
@@ -166,9 +177,7 @@ int launch_function_write(FILE *out, const struct job *job, struct error *err)
     }
     if (job->directory)
         put_line_of_one(out, "cd --", job->directory);
-    for (size_t i = 0; i < job->setup.count; i++)
-        fprintf(out, "    %s%s", job->setup.items[i],
-                text_ends_with(job->setup.items[i], "\n") ? "" : "\n");
+    put_setup(out, job);
     if (input.count)
         put_line_of_one(out, "job_read_from", input.items[0]);
     if (command.count)

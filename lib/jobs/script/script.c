@@ -12,6 +12,7 @@
 #include "launch/slurm/header.h"
 #include "launch/slurm/options.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -111,7 +112,9 @@ static int put_first_cases(FILE *out, const struct sweep *sweep, struct error *e
         fprintf(out, "#   %zu  %s ", i, name);
         quote_words(out, &job->command);
         for (size_t step = 0; step < job->step_count; step++) {
-            fprintf(out, "\n#        %s:", job->steps[step]->step);
+            int64_t ranks = job->steps[step]->ranks;
+            fprintf(out, "\n#        %s", job->steps[step]->step);
+            fprintf(out, ranks > 1 ? ", on %" PRId64 " ranks:" : ":", ranks);
             quote_words(out, &job->steps[step]->command);
         }
         putc('\n', out);

@@ -42,6 +42,7 @@ struct pack {
     atomic_int *shared_signal;
     int signal;
     struct tail tail;
+    unsigned ticks;
 };
 
 static atomic_int *map_signal(const char *control, bool is_new, struct error *err)
@@ -71,7 +72,8 @@ size_t pack_room(const struct progress *progress)
 static int on_signal(enum signal_news news, int signal, void *context)
 {
     struct pack *pack = context;
-    tail_show(&pack->tail);
+    if (pack->ticks++ % 5 == 0) /* twice a second */
+        tail_show(&pack->tail);
     if (news == SIGNAL_HEARD && (!pack->signal || job_signal_warns(pack->signal)))
         *pack->shared_signal = -(pack->signal = signal);
     else if (news == SIGNAL_MISSED && signal == pack->signal)

@@ -93,7 +93,8 @@ void slurm_leave_parent_job(void)
                                           "OMPI_COMM_WORLD_",
                                           "OMPI_MCA_ess",
                                           "OMPI_MCA_orte_",
-                                          "RANKWISE_SRUN_MPI=",
+                                          "RANKWISE_SRUN_",
+                                          "RANKWISE_LAUNCHES=",
                                           NULL};
     static const char *const users[] = {
         "SLURM_CONF", "SLURM_JWT=", "SLURM_CLUSTERS=", "SLURM_MPI_TYPE=", "PMIX_MCA_", NULL};

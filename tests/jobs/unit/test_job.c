@@ -3,6 +3,8 @@
 #include "common/config/config.h"
 #include "common/error.h"
 #include "common/memory.h"
+#include "jobs/results/results.h"
+#include "jobs/spec/hash.h"
 #include "jobs/spec/job.h"
 #include "jobs/spec/load.h"
 #include "jobs/spec/sbatch.h"
@@ -99,8 +101,12 @@ static void use(struct config *config)
     if (job &&
         sbatch_add_options(job, (struct allocation){.tasks = job->tasks}, &options, &err) == 0)
         free(slurm_describe(&options));
-    if (job)
+    if (job) {
         free(sweep_case_name(job));
+        results_check(job, &err);
+    }
+    for (size_t i = 0; job && i < job->step_count; i++)
+        hash_of_step(job->steps[i], 0);
     words_clear(&options);
     job_destroy(job);
     sweep_destroy(sweep);
@@ -113,12 +119,18 @@ static void damaged_configs_are_used_or_refused(void **state)
         "command: [a, '{n}']\nranks: '{r}'\nthreads: 2\nenv: {A: b}\nsetup: c {n}\nsignal: USR1\n"
         "slurm: {nodes: 1-2, time: 1-2, mem: 1G, nice: 1, extra: [--a=b], ntasks_per_node: 2}\n"
         "debug: {ranks: [0, 1], trace: 1}\nsweep: [{n: {to: 3}, r: [2, 4], solver: {x: [1]}}]\n";
+    static const char study[] =
+        "sweep: {n: [1, 2], steps: {b: {ranks: [2]}}}\nrepeat: 2\ntemplate: {a: b}\nsetup: s\n"
+        "slurm: {w: 'n[1-2]', gres: gpu:2, B: '2:2', ntasks-per-gpu: 1}\nsteps:\n"
+        "- {name: a, shared: true, command: a, stdin: i, template: [t], setup: [u]}\n"
+        "- {name: b, ranks: '{n}', threads: 3, command: [b], profile: {trace: 1}, env: {A: b}}\n"
+        "results: {x: '{n} (.)', y: {json: a, step: b, reference: 1, tolerance: 1%}}\n";
     uint64_t seed = 1;
-    for (int round = 0; round < 2000; round++) {
-        char *text = xstrdup(whole);
+    for (int round = 0; round < 4000; round++) {
+        char *text = xstrdup(round % 2 ? study : whole);
         random_damage(&seed, text, strlen(text));
         struct config *config = load(text);
-        if (config_find(config, "sweep"))
+        if (job_is_study(config))
             use(config);
         else
             job_destroy(job_create(config, &err));
