@@ -3,7 +3,7 @@
 RUNTIME_WITH_MPI := lib/runtime/core/with_mpi.c
 RUNTIME_SOURCES := $(filter-out lib/runtime/mpi/% $(RUNTIME_WITH_MPI),$(wildcard lib/runtime/*/*.c))
 # What it shares with the offline tools.
-SHARED_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,common/sigsafe rundir/records rundir/folder launch/placement))
+SHARED_SOURCES := $(wildcard $(patsubst %,lib/%/*.c,common/sigsafe common/cpython rundir/records rundir/folder launch/placement))
 RUNTIME_SHARED := $(BUILD)/obj/libshared-runtime.a
 # It must load on an older glibc than it was built on; see glibc/moved.txt.
 OLD_GLIBC := $(addprefix $(BUILD)/obj/old-glibc/,libdl.so.2 libpthread.so.0)

@@ -134,6 +134,8 @@ static void parse_entry(struct trace *trace, char *key)
     unescape(value, is_module ? '\n' : ' ');
     if (is_module)
         parse_module(trace, value);
+    else if (strcmp(key, "python") == 0 && trace->frame_count && !trace->cut)
+        trace_set(&trace->frames[trace->frame_count - 1].resolved, value);
     else if (strcmp(key, "zone") == 0)
         trace_add_zone(trace, value);
     else if (strcmp(key, "repeat") == 0 || strcmp(key, "omitted") == 0)

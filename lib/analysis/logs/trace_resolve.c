@@ -69,21 +69,38 @@ static const char *module_of(const struct trace *trace, const struct trace_frame
     return frame->module ? trace->modules[frame->module - 1].path : "";
 }
 
+/* TEXT, which is changed, is "FUNCTION at FILE:LINE" or only a phrase. */
+static const struct place *python_place(struct symbols *symbols, char *text, int64_t ran_unix_ns)
+{
+    char *at = strstr(text, " at "), *file = at ? at + strlen(" at ") : NULL;
+    if (at)
+        *at = '\0';
+    int line = file ? log_split_location(file) : 0;
+    return symbols_python(symbols, text, file ? file : "", line, ran_unix_ns);
+}
+
 static void resolve_own(struct symbols *symbols, const struct trace *trace, struct stack *stack)
 {
     const char *called =
         trace->report.kind == CRASH_MPI_ABORT ? "MPI_Abort" : trace->report.mpi_call;
     size_t starts[MOST_TRACE_FRAMES];
+    bool has_python = false;
+    for (size_t i = 0; i < trace->frame_count; i++)
+        has_python |= trace->frames[i].resolved != NULL;
     for (size_t i = 0; i < trace->frame_count; i++) {
         const struct trace_frame *frame = &trace->frames[i];
         starts[i] = stack->count;
-        stack_add_caller(stack, symbols,
-                         symbols_at(symbols, binary_of(trace, frame), frame->address), called);
+        const struct place *place =
+            frame->resolved ? python_place(symbols, frame->resolved, trace->report.unix_ns)
+                            : symbols_at(symbols, binary_of(trace, frame), frame->address);
+        if (i == 0 || !has_python || !symbols_is_hidden(symbols, place))
+            stack_add_caller(stack, symbols, place, called);
         struct stack_frame *last = &stack->frames[stack->count - 1];
-        last->omitted = frame->omitted;
-        last->repeats = frame->repeats;
-        if (frame->repeats)
+        last->omitted += frame->omitted;
+        if (frame->repeats && stack->count > starts[i + 1 - frame->cycle]) {
+            last->repeats = frame->repeats;
             last->cycle = (uint32_t)(stack->count - starts[i + 1 - frame->cycle]);
+        }
     }
 }
 

@@ -8,18 +8,28 @@ const struct operation *thread_call(const struct view *view, uint32_t thread)
     return NULL;
 }
 
+/* A site under Python has a code address of its own, but shares its place with a frame. */
+bool thread_is_at_site(struct symbols *symbols, const struct view *view,
+                       const struct stack_record *record, uint64_t site)
+{
+    for (uint32_t i = 0; i < record->count && i < STACK_FRAMES; i++)
+        if (record->frames[i] == site ||
+            (VIEW_COUNT(view, python) && symbols_in_view(symbols, view, record->frames[i]) ==
+                                             symbols_in_view(symbols, view, site)))
+            return true;
+    return false;
+}
+
 const struct frame *thread_where(struct symbols *symbols, const struct view *view,
                                  const struct stack_record *record)
 {
-    const struct frame *first = NULL;
+    const struct frame *best = NULL;
     for (uint32_t i = 0; record && i < record->count && i < STACK_FRAMES; i++) {
         const struct frame *own =
             place_own_frame(symbols_in_view(symbols, view, record->frames[i]));
-        if (own && frame_is_users(own))
-            return own;
-        first = first ? first : own;
+        best = own ? frame_prefer(best, own) : best;
     }
-    return first;
+    return best;
 }
 
 static bool awaits_threads(struct symbols *symbols, const struct view *view,

@@ -12,6 +12,10 @@ const struct stack_record *thread_leading_stack(struct symbols *symbols, const s
 /* The MPI call that THREAD is in, or NULL. */
 const struct operation *thread_call(const struct view *view, uint32_t thread);
 
+/* Was RECORD taken under the call at SITE? */
+bool thread_is_at_site(struct symbols *symbols, const struct view *view,
+                       const struct stack_record *record, uint64_t site);
+
 /* As stack_where, for a frame that lasts as long as SYMBOLS. RECORD may be NULL. */
 const struct frame *thread_where(struct symbols *symbols, const struct view *view,
                                  const struct stack_record *record);

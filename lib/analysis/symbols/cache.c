@@ -60,8 +60,9 @@ struct known_place *cache_place(struct binary *binary, uint64_t address, const s
     for (size_t i = 0; i < count; i++) {
         struct frame *frame = &known->frames[i];
         *frame = frames[i];
-        frame->module = binary->path;
-        frame->address = address;
+        frame->python = binary->is_python;
+        frame->module = frame->python ? frame->file : binary->path;
+        frame->address = frame->python ? 0 : address;
         frame->inlined = i + 1 < count;
         frame->own = !binary->is_system && origin_is_own(frame);
     }

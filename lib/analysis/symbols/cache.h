@@ -62,7 +62,7 @@ struct binary {
     } key;
     const char *path;
     int64_t ran_unix_ns, written_unix_ns;
-    bool is_system, is_opened, is_stored;
+    bool is_python, is_system, is_opened, is_stored;
     enum trouble trouble;
     struct elf_file *file; /* NULL unless it is known to be the build that ran */
     bool owns_file;
@@ -97,7 +97,7 @@ struct recent_binary {
 
 struct symbols {
     struct recent_binary recent[RECENT_BINARIES];
-    struct map strings, binaries, sources;
+    struct map strings, binaries, sources, python_sites;
     struct binary *nowhere;
     struct elf_file **offered;
     size_t offered_count;
@@ -125,6 +125,9 @@ size_t binary_resolve(struct symbols *symbols, struct binary *binary, uint64_t a
 /* Its entry, added unsettled if there is none. */
 struct known_tail *tail_find(struct binary *binary, uint64_t address, const char *cached_callee,
                              bool is_local);
+
+/* What a code address in VIEW's records lies in, or NULL. */
+struct binary *binary_of_code(struct symbols *symbols, const struct view *view, uint64_t code);
 
 struct source *source_find(struct symbols *symbols, const char *cached_path);
 void source_keep(struct source *source, int number, const char *cached_text);

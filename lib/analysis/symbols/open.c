@@ -27,6 +27,7 @@ void symbols_close(struct symbols *symbols)
     for (size_t i = 0; i < symbols->offered_count; i++)
         elf_file_close(symbols->offered[i]);
     free(symbols->offered);
+    map_clear(&symbols->python_sites);
     sources_clear(symbols);
     map_clear(&symbols->strings);
     free(symbols);

@@ -1,7 +1,10 @@
 #include "analysis/symbols/origin.h"
 
 #include "analysis/symbols/symbols.h"
+#include "common/cpython/cpython.h"
+#include "common/cpython/origin.h"
 #include "common/memory.h"
+#include "rundir/records/records_python.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -53,6 +56,10 @@ static const char *const library_sources[] = {
     "[!/]*/./*",       "[!/]*/../sysdeps/*", "./*/../*",       "*vg_replace_*",
     "*/lib/runtime/*", "lib/runtime/*",      "*/mpi_calls.def"};
 
+/* Where packagers build. Such a library may keep its lines, and a script's is still the better. */
+static const char *const packaged_sources[] = {"*/conda-bld/*", "*/feedstock_root/*", "/usr/src/*",
+                                               "/usr/local/src/conda/*", "*/spack-stage*"};
+
 /* What only reports a failure or starts a program, with or without lines. */
 static const char *const plumbing[] = {"rankwise_*",
                                        "amrex::BLBackTrace::*",
@@ -97,7 +104,7 @@ static bool matches_any(const char *text, const char *const *patterns, size_t co
 bool origin_is_system_module(const char *path)
 {
     const char *name = basename(path), *end = strstr(name, ".so");
-    if (*name == '[') /* [vdso] */
+    if (*name == '[' /* [vdso] */ || cpython_is_interpreter(path) || strstr(path, "/lib-dynload/"))
         return true;
     char stem[64] = "";
     if (!end || end - name >= (long)sizeof stem)
@@ -109,8 +116,16 @@ bool origin_is_system_module(const char *path)
     return MATCHES(stem, system_libraries);
 }
 
+static enum cpython_origin python_origin(const struct frame *frame)
+{
+    return frame->file && frame->function ? cpython_origin(frame->file, frame->function)
+                                          : CPYTHON_LIBRARY;
+}
+
 bool origin_is_own(const struct frame *frame)
 {
+    if (frame->python)
+        return python_origin(frame) != CPYTHON_LIBRARY;
     if (frame->module ? origin_is_system_module(frame->module) : !frame->function)
         return false;
     if (MATCHES(frame->function, plumbing) ||
@@ -124,12 +139,34 @@ bool frame_is_installed(const struct frame *frame)
 {
     static const char *const places[] = {"/usr/*",    "/lib/*",   "/lib64/*",         "/opt/*",
                                          "*/spack/*", "*/envs/*", "*/site-packages/*"};
-    return MATCHES(frame->module, places);
+    return frame->python ? python_origin(frame) != CPYTHON_USER : MATCHES(frame->module, places);
 }
 
 bool frame_is_users(const struct frame *frame)
 {
-    return frame->own && (frame->line || !frame_is_installed(frame));
+    if (frame->python)
+        return !frame_is_installed(frame);
+    return frame->own && (frame->line || !frame_is_installed(frame)) &&
+           !(frame->module && cpython_package(frame->module));
+}
+
+const struct frame *frame_prefer(const struct frame *inner, const struct frame *outer)
+{
+    if (!outer->own)
+        return inner;
+    if (!inner || !inner->own)
+        return outer;
+    if (!outer->python)
+        return !frame_is_users(inner) && frame_is_users(outer) ? outer : inner;
+    if (!inner->python)
+        return frame_is_users(inner) && inner->line && !MATCHES(inner->file, packaged_sources)
+                   ? inner
+                   : outer;
+    enum cpython_origin of_inner = python_origin(inner), of_outer = python_origin(outer);
+    return of_outer > of_inner || (of_outer == CPYTHON_PACKAGE && of_inner == CPYTHON_PACKAGE &&
+                                   cpython_package(inner->file) != cpython_package(outer->file))
+               ? outer
+               : inner;
 }
 
 bool frame_awaits_threads(const struct frame *frame)
@@ -137,5 +174,7 @@ bool frame_awaits_threads(const struct frame *frame)
     static const char *const waits[] = {"*pthread_*join*", "*pthread_cond_*wait*",
                                         "*pthread_barrier_wait*", "std::*futex*"};
     static const char *const openmp[] = {"*/libgomp*", "*/libomp*", "*/libiomp*"};
+    if (frame->python)
+        return frame->function && strcmp(frame->function, PYTHON_AWAITS_LOCK) == 0;
     return MATCHES(frame->function, waits) || MATCHES(frame->module, openmp);
 }

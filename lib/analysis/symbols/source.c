@@ -45,7 +45,7 @@ static struct binary *binary_of(struct symbols *symbols, const struct frame *fra
 {
     for (uint32_t id = 0; frame->module && id < symbols->binaries.count; id++) {
         struct binary *binary = symbols->binaries.items[id];
-        if (binary->path == frame->module)
+        if (frame->python ? binary->is_python : binary->path == frame->module)
             return binary;
     }
     return NULL;

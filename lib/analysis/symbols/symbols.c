@@ -2,6 +2,7 @@
 
 #include "analysis/symbols/elf_file.h"
 #include "analysis/symbols/origin.h"
+#include "common/cpython/cpython.h"
 #include "common/memory.h"
 #include "common/sigsafe/hash.h"
 #include "rundir/records/view.h"
@@ -11,6 +12,13 @@
 void symbols_want_system_lines(struct symbols *symbols)
 {
     symbols->wants_system_lines = true;
+}
+
+bool symbols_is_hidden(const struct symbols *symbols, const struct place *place)
+{
+    const struct frame *frame = place->frames;
+    return !symbols->wants_system_lines && !frame->python && frame->module &&
+           cpython_is_interpreter(frame->module);
 }
 
 static struct binary *find_binary(struct symbols *symbols, const struct binary_key *key,
@@ -24,6 +32,8 @@ static struct binary *find_binary(struct symbols *symbols, const struct binary_k
         binary->key = *key;
         binary->path = symbols_string(symbols, path);
         binary->is_system = path && origin_is_system_module(path);
+        binary->is_opened = binary->is_python = path && strcmp(path, PYTHON_MODULE) == 0;
+        binary->is_system &= !binary->is_python;
     }
     if (!binary->ran_unix_ns)
         binary->ran_unix_ns = ran_unix_ns;
@@ -92,9 +102,8 @@ static struct binary *binary_in_view(struct symbols *symbols, const struct view 
     return recent->binary = symbols_binary(symbols, path, build_id, view->rank.start_unix_ns);
 }
 
-const struct place *symbols_in_view(struct symbols *symbols, const struct view *view, uint64_t code)
+struct binary *binary_of_code(struct symbols *symbols, const struct view *view, uint64_t code)
 {
     const struct module_record *module = VIEW_GET(view, module, code_module(code));
-    return symbols_at(symbols, module ? binary_in_view(symbols, view, module) : NULL,
-                      code_offset(code));
+    return module ? binary_in_view(symbols, view, module) : NULL;
 }

@@ -27,6 +27,7 @@ struct frame {
     uint64_t entry;     /* where a function that has no name begins; otherwise 0 */
     bool inlined;       /* into the next frame */
     bool own;           /* the user's code: not libc, system headers, MPI, Rankwise or the like */
+    bool python;        /* a line of Python; its module is its file */
 };
 
 struct place {
@@ -66,12 +67,18 @@ struct binary *symbols_binary(struct symbols *symbols, const char *path, const c
 /* The place of an ELF ADDRESS; take 1 off a return address first. BINARY may be NULL. */
 const struct place *symbols_at(struct symbols *symbols, struct binary *binary, uint64_t address);
 
+/* The place of a line of Python, in a process that started at RAN_UNIX_NS. FILE may be "". */
+const struct place *symbols_python(struct symbols *symbols, const char *function, const char *file,
+                                   int line, int64_t ran_unix_ns);
+
 /* Look in the file at PATH too, for a binary with its build-id or, lacking one, its file name. */
 int symbols_offer(struct symbols *symbols, const char *path, struct error *err);
 
 /* Lines in libc, MPI and the like are left out, because reading them is slow. This asks for them.
  */
 void symbols_want_system_lines(struct symbols *symbols);
+/* PLACE is in the Python interpreter, whose frames are shown only when those lines are wanted. */
+bool symbols_is_hidden(const struct symbols *symbols, const struct place *place);
 
 /* The ELF address of the symbol NAME, or with NULL of the entry point. 0 if there is none. */
 uint64_t symbols_address_of(struct symbols *symbols, struct binary *binary, const char *name);
@@ -97,8 +104,13 @@ const struct frame *place_own_frame(const struct place *place);
 
 /* FRAME is in a file that a package or the site installed, and not one that the user built. */
 bool frame_is_installed(const struct frame *frame);
-/* FRAME is the user's own, and not in an installed library that has no lines, such as BLAS. */
+/* FRAME is the user's own, and not in an installed library that has no lines, such as BLAS,
+ * nor in a Python package. */
 bool frame_is_users(const struct frame *frame);
+/* Which of two frames better says where a stack is? OUTER led to INNER, which may be NULL. The
+ * result is NULL if neither is own. With no frame of the user's, the outermost package stands in.
+ */
+const struct frame *frame_prefer(const struct frame *inner, const struct frame *outer);
 /* FRAME, which is not the user's, is where a thread waits for others: a join, or OpenMP's runtime.
  */
 bool frame_awaits_threads(const struct frame *frame);

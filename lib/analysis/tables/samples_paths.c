@@ -90,7 +90,13 @@ static void call_code(struct merger *merger, struct position *at, struct code co
 {
     for (uint32_t n = 0; n < code.count; n++)
         call_spot(merger, at, merger->code.code_spots[code.first + n]);
-    at->line = code.line != INDEX_ABSENT ? code.line : at->line;
+    if (code.line == INDEX_ABSENT)
+        return;
+    const struct frame *inner = merger->code.spots[code.line].frame;
+    const struct frame *outer =
+        at->line == INDEX_ABSENT ? NULL : merger->code.spots[at->line].frame;
+    if (!outer || !outer->python || frame_prefer(inner, outer) == inner)
+        at->line = code.line;
 }
 
 static void follow_frames(struct merger *merger, struct path *path, const struct code *caller,

@@ -44,6 +44,7 @@ struct recorder_thread {
     uint32_t id;              /* of `record` */
     bool taken;
     struct recorder_thread *next;
+    uintptr_t pthread;
     struct range stack;  /* the program's, as far as it is surely there */
     stack_t our_stack;   /* for signal handlers, and for recorder_on_own_stack */
     stack_t their_stack; /* the alternate signal stack that the program believes it has */

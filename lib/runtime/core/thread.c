@@ -84,6 +84,7 @@ struct recorder_thread *core_attach_thread(const struct range *stack)
     if (self || (self = create_state(segment))) {
         self->record->tid = (int32_t)syscall(SYS_gettid);
         pthread_setspecific(ending_key, self);
+        self->pthread = pthread_self();
         self->stack = stack ? *stack : core_stack_of(pthread_self());
         core_lend_stack(self);
         recorder_self = self;

@@ -28,8 +28,8 @@ static struct range stack_of(const struct cause *cause)
 bool cause_unwind(const struct cause *cause, bool (*visit)(const struct frame *, void *),
                   void *context)
 {
-    return unwind(&(struct walk){cause->signal ? &cause->registers : NULL, stack_of(cause),
-                                 SEARCH_FULLY, visit, context});
+    return unwind_everything(&(struct walk){cause->signal ? &cause->registers : NULL,
+                                            stack_of(cause), SEARCH_FULLY, visit, context});
 }
 
 struct abort_search {

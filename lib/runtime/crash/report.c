@@ -6,6 +6,7 @@
 #include "rundir/records/view.h"
 #include "runtime/core/signals.h"
 #include "runtime/crash/dispositions.h"
+#include "runtime/python/lines.h"
 #include "runtime/unwind/folding.h"
 
 #include <errno.h>
@@ -141,6 +142,18 @@ static void collect_frames(const struct cause *cause)
     folding_finish(&folding);
 }
 
+static void put_python_line(const struct python_line_record *line)
+{
+    put("python: ");
+    put_escaped(python_text(line->function));
+    if (line->file) {
+        put(" at ");
+        put_escaped(python_text(line->file));
+        put_digits(":", (uint64_t)line->line, 10, 1);
+    }
+    put("\n");
+}
+
 static void put_frames(void)
 {
     uint64_t depth = 0;
@@ -154,6 +167,8 @@ static void put_frames(void)
         put_digits(frame->module ? "+0x" : "0x",
                    frame->address - (frame->module ? frame->module->bias : 0), 16, 1);
         put("\n");
+        if (frame->module == &python_module)
+            put_python_line(python_line_find(frame->address));
         if (frame->period) {
             put_digits("repeat: last ", frame->period, 10, 1);
             put_digits(" frames, ", frame->repeats, 10, 1);

@@ -1,6 +1,7 @@
 #include "runtime/mpi/sites.h"
 
 #include "runtime/core/next.h"
+#include "runtime/python/site.h"
 #include "runtime/unwind/modules.h"
 
 #include <errno.h>
@@ -12,7 +13,7 @@ void *entry_resolve(struct entry *entry)
     return entry->next = host_function(entry->name);
 }
 
-struct site *sites_find(struct mpi_thread *c, struct entry *entry, const void *address)
+static struct site *find(struct mpi_thread *c, struct entry *entry, const void *address)
 {
     uint32_t slot = site_slot(address);
     for (int probe = 1;; probe++, slot = (slot + 1) % SITES) {
@@ -22,7 +23,7 @@ struct site *sites_find(struct mpi_thread *c, struct entry *entry, const void *a
             break;
     }
     int saved = errno;
-    uintptr_t call = (uintptr_t)address - 1;
+    uintptr_t call = (uintptr_t)address - (python_is_present() ? 0 : 1);
     struct module *module = modules_find(call, SEARCH_FULLY);
     c->sites[slot] = (struct site){.address = address,
                                    .entry = entry,
@@ -32,6 +33,18 @@ struct site *sites_find(struct mpi_thread *c, struct entry *entry, const void *a
         __atomic_fetch_or(&c->unloadable_sites[slot / 64], 1ULL << slot % 64, __ATOMIC_RELEASE);
     errno = saved;
     return &c->sites[slot];
+}
+
+/* Under Python, one address stands for many lines. It is cached less 1, where call_begin does not
+ * find it, so that other programs have nothing to test. */
+struct site *sites_find(struct mpi_thread *c, struct entry *entry, const void *address)
+{
+    static RECORDER_TLS struct site with_line;
+    if (!python_is_present())
+        return find(c, entry, address);
+    with_line = *find(c, entry, (const char *)address - 1);
+    with_line.code = python_site(with_line.code);
+    return &with_line;
 }
 
 /* The thread may be in a call, so only the key of each site is cleared. */

@@ -2,6 +2,7 @@
 
 #include "common/sigsafe/clock.h"
 #include "runtime/core/in_call.h"
+#include "runtime/python/site.h"
 
 #include <string.h>
 #include <sys/syscall.h>
@@ -67,7 +68,9 @@ uint64_t watched_mpi_entered(const struct sampler_thread *watched)
 struct operation watched_mpi_call(const struct sampler_thread *watched)
 {
     const struct mpi_in_call *in = mpi_state_of(watched);
-    return in ? in->activity->current : (struct operation){0};
+    struct operation call = in ? in->activity->current : (struct operation){0};
+    call.site = python_native_site(call.site);
+    return call;
 }
 
 bool stacks_read_above_mpi(const struct sampler_thread *watched, struct trail *trail)

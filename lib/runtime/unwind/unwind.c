@@ -16,6 +16,8 @@ struct cursor {
     bool rooted;
 };
 
+bool (*unwind_interpreted)(const struct walk *walk, bool everything);
+
 static enum step step(struct cursor *cursor);
 
 static struct module *find_module(struct cursor *cursor, uintptr_t address,
@@ -260,12 +262,14 @@ static void walk_up(void *argument)
     struct cursor *cursor = argument;
     enum step result;
     do {
+        uintptr_t sp = cursor->registers.value[REGISTER_SP];
         result = step(cursor);
+        cursor->frame.stack = (struct range){sp, cursor->registers.value[REGISTER_SP]};
     } while (cursor->walk->visit(&cursor->frame, cursor->walk->context) && result == STEP_MADE);
     cursor->rooted = result == STEP_AT_ROOT;
 }
 
-bool unwind(const struct walk *walk)
+bool unwind_native(const struct walk *walk)
 {
     struct cursor cursor = {.walk = walk, .reader.trusted = walk->stack};
     if (walk->start) {
@@ -277,4 +281,14 @@ bool unwind(const struct walk *walk)
     }
     memory_guard(walk_up, &cursor);
     return cursor.rooted;
+}
+
+bool unwind(const struct walk *walk)
+{
+    return unwind_interpreted ? unwind_interpreted(walk, false) : unwind_native(walk);
+}
+
+bool unwind_everything(const struct walk *walk)
+{
+    return unwind_interpreted ? unwind_interpreted(walk, true) : unwind_native(walk);
 }

@@ -12,6 +12,7 @@ struct frame {
     uintptr_t address;     /* a return address has had 1 taken off */
     uintptr_t function;    /* where it starts; 0 if no table says */
     struct module *module; /* or NULL */
+    struct range stack;    /* what it takes up; empty if that is not known */
 };
 
 struct walk {
@@ -23,8 +24,15 @@ struct walk {
     void *context;
 };
 
-/* Returns whether it came to the thread's first frame. */
+/* Returns whether it came to the thread's first frame. Lines of Python are frames like any other,
+ * in a module of their own, and stand for the interpreter's. */
 bool unwind(const struct walk *walk);
+/* The same, with the interpreter's frames beside those lines. */
+bool unwind_everything(const struct walk *walk);
+
+/* The same with no such lines, and what adds them. That is NULL unless the process has Python. */
+bool unwind_native(const struct walk *walk);
+extern bool (*unwind_interpreted)(const struct walk *walk, bool everything);
 
 static inline bool frame_is_in(const struct frame *frame, const void *code)
 {
