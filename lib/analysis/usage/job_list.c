@@ -159,9 +159,9 @@ struct job_group *job_list_group(const struct job_list *list, enum job_grouping 
     struct name_index names = {0};
     *count = 0;
     for (const struct job_row *job = list->rows; job < list->rows + list->count; job++) {
+        const char *program = job->program ? job->program : "(unknown)";
         const char *cause = job->cause ? job->cause : job->outcome;
-        const char *name = by == BY_USER ? job->user : by == BY_CAUSE ? cause : job->program;
-        name = name ? name : "(unknown)";
+        const char *name = by == BY_USER ? job->user : by == BY_CAUSE ? cause : program;
         uint32_t index = name_index_add(&names, name);
         if (index >= *count || !groups)
             *APPEND(groups, *count) = (struct job_group){.name = name};
