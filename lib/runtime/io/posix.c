@@ -44,7 +44,6 @@ REPLACE(dup3, (int fd, int to, int flags), (fd, to, flags))
 #define MOVE_VARIANTS(name, how)                                                                   \
     MOVE(p##name, how, (void *data, size_t size, off_t at), (data, size, at))                      \
     MOVE(p##name##64, how, (void *data, size_t size, off64_t at), (data, size, at))                \
-    MOVE(name##v, how, (struct iovec parts[], int n), (parts, n))                                  \
     MOVE(p##name##v, how, (struct iovec parts[], int n, off_t at), (parts, n, at))                 \
     MOVE(p##name##v64, how, (struct iovec parts[], int n, off64_t at), (parts, n, at))             \
     MOVE(p##name##v2, how, (struct iovec parts[], int n, off_t at, int flags),                     \
@@ -68,8 +67,11 @@ static inline struct file_use begin_write(int fd, const void *data, size_t size)
     return TIMED(fd);
 }
 
-TRANSFER(ssize_t, write, (int fd, const void *data, size_t size), (fd, data, size), WRITE,
-         begin_write(fd, data, size), result)
+TRANSFER_OUT(ssize_t, write, (int fd, const void *data, size_t size), (fd, data, size), WRITE,
+             begin_write(fd, data, size), result, fd, output_add(fd, data, result))
+TRANSFER_OUT(ssize_t, writev, (int fd, const struct iovec parts[], int n), (fd, parts, n), WRITE,
+             TIMED(fd), result, fd, output_add_parts(fd, parts, result))
+MOVE(readv, READ, (struct iovec parts[], int n), (parts, n))
 MOVE(read, READ, (void *data, size_t size), (data, size))
 MOVE_VARIANTS(read, READ)
 MOVE_VARIANTS(write, WRITE)

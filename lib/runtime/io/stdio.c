@@ -7,24 +7,18 @@
 #include <stdio.h>
 #include <string.h>
 
-static inline int descriptor(const FILE *stream)
-{
-    enum { HAS_DESCRIPTOR = 0x2000 }; /* fileno makes this test too, but sets errno */
-    return stream && stream->_flags & HAS_DESCRIPTOR ? stream->_fileno : -1;
-}
-
-#define TIMED(stream) file_timed(file_use(descriptor(stream)))
+#define TIMED(stream) file_timed(file_use(stream_descriptor(stream)))
 
 /* Timing a call that only copies to or from the buffer would take several times as long as it. */
 static inline struct file_use reading(const FILE *stream, size_t size)
 {
-    struct file_use use = file_use(descriptor(stream));
+    struct file_use use = file_use(stream_descriptor(stream));
     return use.record && stream->_IO_read_ptr + size > stream->_IO_read_end ? file_timed(use) : use;
 }
 
 static inline struct file_use writing(const FILE *stream, size_t size)
 {
-    struct file_use use = file_use(descriptor(stream));
+    struct file_use use = file_use(stream_descriptor(stream));
     return use.record && stream->_IO_write_ptr + size > stream->_IO_write_end ? file_timed(use)
                                                                               : use;
 }
@@ -44,28 +38,31 @@ static inline struct file_use putting(const FILE *stream, const char *text)
 }
 
 #define OPEN_STREAM(name, parameters, arguments, path, creates)                                    \
-    OPEN(FILE *, name, parameters, arguments, path, descriptor(result), creates, AT_FDCWD)         \
-    OPEN(FILE *, name##64, parameters, arguments, path, descriptor(result), creates, AT_FDCWD)
+    OPEN(FILE *, name, parameters, arguments, path, stream_descriptor(result), creates, AT_FDCWD)  \
+    OPEN(FILE *, name##64, parameters, arguments, path, stream_descriptor(result), creates,        \
+         AT_FDCWD)
 
 OPEN_STREAM(fopen, (const char *path, const char *mode), (path, mode), path, *mode != 'r')
 OPEN_STREAM(freopen, (const char *path, const char *mode, FILE *stream), (path, mode, stream), path,
             *mode != 'r')
 OPEN_STREAM(tmpfile, (void), (), NULL, false)
 
-TEND(fclose, (FILE * stream), (stream), files_closing(descriptor(stream)))
-TEND(pclose, (FILE * stream), (stream), files_closing(descriptor(stream)))
+TEND(fclose, (FILE * stream), (stream), files_closing(stream_descriptor(stream)))
+TEND(pclose, (FILE * stream), (stream), files_closing(stream_descriptor(stream)))
 TEND(fflush, (FILE * stream), (stream), TIMED(stream))
 TEND(fflush_unlocked, (FILE * stream), (stream), TIMED(stream))
 
 #define GET(type, name, parameters, arguments, begin, bytes)                                       \
     TRANSFER(type, name, parameters, arguments, READ | BUFFERED, begin, bytes)
-#define PUT(type, name, parameters, arguments, begin, bytes)                                       \
-    TRANSFER(type, name, parameters, arguments, WRITE | BUFFERED, begin, bytes)
+#define PUT(type, name, parameters, arguments, begin, bytes, keep)                                 \
+    TRANSFER_OUT(type, name, parameters, arguments, WRITE | BUFFERED, begin, bytes,                \
+                 stream_descriptor(stream), keep)
 
 #define GET_CHARACTER(name)                                                                        \
     GET(int, name, (FILE * stream), (stream), reading(stream, 1), result != EOF)
 #define PUT_CHARACTER(name)                                                                        \
-    PUT(int, name, (int byte, FILE *stream), (byte, stream), writing(stream, 1), result != EOF)
+    PUT(int, name, (int byte, FILE *stream), (byte, stream), writing(stream, 1), result != EOF,    \
+        output_add_byte(kept_fd, byte))
 
 /* With the forms that _FORTIFY_SOURCE turns them into. */
 #define TRANSFERS(lock)                                                                            \
@@ -79,9 +76,10 @@ TEND(fflush_unlocked, (FILE * stream), (stream), TIMED(stream))
     GET(char *, __fgets##lock##_chk, (char *line, size_t room, int n, FILE *stream),               \
         (line, room, n, stream), TIMED(stream), result ? strlen(line) : 0)                         \
     PUT(size_t, fwrite##lock, (const void *data, size_t size, size_t n, FILE *stream),             \
-        (data, size, n, stream), writing(stream, (size * n)), (result * size))                     \
+        (data, size, n, stream), writing(stream, (size * n)), (result * size),                     \
+        output_add(kept_fd, data, (int64_t)(result * size)))                                       \
     PUT(int, fputs##lock, (const char *text, FILE *stream), (text, stream), putting(stream, text), \
-        result < 0 ? 0 : strlen(text))                                                             \
+        result < 0 ? 0 : strlen(text), output_add(kept_fd, text, (int64_t)strlen(text)))           \
     GET_CHARACTER(fgetc##lock)                                                                     \
     GET_CHARACTER(getc##lock)                                                                      \
     PUT_CHARACTER(fputc##lock)                                                                     \
@@ -112,16 +110,26 @@ GET(ssize_t, getline, (char **line, size_t *room, FILE *stream), (line, room, st
         return result;                                                                             \
     }
 
-#define PRINT(name, v_name, parameters, arguments, how, fd)                                        \
-    TRANSFER(int, v_name, (LIST parameters, const char *format, va_list more),                     \
-             (LIST arguments, format, more), how, file_timed(file_use(fd)), result)                \
+#define PRINT(name, v_name, parameters, arguments, how, stream, fd)                                \
+    WRAP(int, v_name, LIST parameters, const char *format, va_list more)                           \
+    {                                                                                              \
+        int kept_fd = fd, result;                                                                  \
+        struct file_use use = file_timed(file_use(kept_fd));                                       \
+        if (output_is_kept(kept_fd))                                                               \
+            PRINT_AND_KEEP(stream, kept_fd, WRAPPED(v_name)(LIST arguments, format, more));        \
+        else                                                                                       \
+            result = WRAPPED(v_name)(LIST arguments, format, more);                                \
+        file_moved(use, how, result);                                                              \
+        return result;                                                                             \
+    }                                                                                              \
     VARIADIC(name, v_name, parameters, arguments)
 
-PRINT(fprintf, vfprintf, (FILE * stream), (stream), WRITE | BUFFERED, descriptor(stream))
+PRINT(fprintf, vfprintf, (FILE * stream), (stream), WRITE | BUFFERED, stream,
+      stream_descriptor(stream))
 PRINT(__fprintf_chk, __vfprintf_chk, (FILE * stream, int level), (stream, level), WRITE | BUFFERED,
-      descriptor(stream))
-PRINT(dprintf, vdprintf, (int fd), (fd), WRITE, fd)
-PRINT(__dprintf_chk, __vdprintf_chk, (int fd, int level), (fd, level), WRITE, fd)
+      stream, stream_descriptor(stream))
+PRINT(dprintf, vdprintf, (int fd), (fd), WRITE, NULL, fd)
+PRINT(__dprintf_chk, __vdprintf_chk, (int fd, int level), (fd, level), WRITE, NULL, fd)
 
 /* ftell would be a system call. This falls short only if one call takes more than a buffer. */
 static int64_t bytes_taken(const FILE *stream, const char *from, const char *end)

@@ -5,6 +5,7 @@
 #include "rundir/folder/out.h"
 #include "runtime/core/next.h"
 #include "runtime/io/files.h"
+#include "runtime/output/output.h"
 
 #include <fcntl.h>
 
@@ -19,6 +20,22 @@
             return WRAPPED(name) arguments;                                                        \
         type result = WRAPPED(name) arguments;                                                     \
         file_moved(use, how, bytes);                                                               \
+        return result;                                                                             \
+    }
+
+/* The same for a write. If it is to the descriptor FD of standard output or error, KEEP is run. */
+#define TRANSFER_OUT(type, name, parameters, arguments, how, begin, bytes, fd, keep)               \
+    WRAP(type, name, LIST parameters)                                                              \
+    {                                                                                              \
+        struct file_use use = begin;                                                               \
+        int kept_fd = fd;                                                                          \
+        bool is_kept = output_is_kept(kept_fd);                                                    \
+        if (!use.record && !is_kept)                                                               \
+            return WRAPPED(name) arguments;                                                        \
+        type result = WRAPPED(name) arguments;                                                     \
+        file_moved(use, how, bytes);                                                               \
+        if (is_kept)                                                                               \
+            keep;                                                                                  \
         return result;                                                                             \
     }
 
