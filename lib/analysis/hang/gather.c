@@ -184,6 +184,23 @@ static const struct stack_record *stack_of(struct waits *waits, const struct vie
     return NULL;
 }
 
+/* If a library made the call, only the stack has the line that called the library. */
+static void find_users_line(struct waits *waits, const struct view *view, struct waiter *waiter,
+                            const struct thread_wait *wait)
+{
+    struct line_search search = {0};
+    if (waiter->where && line_search_add(&search, waiter->where))
+        return;
+    const struct stack_record *stack = stack_of(waits, view, wait);
+    struct line_search outer = thread_search(waits->symbols, view, stack);
+    bool is_current = !wait->operation || thread_has_frame(stack, wait->operation->site) ||
+                      (stack && stack->flags & (STACK_STOPPED | STACK_EXITED));
+    if (!waiter->where || (is_current && outer.merit > search.merit)) {
+        waiter->where = outer.where;
+        waiter->called = outer.called;
+    }
+}
+
 void waits_add(struct waits *waits, const struct view *view)
 {
     if (view->rank.ranks > waits->rank_count) {
@@ -212,8 +229,7 @@ void waits_add(struct waits *waits, const struct view *view)
         waiter->one_is_enough = traits & IS_ANY;
         waiter->where = line_of_call(waits, view, wait.operation);
     }
-    if (!waiter->where)
-        waiter->where = thread_where(waits->symbols, view, stack_of(waits, view, &wait));
+    find_users_line(waits, view, waiter, &wait);
     waits->lacks_requests |= wait.state == WAIT_STUCK && view->tables[TABLE_request].dropped;
     add_pending(waits, view, waiter, &wait);
     waits_note_locks(waits, view->rank.rank);

@@ -47,6 +47,7 @@ static struct hang_group group_like(const struct graph *graph, int32_t rank, boo
         .lock_holder = lock ? lock->holder : -1,
         .lock_where = lock ? lock->where : NULL,
         .where = waiter->where,
+        .called = waiter->called,
         .at_fault = at_fault};
 }
 

@@ -70,6 +70,7 @@ struct hang_group {
     int32_t lock_holder;            /* of the lock that they wait for, or -1 */
     const struct frame *lock_where; /* it was taken, or NULL */
     const struct frame *where;      /* the user's own line, or NULL */
+    const char *called;             /* the library's function that it calls there, or NULL */
     double seconds;                 /* the longest that any of them has waited */
     bool at_fault;
 };

@@ -59,6 +59,7 @@ struct waiter {
     bool one_is_enough; /* of the awaited ops */
     bool in_world;      /* it has at least entered MPI_Init */
     const struct frame *where;
+    const char *called; /* the library's function that `where` is a call of, or NULL */
     double seconds;
     uint8_t collectives_done[CALL_COUNT / 8 + 1]; /* a bit for each call id */
     struct span pending;          /* ops: its call, open requests and locks, by peer */

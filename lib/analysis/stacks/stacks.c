@@ -1,5 +1,6 @@
 #include "analysis/stacks/stacks.h"
 
+#include "analysis/stacks/libraries.h"
 #include "common/memory.h"
 #include "common/sigsafe/hash.h"
 #include "common/sort.h"
@@ -44,26 +45,22 @@ void stack_clear(struct stack *stack)
     *stack = (struct stack){0};
 }
 
+static struct line_search search_stack(const struct stack *stack)
+{
+    struct line_search search = {0};
+    for (size_t i = 0; i < stack->count && !line_search_add(&search, &stack->frames[i].frame);)
+        i++;
+    return search;
+}
+
 const struct frame *stack_where(const struct stack *stack)
 {
-    const struct frame *first = NULL;
-    for (size_t i = 0; i < stack->count; i++) {
-        const struct frame *frame = &stack->frames[i].frame;
-        if (frame_is_users(frame))
-            return frame;
-        if (frame->own && !first)
-            first = frame;
-    }
-    return first;
+    return search_stack(stack).where;
 }
 
 const char *stack_called(const struct stack *stack)
 {
-    const struct frame *where = stack_where(stack), *callee = NULL;
-    for (size_t i = 0; where && &stack->frames[i].frame != where; i++)
-        if (!stack->frames[i].frame.inlined && stack->frames[i].frame.own)
-            callee = &stack->frames[i].frame;
-    return callee ? callee->function : NULL;
+    return search_stack(stack).called;
 }
 
 /* An address tells frames apart only where nothing else does. With no module it differs from

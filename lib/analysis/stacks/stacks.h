@@ -35,11 +35,11 @@ void stack_clear(struct stack *stack);
 /* The COUNT frames from A and from B have the same functions and lines. */
 bool stack_frames_match(const struct stack_frame *a, const struct stack_frame *b, size_t count);
 
-/* The innermost frame in the user's own code, or NULL. An installed library that has no lines,
- * such as BLAS, gives way to the line that called it. */
+/* The innermost frame in the user's own code, or NULL. A library, such as BLAS or PETSc, gives way
+ * to the line that called it. */
 const struct frame *stack_where(const struct stack *stack);
 
-/* The function of an installed library, such as VecNorm, that stack_where's line is a call of; or
+/* The function of a library, such as VecNorm, that stack_where's line is a call of; or
  * NULL. */
 const char *stack_called(const struct stack *stack);
 

@@ -57,14 +57,6 @@ static char *open_zones(const struct view *view, uint32_t thread)
     return text;
 }
 
-static bool has_frame(const struct stack_record *record, uint64_t code)
-{
-    for (uint32_t i = 0; i < record->count && i < STACK_FRAMES; i++)
-        if (record->frames[i] == code)
-            return true;
-    return false;
-}
-
 static void add_place(struct endings *endings, struct ending *ending, const struct view *view)
 {
     const struct stack_record *record = thread_leading_stack(endings->symbols, view);
@@ -77,7 +69,7 @@ static void add_place(struct endings *endings, struct ending *ending, const stru
 
     /* A sample from before the call in progress began is no longer where the rank is. */
     if (record && (!call || !call->site || record->flags & (STACK_EXITED | STACK_STOPPED) ||
-                   has_frame(record, call->site))) {
+                   thread_has_frame(record, call->site))) {
         stack_add_record(&stack, endings->symbols, view, record);
         ending->stack_age_s = view_seconds_since(view, record->taken);
     } else if (call && call->site) {
@@ -90,6 +82,18 @@ static void add_place(struct endings *endings, struct ending *ending, const stru
         ending->unix_ns = view_unix_ns(view, record->taken);
     if (stack.count)
         ending->stack = &stack_groups_add(&endings->stacks, -1, ROLE_BYSTANDER, &stack)->stack;
+}
+
+/* Thousands of ranks that fail say much the same, so only the first are heard in full. */
+static void add_words(struct endings *endings, struct ending *ending, const struct view *view)
+{
+    enum { MOST_IN_FULL = 64, MOST_IN_BRIEF = 16384 };
+    ending->thrown = thrown_read(endings->symbols, view);
+    size_t *heard = &endings->heard[!ending->stop.cause];
+    if (*heard < MOST_IN_BRIEF || ending->rank == 0)
+        said_read(&ending->said, endings->symbols, view,
+                  *heard < MOST_IN_FULL || ending->rank == 0);
+    *heard += ending->said.size > 0;
 }
 
 /* A warning that the program handled, such as the one before a time limit, is not. */
@@ -126,6 +130,7 @@ void endings_add(struct endings *endings, const struct view *view)
         endings->program = ending->program;
     ending->memory_bytes =
         rank->peak_memory_bytes > rank->memory_bytes ? rank->peak_memory_bytes : rank->memory_bytes;
+    add_words(endings, ending, view);
     /* Its last sample may be from long before the breakpoint that it was ended at. */
     if (ending->stop.cause != STOP_DEBUGGER)
         add_place(endings, ending, view);
@@ -195,8 +200,11 @@ const struct ending *endings_find(const struct endings *endings, int32_t rank)
 
 void endings_clear(struct endings *endings)
 {
-    for (size_t i = 0; i < endings->count; i++)
+    for (size_t i = 0; i < endings->count; i++) {
         free(endings->items[i].zones);
+        said_clear(&endings->items[i].said);
+        thrown_destroy(endings->items[i].thrown);
+    }
     free(endings->items);
     stack_groups_clear(&endings->stacks);
     *endings = (struct endings){0};

@@ -1,6 +1,7 @@
 /* The variables that gdb saw on the ranks that debug-ranks gave it. */
 #include "analysis/verdict/rules.h"
 
+#include "analysis/stacks/libraries.h"
 #include "common/memory.h"
 #include "rundir/folder/files.h"
 
@@ -8,25 +9,38 @@
 
 enum { MOST_RANKS_WITH_VALUES = 16 };
 
-/* Those of the innermost frame of the user's that has any. They are taken out of REPORT. */
+/* The innermost frame of the user's in which some value was not optimised away; failing that, the
+ * innermost that has variables at all. SIZE_MAX if none has. */
+static size_t choose_frame(const struct gdb_report *report)
+{
+    size_t chosen = SIZE_MAX;
+    for (size_t i = 0; i < report->variable_count; i++) {
+        const struct variable *variable = &report->variables[i];
+        const struct frame *frame = &report->stack.frames[variable->frame].frame;
+        if (!frame->own || frame_is_in_known_library(frame))
+            continue;
+        if (*variable->value != '<')
+            return variable->frame;
+        chosen = chosen == SIZE_MAX ? variable->frame : chosen;
+    }
+    return chosen;
+}
+
+/* They are taken out of REPORT. */
 static void take_values(struct verdict *verdict, int32_t rank, struct gdb_report *report)
 {
-    struct frame_values *values = NULL;
-    size_t kept = 0;
-    for (size_t i = 0; i < report->variable_count; i++) {
-        struct variable variable = report->variables[i];
-        const struct frame *frame = &report->stack.frames[variable.frame].frame;
-        if (!values && frame->own) {
-            values = APPEND(verdict->values, verdict->value_count);
-            *values = (struct frame_values){.rank = rank,
-                                            .place = frame_phrase(frame),
-                                            .log = xasprintf("%d" RUNFILE_GDB_LOG, rank)};
-        }
-        if (values && (!values->count || values->variables[0].frame == variable.frame))
-            *APPEND(values->variables, values->count) = variable;
+    size_t frame = choose_frame(report), kept = 0;
+    if (frame == SIZE_MAX)
+        return;
+    struct frame_values *values = APPEND(verdict->values, verdict->value_count);
+    *values = (struct frame_values){.rank = rank,
+                                    .place = frame_phrase(&report->stack.frames[frame].frame),
+                                    .log = xasprintf("%d" RUNFILE_GDB_LOG, rank)};
+    for (size_t i = 0; i < report->variable_count; i++)
+        if (report->variables[i].frame == frame)
+            *APPEND(values->variables, values->count) = report->variables[i];
         else
-            report->variables[kept++] = variable;
-    }
+            report->variables[kept++] = report->variables[i];
     report->variable_count = kept;
 }
 

@@ -137,7 +137,10 @@ static void put_group(FILE *out, const struct hang_group *group)
         fprintf(out, "rank%s %s ", size == 1 ? "" : "s", list);
     free(list);
     put_doing(out, group);
-    if (!group->call && group->where && group->state != WAIT_EXITED) {
+    if (group->called) {
+        fprintf(out, ", in %s, called", group->called);
+        put_where(out, group->where);
+    } else if (!group->call && group->where && group->state != WAIT_EXITED) {
         char *phrase = frame_phrase(group->where);
         fprintf(out, ", in %s", phrase);
         free(phrase);
@@ -209,8 +212,10 @@ void hang_print(FILE *out, const struct hang *hang)
         char *place = group->where ? frame_phrase(group->where) : NULL;
         fprintf(out, "%s %s ", group->at_fault ? "  *" : "   ", who);
         put_doing(out, group);
+        if (group->called)
+            fprintf(out, ", in %s", group->called);
         if (place)
-            fprintf(out, ", in %s", place);
+            fprintf(out, ", %sin %s", group->called ? "called " : "", place);
         if (group->seconds >= 0.1)
             fprintf(out, " (%s)", text_seconds(group->seconds).text);
         if (group->waits_for.range_count)

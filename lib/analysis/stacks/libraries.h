@@ -1,0 +1,22 @@
+/* libraries.h: choosing the user's line in a stack that goes through libraries. */
+#ifndef RANKWISE_ANALYSIS_STACKS_LIBRARIES_H
+#define RANKWISE_ANALYSIS_STACKS_LIBRARIES_H
+
+#include "analysis/symbols/symbols.h"
+
+/* FRAME is in a library that people call but do not write, such as PETSc or HDF5, wherever that
+ * was built, whether or not it has lines, and even if it is linked statically or inlined. */
+bool frame_is_in_known_library(const struct frame *frame);
+
+/* A zeroed struct is ready to be shown a stack's frames, innermost first. */
+struct line_search {
+    const struct frame *where; /* the best so far, or NULL */
+    const char *called;        /* the library's function that `where` is a call of, or NULL */
+    int merit;
+    const char *last_function;
+};
+
+/* True once no later frame can be better. */
+bool line_search_add(struct line_search *search, const struct frame *frame);
+
+#endif

@@ -1,0 +1,162 @@
+#include "analysis/verdict/said.h"
+
+#include "analysis/symbols/names.h"
+#include "common/memory.h"
+#include "common/sort.h"
+#include "common/text.h"
+#include "rundir/records/view.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+enum { RING = OUTPUT_BLOCKS * OUTPUT_BLOCK, BRIEF = 2048 };
+
+static void read_stack(struct stack *stack, struct symbols *symbols, const struct view *view,
+                       const uint64_t *frames, uint32_t count)
+{
+    for (uint32_t i = 0; i < count && i < WORDS_FRAMES; i++)
+        stack_add_caller(stack, symbols, symbols_in_view(symbols, view, frames[i]), NULL);
+    stack->cut = count >= WORDS_FRAMES;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    const struct said_line *a = left, *b = right;
+    return SMALLER_FIRST(a->offset, b->offset);
+}
+
+/* Returns how many bytes of the output came before the text. */
+static uint64_t read_text(struct said *said, const struct view *view, uint64_t end, size_t most)
+{
+    const char *ring = (const char *)VIEW_RECORDS(view, output_text);
+    uint64_t stored = (uint64_t)VIEW_COUNT(view, output_text) * OUTPUT_BLOCK;
+    /* A rank that runs goes on printing while it is saved. */
+    if (stored < RING && end > stored)
+        end = stored;
+    uint64_t start = end > most ? end - most : 0;
+    for (uint64_t at = start; start && at + 1 < end; at++)
+        if (ring[at % RING] == '\n') {
+            start = at + 1;
+            break;
+        }
+    said->size = end - start;
+    said->text = xcalloc(said->size + 1, 1);
+    for (size_t i = 0; i < said->size; i++) {
+        char c = ring[(start + i) % RING];
+        said->text[i] = (char)(c ? c : ' ');
+    }
+    return start;
+}
+
+void said_read(struct said *said, struct symbols *symbols, const struct view *view, bool in_full)
+{
+    const struct output_record *output = VIEW_GET(view, output, 1);
+    if (!output || !output->bytes || !VIEW_COUNT(view, output_text))
+        return;
+    *said = (struct said){.unflushed = output->unflushed,
+                          .unix_ns = view_unix_ns(view, output->ticks),
+                          .ends_in_error = output->fd == 2};
+    uint64_t start = read_text(said, view, output->bytes, in_full ? RING : BRIEF);
+    VIEW_EACH (view, output_mark, mark) {
+        if (!in_full || !mark->fd || mark->start < start || mark->start - start >= said->size)
+            continue;
+        struct said_line *line = APPEND(said->lines, said->line_count);
+        *line = (struct said_line){.offset = mark->start - start,
+                                   .unix_ns = view_unix_ns(view, mark->ticks),
+                                   .is_error = mark->fd == 2};
+        read_stack(&line->stack, symbols, view, mark->frames, mark->count);
+    }
+    SORT(said->lines, said->line_count, compare_lines);
+}
+
+void said_clear(struct said *said)
+{
+    for (size_t i = 0; i < said->line_count; i++)
+        stack_clear(&said->lines[i].stack);
+    free(said->lines);
+    free(said->text);
+    *said = (struct said){0};
+}
+
+size_t said_size_before(const struct said *said, int64_t unix_ns)
+{
+    for (size_t i = 0; unix_ns && i < said->line_count; i++)
+        if (said->lines[i].unix_ns > unix_ns)
+            return said->lines[i].offset;
+    return said->size;
+}
+
+/* Where the start of MESSAGE last stands in TEXT, or NULL. A quotation may be joined from several
+ * lines, so fewer and fewer of its bytes are tried. */
+static const char *find_start(const char *text, size_t size, const char *message)
+{
+    enum { MOST = 32, FEWEST = 4 };
+    for (size_t length = strnlen(message, MOST); length >= FEWEST; length /= 2) {
+        const char *last = NULL;
+        for (const char *at = text; (at = memmem(at, text + size - at, message, length)); at++)
+            last = at;
+        if (last)
+            return last;
+    }
+    return NULL;
+}
+
+const struct said_line *said_find(const struct said *said, size_t size, const char *message)
+{
+    const char *start = said->text ? find_start(said->text, size, message) : NULL;
+    const struct said_line *found = NULL;
+    for (size_t i = 0; start && i < said->line_count; i++)
+        if (said->text + said->lines[i].offset <= start)
+            found = &said->lines[i];
+    if (!found)
+        return NULL;
+    /* The mark is another line's if lines lie between, unless one call printed them as its box. */
+    const char *from = said->text + found->offset;
+    const char *line_start = memrchr(from, '\n', start - from);
+    for (const char *c = from; line_start && c < line_start; c++)
+        if (isalnum((unsigned char)*c))
+            return NULL;
+    return found;
+}
+
+static char *copy_field(const char *field, size_t size)
+{
+    char *text = xstrndup(field, size);
+    for (char *c = text; (c = strchr(c, '\n'));)
+        *c = ' ';
+    text_make_printable(text);
+    const char *trimmed = text_trim(text);
+    return memmove(text, trimmed, strlen(trimmed) + 1);
+}
+
+struct thrown *thrown_read(struct symbols *symbols, const struct view *view)
+{
+    const struct thrown_record *best = NULL;
+    VIEW_EACH (view, thrown, record) {
+        if (!record->ticks || record->state > THROWN_CAUGHT)
+            continue;
+        if (!best || (!record->state == !best->state ? record->ticks > best->ticks : record->state))
+            best = record;
+    }
+    if (!best)
+        return NULL;
+    struct thrown *thrown = xcalloc(1, sizeof *thrown);
+    char *mangled = copy_field(best->type, sizeof best->type);
+    *thrown = (struct thrown){.type = name_of_type(mangled),
+                              .what = copy_field(best->what, sizeof best->what),
+                              .state = best->state,
+                              .unix_ns = view_unix_ns(view, best->ticks)};
+    free(mangled);
+    read_stack(&thrown->stack, symbols, view, best->frames, best->count);
+    return thrown;
+}
+
+void thrown_destroy(struct thrown *thrown)
+{
+    if (!thrown)
+        return;
+    stack_clear(&thrown->stack);
+    free(thrown->type);
+    free(thrown->what);
+    free(thrown);
+}
