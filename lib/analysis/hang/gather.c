@@ -1,6 +1,7 @@
 /* From a rank's records to what it waits for, and what it has sent. */
 #include "analysis/hang/waits.h"
 
+#include "analysis/stacks/libraries.h"
 #include "analysis/stacks/threads.h"
 #include "common/memory.h"
 #include "common/sigsafe/hash.h"
@@ -192,8 +193,8 @@ static void find_users_line(struct waits *waits, const struct view *view, struct
     if (waiter->where && line_search_add(&search, waiter->where))
         return;
     const struct stack_record *stack = stack_of(waits, view, wait);
-    struct line_search outer = thread_search(waits->symbols, view, stack);
-    bool is_current = !wait->operation || thread_has_frame(stack, wait->operation->site) ||
+    struct line_search outer = line_search_record(waits->symbols, view, stack);
+    bool is_current = !wait->operation || stack_record_has(stack, wait->operation->site) ||
                       (stack && stack->flags & (STACK_STOPPED | STACK_EXITED));
     if (!waiter->where || (is_current && outer.merit > search.merit)) {
         waiter->where = outer.where;

@@ -77,3 +77,16 @@ bool line_search_add(struct line_search *search, const struct frame *frame)
         search->last_function = frame->function;
     return search->merit == OF_USER;
 }
+
+struct line_search line_search_record(struct symbols *symbols, const struct view *view,
+                                      const struct stack_record *record)
+{
+    struct line_search search = {0};
+    for (uint32_t i = 0; record && i < record->count && i < STACK_FRAMES; i++) {
+        const struct place *place = symbols_in_view(symbols, view, record->frames[i]);
+        for (size_t j = 0; j < place->count; j++)
+            if (line_search_add(&search, &place->frames[j]))
+                return search;
+    }
+    return search;
+}

@@ -3,6 +3,7 @@
 #define RANKWISE_ANALYSIS_STACKS_LIBRARIES_H
 
 #include "analysis/symbols/symbols.h"
+#include "rundir/records/records_stack.h"
 
 /* FRAME is in a library that people call but do not write, such as PETSc or HDF5, wherever that
  * was built, whether or not it has lines, and even if it is linked statically or inlined. */
@@ -18,5 +19,9 @@ struct line_search {
 
 /* True once no later frame can be better. */
 bool line_search_add(struct line_search *search, const struct frame *frame);
+
+/* The same for a whole RECORD, which may be NULL. The frame lasts as long as SYMBOLS. */
+struct line_search line_search_record(struct symbols *symbols, const struct view *view,
+                                      const struct stack_record *record);
 
 #endif

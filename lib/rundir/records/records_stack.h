@@ -2,6 +2,7 @@
 #ifndef RANKWISE_RUNDIR_RECORDS_RECORDS_STACK_H
 #define RANKWISE_RUNDIR_RECORDS_RECORDS_STACK_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* A code address is a module's id above an address in that ELF file, so it holds wherever the
@@ -51,6 +52,14 @@ struct stack_record {
     uint32_t count, flags; /* `count` is 0 while it is written, and once the thread has ended */
     uint64_t frames[STACK_FRAMES]; /* code addresses, innermost first */
 };
+
+static inline bool stack_record_has(const struct stack_record *record, uint64_t code)
+{
+    for (uint32_t i = 0; record && i < record->count && i < STACK_FRAMES; i++)
+        if (record->frames[i] == code)
+            return true;
+    return false;
+}
 
 enum sample_flag {
     /* On every node of a thread other than the main one. Such a thread's blocked time is mostly

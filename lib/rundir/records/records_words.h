@@ -1,5 +1,5 @@
-/* records_words.h: what a rank last printed or threw. The rules are in records.h, except that
- * these records are written over as the rank goes on. */
+/* records_words.h: what a rank last printed, threw or passed to MPI. The rules are in records.h,
+ * except that these records are written over as the rank goes on. */
 #ifndef RANKWISE_RUNDIR_RECORDS_RECORDS_WORDS_H
 #define RANKWISE_RUNDIR_RECORDS_RECORDS_WORDS_H
 
@@ -44,11 +44,32 @@ struct thrown_record {
     char what[384];
 };
 
+enum argument_form { ARGUMENT_NUMBER, ARGUMENT_ADDRESS, ARGUMENT_HANDLE };
+
+enum argument_fault {
+    ARGUMENT_SOUND,
+    ARGUMENT_NEGATIVE,       /* a count, tag, size or displacement */
+    ARGUMENT_NO_SUCH_RANK,   /* `limit` is the communicator's size */
+    ARGUMENT_NULL,           /* a buffer, with a count above 0; or a null communicator */
+    ARGUMENT_NEGATIVE_ENTRY, /* of an array, at `index`: it is `value`, and the one before `limit`
+                              */
+};
+
+/* One argument of the MPI call that the rank failed in. They are in the call's order. */
+struct argument_record {
+    int64_t value, limit;
+    int32_t index;
+    uint16_t form, fault;
+    char name[16];
+    char constant[24]; /* "MPI_ANY_SOURCE", or empty */
+};
+
 #endif
 
 #ifdef RECORDED_TABLE
 RECORDED_TABLE(output, KIND_FROM_NAME, 1)
 RECORDED_TABLE(output_text, KIND_FROM_NAME, OUTPUT_BLOCKS)
 RECORDED_TABLE(output_mark, KIND_FROM_NAME, OUTPUT_MARKS)
+RECORDED_TABLE(argument, KIND_FROM_NAME, 16)
 RECORDED_TABLE(thrown, KIND_FROM_NAME, 64)
 #endif

@@ -34,8 +34,7 @@ static void report(int code)
     int length;
     if (!errors_may_report())
         return;
-    if (code > 0)
-        host.Error_string(code, message, &length);
+    host.Error_string(code, message, &length);
     crash_mpi_error(code, message);
 }
 
@@ -78,22 +77,25 @@ static void stand_in(mpi_handle comm, mpi_handle ours)
 }
 
 /* MPICH's launcher answers this request with SIGKILL, so it is the last chance to report an error
- * that no handler of ours saw. */
+ * that no handler of ours saw. Its number is an exit status, which need not be an error code. */
 static void on_request_to_launcher(const void *data, size_t size)
 {
     static const char request[] = "cmd=abort exitcode=";
     char line[64] = "";
     memcpy(line, data, size < sizeof line ? size : sizeof line - 1);
-    if (strncmp(line, request, strlen(request)) == 0)
-        report((int)safe_number(line + strlen(request)));
+    if (strncmp(line, request, strlen(request)) == 0 && errors_may_report())
+        crash_mpi_error((int)safe_number(line + strlen(request)), "");
 }
 
 /* Since 4.2 it asks the other ranks instead, which then exit just as this one does. */
 static void on_error_text(const char *text)
 {
     static const char start[] = "Abort(";
-    if (mpi_in_call() && strncmp(text, start, strlen(start)) == 0)
-        report((int)safe_number(text + strlen(start)));
+    if (!mpi_in_call() || strncmp(text, start, strlen(start)) != 0 || !errors_may_report())
+        return;
+    /* "Abort(1) on node 0 (rank 0 in comm 0): MESSAGE" */
+    const char *message = strstr(text, ": ");
+    crash_mpi_error((int)safe_number(text + strlen(start)), message ? message + 2 : text);
 }
 
 void errors_start(void)

@@ -3,6 +3,7 @@
 #ifndef RANKWISE_RUNTIME_MPI_THREAD_H
 #define RANKWISE_RUNTIME_MPI_THREAD_H
 
+#include "rundir/records/mpi_parameters.h"
 #include "runtime/core/in_call.h"
 #include "runtime/mpi/host.h"
 
@@ -50,6 +51,7 @@ struct mpi_thread {
 
     /* The call in progress. */
     struct site *site;
+    uintptr_t arguments[MOST_PARAMETERS]; /* for arguments.c; an int may have junk above it */
     struct comm *comm;
     uint64_t ended;
     uint64_t sent, received, size; /* bytes; `size` is a buffer's, which may not be filled */

@@ -20,6 +20,12 @@
 #define IS_COSTLY(kind, traits)                                                                    \
     ((kind) == KIND_FILE || (kind) == KIND_COMMUNICATOR || (traits)&IS_PERSISTENT)
 
+/* One store each, so that they can be shown if the call fails. */
+#define KEEP_ARGUMENT(name) (void)(*kept++ = (name))
+#define KEEP_ARGUMENTS(...)                                                                        \
+    volatile uintptr_t *kept = c->arguments;                                                       \
+    MAP(KEEP_ARGUMENT, __VA_ARGS__)
+
 #define WRAPPER(Name, id, kind, traits, parameters, before, after)                                 \
     INLINE int record_##Name(struct mpi_thread *c, TYPED parameters)                               \
     {                                                                                              \
@@ -42,8 +48,10 @@
         static struct entry entry = {.name = "MPI_" #Name, .call = id};                            \
         struct mpi_thread *c = IS_COSTLY(kind, traits) ? call_begin_slowly(&entry, id, CALLER)     \
                                                        : call_begin(&entry, id, CALLER);           \
-        if (LIKELY(c))                                                                             \
+        if (LIKELY(c)) {                                                                           \
+            KEEP_ARGUMENTS parameters;                                                             \
             return record_##Name(c, CASTS parameters);                                             \
+        }                                                                                          \
         return ((__typeof__(our_MPI_##Name) *)entry_next(&entry))parameters;                       \
     }                                                                                              \
                                                                                                    \
