@@ -91,9 +91,9 @@ static void add_words(struct endings *endings, struct ending *ending, const stru
     ending->thrown = thrown_read(endings->symbols, view);
     size_t *heard = &endings->heard[!ending->stop.cause];
     if (*heard < MOST_IN_BRIEF || ending->rank == 0)
-        said_read(&ending->said, endings->symbols, view,
-                  *heard < MOST_IN_FULL || ending->rank == 0);
-    *heard += ending->said.size > 0;
+        printed_read(&ending->printed, endings->symbols, view,
+                     *heard < MOST_IN_FULL || ending->rank == 0);
+    *heard += ending->printed.size > 0;
 }
 
 /* A warning that the program handled, such as the one before a time limit, is not. */
@@ -202,7 +202,7 @@ void endings_clear(struct endings *endings)
 {
     for (size_t i = 0; i < endings->count; i++) {
         free(endings->items[i].zones);
-        said_clear(&endings->items[i].said);
+        printed_clear(&endings->items[i].printed);
         thrown_destroy(endings->items[i].thrown);
     }
     free(endings->items);

@@ -3,7 +3,7 @@
 #define RANKWISE_ANALYSIS_VERDICT_ENDINGS_H
 
 #include "analysis/logs/backtraces.h"
-#include "analysis/verdict/said.h"
+#include "analysis/verdict/printed.h"
 #include "rundir/records/records.h"
 
 struct ending {
@@ -25,8 +25,8 @@ struct ending {
     const struct stack *stack; /* the last one known, or NULL */
     bool stack_is_exit;        /* it ended the process there */
     double stack_age_s;
-    struct said said;      /* empty for most ranks of a large job that were only stopped */
-    struct thrown *thrown; /* or NULL */
+    struct printed printed; /* empty for most ranks of a large job that were only stopped */
+    struct thrown *thrown;  /* or NULL */
 };
 
 /* Set `symbols`, and zero the rest. */
@@ -35,7 +35,8 @@ struct endings {
     struct ending *items;
     size_t count;
     struct stack_groups stacks;
-    size_t heard[2]; /* how many have their `said`: of those that were told to stop, and the rest */
+    size_t
+        heard[2]; /* how many have their `printed`: of those that were told to stop, and the rest */
     const char *program; /* of some rank that did not end well, or NULL */
 };
 

@@ -126,25 +126,8 @@ void output_add_byte(int fd, int byte)
     ring.in_line = byte != '\n';
 }
 
-static void start(void)
+void output_note_unflushed(uint32_t bytes)
 {
-    output_is_on = true;
+    if (ring.record)
+        ring.record->unflushed = bytes;
 }
-
-static void forked(void)
-{
-    output_is_on = false;
-}
-
-/* This is the C library's own stream, which is never freed, whatever `stdout` is set to. */
-extern FILE _IO_2_1_stdout_; // NOLINT(misc-non-copyable-objects,cert-fio38-c)
-
-static void end(enum rank_state state, int status)
-{
-    (void)state, (void)status;
-    const FILE *stream = &_IO_2_1_stdout_;
-    if (ring.record && stream->_IO_write_ptr >= stream->_IO_write_base)
-        ring.record->unflushed = (uint32_t)(stream->_IO_write_ptr - stream->_IO_write_base);
-}
-
-RECORDER_PART(output) = {.name = "output", .start = start, .forked = forked, .end = end};

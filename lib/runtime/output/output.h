@@ -25,11 +25,12 @@ static inline bool output_is_kept(int fd)
     return (fd == 1 || fd == 2) && output_is_on && !recorder_inside;
 }
 
-/* For a descriptor that is kept: SIZE bytes were written, or none if that is negative. These three
+/* For a descriptor that is kept: SIZE bytes were written, or none if that is negative. These
  * are signal-safe. */
 void output_add(int fd, const void *data, int64_t size);
 void output_add_parts(int fd, const struct iovec *parts, int64_t size);
 void output_add_byte(int fd, int byte);
+void output_note_unflushed(uint32_t bytes);
 
 /* A call of printf's kind in progress. */
 struct printing {

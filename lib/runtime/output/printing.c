@@ -127,3 +127,26 @@ WRAP(void, perror, const char *text)
     output_add_byte(fd, '\n');
     errno = saved;
 }
+
+static void start(void)
+{
+    output_is_on = true;
+}
+
+static void forked(void)
+{
+    output_is_on = false;
+}
+
+/* The C library's own stream, which is never freed, whatever `stdout` is set to. */
+extern FILE
+    libc_stdout __asm__("_IO_2_1_stdout_"); // NOLINT(misc-non-copyable-objects,cert-fio38-c)
+
+static void end(enum rank_state state, int status)
+{
+    (void)state, (void)status;
+    if (libc_stdout._IO_write_ptr >= libc_stdout._IO_write_base)
+        output_note_unflushed((uint32_t)(libc_stdout._IO_write_ptr - libc_stdout._IO_write_base));
+}
+
+RECORDER_PART(output) = {.name = "output", .start = start, .forked = forked, .end = end};

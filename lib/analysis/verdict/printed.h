@@ -1,36 +1,38 @@
-/* said.h: what a rank last printed, and its last C++ exception. */
-#ifndef RANKWISE_ANALYSIS_VERDICT_SAID_H
-#define RANKWISE_ANALYSIS_VERDICT_SAID_H
+/* printed.h: what a rank last printed, and its last C++ exception. */
+#ifndef RANKWISE_ANALYSIS_VERDICT_PRINTED_H
+#define RANKWISE_ANALYSIS_VERDICT_PRINTED_H
 
 #include "analysis/stacks/stacks.h"
 #include "rundir/records/records_words.h"
 
 /* When and where a line was printed. */
-struct said_line {
+struct printed_line {
     size_t offset; /* in the text */
     int64_t unix_ns;
     bool is_error; /* it went to standard error */
     struct stack stack;
 };
 
-struct said {
+struct printed {
     char *text; /* standard output and error in one, from the start of a line; or NULL */
     size_t size;
     size_t unflushed; /* bytes that were still in stdout's buffer as the rank ended */
     int64_t unix_ns;  /* of the last line */
     bool ends_in_error;
-    struct said_line *lines; /* of some, in order */
+    struct printed_line *lines; /* of some, in order */
     size_t line_count;
 };
 
 /* Unless it is IN_FULL, this is a shorter text with no lines. */
-void said_read(struct said *said, struct symbols *symbols, const struct view *view, bool in_full);
-void said_clear(struct said *said);
+void printed_read(struct printed *printed, struct symbols *symbols, const struct view *view,
+                  bool in_full);
+void printed_clear(struct printed *printed);
 
 /* How much of the text was printed before that time, as far as can be told. */
-size_t said_size_before(const struct said *said, int64_t unix_ns);
+size_t printed_size_before(const struct printed *printed, int64_t unix_ns);
 /* The line with which MESSAGE, which comes from the first SIZE bytes, was begun. Or NULL. */
-const struct said_line *said_find(const struct said *said, size_t size, const char *message);
+const struct printed_line *printed_find(const struct printed *printed, size_t size,
+                                        const char *message);
 
 struct thrown {
     char *type, *what; /* `what` may be empty */

@@ -1,4 +1,4 @@
-#include "analysis/verdict/said.h"
+#include "analysis/verdict/printed.h"
 
 #include "analysis/symbols/names.h"
 #include "common/memory.h"
@@ -21,12 +21,13 @@ static void read_stack(struct stack *stack, struct symbols *symbols, const struc
 
 static int compare_lines(const void *left, const void *right)
 {
-    const struct said_line *a = left, *b = right;
+    const struct printed_line *a = left, *b = right;
     return SMALLER_FIRST(a->offset, b->offset);
 }
 
 /* Returns how many bytes of the output came before the text. */
-static uint64_t read_text(struct said *said, const struct view *view, uint64_t end, size_t most)
+static uint64_t read_text(struct printed *printed, const struct view *view, uint64_t end,
+                          size_t most)
 {
     const char *ring = (const char *)VIEW_RECORDS(view, output_text);
     uint64_t stored = (uint64_t)VIEW_COUNT(view, output_text) * OUTPUT_BLOCK;
@@ -39,51 +40,52 @@ static uint64_t read_text(struct said *said, const struct view *view, uint64_t e
             start = at + 1;
             break;
         }
-    said->size = end - start;
-    said->text = xcalloc(said->size + 1, 1);
-    for (size_t i = 0; i < said->size; i++) {
+    printed->size = end - start;
+    printed->text = xcalloc(printed->size + 1, 1);
+    for (size_t i = 0; i < printed->size; i++) {
         char c = ring[(start + i) % RING];
-        said->text[i] = (char)(c ? c : ' ');
+        printed->text[i] = (char)(c ? c : ' ');
     }
     return start;
 }
 
-void said_read(struct said *said, struct symbols *symbols, const struct view *view, bool in_full)
+void printed_read(struct printed *printed, struct symbols *symbols, const struct view *view,
+                  bool in_full)
 {
     const struct output_record *output = VIEW_GET(view, output, 1);
     if (!output || !output->bytes || !VIEW_COUNT(view, output_text))
         return;
-    *said = (struct said){.unflushed = output->unflushed,
-                          .unix_ns = view_unix_ns(view, output->ticks),
-                          .ends_in_error = output->fd == 2};
-    uint64_t start = read_text(said, view, output->bytes, in_full ? RING : BRIEF);
+    *printed = (struct printed){.unflushed = output->unflushed,
+                                .unix_ns = view_unix_ns(view, output->ticks),
+                                .ends_in_error = output->fd == 2};
+    uint64_t start = read_text(printed, view, output->bytes, in_full ? RING : BRIEF);
     VIEW_EACH (view, output_mark, mark) {
-        if (!in_full || !mark->fd || mark->start < start || mark->start - start >= said->size)
+        if (!in_full || !mark->fd || mark->start < start || mark->start - start >= printed->size)
             continue;
-        struct said_line *line = APPEND(said->lines, said->line_count);
-        *line = (struct said_line){.offset = mark->start - start,
-                                   .unix_ns = view_unix_ns(view, mark->ticks),
-                                   .is_error = mark->fd == 2};
+        struct printed_line *line = APPEND(printed->lines, printed->line_count);
+        *line = (struct printed_line){.offset = mark->start - start,
+                                      .unix_ns = view_unix_ns(view, mark->ticks),
+                                      .is_error = mark->fd == 2};
         read_stack(&line->stack, symbols, view, mark->frames, mark->count);
     }
-    SORT(said->lines, said->line_count, compare_lines);
+    SORT(printed->lines, printed->line_count, compare_lines);
 }
 
-void said_clear(struct said *said)
+void printed_clear(struct printed *printed)
 {
-    for (size_t i = 0; i < said->line_count; i++)
-        stack_clear(&said->lines[i].stack);
-    free(said->lines);
-    free(said->text);
-    *said = (struct said){0};
+    for (size_t i = 0; i < printed->line_count; i++)
+        stack_clear(&printed->lines[i].stack);
+    free(printed->lines);
+    free(printed->text);
+    *printed = (struct printed){0};
 }
 
-size_t said_size_before(const struct said *said, int64_t unix_ns)
+size_t printed_size_before(const struct printed *printed, int64_t unix_ns)
 {
-    for (size_t i = 0; unix_ns && i < said->line_count; i++)
-        if (said->lines[i].unix_ns > unix_ns)
-            return said->lines[i].offset;
-    return said->size;
+    for (size_t i = 0; unix_ns && i < printed->line_count; i++)
+        if (printed->lines[i].unix_ns > unix_ns)
+            return printed->lines[i].offset;
+    return printed->size;
 }
 
 /* Where the start of MESSAGE last stands in TEXT, or NULL. A quotation may be joined from several
@@ -101,17 +103,18 @@ static const char *find_start(const char *text, size_t size, const char *message
     return NULL;
 }
 
-const struct said_line *said_find(const struct said *said, size_t size, const char *message)
+const struct printed_line *printed_find(const struct printed *printed, size_t size,
+                                        const char *message)
 {
-    const char *start = said->text ? find_start(said->text, size, message) : NULL;
-    const struct said_line *found = NULL;
-    for (size_t i = 0; start && i < said->line_count; i++)
-        if (said->text + said->lines[i].offset <= start)
-            found = &said->lines[i];
+    const char *start = printed->text ? find_start(printed->text, size, message) : NULL;
+    const struct printed_line *found = NULL;
+    for (size_t i = 0; start && i < printed->line_count; i++)
+        if (printed->text + printed->lines[i].offset <= start)
+            found = &printed->lines[i];
     if (!found)
         return NULL;
     /* The mark is another line's if lines lie between, unless one call printed them as its box. */
-    const char *from = said->text + found->offset;
+    const char *from = printed->text + found->offset;
     const char *line_start = memrchr(from, '\n', start - from);
     for (const char *c = from; line_start && c < line_start; c++)
         if (isalnum((unsigned char)*c))
