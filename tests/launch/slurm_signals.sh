@@ -2,6 +2,7 @@
 # Slurm's signals reach each rank once, however it tracks processes. Source this after unchanged.sh.
 # shellcheck source=../support/cluster.sh
 source "$ROOT/tests/support/cluster.sh"
+# shellcheck disable=SC2034 # read by unchanged.sh
 LAUNCHER=(srun --nodes=2 --mpi=pmix) OBSERVE=$BUILD/tests/launch/observe
 CLUSTER_KILL_WAIT=30
 

@@ -14,7 +14,7 @@ rewritten() {
     local name
     mkdir -p fake sub
     for name in fake/{srun,mpirun,mpiexec,orted} app sub/inner; do
-        printf '#!/bin/sh\necho "${0##*/}" "$@"\n' >$name && chmod +x $name
+        printf '#!/bin/sh\necho "${0##*/}" "$@"\n' >"$name" && chmod +x "$name"
     done
     PATH=$PWD/fake:$PATH bash -c "$ADOPT; $1" | sed "s|$ROOT/bin/profile-ranks --out=$PWD/out|W|g"
 }

@@ -144,7 +144,9 @@ cluster_make_cgroups() {
 
 # Whatever is left in it was started by this cluster.
 cluster_remove_cgroup() {
-    find "$1" -name cgroup.procs -exec cat {} + 2>/dev/null | xargs -r kill -KILL 2>/dev/null
+    local left
+    mapfile -t left < <(find "$1" -name cgroup.procs -exec cat {} + 2>/dev/null)
+    ((${#left[@]} == 0)) || kill -KILL "${left[@]}" 2>/dev/null
     find "$1" -depth -type d -exec rmdir {} + 2>/dev/null
     [[ ! -d $1 ]]
 }
