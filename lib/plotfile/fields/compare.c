@@ -33,9 +33,8 @@ static void compare_geometry(struct comparison *comparison)
             comparison_fault(comparison, "the cell sizes along %s differ", mesh_axis_name(a, axis));
     }
     if (pair_distance(a->time, b->time) > 0)
-        *APPEND(comparison->remarks, comparison->remark_count) =
-            xasprintf("the time is %s in A and %s in B", decimal_exact(a->time).text,
-                      decimal_exact(b->time).text);
+        words_add(&comparison->remarks, "the time is %s in A and %s in B",
+                  decimal_exact(a->time).text, decimal_exact(b->time).text);
 }
 
 static bool level_is_comparable(struct comparison *comparison, int level)
@@ -121,14 +120,14 @@ int compare_plotfiles(struct comparison *comparison, const struct plotfile *a, s
         shared_nans += found->shared_nans;
     }
     if (shared_nans)
-        *APPEND(comparison->remarks, comparison->remark_count) =
-            xasprintf("both have NaN in the same places, %lld in all", (long long)shared_nans);
+        words_add(&comparison->remarks, "both have NaN in the same places, %lld in all",
+                  (long long)shared_nans);
     return 0;
 }
 
 bool comparison_agrees(const struct comparison *comparison)
 {
-    bool agrees = !comparison->fault_count;
+    bool agrees = !comparison->faults.count;
     for (size_t i = 0; i < comparison->difference_count; i++)
         agrees &= comparison->differences[i].agrees;
     return agrees;
@@ -136,12 +135,8 @@ bool comparison_agrees(const struct comparison *comparison)
 
 void comparison_free(struct comparison *comparison)
 {
-    for (size_t i = 0; i < comparison->fault_count; i++)
-        free(comparison->faults[i]);
-    for (size_t i = 0; i < comparison->remark_count; i++)
-        free(comparison->remarks[i]);
-    free(comparison->faults);
-    free(comparison->remarks);
+    words_clear(&comparison->faults);
+    words_clear(&comparison->remarks);
     free(comparison->differences);
     *comparison = (struct comparison){0};
 }

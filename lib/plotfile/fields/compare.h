@@ -34,10 +34,8 @@ struct difference {
 struct comparison {
     const struct plotfile *a, *b;
     struct tolerance tolerance;
-    char **faults; /* of structure, any of which makes them differ */
-    size_t fault_count;
-    char **remarks;
-    size_t remark_count;
+    struct words faults; /* of structure, any of which makes them differ */
+    struct words remarks;
     struct difference *differences;
     size_t difference_count;
 };

@@ -98,10 +98,10 @@ void comparison_print(FILE *out, const struct comparison *comparison)
     if (comparison->difference_count)
         print_table(out, comparison);
     putc('\n', out);
-    for (size_t i = 0; i < comparison->remark_count; i++)
-        fprintf(out, "Note: %s.\n", comparison->remarks[i]);
-    for (size_t i = 0; i < comparison->fault_count; i++)
-        fprintf(out, "Mismatch: %s.\n", comparison->faults[i]);
+    for (size_t i = 0; i < comparison->remarks.count; i++)
+        fprintf(out, "Note: %s.\n", comparison->remarks.items[i]);
+    for (size_t i = 0; i < comparison->faults.count; i++)
+        fprintf(out, "Mismatch: %s.\n", comparison->faults.items[i]);
     const struct difference *worst = worst_of(comparison);
     if (worst)
         print_worst(out, comparison, worst);
@@ -144,7 +144,7 @@ json_t *comparison_json(const struct comparison *comparison)
         json_array_append_new(norms, difference_json(&comparison->differences[i], dim));
     const struct difference *worst = worst_of(comparison);
     return json_pack("{sb so so so so}", "agree", comparison_agrees(comparison), "structure",
-                     json_texts(comparison->faults, comparison->fault_count), "notes",
-                     json_texts(comparison->remarks, comparison->remark_count), "norms", norms,
-                     "worst", worst ? difference_json(worst, dim) : json_null());
+                     json_texts(comparison->faults.items, comparison->faults.count), "notes",
+                     json_texts(comparison->remarks.items, comparison->remarks.count), "norms",
+                     norms, "worst", worst ? difference_json(worst, dim) : json_null());
 }

@@ -13,7 +13,7 @@ void comparison_fault(struct comparison *comparison, const char *format, ...)
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    *APPEND(comparison->faults, comparison->fault_count) = xstrdup(text);
+    words_add(&comparison->faults, "%s", text);
 }
 
 void difference_add(struct difference *difference, struct gap gap, int64_t count)

@@ -124,7 +124,7 @@ static void convert_and_compare(const char *path, const struct plotfile *file)
         insist(compare_plotfiles(&comparison, file, copy, (struct tolerance){0}, &err) == 0,
                err.text);
         insist(comparison_agrees(&comparison) || file->unread.count,
-               comparison.faults ? comparison.faults[0] : "the copy differs");
+               comparison.faults.count ? comparison.faults.items[0] : "the copy differs");
         comparison_free(&comparison);
         plotfile_close(copy);
         file_remove_tree("copy", &err);
