@@ -15,7 +15,7 @@ test_task_counts_are_those_of_sbatch() {
     while read -ra options; do
         all+=("${options[*]}")
         sbatch --quiet --output="tasks$i" "${options[@]/#/--}" --wrap='srun echo | wc -l' </dev/null
-        { echo $'command: [env]\nslurm:' && for option in "${options[@]}"; do echo "  ${option/=/: }"; done; } >job$i.yaml
+        { echo $'command: [env]\nslurm:' && for option in "${options[@]}"; do echo "  ${option/=/: }"; done; } >"job$i.yaml"
         ((i += 1))
     done <<'END'
 nodes=2
@@ -37,7 +37,7 @@ nodes=2 threads-per-core=1 ntasks-per-core=1
 END
     cluster_wait
     for i in "${!all[@]}"; do
-        run run-job job$i.yaml slurm.hold=true
+        run run-job "job$i.yaml" slurm.hold=true
         assert_status 0
         assertEquals "${all[i]}" "$(tail -n 1 "tasks$i")" "$(sed -n 's/^#SBATCH --ntasks=//p' out/latest/job.sh)"
     done

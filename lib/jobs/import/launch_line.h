@@ -13,7 +13,7 @@ bool launch_line_is(const struct statement *statement);
 /* A map with `command`, and perhaps `ranks`, `threads`, `launcher`, `stdin` and a line of `setup`
  * for the other redirections. NULL unless it is one plain launch whose options are all known. The
  * caller destroys it. */
-struct config *launch_line_read(const struct statement *statement);
+struct config *launch_line_read(const struct statement *line);
 
 /* A `command` in which bash runs TEXT. */
 struct config *launch_line_by_shell(const char *text);

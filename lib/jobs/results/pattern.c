@@ -71,7 +71,7 @@ static const char *line_end(const char *line, const char *end)
 static size_t fill_window(struct search *search, const char *line, const char *stop)
 {
     size_t size = 0, first = SIZE_MAX;
-    if ((size_t)(stop - line) >= search->room)
+    if (!search->window || (size_t)(stop - line) >= search->room)
         search->window = xreallocarray(search->window, search->room = stop - line + 1, 1);
     for (const char *c = line; c < stop && size < LONGEST_LINE; c++) {
         if (*c == '\n' && first == SIZE_MAX)

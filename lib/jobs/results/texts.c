@@ -144,7 +144,7 @@ static int add_log(struct result_texts *texts, const char *folder, const char *s
 {
     char *path = step ? xasprintf("%s/" RUNFILE_STEP "%s/" RUNFILE_LOG, folder, step)
                       : xasprintf("%s/" RUNFILE_LOG, folder);
-    struct text_span log;
+    struct text_span log = {"", 0};
     int result = map_file(texts, path, &log, err);
     if (result == 0)
         add_without_our_lines(texts, log);

@@ -158,6 +158,8 @@ static int fill_text(struct config *node, struct filling *filling, struct error 
 
 static int fill(struct config *node, struct filling *filling, struct error *err)
 {
+    if (node->kind == CONFIG_SCALAR && !strchr(node->text, '{'))
+        return 0;
     const struct config *whole = whole_value(node, filling->values);
     if (whole && !is_shell(node) && !is_pattern(node)) {
         if (charge(filling, node, whole, err) < 0)
@@ -184,7 +186,7 @@ static void collect(const char *text, const char *file, int line, struct config 
 {
     const char *counted = line == COUNT_LINES ? text : NULL;
     size_t length;
-    line = counted ? 1 : line;
+    line = line == COUNT_LINES ? 1 : line;
     for (const char *at = text; (at = placeholder_next(text, at, &length)); at += length) {
         for (; counted && counted < at; counted++)
             line += *counted == '\n';

@@ -67,7 +67,7 @@ struct slurm_layout sbatch_layout(const struct config *config)
     const struct config *slurm = config_find(config, "slurm"), *extra = config_find(slurm, "extra");
     struct words options = {0};
     for (size_t i = 0; slurm && slurm->kind == CONFIG_MAP && i < slurm->count; i++)
-        if (!slurm->children[i]->absent)
+        if (!slurm->children[i]->absent && slurm_layout_reads(slurm->children[i]->key))
             add_valued(slurm->children[i], &options);
     for (size_t i = 0; i < config_length(extra); i++)
         if (config_item(extra, i)->text)
@@ -162,7 +162,8 @@ static int check_task_count(const struct job *job, struct allocation allocation,
 {
     const struct config *slurm = config_find(job->config, "slurm");
     const struct config *tasks = config_find(slurm, "ntasks");
-    struct slurm_layout layout = sbatch_layout(job->config);
+    struct slurm_layout layout =
+        job->step_count ? sbatch_layout(job->config) : (struct slurm_layout){0};
     int64_t count = job->tasks;
     if (config_integer(tasks, 1, INT32_MAX, &count, err) < 0)
         return -1;
@@ -193,10 +194,12 @@ static int add_layout(const struct job *job, struct allocation allocation, struc
     /* Slurm takes only one of the two. */
     if (cpus || !config_find(slurm, "cpus-per-gpu"))
         words_add(options, "--cpus-per-task=%" PRId64, job->cpus_per_rank);
+    if (!allocation.packed)
+        return 0;
     /* Left to itself, Slurm fills the first nodes, and the GPUs of the last would have no CPUs. */
     struct slurm_layout layout = sbatch_layout(job->config);
     const struct config *nodes = config_find(slurm, "nodes");
-    if (allocation.packed && layout.has_gpus_per_node && nodes && !strchr(nodes->text, '-') &&
+    if (layout.has_gpus_per_node && nodes && !strchr(nodes->text, '-') &&
         allocation.tasks % layout.nodes == 0 && !config_find(slurm, "ntasks-per-node") &&
         !config_find(slurm, "ntasks-per-gpu"))
         words_add(options, "--ntasks-per-node=%" PRId64, allocation.tasks / layout.nodes);

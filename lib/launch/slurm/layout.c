@@ -110,8 +110,18 @@ static int64_t count_hardware(const struct words *options)
     return product;
 }
 
+bool slurm_layout_reads(const char *name)
+{
+    static const char *const lists[] = {"gres",          "nodelist", "nodefile", "extra-node-info",
+                                        "tres-per-task", NULL};
+    const struct slurm_option *option = slurm_option_find(name);
+    return option && (option->kind == SLURM_TAKES_COUNT || text_is_among(name, lists));
+}
+
 struct slurm_layout slurm_layout_of(const struct words *options)
 {
+    if (!options->count)
+        return (struct slurm_layout){.nodes = 1, .tasks = 1};
     int64_t named_nodes = count_nodes(options), nodes = MAX(named_nodes, 1);
     int64_t gpus_per_node = MAX(count_gpus(slurm_option_value(options, "gpus-per-node"), ""),
                                 count_gpus(slurm_option_value(options, "gres"), "gpu"));

@@ -14,6 +14,9 @@ struct slurm_layout {
     bool has_gpus_per_node;
 };
 
+/* False for an option, by its full NAME, that can be left out of the next call. */
+bool slurm_layout_reads(const char *name);
+
 /* An option whose value makes no sense counts as not given; sbatch will refuse it. */
 struct slurm_layout slurm_layout_of(const struct words *options);
 

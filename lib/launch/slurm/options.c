@@ -14,6 +14,7 @@
 #define MEMORY SLURM_TAKES_MEMORY
 #define FLAG SLURM_IS_FLAG
 
+/* In order of their names, for bsearch. */
 const struct slurm_option slurm_options[] = {
     {"account", TEXT, 'A', NULL},
     {"acctg-freq", TEXT, 0, NULL},
@@ -123,15 +124,21 @@ const struct slurm_option slurm_options[] = {
 };
 const size_t slurm_option_count = COUNT_OF(slurm_options);
 
+static int by_name(const void *name, const void *option)
+{
+    return strcmp(name, ((const struct slurm_option *)option)->name);
+}
+
 const struct slurm_option *slurm_option_find(const char *name)
 {
+    const struct slurm_option *found =
+        bsearch(name, slurm_options, slurm_option_count, sizeof *slurm_options, by_name);
     for (const struct slurm_option *option = slurm_options;
-         *name && option < slurm_options + slurm_option_count; option++)
-        if ((*name == *option->name && strcmp(name, option->name) == 0) ||
-            (*name == option->letter && !name[1]) ||
+         !found && *name && option < slurm_options + slurm_option_count; option++)
+        if ((*name == option->letter && !name[1]) ||
             (option->alias && strcmp(name, option->alias) == 0))
-            return option;
-    return NULL;
+            found = option;
+    return found;
 }
 
 static const char *value_after(const char *word, const char *name)

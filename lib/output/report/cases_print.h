@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 /* The ROWS as a described table, for any format. The caller clears it. */
-struct data_table cases_describe(const struct case_table *table, const struct case_row *const *rows,
+struct data_table cases_describe(const struct case_table *cases, const struct case_row *const *rows,
                                  size_t count);
 /* A result for people, such as "0.52", or with repeats "0.52 (0.49 to 0.6)". The caller frees it.
  */

@@ -156,12 +156,12 @@ static double slope_of(const struct chart_point *points, size_t count)
 static double put_series(const struct chart *chart, const struct layout *layout, uint32_t series,
                          size_t result)
 {
-    const struct point **all = NULL;
+    const struct point **all = xcalloc(layout->count + 1, sizeof *all);
     size_t count = 0;
     for (const struct point *point = layout->points; point < layout->points + layout->count;
          point++)
         if (point->series == series && is_drawn(point, result))
-            *APPEND(all, count) = point;
+            all[count++] = point;
     struct chart_point points[HTML_MOST_ROWS];
     size_t shown = html_row_limit(count);
     char style[24];

@@ -31,6 +31,17 @@ static void times_are_read_as_slurm_reads_them(void **state)
         assert_int_equal(slurm_parse_time(cases[i].text), cases[i].seconds);
 }
 
+static void every_option_is_found_by_each_of_its_names(void **state)
+{
+    (void)state;
+    for (const struct slurm_option *option = slurm_options;
+         option < slurm_options + slurm_option_count; option++) {
+        assert_ptr_equal(slurm_option_find(option->name), option);
+        assert_true(!option->alias || slurm_option_find(option->alias) == option);
+        assert_true(!option->letter || slurm_option_find((char[]){option->letter, 0}) == option);
+    }
+}
+
 static struct config *load(const char *text)
 {
     char path[] = "/tmp/rankwise-job.XXXXXX";
@@ -142,6 +153,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(times_are_read_as_slurm_reads_them),
+        cmocka_unit_test(every_option_is_found_by_each_of_its_names),
         cmocka_unit_test(cases_come_in_order_with_their_values),
         cmocka_unit_test(a_case_is_named_by_what_it_computes),
         cmocka_unit_test(damaged_configs_are_used_or_refused),
