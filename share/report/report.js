@@ -1,5 +1,7 @@
-// The page is whole without this. It adds the list of sections, sorting, and folding of long tables.
+// The page is whole without this. It adds the list of sections, sorting, folding of long tables, and
+// the choice of a stretch of time.
 const FOLDED_ROWS = 10; // as .folded in report.css
+const STRETCH_ROWS = 8;
 const collator = new Intl.Collator('en', {numeric: true});
 
 function sortKey(cell) {
@@ -41,6 +43,34 @@ for (const table of document.querySelectorAll('table')) {
     heading.onclick = () => sortBy(table, heading);
     heading.onkeydown = event => event.key === 'Enter' && sortBy(table, heading);
   }
+}
+
+// A period's title has a line such as "12.5% relax" for each of its hottest functions.
+function showStretch(periods, first, last) {
+  const chosen = periods.slice(first, last + 1), shares = new Map();
+  for (const period of periods) period.classList.toggle('unchosen', !chosen.includes(period));
+  for (const period of chosen)
+    for (const [, percent, name] of period.firstChild.textContent.matchAll(/^([\d.]+)% (.*)$/gm))
+      shares.set(name, (shares.get(name) ?? 0) + percent / chosen.length);
+  const heading = document.createElement('h3'), table = document.createElement('table');
+  heading.textContent = `Hottest functions from ${chosen[0].dataset.from} to ${chosen.at(-1).dataset.until}`;
+  table.innerHTML = '<thead><tr><th class=t>Function<th>Share<tbody>';
+  for (const [name, percent] of [...shares].sort((a, b) => b[1] - a[1]).slice(0, STRETCH_ROWS)) {
+    const row = table.tBodies[0].insertRow();
+    row.innerHTML = `<td class='t code'><td class=share>${percent.toFixed(1)}%<span>` +
+      `<i class=${name.startsWith('MPI_') ? 'mpi' : 'compute'} style='width:${percent}%'></i></span>`;
+    row.cells[0].textContent = name;
+  }
+  document.querySelector('#stretch').replaceChildren(heading, table);
+}
+
+const periods = [...document.querySelectorAll('.period')];
+let anchor = 0;
+for (const [index, period] of periods.entries()) {
+  period.onpointerdown = () => showStretch(periods, anchor = index, index);
+  period.onpointerenter = event =>
+    event.buttons && showStretch(periods, Math.min(anchor, index), Math.max(anchor, index));
+  period.ondblclick = () => showStretch(periods, 0, periods.length - 1);
 }
 
 const sections = document.querySelectorAll('section');

@@ -21,11 +21,20 @@ static double most_work_s(const struct rank_row *row)
     return fmin(row->compute_s, row->wall_s - row->queued_s);
 }
 
-/* Short runs are noisier, so they need up to 5 more points of the run. */
-static bool stands_out(const struct profile *profile, double stake_s)
+bool findings_stand_out(const struct profile *profile, double stake_s)
 {
     return stake_s >= FINDING_NOISE_S &&
            profile_stake_matters(profile, stake_s - fmin(0.05 * profile->working_s, 0.5));
+}
+
+double findings_queued_s(const struct profile *profile)
+{
+    double queued_s = 0, most_s = 0;
+    for (size_t i = 0; i < profile->rank_count; i++) {
+        queued_s += profile->rank_rows[i].span_queued_s;
+        most_s = fmax(most_s, profile->rank_rows[i].span_queued_s);
+    }
+    return fmin(queued_s, 8 * most_s); /* among many ranks, most such delays overlap */
 }
 
 /* Means over some ranks. */
@@ -109,10 +118,20 @@ static const struct site_row *where_others_wait(const struct profile *profile)
     return found;
 }
 
+/* A dispatcher is not meant to have a share of the work. */
+static double imbalance_stake_s(const struct profile *profile)
+{
+    const struct spread *compute_s = &profile->compute_s;
+    const struct rank_row *dispatcher = profile_rank(profile, profile->efficiency.dispatcher);
+    return compute_s->max - (dispatcher
+                                 ? (compute_s->sum - dispatcher->compute_s) / (compute_s->count - 1)
+                                 : compute_s->avg);
+}
+
 static void report_imbalance(struct profile *profile, struct rankset *slow,
                              const struct rank_row *slowest, const struct load *others)
 {
-    double stake_s = profile->compute_s.max - profile->compute_s.avg;
+    double stake_s = imbalance_stake_s(profile);
     bool several = rankset_size(slow) > 1;
     const struct site_row *site = where_others_wait(profile);
     char *ranks = rankset_phrase(slow), *wait = site_label(site);
@@ -142,8 +161,8 @@ static bool has_slow_node(const struct profile *profile)
 
 void find_imbalance(struct profile *profile)
 {
-    double stake_s = profile->compute_s.max - profile->compute_s.avg;
-    if (!profile->has_mpi || has_slow_node(profile) || !stands_out(profile, stake_s))
+    double stake_s = imbalance_stake_s(profile);
+    if (!profile->has_mpi || has_slow_node(profile) || !findings_stand_out(profile, stake_s))
         return;
     const struct rank_row *slowest = profile_rank(profile, profile->compute_s.max_rank);
     struct rankset slow = {0};
@@ -152,7 +171,7 @@ void find_imbalance(struct profile *profile)
         const struct rank_row *row = &profile->rank_rows[i];
         if (row->compute_s > profile->compute_s.max - stake_s / 2)
             rankset_add(&slow, row->rank);
-        else if (row->recorded)
+        else if (row->recorded && row->rank != profile->efficiency.dispatcher)
             load_add(&others, row);
     }
     if (slowest && others.waiting_s >= stake_s / 2 && has_more_work(profile, slowest, &others, 1.2))
@@ -178,19 +197,14 @@ static const struct site_row *where_all_wait(const struct profile *profile)
 /* If the same ranks were always late, those would not wait. Where all do, they take turns. */
 void find_turns(struct profile *profile)
 {
-    /* In a run that hung, all wait too. */
-    if (!profile->complete || profile->rank_count < 2)
+    /* In a run that hung, all wait too. Where calls were replayed, find_losses knows better. */
+    if (!profile->complete || profile->rank_count < 2 || profile->efficiency.method)
         return;
-    double least_s = INFINITY, queued_s = 0, most_queued_s = 0;
-    for (size_t i = 0; i < profile->rank_count; i++) {
-        const struct rank_row *row = &profile->rank_rows[i];
-        least_s = fmin(least_s, row->waiting_s);
-        queued_s += row->queued_s;
-        most_queued_s = fmax(most_queued_s, row->queued_s);
-    }
-    /* A rank with no core holds up all the others. Among many ranks, most such delays overlap. */
-    double stake_s = least_s - fmin(queued_s, 8 * most_queued_s);
-    if (!stands_out(profile, stake_s))
+    double least_s = INFINITY;
+    for (size_t i = 0; i < profile->rank_count; i++)
+        least_s = fmin(least_s, profile->rank_rows[i].waiting_s);
+    double stake_s = least_s - findings_queued_s(profile);
+    if (!findings_stand_out(profile, stake_s))
         return;
     struct rankset all = {0};
     rankset_add_range(&all, (struct rank_range){0, profile->ranks - 1});
@@ -252,7 +266,7 @@ void find_slow_node(struct profile *profile)
     double stake_s = here.compute_s - elsewhere.compute_s;
     bool is_busy = here.queued_s > stake_s / 2 && elsewhere.queued_s < here.queued_s / 10;
     bool is_slow = here.ranks >= 2 && as_slow <= elsewhere.ranks / 20 &&
-                   stands_out(profile, stake_s) && elsewhere.waiting_s >= stake_s / 2 &&
+                   findings_stand_out(profile, stake_s) && elsewhere.waiting_s >= stake_s / 2 &&
                    (is_busy || all_work_longer);
     if (is_slow)
         report_slow_node(profile, slowest->host, &here, &elsewhere, is_busy);

@@ -66,8 +66,8 @@ static void add_row(struct run_comparison *comparison, struct compared_row kind,
 void run_comparison_add(struct run_comparison *comparison, struct profile *profile)
 {
     enum { FIRST_UNPLACED = 100 };
-    *APPEND(comparison->runs, comparison->run_count) =
-        (struct compared_run){.profile = profile, .working_s = profile->working_s};
+    *APPEND(comparison->runs, comparison->run_count) = (struct compared_run){
+        .profile = profile, .working_s = profile->working_s, .facts = scaling_facts_of(profile)};
     add_parts(comparison, profile);
     for (uint32_t i = 0; profile_tables[i]; i++) {
         const struct profile_table *type = profile_tables[i];
@@ -102,7 +102,9 @@ static int by_size(const void *left, const void *right)
 {
     const struct profile *a = ((const struct compared_run *)left)->profile;
     const struct profile *b = ((const struct compared_run *)right)->profile;
-    int order = SMALLER_FIRST(a->ranks, b->ranks);
+    int order = SMALLER_FIRST(((const struct compared_run *)left)->facts.cores,
+                              ((const struct compared_run *)right)->facts.cores);
+    order = order ? order : SMALLER_FIRST(a->ranks, b->ranks);
     order = order ? order : SMALLER_FIRST(a->start_unix_ns, b->start_unix_ns);
     return order ? order : strcmp(a->run, b->run);
 }
@@ -131,6 +133,22 @@ static void weigh_rows(struct run_comparison *comparison)
     SORT(comparison->rows, comparison->row_count, by_kind_and_weight);
 }
 
+static int check_programs(const struct run_comparison *comparison, struct error *err)
+{
+    const struct compared_run *named = NULL;
+    for (size_t i = 0; i < comparison->run_count; i++) {
+        const struct compared_run *run = &comparison->runs[i];
+        if (named && run->facts.program && strcmp(run->facts.program, named->facts.program) != 0)
+            return error_set(err,
+                             "run %s is of %s, and run %s of %s: different programs do not scale; "
+                             "choose the runs of one with --run",
+                             named->profile->run, named->facts.program, run->profile->run,
+                             run->facts.program);
+        named = run->facts.program ? run : named;
+    }
+    return 0;
+}
+
 int run_comparison_end(struct run_comparison *comparison, struct error *err)
 {
     struct compared_run *first = comparison->runs, *end = first + comparison->run_count;
@@ -141,13 +159,17 @@ int run_comparison_end(struct run_comparison *comparison, struct error *err)
                                  "%s: the number of ranks is not in it; give the program's "
                                  "whole output",
                                  run->profile->run);
+        if (check_programs(comparison, err) < 0)
+            return -1;
         SORT(comparison->runs, comparison->run_count, by_size);
     }
     for (struct compared_run *run = first; run < end; run++) {
-        double growth = (double)run->profile->ranks / first->profile->ranks;
+        double growth = run->facts.cores / first->facts.cores;
         double ratio = first->working_s / run->working_s;
         run->speedup = comparison->mode == COMPARE_WEAK ? ratio * growth : ratio;
         run->efficiency = run->speedup / growth;
+        run->limit = scaling_limit_of(first->profile, &first->facts, run->profile, &run->facts,
+                                      comparison->mode == COMPARE_WEAK ? growth : 1);
     }
     move_cells_to_rows(comparison);
     weigh_rows(comparison);
@@ -185,6 +207,7 @@ void run_comparison_clear(struct run_comparison *comparison)
 {
     for (size_t i = 0; i < comparison->run_count; i++) {
         profile_destroy(comparison->runs[i].profile);
+        scaling_facts_clear(&comparison->runs[i].facts);
         free(comparison->runs[i].cells);
     }
     for (size_t i = 0; i < comparison->row_count; i++)

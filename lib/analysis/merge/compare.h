@@ -4,6 +4,7 @@
 #ifndef RANKWISE_ANALYSIS_MERGE_COMPARE_H
 #define RANKWISE_ANALYSIS_MERGE_COMPARE_H
 
+#include "analysis/merge/scaling.h"
 #include "analysis/tables/tables.h"
 
 enum comparison_mode { COMPARE_DIFF, COMPARE_STRONG, COMPARE_WEAK };
@@ -28,6 +29,8 @@ struct compared_row {
 struct compared_run {
     struct profile *profile;
     double working_s, speedup, efficiency;
+    struct scaling_facts facts;
+    struct scaling_limit limit;  /* unless it is a difference */
     struct compared_cell *cells; /* until the end: one for each row that there was so far */
     size_t cell_count;
 };
@@ -36,7 +39,7 @@ struct compared_run {
 struct run_comparison {
     enum comparison_mode mode;
     size_t top;                /* the most rows of a kind to print */
-    struct compared_run *runs; /* old, then new; or by rising number of ranks */
+    struct compared_run *runs; /* old, then new; or by rising number of cores */
     struct compared_row *rows; /* by kind, then the greatest change or cost first */
     char **regressions;        /* sentences */
     size_t run_count, row_count, regression_count;

@@ -1,6 +1,7 @@
 #include "analysis/merge/merge.h"
 
 #include "analysis/findings/findings.h"
+#include "analysis/findings/losses.h"
 #include "analysis/tables/merger.h"
 #include "common/memory.h"
 #include "common/sort.h"
@@ -112,6 +113,15 @@ static int by_stake(const void *left, const void *right)
     return order ? order : LARGER_FIRST(a->stake_s, b->stake_s);
 }
 
+static void drop_advice_on_speed(struct profile *profile)
+{
+    while (profile->finding_count && profile->findings[profile->finding_count - 1].stake_s > 0) {
+        struct finding *last = &profile->findings[--profile->finding_count];
+        free(last->text);
+        rankset_clear(&last->ranks);
+    }
+}
+
 static void add_findings(struct profile *profile)
 {
 #define FINDER(name) name(profile);
@@ -120,7 +130,10 @@ static void add_findings(struct profile *profile)
     for (size_t i = 0; profile_tables[i]; i++)
         if (profile_tables[i]->find)
             profile_tables[i]->find(profile, &profile->merged[i]);
+    find_losses(profile);
     SORT(profile->findings, profile->finding_count, by_stake);
+    if (run_failed_early(profile))
+        drop_advice_on_speed(profile);
 }
 
 struct profile *profile_merge(const struct run_files *run, const struct merge_options *options,

@@ -74,16 +74,21 @@ double efficiency_judged(const struct efficiency *efficiency)
     return factors[FACTOR_PARALLEL] / factors[FACTOR_LOAD_BALANCE] * efficiency->worker_balance;
 }
 
+bool efficiency_is_split(const struct efficiency *efficiency, enum factor factor)
+{
+    return factor + 1 < FACTOR_COUNT &&
+           factor_infos[factor + 1].depth > factor_infos[factor].depth &&
+           !isnan(efficiency->factors[factor + 1]);
+}
+
 enum factor efficiency_worst(const struct efficiency *efficiency)
 {
     enum factor worst = FACTOR_PARALLEL;
     double least = INFINITY;
     for (int i = FACTOR_LOAD_BALANCE; i < FACTOR_COUNT; i++) {
-        bool is_split = i + 1 < FACTOR_COUNT && factor_infos[i + 1].depth > factor_infos[i].depth &&
-                        !isnan(efficiency->factors[i + 1]);
         bool excused = i == FACTOR_LOAD_BALANCE && efficiency->dispatcher >= 0;
         double factor = excused ? efficiency->worker_balance : efficiency->factors[i];
-        if (!is_split && factor < least) {
+        if (!efficiency_is_split(efficiency, i) && factor < least) {
             least = factor;
             worst = i;
         }

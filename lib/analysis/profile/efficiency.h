@@ -65,6 +65,8 @@ void efficiency_of_threads(struct efficiency *efficiency, double serial_s, doubl
 
 /* The parallel efficiency that the run is judged by, which excuses a dispatcher's waiting. */
 double efficiency_judged(const struct efficiency *efficiency);
+/* Whether the factors below FACTOR are known. */
+bool efficiency_is_split(const struct efficiency *efficiency, enum factor factor);
 /* The factor that loses most, among those that are not split further. */
 enum factor efficiency_worst(const struct efficiency *efficiency);
 

@@ -143,7 +143,7 @@ static void end(struct merger *merger)
     if (profile->ranks == 1)
         efficiency_split(efficiency, 0);
     else
-        efficiency->unknown = "single calls were not recorded, as --trace would do";
+        efficiency->unknown = "the run has no record of single calls, which --trace gives";
 }
 
 static struct cell hours(struct cell_at at)

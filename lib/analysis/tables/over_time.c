@@ -226,7 +226,7 @@ const struct profile_table over_time_table = {
     .if_empty = "There is no history: the run was too short, or was not sampled.",
     .report_title = "Over time",
     .report_lead = "What the ranks' main threads did. Drag across the chart to see the hottest "
-                   "functions of a stretch.",
+                   "functions of a stretch; double-click for the whole run.",
     .columns = columns,
     .row_size = sizeof(struct period_row),
     .state_size = sizeof(struct merge_history),

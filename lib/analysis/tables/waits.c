@@ -9,8 +9,6 @@
 
 /* Of all ranks. Replaying more would take too long. */
 enum { MOST_TIMELINE_BYTES = 128 << 20 };
-/* Half of the time that was not replayed is taken for waiting, which errs by half of this. */
-static const double most_unseen_share = 0.06;
 
 static uint32_t site_of(void *context, uint64_t code, uint16_t call)
 {
@@ -102,7 +100,7 @@ static double ideal_time(const struct merger *merger, const struct replay_result
         untold_s -= merger->waits->sites[i].time_s;
     unseen_s += fmax(untold_s, 0);
     double doubt_s = fmin(unseen_s / ranks, efficiency->span_s - efficiency->most_useful_s);
-    if (doubt_s > most_unseen_share * efficiency->span_s)
+    if (doubt_s > MOST_UNSEEN_SHARE * efficiency->span_s)
         return NAN;
     return efficiency->span_s - (saved_s + unseen_s / 2) / ranks;
 }

@@ -5,6 +5,9 @@
 #include "analysis/replay/replay.h"
 #include "analysis/tables/tables.h"
 
+/* Half of the time that was not replayed is taken for waiting, which errs by half of this. */
+#define MOST_UNSEEN_SHARE 0.06
+
 /* A row of waits_table: one MPI site. Times are the average rank's, and NaN if the replay did not
  * meet the site. */
 struct wait_row {

@@ -28,15 +28,15 @@ static void put_texts(struct json_stream *json, const char *key, char *const *te
 }
 
 static void put_table(struct json_stream *json, const struct profile *profile,
-                      const struct profile_table *type)
+                      const struct profile_table *type, const char *key)
 {
     struct data_table table = profile_list(profile, type, IN_JSON, SIZE_MAX);
     if (!type->one_row)
-        table_write_json(json, type->key, table);
+        table_write_json(json, key, table);
     else if (!table.count)
-        json_stream_text(json, type->key, NULL);
+        json_stream_text(json, key, NULL);
     else {
-        json_stream_open(json, type->key, '{');
+        json_stream_open(json, key, '{');
         table_write_json_members(json, table);
         json_stream_close(json, '}');
     }
@@ -57,7 +57,7 @@ int export_json(FILE *out, const struct export_source *source, struct error *err
     table_write_json(json, "findings", findings_list(profile->findings, profile->finding_count));
     for (const struct profile_table *const *type = profile_tables; *type; type++)
         if ((*type)->key)
-            put_table(json, profile, *type);
+            put_table(json, profile, *type, (*type)->key);
     json_stream_close(json, '}');
     return 0;
 }
@@ -68,10 +68,15 @@ static void put_compared_run(struct json_stream *json, const struct compared_run
         {"working_s", NULL, FIELD(struct compared_run, working_s)},
         {"speedup", NULL, FIELD(struct compared_run, speedup)},
         {"efficiency", NULL, FIELD(struct compared_run, efficiency)},
+        {"cores", NULL, FIELD(struct compared_run, facts.cores)},
+        {"computation", NULL, FIELD(struct compared_run, limit.computation)},
+        {"limited_by", NULL, FIELD(struct compared_run, limit.factor)},
+        {"limited_at", NULL, FIELD(struct compared_run, limit.place)},
         {0}};
     json_stream_open(json, NULL, '{');
     table_write_json_members(json, profile_overview(run->profile));
     table_write_json_members(json, (struct data_table){columns, ROWS(run, 1)});
+    put_table(json, run->profile, &efficiency_table, "factors");
     json_stream_close(json, '}');
 }
 

@@ -57,13 +57,29 @@ static void put_mpi(FILE *out, const struct profile *profile)
     html_end_section(out);
 }
 
+static void put_waiting(FILE *out, const struct profile *profile)
+{
+    if (!profile->efficiency.method)
+        return;
+    html_section(out, "late", "Waiting", NULL);
+    put_part(out, profile, &late_code_table);
+    put_part(out, profile, &critical_path_table);
+    put_part(out, profile, &waits_table);
+    html_end_section(out);
+}
+
 /* The tables that have a place of their own on the page. Any other follows them. */
 static const struct {
     const struct profile_table *type;
     void (*put)(FILE *out, const struct profile *profile); /* if it is more than the table */
     bool is_part;                                          /* of the section before it */
-} layout[] = {{&ranks_table, section_ranks},
+} layout[] = {{&over_time_table, section_over_time},
+              {&late_code_table, put_waiting},
+              {&critical_path_table, .is_part = true},
+              {&waits_table, .is_part = true},
+              {&ranks_table, section_ranks},
               {&zones_table},
+              {&part_efficiency_table},
               {&lines_table},
               {&functions_table},
               {&tree_table, put_flame},

@@ -1,6 +1,7 @@
 /* A run's page: the verdict and the findings, then why it failed, then where its time went. */
 #include "output/report/report.h"
 
+#include "analysis/findings/losses.h"
 #include "common/text.h"
 #include "output/report/html.h"
 #include "output/report/picture.h"
@@ -64,11 +65,21 @@ static void put_findings(FILE *out, const struct verdict *verdict, size_t count)
     if (!count && !(verdict->outcome == OUTCOME_OK && verdict->profile))
         return;
     html_section(out, "findings", "Findings", NULL);
-    if (!count)
+    bool healthy = true;
+    char *remark = verdict->outcome == OUTCOME_OK && verdict->profile
+                       ? loss_remark(verdict->profile, &healthy)
+                       : NULL;
+    if (!count && healthy)
         fputs("<p class=clear>No findings: nothing that Rankwise looks for cost this run much "
               "time.</p>\n",
               out);
     put_finding_list(out, verdict, 0, count);
+    if (remark) {
+        fputs(healthy ? "<p class=note>" : "<p class=finding>", out);
+        html_text(out, remark, HTML_LONGEST_SENTENCE);
+        fputs("</p>\n", out);
+    }
+    free(remark);
     html_end_section(out);
 }
 
@@ -82,6 +93,7 @@ static void put_caveats(FILE *out, const struct verdict *verdict)
 static void put_totals(FILE *out, const struct profile *profile)
 {
     put_tiles(out, profile);
+    section_efficiency(out, profile);
     section_time_split(out, profile);
 }
 

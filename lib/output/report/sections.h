@@ -12,6 +12,8 @@ void section_log(FILE *out, const struct verdict *verdict);
 
 /* The whole run's time as one bar, for the head of the page. */
 void section_time_split(FILE *out, const struct profile *profile);
+void section_efficiency(FILE *out, const struct profile *profile); /* for the head too */
+void section_over_time(FILE *out, const struct profile *profile);
 void section_ranks(FILE *out, const struct profile *profile);
 void section_memory(FILE *out, const struct profile *profile);
 void section_traffic(FILE *out, const struct profile *profile);

@@ -16,6 +16,11 @@ static struct figure value_cell(const struct compared_row *row, const struct com
     return cell->present ? figure_in(row, cell->value) : (struct figure){"-"};
 }
 
+static struct figure share_cell(double share)
+{
+    return isfinite(share) ? text_share(share, 1) : (struct figure){"-"};
+}
+
 static struct figure growth_cell(double old, double new)
 {
     struct figure cell = {"-"};
@@ -49,8 +54,14 @@ static void print_heading(FILE *out, const struct run_comparison *comparison, co
     if (comparison->mode == COMPARE_DIFF)
         fprintf(out, "%10s %10s %10s %8s ", "Old", "New", "Change", "");
     for (size_t i = 0; comparison->mode != COMPARE_DIFF && i < comparison->run_count; i++) {
-        int32_t ranks = comparison->runs[i].profile->ranks;
-        fprintf(out, ranks == 1 ? "%7d rank " : "%6d ranks ", ranks);
+        const struct compared_run *run = &comparison->runs[i];
+        int32_t ranks = run->profile->ranks;
+        struct figure shape;
+        snprintf(shape.text, sizeof shape.text, "%d x %.3g", ranks, run->facts.cores / ranks);
+        if (run->facts.cores > ranks)
+            fprintf(out, "%12s ", shape.text);
+        else
+            fprintf(out, ranks == 1 ? "%7d rank " : "%6d ranks ", ranks);
     }
     print_line(out, " %s", title);
 }
@@ -102,18 +113,19 @@ static void print_difference(FILE *out, const struct compared_run *old,
 static void print_scaling(FILE *out, const struct run_comparison *comparison)
 {
     print_line(out, "%s; times are the slowest rank's, without MPI's start and end",
-               comparison->mode == COMPARE_WEAK ? "Weak scaling (the same work a rank)"
+               comparison->mode == COMPARE_WEAK ? "Weak scaling (the same work a core)"
                                                 : "Strong scaling (the same work in all)");
-    print_line(out, "\n%7s %10s %8s %11s %7s %7s %10s %10s  Run", "Ranks", "Time", "Speedup",
-               "Efficiency", "MPI", "I/O", "Imbalance", "Memory");
+    print_line(out, "\n%7s %7s %10s %8s %11s %7s %7s %10s %10s  Run", "Ranks", "Cores", "Time",
+               "Speedup", "Efficiency", "MPI", "I/O", "Imbalance", "Memory");
     for (size_t i = 0; i < comparison->run_count; i++) {
         const struct compared_run *run = &comparison->runs[i];
         const struct profile *profile = run->profile;
         struct figure unknown = {"-"};
         double whole_s = profile->wall_s.avg - profile->startup_s.avg;
         print_line(
-            out, "%7d %10s %8.2f %11s %7s %7s %10s %10s  %s%s", profile->ranks,
-            text_seconds(run->working_s).text, run->speedup, text_share(run->efficiency, 1).text,
+            out, "%7d %7.0f %10s %8.2f %11s %7s %7s %10s %10s  %s%s", profile->ranks,
+            run->facts.cores, text_seconds(run->working_s).text, run->speedup,
+            text_share(run->efficiency, 1).text,
             (profile->has_mpi ? text_share(profile->mpi_s.avg, whole_s) : unknown).text,
             (profile->imported ? unknown : text_share(profile->io_s.avg, whole_s)).text,
             (profile->has_mpi ? text_share(spread_imbalance(&profile->compute_s), 100) : unknown)
@@ -123,12 +135,51 @@ static void print_scaling(FILE *out, const struct run_comparison *comparison)
     }
 }
 
+static void print_factor(FILE *out, const struct run_comparison *comparison, enum factor factor)
+{
+    bool known = false;
+    for (size_t i = 0; i < comparison->run_count; i++) {
+        const struct efficiency *efficiency = &comparison->runs[i].profile->efficiency;
+        known |= efficiency->measured && !isnan(efficiency->factors[factor]);
+    }
+    for (size_t i = 0; known && i < comparison->run_count; i++) {
+        const struct efficiency *efficiency = &comparison->runs[i].profile->efficiency;
+        fprintf(out, "%12s ",
+                share_cell(efficiency->measured ? efficiency->factors[factor] : NAN).text);
+    }
+    if (known)
+        print_line(out, " %*s%s", 2 * factor_infos[factor].depth, "",
+                   factor ? factor_infos[factor].name : "parallel efficiency");
+}
+
+static void print_factors(FILE *out, const struct run_comparison *comparison)
+{
+    const struct compared_run *last = &comparison->runs[comparison->run_count - 1];
+    if (isnan(last->limit.computation))
+        return;
+    print_heading(out, comparison, "Factors");
+    for (size_t i = 0; i < comparison->run_count; i++)
+        fprintf(out, "%12s ", share_cell(comparison->runs[i].limit.computation).text);
+    print_line(out, " computation, against the first run");
+    for (enum factor factor = 0; factor < FACTOR_COUNT; factor++)
+        print_factor(out, comparison, factor);
+    const struct scaling_limit *limit = &last->limit;
+    if (limit->factor)
+        print_line(
+            out, "\nOn %.0f cores, %s limits scaling most, at %.0f%% of the first run's: %s.%s%s%s",
+            last->facts.cores, limit->factor, 100 * limit->ratio, limit->meaning,
+            limit->place ? " Look at " : "", limit->place ? limit->place : "",
+            limit->place ? "." : "");
+}
+
 void run_comparison_print(FILE *out, const struct run_comparison *comparison)
 {
     if (comparison->mode == COMPARE_DIFF)
         print_difference(out, &comparison->runs[0], &comparison->runs[1]);
-    else
+    else {
         print_scaling(out, comparison);
+        print_factors(out, comparison);
+    }
     print_rows(out, comparison);
     const char *gap = "\n";
     for (size_t i = 0; i < comparison->run_count; i++) {

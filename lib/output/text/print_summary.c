@@ -1,9 +1,11 @@
 /* The first screen: the summary and the findings. */
 #include "output/text/print.h"
 
+#include "analysis/findings/losses.h"
 #include "analysis/profile/order.h"
 #include "analysis/tables/tables.h"
 #include "common/memory.h"
+#include "output/text/efficiency_text.h"
 #include "rundir/records/mpi_calls.h"
 
 #include <inttypes.h>
@@ -144,6 +146,7 @@ static void print_costliest(FILE *out, const struct profile *profile)
 void profile_print_summary(FILE *out, const struct profile *profile)
 {
     print_heading(out, profile);
+    efficiency_print(out, &profile->efficiency, profile->ranks);
     print_split(out, profile);
     if (profile->zones.count || profile->samples.function_count || profile->call_count)
         putc('\n', out);
@@ -156,7 +159,14 @@ void profile_print_findings(FILE *out, const struct profile *profile)
 {
     if (profile->imported)
         return;
-    print_line(out, profile->finding_count ? "\nFindings" : "\nNo findings.");
+    bool healthy;
+    char *remark = loss_remark(profile, &healthy);
+    putc('\n', out);
+    if (profile->finding_count || healthy)
+        print_line(out, profile->finding_count ? "Findings" : "No findings.");
     for (size_t i = 0; i < profile->finding_count; i++)
         print_line(out, "  %zu. %s", i + 1, profile->findings[i].text);
+    if (remark)
+        print_line(out, "%s", remark);
+    free(remark);
 }

@@ -1,0 +1,252 @@
+/* Findings that follow from the efficiency, so that an inefficient run is never passed in silence.
+ */
+#include "analysis/findings/losses.h"
+
+#include "analysis/findings/findings.h"
+#include "analysis/tables/waits.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "rundir/records/mpi_calls.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const void *rows_of(const struct profile *profile, const struct profile_table *type,
+                           size_t *count)
+{
+    struct data_table table = profile_list(profile, type, IN_JSON, SIZE_MAX);
+    *count = table.count;
+    return table.rows;
+}
+
+static const struct code_row *latest_code(const struct profile *profile)
+{
+    size_t count;
+    const struct code_row *rows = rows_of(profile, &late_code_table, &count);
+    return count ? rows : NULL;
+}
+
+static const struct wait_row *site_with_most(const struct profile *profile, bool moving)
+{
+    size_t count;
+    const struct wait_row *rows = rows_of(profile, &waits_table, &count), *found = NULL;
+    double most_s = 0;
+    for (size_t i = 0; i < count; i++) {
+        double time_s = moving ? rows[i].moving_s : rows[i].waiting_s;
+        if (time_s > most_s) {
+            found = &rows[i];
+            most_s = time_s;
+        }
+    }
+    return found;
+}
+
+static const struct site_row *costliest_site(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->site_count; i++) {
+        enum mpi_kind kind = mpi_call_info(profile->sites[i].call)->kind;
+        if (kind != KIND_LIFECYCLE && kind != KIND_FILE)
+            return &profile->sites[i];
+    }
+    return NULL;
+}
+
+char *loss_place(const struct profile *profile, enum factor factor)
+{
+    const struct code_row *late = latest_code(profile);
+    const struct wait_row *moving = site_with_most(profile, true);
+    const struct site_row *site = costliest_site(profile);
+    if (factor == FACTOR_LOAD_BALANCE || factor == FACTOR_SERIALISATION)
+        return late ? code_row_label(late) : NULL;
+    if (factor == FACTOR_TRANSFER && moving)
+        return wait_row_label(moving);
+    return factor <= FACTOR_TRANSFER && site ? profile_site_label(site) : NULL;
+}
+
+bool run_failed_early(const struct profile *profile)
+{
+    const double long_enough_s = 30;
+    bool failed = false;
+    for (size_t i = 0; i < profile->rank_count; i++)
+        failed |= profile->rank_rows[i].state != RANK_EXITED || profile->rank_rows[i].status;
+    double hung_s = 0;
+    for (size_t i = 0; i < profile->pending_count; i++)
+        hung_s = fmax(hung_s, profile->pending[i].longest_s);
+    return failed && profile->working_s - hung_s < long_enough_s;
+}
+
+static bool has_finding(const struct profile *profile, const char *const *kinds)
+{
+    for (size_t i = 0; i < profile->finding_count; i++)
+        if (kinds ? text_is_among(profile->findings[i].kind, kinds)
+                  : profile->findings[i].stake_s > 0)
+            return true;
+    return false;
+}
+#define KINDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* How much sooner the run would end without FACTOR's loss; 0 if other programs' use of the cores,
+ * or chance, could account for it. */
+static double stake_of(const struct profile *profile, enum factor factor)
+{
+    const struct efficiency *efficiency = &profile->efficiency;
+    double stake_s = efficiency->lost_s[factor] / efficiency->cores;
+    if (factor == FACTOR_LOAD_BALANCE && efficiency->dispatcher >= 0)
+        stake_s = efficiency->most_useful_s * (1 - efficiency->worker_balance);
+    double own_s = stake_s - findings_queued_s(profile);
+    bool is_chief = efficiency_judged(efficiency) < GOOD_EFFICIENCY &&
+                    efficiency_worst(efficiency) == factor && own_s >= stake_s / 2 &&
+                    own_s >= FINDING_NOISE_S;
+    return is_chief || findings_stand_out(profile, own_s) ? stake_s : 0;
+}
+
+static struct rankset copy_of(const struct rankset *ranks)
+{
+    struct rankset copy = {0};
+    rankset_add_all(&copy, ranks);
+    return copy;
+}
+
+static struct rankset all_ranks(const struct profile *profile)
+{
+    struct rankset all = {0};
+    rankset_add_range(&all, (struct rank_range){0, profile->ranks - 1});
+    return all;
+}
+
+/* Waits for single messages are a chain. Waits at collectives alone are uneven steps. */
+static bool is_chain(const struct profile *profile)
+{
+    size_t count;
+    const struct wait_row *rows = rows_of(profile, &waits_table, &count);
+    double all_s = 0, for_one_s = 0;
+    for (size_t i = 0; i < count; i++) {
+        double time_s = rows[i].ideal_s > 0 ? rows[i].ideal_s : 0;
+        all_s += time_s;
+        for_one_s += mpi_call_info(rows[i].call)->traits & IS_COLLECTIVE ? 0 : time_s;
+    }
+    return for_one_s > all_s / 4;
+}
+
+static void find_serialisation(struct profile *profile)
+{
+    double stake_s = stake_of(profile, FACTOR_SERIALISATION);
+    const struct wait_row *site = site_with_most(profile, false);
+    const struct code_row *late = latest_code(profile);
+    if (!(stake_s > 0) || !site || !late)
+        return;
+    char *wait = wait_row_label(site), *code = code_row_label(late);
+    bool chain = is_chain(profile);
+    profile_add_finding(
+        profile,
+        (struct finding){chain ? "serialisation" : "shifting_imbalance",
+                         .ranks = all_ranks(profile), &site->place, .stake_s = stake_s},
+        "%s: they wait most in %s, and mostly for %s. A faster network would not help. %s",
+        chain ? "Ranks work one after another" : "Ranks take turns at being late", wait, code,
+        chain ? "Send what the next rank needs sooner, or in smaller pieces."
+              : "Even out the work of each step, and not only its total.");
+    free(wait);
+    free(code);
+}
+
+static void find_transfer(struct profile *profile)
+{
+    enum { LARGE_BYTES = 64 << 10 };
+    double stake_s = stake_of(profile, FACTOR_TRANSFER);
+    const struct wait_row *site = site_with_most(profile, true);
+    if (!(stake_s > 0) || !site || has_finding(profile, KINDS("tiny_messages")))
+        return;
+    double bytes = (double)site->bytes / (double)site->calls;
+    char *label = wait_row_label(site);
+    char *size = bytes >= 1 ? xasprintf(" of about %s", text_bytes(bytes).text) : xstrdup("");
+    profile_add_finding(
+        profile,
+        (struct finding){"transfer", .ranks = all_ranks(profile), &site->place, .stake_s = stake_s},
+        "Moving data takes the time, and not waiting for late ranks: most of all %s, with %s on "
+        "the "
+        "average rank in %.0f calls%s. %s, or give each rank more work by using fewer.",
+        label, text_seconds(site->moving_s).text, ceil((double)site->calls / profile->ranks), size,
+        bytes >= LARGE_BYTES ? "Send less, overlap it with work" : "Make fewer calls");
+    free(label);
+    free(size);
+}
+
+/* find_imbalance knows only of extra computing, by a wide margin. */
+static void find_load_balance(struct profile *profile)
+{
+    const struct efficiency *efficiency = &profile->efficiency;
+    double stake_s = stake_of(profile, FACTOR_LOAD_BALANCE);
+    const struct code_row *late = latest_code(profile);
+    if (!(stake_s > 0) || !late ||
+        has_finding(profile, KINDS("imbalance", "slow_node", "serial_io")))
+        return;
+    char *ranks = rankset_phrase(&late->ranks), *code = code_row_label(late);
+    profile_add_finding(
+        profile,
+        (struct finding){"imbalance", .ranks = copy_of(&late->ranks), &late->before.place,
+                         .stake_s = stake_s},
+        "Load imbalance: the busiest rank is outside MPI for %s, and the average one for %s. "
+        "The others wait mostly for %s in %s.",
+        text_seconds(efficiency->most_useful_s).text, text_seconds(efficiency->mean_useful_s).text,
+        ranks, code);
+    free(ranks);
+    free(code);
+}
+
+void find_losses(struct profile *profile)
+{
+    if (!profile->complete || !profile->efficiency.method ||
+        has_finding(profile, KINDS("shared_core")))
+        return;
+    find_serialisation(profile);
+    if (efficiency_judged(&profile->efficiency) < GOOD_EFFICIENCY) {
+        find_transfer(profile);
+        find_load_balance(profile);
+    }
+}
+
+static char *why_untold(const struct profile *profile, enum factor worst)
+{
+    const struct efficiency *efficiency = &profile->efficiency;
+    double lost_s = efficiency->lost_s[worst] / efficiency->cores;
+    if (!profile->complete)
+        return xstrdup("the run did not finish");
+    if (lost_s < 2 * FINDING_NOISE_S)
+        return xstrdup("the run is too short");
+    if (findings_queued_s(profile) > lost_s / 2)
+        return xasprintf("ranks waited for a core for %.0f%% of the time, which would do the same",
+                         100 * efficiency->queued_share);
+    return xstrdup(efficiency->unknown && worst < FACTOR_THREADS ? efficiency->unknown
+                                                                 : "no one place stands out");
+}
+
+static char *untold_remark(const struct profile *profile)
+{
+    enum factor worst = efficiency_worst(&profile->efficiency);
+    char *why = why_untold(profile, worst), *place = loss_place(profile, worst);
+    char *remark = xasprintf(
+        "Efficiency is only %.0f%%, and the cause could not be told: %s. The largest loss is in "
+        "%s%s%s.",
+        100 * profile->efficiency.factors[FACTOR_PARALLEL], why, factor_infos[worst].name,
+        place ? ", above all at " : "", place ? place : "");
+    free(why);
+    free(place);
+    return remark;
+}
+
+char *loss_remark(const struct profile *profile, bool *healthy)
+{
+    const struct efficiency *efficiency = &profile->efficiency;
+    bool inefficient = efficiency_judged(efficiency) < GOOD_EFFICIENCY;
+    if (healthy)
+        *healthy = !inefficient && !run_failed_early(profile);
+    if (run_failed_early(profile))
+        return xstrdup("There is no advice on speed: too little of the program has run.");
+    if (inefficient)
+        return has_finding(profile, NULL) ? NULL : untold_remark(profile);
+    if (!efficiency->measured || efficiency->dispatcher < 0)
+        return NULL;
+    return xasprintf("Rank %d hands out the work, so it is meant to wait. The others' load balance "
+                     "is %.0f%%.",
+                     efficiency->dispatcher, 100 * efficiency->worker_balance);
+}
