@@ -58,11 +58,16 @@ test_csv() {
 }
 
 test_comparisons() {
-    local mode
+    local mode runs
+    cp -r "$ROOT/tests/data/profile_v1" .
+    "$BUILD/tests/analysis/profile/replicate_ranks" profile_v1 8 4 "$SUITE/replicas"
+    cp profile_v1/symbols.txt "$SUITE/replicas/replica"
     for mode in diff scaling; do
-        is_golden $mode.txt < <(merged --$mode profile_v1 varied_v1)
-        is_golden $mode.csv < <(merged --$mode --format csv profile_v1 varied_v1)
-        holds_golden $mode.json < <(merged --$mode --format json profile_v1 varied_v1)
+        runs=(profile_v1 varied_v1)
+        [[ $mode == diff ]] || runs=(profile_v1 replicas)
+        is_golden $mode.txt < <(merged --$mode "${runs[@]}")
+        is_golden $mode.csv < <(merged --$mode --format csv "${runs[@]}")
+        holds_golden $mode.json < <(merged --$mode --format json "${runs[@]}")
     done
 }
 

@@ -14,6 +14,7 @@ struct core_set {
     const struct rank_row *first;
     double ranks, cores;
     double cpu_s, working_s, queued_s;
+    double wanted_s; /* on a core, or queued for one */
     double stake_s;
 };
 
@@ -43,7 +44,9 @@ static void weigh(const struct profile *profile, struct core_set *core_set)
     double stake_s = 0;
     if (core_set->cores == 0)
         return;
-    if (core_set->ranks > core_set->cores)
+    /* Ranks that mostly sleep can outnumber the cores, and yet never need them all. */
+    if (core_set->ranks > core_set->cores &&
+        core_set->wanted_s > core_set->cores * core_set->working_s)
         stake_s =
             fmin(core_set->queued_s, core_set->working_s * (1 - core_set->cores / core_set->ranks));
     /* Had another program taken the cores, the ranks could not have used all their time. */
@@ -104,6 +107,7 @@ void find_shared_cores(struct profile *profile)
         core_set->first = core_set->first ? core_set->first : row;
         core_set->ranks++;
         core_set->cpu_s += row->cpu_s;
+        core_set->wanted_s += row->cpu_s + queued_s(row);
         core_set->working_s = fmax(core_set->working_s, row->wall_s - row->startup_s);
         core_set->queued_s = fmax(core_set->queued_s, queued_s(row));
     }

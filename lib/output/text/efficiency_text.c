@@ -10,8 +10,7 @@ static struct figure hours_text(double seconds)
 {
     struct figure figure;
     double hours = seconds / 3600;
-    int decimals = hours >= 10 ? 0 : hours >= 1e-6 ? 1 - (int)floor(log10(hours)) : 6;
-    snprintf(figure.text, sizeof figure.text, "%.*f", decimals, hours);
+    snprintf(figure.text, sizeof figure.text, hours < 10 ? "%.2g" : "%.0f", hours);
     return figure;
 }
 

@@ -66,6 +66,11 @@ static struct segment *replicate(int32_t rank, int32_t ranks, int32_t node)
     struct segment *segment = copy_of(&view);
     segment->rank.rank = rank;
     segment->rank.ranks = ranks;
+    /* As the runtime does in a job of that size. */
+    if (VIEW_COUNT(&view, window) > window_room(ranks))
+        segment->tables[TABLE_window].count = window_room(ranks);
+    if (!rank_keeps_history(rank, ranks))
+        segment->tables[TABLE_moment].count = segment->tables[TABLE_progress].count = 0;
     snprintf(segment->rank.host, sizeof segment->rank.host, "node%d", node);
     snprintf(segment->rank.cores, sizeof segment->rank.cores, "%d", rank % 4096);
     int32_t side = (int32_t)cbrt(ranks);

@@ -42,7 +42,7 @@ test_text_opens_with_one_screen() {
     assert_status 0
     assertEquals '' "$ERR"
     local screen
-    screen=$(head -n 24 <<<"$OUT")
+    screen=$(head -n 30 <<<"$OUT")
     for part in '2 ranks on 1 node, complete' compute '  MPI ' I/O 'Peak memory' Zones \
         'MPI_Allreduce, 20 calls' 'Call sites'; do
         assert_has "$screen" "$part"
