@@ -4,6 +4,7 @@
 #include "runtime/core/signals.h"
 #include "runtime/crash/dispositions.h"
 #include "runtime/crash/report.h"
+#include "runtime/heap/heap.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -184,6 +185,8 @@ static void before_their_handler(void *argument)
         stacks_take_own(delivery->context, STACK_STOPPED);
         stacks_take_others(STACK_STOPPED);
     }
+    if (cause_has_address(cause))
+        heap_explain_fault((uintptr_t)cause->info.si_addr);
     delivery->outermost = state && !nested;
     if (!is_handler(&delivery->theirs) || dying_of || could_not_have_run(&delivery->theirs, cause))
         delivery->fatal = prepare_to_die(cause, delivery->context);

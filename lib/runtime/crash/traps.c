@@ -2,6 +2,7 @@
 #include "runtime/crash/traps.h"
 
 #include "runtime/crash/public.h"
+#include "runtime/heap/heap.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -38,7 +39,7 @@ static unsigned parse_traps(const char *list)
     return traps;
 }
 
-bool traps_wants_signalling_nans(void)
+static bool wants_signalling_nans(void)
 {
     const char *value = getenv("RANKWISE_INIT_SNAN");
     return value && *value && strcmp(value, "0") != 0;
@@ -59,8 +60,11 @@ RECORDER_EXPORT void rankwise_trap_fpe(unsigned traps)
 
 static void start(void)
 {
-    from_environment = parse_traps(getenv("RANKWISE_TRAP_FPE")) |
-                       (traps_wants_signalling_nans() ? RANKWISE_TRAP_INVALID : 0);
+    from_environment = parse_traps(getenv("RANKWISE_TRAP_FPE"));
+    if (wants_signalling_nans()) {
+        from_environment |= RANKWISE_TRAP_INVALID;
+        heap_fill_with_nans();
+    }
     if (from_environment)
         traps_spare_hdf5();
 }

@@ -6,8 +6,6 @@
 
 #pragma GCC visibility push(hidden)
 
-bool traps_wants_signalling_nans(void);
-
 /* ASKED is a set of RANKWISE_TRAP_ flags. A library's helper thread gets none. */
 void traps_arm_this_thread(unsigned asked);
 

@@ -10,6 +10,7 @@ suite_setup() {
     build resources resources.c -Wl,-z,now
     build frozen.so frozen.c -shared -fPIC
     build faults ../../crash/programs/faults.c -O1 -fopenmp
+    COMPILER=c++ build allocators ../../heap/programs/allocators.cpp -fno-builtin -w
 }
 
 case_teardown() {
@@ -89,6 +90,23 @@ END
     assertEquals 'status with a broken pipe for stderr' 0 $?
     { "${RECORDED[@]}" "$RUNTIME" "$SUITE/resources" data-as-stderr 2>&-; } 2>/dev/null
     assertEquals "the program's" "$(<data)"
+}
+
+test_allocators_under_threads_fork_and_dlopen() {
+    local allocator
+    same 'faults: 0' "$SUITE/allocators"
+    RANKWISE_GUARD_HEAP=1 same 'faults: 0' "$SUITE/allocators" 3000
+    RANKWISE_INIT_SNAN=1 same 'faults: 0' "$SUITE/allocators" 3000
+    for allocator in libjemalloc.so.2 libtcmalloc_minimal.so.4; do
+        LD_PRELOAD=$allocator PRELOAD="$RUNTIME $allocator" same 'faults: 0' "$SUITE/allocators"
+        assert_lacks "$ERR" 'cannot be preloaded'
+        LD_PRELOAD=$allocator PRELOAD="$allocator $RUNTIME" same 'faults: 0' "$SUITE/allocators" 3000
+    done
+}
+
+# Open MPI and UCX patch the code that these names lead to.
+test_libcs_own_functions_map_memory() {
+    assertEquals '' "$(nm -D --defined-only "$MPI_RUNTIME" | grep -E ' (mmap(64)?|munmap|mremap|madvise|s?brk)$')"
 }
 
 # sanitized COMPILER SANITIZER BUG REPORT

@@ -47,7 +47,7 @@ test_each_recorder_can_be_switched_off() {
 # The functions of signal-safety(7), bare system calls, and calls that only compute.
 SAFE='_?_?(mem(cpy|move|set|cmp|chr)|bcmp|str(n?len|n?cmp|r?chr|c?spn|str)|(xpg_)?basename|'
 SAFE+='sig(fill|empty|add|del|or)set|sigismember|sigpending|sigaction|sigsetjmp|siglongjmp|getcontext|'
-SAFE+='syscall|getpid|access|unlink|readlink|fx?stat|mmap|madvise|clone|close|poll|shutdown|nanosleep|'
+SAFE+='syscall|getpid|getpagesize|access|unlink|readlink|fx?stat|mmap|madvise|clone|close|poll|shutdown|nanosleep|'
 SAFE+='clock_gettime|errno_location|stack_chk_(fail|guard)|GLOBAL_OFFSET_TABLE_|abort|r_debug|'
 SAFE+='(start|stop)_recorder_parts|aarch64_(cas|swp|ldadd).*)'
 

@@ -1,1 +1,0 @@
-RUNTIME_LDFLAGS += -Wl,--dynamic-list=lib/runtime/crash/preemptible.list

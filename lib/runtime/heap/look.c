@@ -1,0 +1,247 @@
+#include "runtime/heap/look.h"
+
+#include "common/sigsafe/clock.h"
+#include "common/sigsafe/safe_text.h"
+#include "runtime/heap/sites.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { KIB = 1024, FIRST_STRIDE_NS = 10000000, WINDOW_PAGES = 256, MOST_WINDOWS = 64 };
+
+/* One thread looks at a time, and another does not wait for it. The rest is that thread's. */
+static bool looking;
+static uint64_t untouched[HEAP_SITES];
+static char status[4096];
+static int64_t failed_ns;
+
+#define EACH_SITE(item)                                                                            \
+    for (struct heap_site_record *item = SEGMENT_RECORDS(recorder_segment, heap_site),             \
+                                 *end = item + segment_count(recorder_segment, TABLE_heap_site);   \
+         item < end; item++)
+
+/* By bare system calls, since malloc must not become a cancellation point. */
+static void read_status(void)
+{
+    long fd = syscall(SYS_openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
+    long size = fd < 0 ? 0 : syscall(SYS_read, fd, status, sizeof status - 1);
+    status[MAX(size, 0)] = '\0';
+    if (fd >= 0)
+        syscall(SYS_close, fd);
+}
+
+static uint64_t status_bytes(const char *label)
+{
+    const char *found = strstr(status, label);
+    int64_t kib = found ? safe_number(found + strlen(label)) : 0;
+    return kib > 0 ? (uint64_t)kib * KIB : 0;
+}
+
+/* A huge block is judged by evenly spread windows. One that is no longer mapped has nothing. */
+static uint64_t bytes_not_in_memory(uintptr_t start, uint64_t size)
+{
+    unsigned char present[WINDOW_PAGES];
+    uint64_t page = (uint64_t)getpagesize(), first = start / page;
+    uint64_t pages = (start + size - 1) / page - first + 1, seen = 0, absent = 0;
+    uint64_t step = MAX(WINDOW_PAGES, howmany(pages, MOST_WINDOWS));
+    for (uint64_t at = 0; at < pages; at += step) {
+        uint64_t count = MIN(WINDOW_PAGES, pages - at);
+        bool mapped = syscall(SYS_mincore, (first + at) * page, count * page, present) == 0;
+        for (uint64_t i = 0; i < count; i++)
+            absent += !mapped || !(present[i] & 1);
+        seen += count;
+    }
+    return absent == seen ? size : MIN(size, pages * absent / seen * page);
+}
+
+static void look_at_block(uintptr_t start, struct block *entry, void *unused)
+{
+    (void)unused;
+    struct block block = *entry;
+    if (block.size < HEAP_LARGE || (block.flags & (BLOCK_COUNTED | BLOCK_TOUCHED)) != BLOCK_COUNTED)
+        return;
+    uint64_t absent = bytes_not_in_memory(start, block.size);
+    untouched[(block.site - 1U) % HEAP_SITES] += absent;
+    if (!absent && blocks_find(start) == entry)
+        __atomic_fetch_or(&entry->flags, BLOCK_TOUCHED, __ATOMIC_RELAXED);
+}
+
+static void note_peak(struct heap_site_record *site, uint64_t live, uint64_t resident)
+{
+    site->peak_looked_bytes = MAX(site->peak_looked_bytes, live);
+    site->peak_resident_bytes = MAX(site->peak_resident_bytes, resident);
+}
+
+void look_at_leaving_block(uintptr_t start, const struct block *block)
+{
+    int saved = errno;
+    note_peak(&SEGMENT_RECORDS(recorder_segment, heap_site)[block->site - 1], block->size,
+              block->size - bytes_not_in_memory(start, block->size));
+    errno = saved;
+}
+
+static void measure(struct heap_record *total)
+{
+    EACH_SITE(site)
+    site->looked_bytes = site->live_bytes;
+    blocks_visit(look_at_block, NULL);
+    uint64_t *absent = untouched;
+    EACH_SITE(site)
+    {
+        uint64_t live = MIN(site->looked_bytes, site->live_bytes);
+        site->looked_bytes = live;
+        site->resident_bytes = live - MIN(live, *absent);
+        note_peak(site, live, site->resident_bytes);
+        *absent++ = 0;
+    }
+    total->looked = clock_ticks();
+}
+
+static void measure_process(struct heap_record *total)
+{
+    read_status();
+    if (!*status)
+        return;
+    total->private_bytes = status_bytes("\nRssAnon:");
+    total->shared_bytes = status_bytes("\nRssShmem:");
+    total->file_bytes = status_bytes("\nRssFile:");
+    total->stack_bytes = status_bytes("\nVmStk:");
+}
+
+static void halve(uint32_t *history)
+{
+    for (unsigned i = 0; i < HEAP_POINTS; i++)
+        history[i] = i < HEAP_POINTS / 2 ? history[2 * (size_t)i] : 0;
+}
+
+/* Points that fell between two looks lie on the line between them. */
+static void extend(uint32_t *history, uint32_t from, uint32_t to, uint64_t bytes)
+{
+    int64_t last = from ? history[from - 1] : 0, kib = (int64_t)MIN(bytes / KIB, UINT32_MAX);
+    for (uint32_t i = from; i < to; i++)
+        history[i] = (uint32_t)(last + (kib - last) * (i - from + 1) / (to - from));
+}
+
+static void add_points(struct heap_record *total, uint64_t age_ns)
+{
+    enum { WORTH_A_TREND = 1 << 20 };
+    struct segment *segment = recorder_segment;
+    for (; age_ns / total->stride_ns >= HEAP_POINTS; total->stride_ns *= 2) {
+        halve(total->live_kib);
+        halve(total->resident_kib);
+        for (uint32_t i = 0; i < segment_count(segment, TABLE_heap_trend); i++)
+            halve(SEGMENT_RECORDS(segment, heap_trend)[i].live_kib);
+        total->points = (total->points + 1) / 2;
+    }
+    uint32_t from = MIN(total->points, HEAP_POINTS), to = age_ns / total->stride_ns + 1;
+    extend(total->live_kib, from, to, total->live_bytes);
+    extend(total->resident_kib, from, to, total->private_bytes + total->shared_bytes);
+    EACH_SITE(site)
+    {
+        struct heap_trend_record *trend;
+        if (!site->trend && site->live_bytes >= WORTH_A_TREND &&
+            segment_count(segment, TABLE_heap_trend) <
+                segment_capacity(segment, TABLE_heap_trend) &&
+            (trend = SEGMENT_ADD(segment, heap_trend)))
+            site->trend = SEGMENT_ID(segment, heap_trend, trend);
+        if (site->trend && site->trend <= segment_count(segment, TABLE_heap_trend))
+            extend(SEGMENT_RECORDS(segment, heap_trend)[site->trend - 1].live_kib, from, to,
+                   site->live_bytes);
+    }
+    total->points = to;
+}
+
+static void look(struct heap_record *total, bool urgent)
+{
+    enum { REST_PER_NS_SPENT = 2000, LONGEST_REST_PER_AGE = 4 };
+    static int64_t resting_until_ns;
+    int64_t now = clock_ns(CLOCK_MONOTONIC);
+    uint64_t age_ns = (uint64_t)MAX(now - recorder_segment->rank.start.monotonic_ns, 0), live = 0;
+    EACH_SITE(site)
+    live += site->live_bytes;
+    total->live_bytes = live;
+    if (!total->stride_ns)
+        total->stride_ns = FIRST_STRIDE_NS;
+    bool is_due = age_ns / total->stride_ns >= total->points;
+    bool is_rested = urgent || now >= resting_until_ns;
+    if (is_due || is_rested)
+        measure_process(total);
+    if (is_due)
+        add_points(total, age_ns);
+    if (is_rested) {
+        int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        measure(total);
+        int64_t spent_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+        resting_until_ns =
+            now + MIN(spent_ns * REST_PER_NS_SPENT, (int64_t)age_ns / LONGEST_REST_PER_AGE);
+    }
+}
+
+static bool begin_looking(void)
+{
+    return sites_total && recorder_is_this_process() &&
+           !__atomic_exchange_n(&looking, true, __ATOMIC_ACQUIRE);
+}
+
+void look_at_heap(bool urgent)
+{
+    int saved = errno;
+    if (begin_looking()) {
+        look(sites_total, urgent);
+        __atomic_store_n(&looking, false, __ATOMIC_RELEASE);
+    }
+    errno = saved;
+}
+
+bool look_failure_is_news(uint64_t bytes)
+{
+    enum { ECHO_NS = 1000000000 };
+    if (!sites_prepare() || !recorder_is_this_process())
+        return false;
+    if (!segment_count(recorder_segment, TABLE_heap_failure) ||
+        clock_ns(CLOCK_MONOTONIC) - failed_ns > ECHO_NS)
+        return true;
+    uint64_t then = 0, now = 0;
+    EACH_SITE(site)
+    {
+        then += site->failure_bytes;
+        now += site->live_bytes;
+    }
+    return now > then + then / 8 ||
+           bytes / 2 > SEGMENT_RECORDS(recorder_segment, heap_failure)->bytes;
+}
+
+static void note_limit(struct heap_failure_record *failure)
+{
+    struct rlimit all = {RLIM_INFINITY, RLIM_INFINITY}, data = all;
+    syscall(SYS_prlimit64, 0, RLIMIT_AS, NULL, &all);
+    syscall(SYS_prlimit64, 0, RLIMIT_DATA, NULL, &data);
+    uint64_t limit = MIN(all.rlim_cur, data.rlim_cur);
+    failure->is_data_limit = data.rlim_cur < all.rlim_cur;
+    failure->address_limit = limit == RLIM_INFINITY ? 0 : limit;
+    failure->address_bytes = status_bytes(failure->is_data_limit ? "\nVmData:" : "\nVmSize:");
+}
+
+void look_at_failure(uint64_t bytes, uint16_t path)
+{
+    int saved = errno;
+    struct segment *segment = recorder_segment;
+    struct heap_failure_record *failure = segment_count(segment, TABLE_heap_failure)
+                                              ? SEGMENT_RECORDS(segment, heap_failure)
+                                              : SEGMENT_ADD(segment, heap_failure);
+    if (failure) {
+        failed_ns = clock_ns(CLOCK_MONOTONIC);
+        EACH_SITE(site)
+        site->failure_bytes = site->live_bytes;
+        look_at_heap(true);
+        *failure =
+            (struct heap_failure_record){.ticks = clock_ticks(), .bytes = bytes, .path = path};
+        note_limit(failure);
+    }
+    errno = saved;
+}

@@ -1,0 +1,1 @@
+RUNTIME_LDFLAGS += -Wl,--dynamic-list=lib/runtime/heap/preemptible.list

@@ -1,0 +1,119 @@
+/* Threads share origins with no lock. A lost update only changes when a stack is taken. */
+#include "runtime/heap/origins.h"
+
+#include "common/sigsafe/clock.h"
+#include "common/sigsafe/hash.h"
+#include "runtime/unwind/callpath.h"
+
+#include <sys/param.h>
+
+enum { ORIGINS = 2048, WAYS = 4, MOST_FRAMES = 48 };
+enum { TAKEN_AFTER_GROWTH = 8, SURVIVOR_AGE = 64 };
+
+/* A block whose own stack was taken. `start` is 0 once it has been freed. */
+struct witness {
+    uintptr_t start;
+    uint32_t born;
+    uint16_t path;
+};
+
+struct origin {
+    uint32_t tag;
+    int32_t live, most_live;
+    uint32_t blocks, grew_at;
+    uint16_t survivor_path; /* of a witness that outlived many blocks, as a leaked one does */
+    struct witness latest, candidate;
+};
+
+static struct origin origins[ORIGINS];
+static RECORDER_TLS uint64_t random_state;
+static RECORDER_TLS uint64_t paid_until; /* ticks: this thread may take a stack after that */
+static uint64_t cheapest_ticks = UINT32_MAX;
+
+uint32_t origins_random(void)
+{
+    random_state = random_state * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)(random_state >> 32);
+}
+
+uint16_t origins_take_path(void)
+{
+    return recorder_self ? (uint16_t)callpath_take(NULL, MOST_FRAMES) : 0;
+}
+
+static struct origin *find_origin(uint64_t hash)
+{
+    uint32_t tag = (uint32_t)(hash >> 32) | 1;
+    struct origin *set = &origins[hash % (ORIGINS / WAYS) * WAYS], *least_used = set;
+    for (struct origin *origin = set; origin < set + WAYS; origin++) {
+        if (origin->tag == tag)
+            return origin;
+        if (origin->blocks < least_used->blocks)
+            least_used = origin;
+    }
+    *least_used = (struct origin){.tag = tag};
+    return least_used;
+}
+
+/* Stacks that growth does not call for get a thousandth of the time, and may come in a burst. */
+static uint16_t take_and_pay(void)
+{
+    enum { TICKS_PER_TICK_SPENT = 1000, BURST = 64, MOST_TIMES_CHEAPEST = 8 };
+    uint64_t before = clock_ticks();
+    uint16_t path = origins_take_path();
+    uint64_t now = clock_ticks(), spent = now - before + 1;
+    if (path && spent < cheapest_ticks)
+        cheapest_ticks = spent;
+    uint64_t price = MIN(spent, MOST_TIMES_CHEAPEST * cheapest_ticks) * TICKS_PER_TICK_SPENT;
+    paid_until = MIN(MAX(paid_until, now - MIN(now, BURST * price)), now) + price;
+    return path;
+}
+
+static void note_witness(struct origin *origin, uintptr_t start, uint16_t path)
+{
+    struct witness *candidate = &origin->candidate;
+    origin->latest = (struct witness){start, origin->blocks, path};
+    if (candidate->start && origin->blocks - candidate->born >= SURVIVOR_AGE) {
+        origin->survivor_path = candidate->path;
+        candidate->start = 0;
+    }
+    if (!candidate->start)
+        *candidate = origin->latest;
+}
+
+bool origins_enter(uintptr_t start, struct block *block, uintptr_t caller)
+{
+    uintptr_t depth = (uintptr_t)__builtin_frame_address(0);
+    struct origin *origin =
+        find_origin(hash_number(hash_number(caller, depth << 16), size_class(block->size)));
+    block->origin = (uint16_t)(origin - origins);
+    origin->blocks++;
+    bool grew = ++origin->live > origin->most_live;
+    if (grew) {
+        origin->most_live = origin->live;
+        origin->grew_at = origin->blocks;
+    }
+    /* What grew may not be what stays, so the next blocks are looked at too, ever more rarely. */
+    uint64_t calm = origin->blocks - origin->grew_at;
+    if ((origins_random() * calm >> 32) < TAKEN_AFTER_GROWTH || clock_ticks() > paid_until) {
+        block->path = take_and_pay();
+        note_witness(origin, start, block->path);
+    } else {
+        /* A temporary that borrows the wrong path is soon gone, but a leaked block is not. */
+        bool keeps_some = origin->survivor_path && origin->live > TAKEN_AFTER_GROWTH;
+        block->path =
+            keeps_some && !origin->latest.start ? origin->survivor_path : origin->latest.path;
+    }
+    return origin->live > 1 && calm < TAKEN_AFTER_GROWTH;
+}
+
+void origins_leave(uintptr_t start, const struct block *block)
+{
+    struct origin *origin = &origins[block->origin];
+    if (origin->live > 0)
+        origin->live--;
+    if (origin->latest.start == start)
+        origin->latest.start = 0;
+    if (origin->candidate.start == start)
+        origin->candidate.start = 0;
+}
