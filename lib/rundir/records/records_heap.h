@@ -68,8 +68,8 @@ struct heap_guard_record {
 /* The node agent's look at the tightest memory limit over this rank, when most of it was used. */
 struct memory_limit_record {
     uint64_t ticks;
-    uint64_t limit_bytes; /* of a cgroup, or else all that the node has */
-    uint64_t used_bytes;  /* of that, without the cache of files, which the kernel can take back */
+    uint64_t limit_bytes;  /* of a cgroup, or else all that the node has */
+    uint64_t used_bytes;   /* of that, without the cache of files, which the kernel can take back */
     uint64_t shared_bytes; /* the part of it that is shared memory and files in /dev/shm */
     uint32_t is_cgroup;
     uint32_t kills; /* by the kernel for want of memory, since the agent began */

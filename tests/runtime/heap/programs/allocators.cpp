@@ -17,7 +17,8 @@
 #include <thread>
 #include <vector>
 
-namespace {
+namespace
+{
 std::atomic<char *> shared[256];
 std::atomic<int> faults;
 
