@@ -25,6 +25,13 @@ bool ending_has_crashed(const struct ending *ending)
     return ending->backtrace && ending->backtrace->kind != CRASH_STOPPED;
 }
 
+bool ending_gave_up(const struct ending *ending)
+{
+    if (ending_has_crashed(ending))
+        return ending->backtrace->kind != CRASH_SIGNAL;
+    return ending->state == RANK_EXITED;
+}
+
 const struct stack *ending_stack(const struct ending *ending)
 {
     const struct stack *own = ending->backtrace ? &ending->backtrace->group->stack : NULL;
@@ -89,6 +96,11 @@ static void add_words(struct endings *endings, struct ending *ending, const stru
 {
     enum { MOST_IN_FULL = 64, MOST_IN_BRIEF = 16384 };
     ending->thrown = thrown_read(endings->symbols, view);
+    VIEW_EACH (view, argument, record) {
+        struct argument_record *copy = APPEND(ending->arguments, ending->argument_count);
+        *copy = *record;
+        copy->name[sizeof copy->name - 1] = copy->constant[sizeof copy->constant - 1] = '\0';
+    }
     size_t *heard = &endings->heard[!ending->stop.cause];
     if (*heard < MOST_IN_BRIEF || ending->rank == 0)
         printed_read(&ending->printed, endings->symbols, view,
@@ -203,6 +215,7 @@ void endings_clear(struct endings *endings)
     for (size_t i = 0; i < endings->count; i++) {
         free(endings->items[i].zones);
         printed_clear(&endings->items[i].printed);
+        free(endings->items[i].arguments);
         thrown_destroy(endings->items[i].thrown);
     }
     free(endings->items);

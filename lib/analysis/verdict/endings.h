@@ -26,7 +26,9 @@ struct ending {
     bool stack_is_exit;        /* it ended the process there */
     double stack_age_s;
     struct printed printed; /* empty for most ranks of a large job that were only stopped */
-    struct thrown *thrown;  /* or NULL */
+    struct argument_record *arguments; /* of the MPI call that it failed in */
+    size_t argument_count;
+    struct thrown *thrown; /* or NULL */
 };
 
 /* Set `symbols`, and zero the rest. */
@@ -56,6 +58,8 @@ bool ending_is_clean(const struct ending *ending);
 bool ending_is_unknown(const struct ending *ending);
 /* It wrote a Backtrace, and not merely because it was asked to stop. */
 bool ending_has_crashed(const struct ending *ending);
+/* It ended by a call such as exit, abort or MPI_Abort, and not by a fault or from outside. */
+bool ending_gave_up(const struct ending *ending);
 /* It ended by returning from main, which leaves no frame of its own on the stack. */
 bool ending_returned(const struct ending *ending);
 /* Its Backtrace's stack, else the last one known, else NULL. */

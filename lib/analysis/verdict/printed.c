@@ -103,6 +103,11 @@ static const char *find_start(const char *text, size_t size, const char *message
     return NULL;
 }
 
+bool printed_has(const struct printed *printed, const char *message)
+{
+    return printed->text && memmem(printed->text, printed->size, message, strnlen(message, 24));
+}
+
 const struct printed_line *printed_find(const struct printed *printed, size_t size,
                                         const char *message)
 {

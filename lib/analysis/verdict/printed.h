@@ -30,6 +30,8 @@ void printed_clear(struct printed *printed);
 
 /* How much of the text was printed before that time, as far as can be told. */
 size_t printed_size_before(const struct printed *printed, int64_t unix_ns);
+/* The start of MESSAGE stands in the text. */
+bool printed_has(const struct printed *printed, const char *message);
 /* The line with which MESSAGE, which comes from the first SIZE bytes, was begun. Or NULL. */
 const struct printed_line *printed_find(const struct printed *printed, size_t size,
                                         const char *message);

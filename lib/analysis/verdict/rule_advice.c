@@ -34,6 +34,14 @@ bool rule_mpi_start(struct verdict *verdict, struct ruling *ruling)
     return first && (first->call == CALL_Init || first->call == CALL_Init_thread);
 }
 
+bool rule_illegal_instruction(struct verdict *verdict, struct ruling *ruling)
+{
+    const struct backtrace *crash = first_crash(verdict);
+    ruling->ending = verdict_first(verdict);
+    return crash && crash->signal == SIGILL && crash->cause && !strstr(crash->cause, "raised") &&
+           !strstr(crash->cause, "sent");
+}
+
 bool rule_stack_overflow(struct verdict *verdict, struct ruling *ruling)
 {
     (void)ruling;
@@ -57,7 +65,10 @@ bool rule_heap_damaged(struct verdict *verdict, struct ruling *ruling)
     (void)ruling;
     const struct backtrace *crash = first_crash(verdict);
     return crash && !verdict->rulings[RULE_stack_overflow].holds &&
-           is_in_allocator(&crash->group->stack) && !verdict->evidence.checked.range_count;
+           (verdict->message_kind == MESSAGE_HEAP ||
+            ((crash->kind == CRASH_SIGNAL || crash->kind == CRASH_ABORT) &&
+             is_in_allocator(&crash->group->stack))) &&
+           !verdict->evidence.checked.range_count;
 }
 
 bool rule_try_debugger(struct verdict *verdict, struct ruling *ruling)
@@ -66,6 +77,8 @@ bool rule_try_debugger(struct verdict *verdict, struct ruling *ruling)
     const struct backtrace *crash = first_crash(verdict);
     return crash && crash->kind == CRASH_SIGNAL && !verdict->rulings[RULE_stack_overflow].holds &&
            !verdict->rulings[RULE_heap_damaged].holds &&
+           !verdict->rulings[RULE_illegal_instruction].holds &&
+           !verdict->rulings[RULE_missing_argument].holds &&
            !rankset_has(&verdict->evidence.debugged, verdict->first_rank) && verdict->where &&
            verdict->where->line;
 }
@@ -83,12 +96,6 @@ bool rule_clock_order(struct verdict *verdict, struct ruling *ruling)
     if (verdict->rulings[RULE_rank_failed].holds)
         ruling->ending = order_find_rival(&verdict->evidence.endings, verdict->evidence.first);
     return ruling->ending;
-}
-
-bool rule_hang_message(struct verdict *verdict, struct ruling *ruling)
-{
-    (void)ruling;
-    return verdict->hang.at_fault.range_count && verdict->evidence.log.error_message;
 }
 
 /* The brief waits of a job that is running put nobody at fault. */
@@ -158,5 +165,6 @@ bool rule_missing_ranks(struct verdict *verdict, struct ruling *ruling)
 bool rule_missing_lines(struct verdict *verdict, struct ruling *ruling)
 {
     (void)ruling;
-    return verdict->outcome != OUTCOME_OK;
+    /* Nobody needs a line in a program that refused its input. */
+    return verdict->outcome != OUTCOME_OK && verdict->message_kind != MESSAGE_INPUT;
 }

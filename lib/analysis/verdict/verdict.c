@@ -33,19 +33,6 @@ static void try_rules(struct verdict *verdict, bool deciding)
     }
 }
 
-static const char *find_message(const struct verdict *verdict)
-{
-    const struct ending *first = verdict_first(verdict);
-    if (!verdict->rulings[RULE_rank_failed].holds || !first)
-        return NULL;
-    const struct backtrace *crash = ending_has_crashed(first) ? first->backtrace : NULL;
-    if (crash && crash->message)
-        return crash->message;
-    bool chose_to = crash ? crash->kind == CRASH_MPI_ABORT || crash->kind == CRASH_ABORT
-                          : first->state == RANK_EXITED;
-    return chose_to ? verdict->evidence.log.error_message : NULL;
-}
-
 struct verdict *verdict_make(const char *folder, struct symbols *symbols, int launcher_status)
 {
     struct verdict *verdict = xcalloc(1, sizeof *verdict);
@@ -68,12 +55,11 @@ struct verdict *verdict_make(const char *folder, struct symbols *symbols, int la
         job_log_find_words(&evidence->log, -1);
         verdict_collect_stacks(verdict);
     }
-    verdict->message = find_message(verdict);
     try_rules(verdict, false);
     verdict_find_called(verdict);
     stack_groups_sort(&verdict->stacks);
     verdict_collect_values(verdict);
-    verdict->needs_log = !evidence->log.error_message &&
+    verdict->needs_log = !verdict->message && !evidence->log.error_message &&
                          !(verdict->where && verdict->where->line) &&
                          (verdict->outcome == OUTCOME_FAILED ||
                           (verdict->outcome == OUTCOME_CRASHED && !verdict->where));

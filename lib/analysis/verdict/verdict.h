@@ -58,6 +58,7 @@ struct verdict {
     const struct frame *where;  /* or NULL */
     const char *called;         /* the library's function that `where` is a call of, or NULL */
     const char *message;        /* the first rank's own words on why it ended, or NULL; borrowed */
+    enum message_kind message_kind; /* what the catalogue makes of them */
     struct ruling rulings[RULE_COUNT];
 
     struct stack_groups stacks;  /* those at fault first; an `origin` is an ending, or NULL */

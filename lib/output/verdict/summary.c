@@ -76,6 +76,15 @@ static json_t *texts_json(char *const *texts, size_t count)
     return list;
 }
 
+static json_t *output_json(const struct verdict *verdict)
+{
+    const struct ending *first = endings_find(&verdict->evidence.endings, verdict->first_rank);
+    if (!first || !first->printed.size)
+        return json_null();
+    return json_pack("{si so sI}", "rank", first->rank, "text", json_text(first->printed.text),
+                     "unix_ns", (json_int_t)first->printed.unix_ns);
+}
+
 json_t *verdict_json(const struct verdict *verdict)
 {
     const struct profile *profile = verdict->profile;
@@ -112,6 +121,7 @@ json_t *verdict_json(const struct verdict *verdict)
         {"notes", texts_json(verdict->notes, verdict->note_count)},
         {"stacks", stack_groups_json(&stacks)},
         {"waits", hang_json(&verdict->hang)},
+        {"last_output", output_json(verdict)},
         {"log_tail", json_text(verdict->outcome == OUTCOME_OK ? NULL : verdict->log_tail)},
     };
     json_t *summary = json_object();

@@ -1,5 +1,7 @@
 #include "output/verdict/verdict_text.h"
 
+#include "common/memory.h"
+#include "common/text.h"
 #include "output/stacks/stacks_print.h"
 #include "output/verdict/hang_text.h"
 
@@ -52,16 +54,32 @@ static void print_stacks(FILE *out, const struct verdict *verdict)
                 verdict->stacks.count - MOST_GROUPS);
 }
 
+/* The last lines of the SIZE bytes of TEXT. */
+static void print_end(FILE *out, const char *text, size_t size)
+{
+    enum { LONGEST_LINE = 400 };
+    const char *start = text + size;
+    for (int lines = 0; start > text && (start[-1] != '\n' || lines++ < LOG_LINES);)
+        start--;
+    char *copy = xstrndup(start, text + size - start), *cursor = copy;
+    for (char *line; (line = text_next_line(&cursor));) {
+        text_make_printable(line);
+        fprintf(out, "  | %.*s\n", LONGEST_LINE, line);
+    }
+    free(copy);
+}
+
 static void print_log(FILE *out, const struct verdict *verdict)
 {
-    const char *tail = verdict->log_tail, *start = tail + strlen(tail);
-    for (int lines = 0; start > tail && (start[-1] != '\n' || lines++ < LOG_LINES);)
-        start--;
     fprintf(out, "\nThe end of %s:\n", verdict->log_name);
-    for (size_t length; *start; start += length + 1) {
-        length = strcspn(start, "\n");
-        fprintf(out, "  | %.*s\n", (int)length, start);
-    }
+    print_end(out, verdict->log_tail, strlen(verdict->log_tail));
+}
+
+static void print_output(FILE *out, const struct ending *ending, const char *remark)
+{
+    int64_t end_ns = ending->backtrace ? ending->backtrace->unix_ns : 0;
+    fprintf(out, "\nThe last output of rank %d%s:\n", ending->rank, remark);
+    print_end(out, ending->printed.text, printed_size_before(&ending->printed, end_ns));
 }
 
 const char *verdict_heading(const struct verdict *verdict)
@@ -90,8 +108,16 @@ void verdict_print(FILE *out, const struct verdict *verdict)
         putc('\n', out);
         hang_print(out, &verdict->hang);
     }
-    print_stacks(out, verdict);
-    if (verdict->needs_log && verdict->log_tail && *verdict->log_tail)
+    /* A packaged program that refused its input has said all that there is to say. */
+    if (verdict->message_kind != MESSAGE_INPUT ||
+        (verdict->where && verdict->where->line && verdict->where->module))
+        print_stacks(out, verdict);
+    const struct ending *first = verdict->rulings[RULE_rank_failed].ending;
+    if (first && first->printed.size && first->backtrace && first->printed.unflushed)
+        print_output(out, first, ", some of which was never flushed to the log");
+    else if (verdict->needs_log && first && first->printed.size)
+        print_output(out, first, "");
+    else if (verdict->needs_log && verdict->log_tail && *verdict->log_tail)
         print_log(out, verdict);
     if (verdict->failure_finding_count || verdict->note_count)
         putc('\n', out);

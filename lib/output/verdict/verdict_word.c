@@ -68,6 +68,9 @@ void verdict_word(struct verdict *verdict)
     if (verdict->rulings[RULE_rank_failed].holds)
         wording_ending(
             &(struct wording){NULL, verdict, evidence, &verdict->rulings[RULE_rank_failed]});
+    for (size_t i = 0; catalogue_problem(i); i++)
+        *APPEND(verdict->notes, verdict->note_count) =
+            xasprintf("left out %s", catalogue_problem(i));
     verdict->failure_finding_count = verdict->finding_count;
     for (size_t i = 0; verdict->profile && i < verdict->profile->finding_count; i++)
         *APPEND(verdict->findings, verdict->finding_count) =

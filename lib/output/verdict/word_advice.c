@@ -2,6 +2,7 @@
 #include "output/verdict/wording.h"
 
 #include "analysis/verdict/order.h"
+#include "analysis/verdict/rule_exception.h"
 #include "analysis/verdict/rules.h"
 #include "common/memory.h"
 #include "common/signal_name.h"
@@ -10,6 +11,7 @@
 #include "output/verdict/hang_text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void word_sigkill(const struct wording *wording)
 {
@@ -26,6 +28,27 @@ void word_mpi_start(const struct wording *wording)
                  "--mpi=list; profile-ranks chooses one if it starts the ranks");
 }
 
+void word_illegal_instruction(const struct wording *wording)
+{
+    const struct ending *first = wording->ruling->ending;
+    const struct stack *stack = ending_stack(first);
+    const char *module = stack && stack->count ? stack->frames[0].frame.module : NULL;
+    if (strstr(first->backtrace->cause, "trap")) {
+        wording_find(wording, "next_step",
+                     "a compiler puts a trap where the code cannot go on, such as the end of a "
+                     "function that returns no value, or a null pointer: build with -Wall");
+        return;
+    }
+    wording_cause(
+        wording,
+        "SIGILL: an illegal instruction, most likely because %s was built for another processor",
+        module ? basename(module) : "the program");
+    wording_find(wording, "wrong_processor",
+                 "use a build for the processor of %s: rebuild there, or without -march=native, "
+                 "-xHost and the like, or ask for the kind of node that it was built on",
+                 first->host && *first->host ? first->host : "that node");
+}
+
 void word_stack_overflow(const struct wording *wording)
 {
     wording_find(wording, "stack_overflow",
@@ -36,8 +59,19 @@ void word_stack_overflow(const struct wording *wording)
 
 void word_heap_damaged(const struct wording *wording)
 {
+    const struct verdict *verdict = wording->verdict;
+    const char *what =
+        verdict->message ? verdict->message : verdict_first(verdict)->backtrace->cause;
+    bool is_bad_free =
+        what && (strstr(what, "double free detected") || strstr(what, "invalid pointer"));
+    wording_cause(
+        wording, "%s: %s", what ? what : "a crash in the allocator",
+        is_bad_free
+            ? "this block was freed before or is not the heap's, or the heap was damaged earlier"
+            : "the heap was most likely damaged earlier, and this line only noticed it");
     wording_find(wording, "heap_damaged",
-                 "the heap may have been damaged before this line; to find where, run it under "
+                 "look for a write past the end of an array, or a use after free. To find where, "
+                 "run it under "
                  "debug-ranks --ranks %d --tool memcheck",
                  wording->verdict->first_rank);
 }
@@ -68,13 +102,14 @@ void word_clock_order(const struct wording *wording)
                  first->host);
 }
 
-void word_hang_message(const struct wording *wording)
-{
-    wording_find(wording, "log", "the log says \"%s\"", wording->evidence->log.error_message);
-}
-
 void word_hang_advice(const struct wording *wording)
 {
+    if (wording->verdict->message || exception_is_cause(wording->verdict)) {
+        wording_find(wording, "next_step",
+                     "an error on one rank leaves the others waiting: end the job with MPI_Abort "
+                     "there, before any destructor or clean-up makes a collective call");
+        return;
+    }
     char *advice = hang_advice(&wording->verdict->hang);
     wording_find(wording, "next_step", "%s", advice);
     free(advice);
@@ -128,7 +163,11 @@ void word_missing_lines(const struct wording *wording)
     const struct verdict *verdict = wording->verdict;
     if (verdict->where)
         symbols_source(verdict->symbols, verdict->where, 0); /* so that an edit is remarked on */
+    /* The user cannot rebuild what the site installed, and needs no lines from a library. */
+    bool is_packaged =
+        verdict->where && (verdict->where->line || frame_is_installed(verdict->where));
     const char *remark;
     for (size_t i = 0; (remark = backtraces_remark(&wording->evidence->backtraces, i)); i++)
-        wording_note(wording, "%s", remark);
+        if (!is_packaged || !strstr(remark, "built without -g"))
+            wording_note(wording, "%s", remark);
 }

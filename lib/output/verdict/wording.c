@@ -16,7 +16,7 @@ __attribute__((format(printf, 1, 0))) static char *format_text(const char *forma
     return text;
 }
 
-static void put_place(FILE *out, const struct verdict *verdict)
+static void put_place(FILE *out, const struct verdict *verdict, const char *cause)
 {
     const struct frame *where = verdict->where;
     const struct ending *first = verdict_first(verdict);
@@ -24,7 +24,7 @@ static void put_place(FILE *out, const struct verdict *verdict)
                      verdict->outcome == OUTCOME_KILLED;
     const char *seen = is_sample ? "last seen " : "";
     if (where && where->line) {
-        if (verdict->called)
+        if (verdict->called && !strstr(cause, verdict->called))
             fprintf(out, ", %sin %s, called at ", seen, verdict->called);
         else
             fputs(is_sample ? ", last seen at " : ", ", out);
@@ -33,7 +33,7 @@ static void put_place(FILE *out, const struct verdict *verdict)
         char *name = frame_name(where);
         fprintf(out, ", %sin %s", seen, name);
         free(name);
-    } else if (verdict->called) {
+    } else if (verdict->called && !strstr(cause, verdict->called)) {
         fprintf(out, ", in %s", verdict->called);
     }
 }
@@ -43,13 +43,15 @@ void wording_cause(const struct wording *wording, const char *format, ...)
     const struct verdict *verdict = wording->verdict;
     va_list args;
     va_start(args, format);
-    vfprintf(wording->out, format, args);
+    char *cause = format_text(format, args);
     va_end(args);
+    fputs(cause, wording->out);
     if (verdict->first_rank >= 0)
         fprintf(wording->out, " (rank %d", verdict->first_rank);
     else
         fputs(" (rank unknown", wording->out);
-    put_place(wording->out, verdict);
+    put_place(wording->out, verdict, cause);
+    free(cause);
     putc(')', wording->out);
 }
 
