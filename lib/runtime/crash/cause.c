@@ -136,6 +136,17 @@ static const char *name_arithmetic_fault(int code)
     }
 }
 
+/* x86's ud2, which no processor is meant to run. */
+static bool is_compilers_trap(const uint8_t *code)
+{
+#ifdef __x86_64__
+    return memory_is_readable((uintptr_t)code, 2) && code[0] == 0x0f && code[1] == 0x0b;
+#else
+    (void)code;
+    return false;
+#endif
+}
+
 static void describe_signal(const struct cause *cause, struct safe_text *text)
 {
     static const char *const verbs[] = {" at", " reading", " writing", " jumping to"};
@@ -155,7 +166,8 @@ static void describe_signal(const struct cause *cause, struct safe_text *text)
     } else if (cause->signal == SIGFPE) {
         safe_put(text, name_arithmetic_fault(info->si_code));
     } else if (cause->signal == SIGILL) {
-        safe_put(text, " (illegal instruction)");
+        safe_put(text, is_compilers_trap(info->si_addr) ? " (a trap that the compiler put there)"
+                                                        : " (illegal instruction)");
     }
 }
 
