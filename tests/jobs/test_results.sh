@@ -98,6 +98,18 @@ test_a_file_from_another_run_is_no_result() {
     assert_json "$(<out/job/summary.json)" '.results == {x: 2, y: null}'
 }
 
+test_each_case_has_its_own_result_file_though_an_old_one_lies_about() {
+    echo old >answer
+    cat >job.yaml <<'END'
+name: s
+steps: [{command: [sh, -c, 'echo x {n} >"$0"', answer]}]
+sweep: {n: [1, 2]}
+results: {x: {file: answer, pattern: 'x (.)'}}
+END
+    run run-job --local job.yaml
+    assertEquals '1 2 old' "$(column x) $(<answer)"
+}
+
 test_repeats_give_medians_and_ranges() {
     write_note_program
     cat >job.yaml <<'END'
@@ -153,7 +165,7 @@ END
     assert_status 1
     local page
     page=$(<out/s/report.html)
-    assert_has "$OUT" 'setup failed: `cat mesh1` exited with status 1; the log ends with "cat: mesh1: No such file'
+    assert_has "$OUT" 'setup failed: `cat mesh1` exited with status 1; the log says "cat: mesh1: No such file'
     assert_has "$(cat out/s/n=1-*/report.html)" 'cat mesh1'
     assert_has "$page" 'cat: mesh12: No such file'
     assert_matches "$page" '<code>echo --n=12 [^<]*</code> <span>ended 2[0-9]{3}-'

@@ -44,7 +44,7 @@ END
     assert_runs 0 ''
     echo 2 >post.in
     assert_runs 0 'post'
-    assert_matches "$OUT" '^2'
+    assert_matches "$OUT" $'^2\n'
     echo 2 >mesh.in
     assert_runs 0 'mesh|post'
     assert_runs 0 'mesh|post' --force
@@ -60,7 +60,7 @@ steps:
 END
     touch break-scale
     assert_runs 3 'first|mesh|scale'
-    assert_json "$(<out/job/summary.json)" '.text | startswith("step '\''scale'\'': ")'
+    assert_json "$(<out/job/summary.json)" '(.text | startswith("step '\''scale'\'': ")) and (.steps | length) == 3'
     rm break-scale
     assert_runs 0 'mesh|scale'
     assertEquals 'scaled once' 10 "$(cat out/job/case-*/work/size)"
@@ -84,6 +84,7 @@ END
     rm break-mesh-2
     assert_runs 0 'mesh 2'
     assertEquals 'each has a copy' 'cells 1 a cells 1 b cells 2 a cells 2 b' "$(cat out/s/n=*/work/mesh.in | xargs)"
+    assert_json "$(list-jobs --format json out)" '[.jobs[] | select(.id == "step-mesh")] | length == 3'
     assert_runs 0 '' sweep.angle=c
     echo 'cells {n}0' >mesh.in
     assert_runs 0 'mesh 10' sweep.n=1
@@ -164,6 +165,24 @@ END
     assert_state out/job/case-*/ '.state == "unfinished"'
     assert_runs 0 solve
     assertEquals try "$(cat out/job/case-*/work/field)"
+}
+
+test_a_shared_step_that_was_killed_outright_starts_again() {
+    write_note_program
+    program mesh <<END
+echo try >>cells
+[[ -e $PWD/again ]] || { touch "$PWD/again"; kill -KILL \$RUNNER; exit 1; }
+END
+    cat >job.yaml <<'END'
+steps:
+  - {name: mesh, shared: true, setup: 'export RUNNER=$PPID', command: [./mesh]}
+  - {name: solve, command: [./note, solve]}
+END
+    run run-job --local job.yaml
+    assert_status 1
+    wait_until 60 compgen -G 'out/job/shared/*/step-mesh/report.html' >/dev/null
+    assert_runs 0 solve
+    assertEquals try "$(cat out/job/case-*/work/cells)"
 }
 
 test_new_keys_are_still_free_as_names_of_values() {

@@ -87,7 +87,11 @@ static bool is_new(struct job_search *search, uint64_t inode, dev_t device)
 static bool add_if_collected(struct job_search *search, int at, const char *parent,
                              const char *name)
 {
-    char relative[NAME_MAX + 64], *folder = xasprintf("%s/%s", parent, name);
+    char relative[NAME_MAX + 64];
+    snprintf(relative, sizeof relative, "%s/" RUNFILE_COPY, name);
+    if (text_starts_with(name, RUNFILE_STEP) && faccessat(at, relative, F_OK, 0) == 0)
+        return true; /* It is counted where it ran. */
+    char *folder = xasprintf("%s/%s", parent, name);
     snprintf(relative, sizeof relative, "%s/" RUNFILE_USAGE, name);
     bool is_collected = add_file(search, at, relative, parent, strcmp(name, ".") ? folder : parent);
     for (int attempt = 1, more = is_collected; more; attempt++) {

@@ -91,7 +91,10 @@ static void carry_over(const struct job *job, const char *word, struct words *co
         words_add(command, "%.*s%s/%s", (int)(name - word), word, job->submitted_from, name);
     else
         words_add(command, "%s", word);
-    if (first[strspn(first, ".")] && access(path, F_OK) == 0)
+    /* Through a link to an old result, all cases would write one file. */
+    bool is_result =
+        !strchr(name, '/') && text_is_among(name, (const char *const *)job->result_files.items);
+    if (first[strspn(first, ".")] && !is_result && access(path, F_OK) == 0)
         words_add(links, "%s", path);
     free(path);
     free(first);

@@ -178,6 +178,17 @@ static int read_templates(struct job *job, const struct config *node, struct err
     return 0;
 }
 
+static void read_result_files(struct job *job)
+{
+    const struct config *results = config_find(job->config, "results");
+    for (size_t i = 0; results && i < results->count; i++) {
+        const struct config *file = config_find(results->children[i], "file");
+        if (file && file->text)
+            words_append(&job->result_files,
+                         file->text + (text_starts_with(file->text, "./") ? 2 : 0), NULL);
+    }
+}
+
 static int read_job(struct job *job, struct error *err)
 {
     const struct config *config = job->config;
@@ -207,6 +218,7 @@ static int read_job(struct job *job, struct error *err)
         return config_error(config_find(config, "directory"), err,
                             "cannot go with `%s`, which runs the program among its copies",
                             job->stage.count ? "stage" : "template");
+    read_result_files(job);
     return launch_read_options(job, err);
 }
 
@@ -224,8 +236,9 @@ void job_destroy(struct job *job)
 {
     if (!job)
         return;
-    struct words *lists[] = {&job->command, &job->env,    &job->modules,   &job->setup, &job->stage,
-                             &job->after,   &job->launch, &job->templates, &job->filled};
+    struct words *lists[] = {&job->command, &job->env,         &job->modules, &job->setup,
+                             &job->stage,   &job->after,       &job->launch,  &job->templates,
+                             &job->filled,  &job->result_files};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         words_clear(lists[i]);
     for (size_t i = 0; i < job->step_count; i++)

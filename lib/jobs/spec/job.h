@@ -16,10 +16,11 @@ struct job {
     struct words command;
     struct words env; /* NAME=VALUE */
     struct words modules, setup, stage, after;
-    const char *input;      /* the file for its stdin, or NULL */
-    struct words templates; /* the files to fill in */
-    struct words filled;    /* where each goes, in the work folder */
-    struct words launch;    /* profile-ranks or debug-ranks, and its options other than -n */
+    const char *input;         /* the file for its stdin, or NULL */
+    struct words templates;    /* the files to fill in */
+    struct words filled;       /* where each goes, in the work folder */
+    struct words result_files; /* that `results` names, so that the program writes them */
+    struct words launch;       /* profile-ranks or debug-ranks, and its options other than -n */
     int64_t ranks, threads, cpus_per_rank;
     int64_t tasks; /* of `cpus_per_rank` each, that hold it; its ranks, unless it has steps */
     int signal;    /* sent before the time limit, or 0 */

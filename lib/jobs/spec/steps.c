@@ -109,6 +109,7 @@ static int add_step(struct job *job, const struct config *node, struct error *er
         return -1;
     if (!config_find(node, "threads") && config_find(job->config, "slurm.cpus-per-task"))
         step->cpus_per_rank = MAX(step->cpus_per_rank, job->cpus_per_rank);
+    words_add_all(&step->result_files, &job->result_files);
     *APPEND(job->steps, job->step_count) = step;
     job->shared_steps += shared;
     return 0;

@@ -64,6 +64,18 @@ int shared_prepare(const struct job *job, const char *sweep, bool force, struct 
     return result;
 }
 
+/* Half a copy must not pass for a finished step. */
+static void settle_copy(const char *folder, const char *step, bool is_whole)
+{
+    struct error ignored;
+    char *copy = xasprintf("%s/%s", folder, step);
+    if (is_whole)
+        record_write_file(copy, RUNFILE_COPY, "", &ignored);
+    else
+        file_remove_tree(copy, &ignored);
+    free(copy);
+}
+
 int shared_copy(const struct run *shared, const char *folder, bool with_files, struct error *err)
 {
     enum { TIMEOUT_S = 7 * 86400 };
@@ -85,13 +97,9 @@ int shared_copy(const struct run *shared, const char *folder, bool with_files, s
     if (status)
         error_set(err, "copying %s: %s", shared->folder,
                   status > 0 ? text_trim(printed.err) : "cp did not run");
-    for (size_t i = 0; status && i < names.count; i++)
-        if (footprint_is_step(shared->folder, names.items[i])) {
-            struct error ignored;
-            char *copy = xasprintf("%s/%s", folder, names.items[i]);
-            file_remove_tree(copy, &ignored);
-            free(copy);
-        }
+    for (size_t i = 0; i < names.count; i++)
+        if (footprint_is_step(shared->folder, names.items[i]))
+            settle_copy(folder, names.items[i], status == 0);
     free(printed.out);
     free(printed.err);
     words_clear(&command);

@@ -252,7 +252,8 @@ static int work_on(const struct job *job, char *folder, const atomic_int *signal
     name[-1] = '\0';
     if (case_run(job, folder, name, signal, &status, err) < 0)
         return -1;
-    print_ending(name, &status);
+    if (config_find(job->config, "case")->count) /* The table says it of a case that is alone. */
+        print_ending(name, &status);
     return 0;
 }
 

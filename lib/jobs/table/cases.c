@@ -45,7 +45,6 @@ static void read_verdict(struct case_row *row, json_t *summary)
     if (explains) {
         row->verdict = text_in(summary, "text");
         row->step = text_in(summary, "step");
-        row->where = json_incref(json_object_get(summary, "where"));
     }
     if (!row->verdict && case_went_wrong(row))
         row->verdict = *row->status.cause ? xstrdup(row->status.cause)
@@ -278,7 +277,6 @@ void cases_destroy(struct case_table *table)
         free(run->step);
         free(run->build_id);
         free(run->results);
-        json_decref(run->where);
         json_decref(run->stored_results);
     }
     for (size_t i = 0; i < table->series_count; i++) {

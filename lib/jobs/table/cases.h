@@ -20,7 +20,6 @@ struct case_row {
     struct job_status status;
     char *outcome;  /* its verdict's, or else its state */
     char *verdict;  /* the sentence, or NULL */
-    json_t *where;  /* the verdict's frame, or NULL */
     char *step;     /* that went wrong, or NULL */
     char *build_id; /* or NULL */
     bool has_report;

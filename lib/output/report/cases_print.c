@@ -98,15 +98,33 @@ static json_t *case_json(const struct case_table *table, const struct case_row *
     return entry;
 }
 
+/* A job that has steps or results, but no sweep, is one job to whoever reads its summary. */
+static void add_lone_verdict(json_t *summary, const struct case_table *table)
+{
+    static const char *const keys[] = {"ranks_at_fault", "where", "findings", "step", "steps"};
+    const struct case_row *row = table->rows;
+    char *path = xasprintf("%s/%s/" RUNFILE_SUMMARY, table->folder, row->folder);
+    json_t *own = row->has_report ? json_load_file(path, 0, NULL) : NULL;
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (json_object_get(own, keys[i]))
+            json_object_set(summary, keys[i], json_object_get(own, keys[i]));
+    if (case_went_wrong(row))
+        json_object_set_new(summary, "outcome", json_text(row->outcome));
+    json_decref(own);
+    free(path);
+}
+
 json_t *cases_json(const struct case_table *table)
 {
     json_t *cases = json_array();
     for (size_t i = 0; i < table->count; i++)
         json_array_append_new(cases, case_json(table, &table->rows[i]));
-    json_t *summary = json_pack(
-        "{si so ss so s[] sO? s[] so}", "version", SUMMARY_VERSION, "run", json_text(table->name),
-        "outcome", table->outcome, "text", json_text(table->text), "ranks_at_fault", "where",
-        table->count == 1 ? table->rows->where : NULL, "findings", "cases", cases);
+    json_t *summary =
+        json_pack("{si so ss so s[] sn s[] so}", "version", SUMMARY_VERSION, "run",
+                  json_text(table->name), "outcome", table->outcome, "text", json_text(table->text),
+                  "ranks_at_fault", "where", "findings", "cases", cases);
+    if (!table->names.count && table->repeat == 1)
+        add_lone_verdict(summary, table);
     if (table->count == 1 && table->results.count)
         json_object_set_new(summary, "results", results_json(table, table->rows));
     return summary;

@@ -39,6 +39,7 @@ const struct run_file run_files[] = {
     {RUNFILE_SUBMISSIONS, "run-job", 0},
     {RUNFILE_RESULTS, "run-job", ATTEMPT | PRIVATE},
     {RUNFILE_STEP "*", "run-job", 0},
+    {RUNFILE_COPY, "run-job", 0},
     {RUNFILE_FOOTPRINT, "run-job", PRIVATE},
     {RUNFILE_SHARED_STEPS, "run-job", 0},
     {RUNFILE_WORK, "run-job", 0},

@@ -45,6 +45,7 @@
 #define RUNFILE_WORK "work"
 #define RUNFILE_RESULTS "results.json"
 #define RUNFILE_STEP "step-" /* before the name of one of a case's steps */
+#define RUNFILE_COPY ".copy"
 #define RUNFILE_FOOTPRINT "step.txt"
 
 /* In a sweep's folder. */
