@@ -5,6 +5,7 @@
 #include "launch/slurm/allocation.h"
 #include "output/collect/collect.h"
 #include "output/report/report.h"
+#include "output/report/secrets.h"
 #include "output/verdict/summary.h"
 #include "rundir/folder/files.h"
 #include "rundir/runs/run_folder.h"
@@ -82,7 +83,7 @@ static const struct argp argp = {
 
 static int collect_sweep(const struct options *options, const char *folder, struct error *err)
 {
-    struct case_table *table = cases_read(folder, err);
+    struct case_table *table = cases_read(folder, secrets_are_in, err);
     if (!table)
         return -1;
     json_t *summary = cases_json(table);

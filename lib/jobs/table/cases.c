@@ -237,7 +237,8 @@ static void note_builds(struct case_table *table)
     }
 }
 
-struct case_table *cases_read(const char *folder, struct error *err)
+struct case_table *cases_read(const char *folder, bool (*is_secret)(const char *value),
+                              struct error *err)
 {
     json_t *source = record_read_sweep(folder, err), *entry;
     if (!source)
@@ -249,6 +250,7 @@ struct case_table *cases_read(const char *folder, struct error *err)
                                  .name = name ? name : "sweep",
                                  .weak = scaling && strcmp(scaling, "weak") == 0,
                                  .command = json_string_value(json_object_get(source, "command")),
+                                 .is_secret = is_secret,
                                  .source = source};
     size_t i;
     json_array_foreach (json_object_get(source, "results"), i, entry)

@@ -62,13 +62,16 @@ struct case_table {
     struct case_series *series;
     size_t series_count;
     struct words notes;
+    bool (*is_secret)(const char *value);
     json_t *source;
 };
 
 bool cases_folder_is_sweep(const char *folder);
 
-/* FOLDER is borrowed. The caller destroys the result. */
-struct case_table *cases_read(const char *folder, struct error *err);
+/* FOLDER is borrowed. The caller destroys the result. A value that IS_SECRET is never shortened,
+ * since a part of it could no longer be recognised and masked. */
+struct case_table *cases_read(const char *folder, bool (*is_secret)(const char *value),
+                              struct error *err);
 void cases_destroy(struct case_table *table); /* accepts NULL */
 
 /* Fill in `short_values`. */

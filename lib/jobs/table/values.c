@@ -86,7 +86,7 @@ static json_t *shorten(const struct case_table *table, const char *name)
         words_append(&values, value, NULL);
     words_sort(&values);
     for (size_t i = 0; i < values.count; i++) {
-        if (strlen(values.items[i]) <= LONGEST_VALUE)
+        if (strlen(values.items[i]) <= LONGEST_VALUE || table->is_secret(values.items[i]))
             continue;
         char *text = shortened(&values, i);
         /* Values that differ in three places or more may still look alike. */

@@ -123,8 +123,6 @@ static void add_results(struct description *all, const struct case_table *cases)
                                  {CELL_TEXT, i, 0, result_of},
                                  .flags = COLUMN_EXACT,
                                  .only = i < MOST_SHOWN ? IN_TEXT | IN_CSV : IN_CSV});
-        if (i < MOST_SHOWN)
-            add(all, (struct column){NULL, name, {CELL_DRAWN, i, 0, result_of}, .only = IN_HTML});
         if (cases->repeat == 1)
             continue;
         add(all, (struct column){table_own(&all->table, xasprintf("%s_min", name)),
@@ -176,6 +174,11 @@ struct data_table cases_describe(const struct case_table *cases, const struct ca
                                       {CELL_TEXT, i, 0, value_of},
                                       .only = i < MOST_SHOWN ? IN_HTML | IN_CSV : IN_CSV});
     }
+    /* On the page, what the study was run for comes before what it cost. */
+    for (uint32_t i = 0; i < cases->results.count && i < MOST_SHOWN; i++)
+        add(&all,
+            (struct column){
+                NULL, cases->results.items[i], {CELL_DRAWN, i, 0, result_of}, .only = IN_HTML});
     add_all(&all, cores);
     if (cases->repeat > 1)
         add_all(&all, repeats);

@@ -95,17 +95,9 @@ void html_value(FILE *out, const char *name, const char *value, size_t most)
               most);
 }
 
-static bool has_secret(const char *text)
-{
-    char *masked = secrets_mask(text);
-    bool differs = strcmp(masked, text) != 0;
-    free(masked);
-    return differs;
-}
-
 void html_link(FILE *out, const char *folder, const char *text)
 {
-    bool links = !has_secret(folder);
+    bool links = !secrets_are_in(folder);
     if (links) {
         fputs("<a href='", out);
         text_put_html(out, folder);
@@ -118,7 +110,7 @@ void html_link(FILE *out, const char *folder, const char *text)
 void html_csv_href(FILE *out, const char *csv, size_t size)
 {
     enum { LARGEST_EMBEDDED = 512 << 10 };
-    bool embeds = size <= LARGEST_EMBEDDED && !has_secret(csv);
+    bool embeds = size <= LARGEST_EMBEDDED && !secrets_are_in(csv);
     for (const char *key = csv; embeds && *key && *key != '\n';) {
         size_t length = strcspn(key, ",\n");
         embeds = !secret_is_name(key, length);

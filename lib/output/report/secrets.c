@@ -216,3 +216,11 @@ char *secrets_mask(const char *text)
     memcpy(to, copied, strlen(copied) + 1);
     return masked;
 }
+
+bool secrets_are_in(const char *text)
+{
+    char *masked = secrets_mask(text);
+    bool differs = strcmp(masked, text) != 0;
+    free(masked);
+    return differs;
+}

@@ -13,5 +13,6 @@ bool secret_is_name(const char *name, size_t length);
 
 /* TEXT with SECRET_MASK for each secret in it, for the caller to free. Takes linear time. */
 char *secrets_mask(const char *text);
+bool secrets_are_in(const char *text);
 
 #endif
