@@ -80,7 +80,8 @@ struct path {
     struct position own; /* where its own samples ended, which may be in an MPI call */
     bool in_mpi;         /* it or a caller is one of MPI's own frames */
     bool in_program;     /* it or a caller is the user's code */
-    bool waiting; /* below the user's code, it is in a function that waits for other threads */
+    bool waiting;   /* below the user's code, it is in a function that waits for other threads */
+    bool in_openmp; /* in the OpenMP library, or in libc below that */
     struct code code;
 };
 

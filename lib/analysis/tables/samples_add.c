@@ -44,7 +44,12 @@ static void read_step(struct merger *merger, struct step *steps, uint32_t id)
     step->parent = record->parent < id ? record->parent : 0;
     find_path(merger, step, &steps[step->parent], record);
     double blocked_s = (double)record->blocked_ns * 1e-9;
-    if (record->blocked_ns && !record->call) {
+    double running_s = (double)record->running_ns * 1e-9;
+    if (record->flags & SAMPLE_OTHER_THREAD && merger->samples.paths[step->path].in_openmp) {
+        /* Spinning or asleep, it waits for work. */
+        merger->profile->samples.idle_s += running_s + blocked_s;
+        running_s = blocked_s = 0;
+    } else if (record->blocked_ns && !record->call) {
         const struct path *path = &merger->samples.paths[step->path];
         if (!(record->flags & SAMPLE_OTHER_THREAD))
             merger->row->work_s += blocked_s;
@@ -54,7 +59,7 @@ static void read_step(struct merger *merger, struct step *steps, uint32_t id)
             blocked_s = 0;
         }
     }
-    step->own = (struct time){(double)record->running_ns * 1e-9 + blocked_s, blocked_s};
+    step->own = (struct time){running_s + blocked_s, blocked_s};
 }
 
 static void add_cost(struct merger *merger, uint32_t spot_id, uint32_t callee, struct time time)

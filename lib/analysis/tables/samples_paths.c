@@ -2,6 +2,7 @@
  * code, so that is worked out once and remembered. */
 #include "analysis/tables/merger.h"
 
+#include "analysis/symbols/openmp_frames.h"
 #include "common/memory.h"
 
 #include <stdlib.h>
@@ -32,6 +33,8 @@ static void note_idling(const struct merger *merger, struct path *path)
         const struct frame *frame = spot_at(merger, &path->code, n)->frame;
         path->in_program |= frame->own;
         path->waiting = !frame->own && (path->waiting || is_waiting_function(frame->function));
+        path->in_openmp =
+            frame_is_openmp(frame) || (path->in_openmp && frame_is_in_library(frame, "libc.so"));
     }
 }
 

@@ -63,3 +63,9 @@ const char *slurm_step_array_task(char bytes[static 48])
     safe_join(&id, array, "_", task, NULL);
     return bytes;
 }
+
+uint32_t slurm_step_cpus_per_task(void)
+{
+    int64_t cpus = safe_number(getenv("SLURM_CPUS_PER_TASK"));
+    return cpus > 0 && cpus <= UINT16_MAX ? (uint32_t)cpus : 0;
+}

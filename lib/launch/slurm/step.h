@@ -26,6 +26,9 @@ struct slurm_step slurm_step_read(step_lookup *lookup, const void *environment);
 /* Is TASK, whose parent is PARENT, what sbatch or salloc ran, and so no task of a step? */
 bool slurm_task_is_script(const struct slurm_step *step, int32_t task, int32_t parent);
 
+/* What Slurm gave this process, or 0. */
+uint32_t slurm_step_cpus_per_task(void);
+
 /* This process's job as "12_3", in BYTES, if that is a task of an array; otherwise NULL. */
 const char *slurm_step_array_task(char bytes[static 48]);
 

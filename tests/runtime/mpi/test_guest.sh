@@ -19,7 +19,7 @@ test_needs_only_libc_and_exports_only_its_interface() {
     # Outside its own interface, the core defines only what libc does.
     comm -23 <(exports "$BUILD/lib/librankwise.so") \
         <(ldd "$LIBRARY" | awk '/=>/ { print $3 }' | xargs nm -D | sed 's/.* //; s/@.*//' | sort -u) >own
-    assertEquals "" "$(grep -vE '^(rankwise_|__isoc23_|__asan_|__assert|__cxa_)' own)"
+    assertEquals "" "$(grep -vE '^(rankwise_|ompt_start_tool|__isoc23_|__asan_|__assert|__cxa_)' own)"
 }
 
 # What the loader of glibc 2.17 asks of a library. `make test-abis` runs that loader itself.
