@@ -12,8 +12,8 @@
 /* Whether a stake that rests on differences in timing is large enough. Short runs are noisier, so
  * they need up to 5 more points of the run. */
 bool findings_stand_out(const struct profile *profile, double stake_s);
-/* How long the run can have been held up by ranks that had no core. */
-double findings_queued_s(const struct profile *profile);
+/* How long the run can have been held up by ranks that had no core, outside MPI or anywhere. */
+double findings_queued_s(const struct profile *profile, bool in_mpi_too);
 
 /* Each reports what it finds with profile_add_finding. */
 #define FINDER(name) void name(struct profile *profile);

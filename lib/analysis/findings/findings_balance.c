@@ -27,12 +27,22 @@ bool findings_stand_out(const struct profile *profile, double stake_s)
            profile_stake_matters(profile, stake_s - fmin(0.05 * profile->working_s, 0.5));
 }
 
-double findings_queued_s(const struct profile *profile)
+/* The samples of one thread tell how much of its useful time was on a core, or asleep. */
+static double useful_queued_s(const struct rank_row *row)
+{
+    if (row->work_s > 1.05 * row->compute_s || row->threads.count > 1)
+        return row->span_queued_s;
+    return fmin(fmax(row->compute_s - row->work_s, 0), row->span_queued_s);
+}
+
+double findings_queued_s(const struct profile *profile, bool in_mpi_too)
 {
     double queued_s = 0, most_s = 0;
     for (size_t i = 0; i < profile->rank_count; i++) {
-        queued_s += profile->rank_rows[i].span_queued_s;
-        most_s = fmax(most_s, profile->rank_rows[i].span_queued_s);
+        const struct rank_row *row = &profile->rank_rows[i];
+        double own_s = in_mpi_too ? row->span_queued_s : useful_queued_s(row);
+        queued_s += own_s;
+        most_s = fmax(most_s, own_s);
     }
     return fmin(queued_s, 8 * most_s); /* among many ranks, most such delays overlap */
 }
@@ -203,7 +213,7 @@ void find_turns(struct profile *profile)
     double least_s = INFINITY;
     for (size_t i = 0; i < profile->rank_count; i++)
         least_s = fmin(least_s, profile->rank_rows[i].waiting_s);
-    double stake_s = least_s - findings_queued_s(profile);
+    double stake_s = least_s - findings_queued_s(profile, true);
     if (!findings_stand_out(profile, stake_s))
         return;
     struct rankset all = {0};

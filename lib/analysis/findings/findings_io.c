@@ -74,6 +74,10 @@ static void find_flood(struct profile *profile, const struct flood *flood)
         const struct rank_row *row = &profile->rank_rows[i];
         const struct tiny_calls *tiny = (const void *)((const char *)row + flood->offset);
         double time_s = fmin(tiny->time_s, (double)tiny->calls * flood->overhead_s);
+        /* Fewer messages would not shorten the waits for late ranks. */
+        if (flood->of == MESSAGES && profile->efficiency.method)
+            time_s = fmin(time_s,
+                          profile->efficiency.lost_s[FACTOR_TRANSFER] / profile->efficiency.cores);
         if (tiny->calls < FLOOD_CALLS || !profile_stake_matters(profile, time_s))
             continue;
         rankset_add(&flooding, row->rank);

@@ -61,7 +61,7 @@ void find_slowdown(struct profile *profile)
     double stake_s = (last->end_s - first->start_s) *
                      (1 - periods_join(periods, count).calls_per_s / first->calls_per_s);
     if (!slows_steadily(parts) ||
-        !findings_stand_out(profile, stake_s - findings_queued_s(profile)))
+        !findings_stand_out(profile, stake_s - findings_queued_s(profile, true)))
         return;
     const char *grown = what_grew(first, last);
     profile_add_finding(profile, (struct finding){"slowdown", .stake_s = stake_s},

@@ -85,6 +85,13 @@ static bool has_finding(const struct profile *profile, const char *const *kinds)
 }
 #define KINDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* Load balance and serialisation follow from the time outside MPI alone. */
+static double excused_s(const struct profile *profile, enum factor factor)
+{
+    return findings_queued_s(profile,
+                             factor != FACTOR_LOAD_BALANCE && factor != FACTOR_SERIALISATION);
+}
+
 /* How much sooner the run would end without FACTOR's loss; 0 if other programs' use of the cores,
  * or chance, could account for it. */
 static double stake_of(const struct profile *profile, enum factor factor)
@@ -93,7 +100,7 @@ static double stake_of(const struct profile *profile, enum factor factor)
     double stake_s = efficiency->lost_s[factor] / efficiency->cores;
     if (factor == FACTOR_LOAD_BALANCE && efficiency->dispatcher >= 0)
         stake_s = efficiency->most_useful_s * (1 - efficiency->worker_balance);
-    double own_s = stake_s - findings_queued_s(profile);
+    double own_s = stake_s - excused_s(profile, factor);
     bool is_chief = efficiency_judged(efficiency) < GOOD_EFFICIENCY &&
                     efficiency_worst(efficiency) == factor && own_s >= stake_s / 2 &&
                     own_s >= FINDING_NOISE_S;
@@ -114,7 +121,8 @@ static struct rankset all_ranks(const struct profile *profile)
     return all;
 }
 
-/* Waits for single messages are a chain. Waits at collectives alone are uneven steps. */
+/* Waits for single messages are a chain, unless they are in exchanges and the ranks mostly work
+ * together. Other waits come from uneven steps. */
 static bool is_chain(const struct profile *profile)
 {
     size_t count;
@@ -123,7 +131,10 @@ static bool is_chain(const struct profile *profile)
     for (size_t i = 0; i < count; i++) {
         double time_s = rows[i].ideal_s > 0 ? rows[i].ideal_s : 0;
         all_s += time_s;
-        for_one_s += mpi_call_info(rows[i].call)->traits & IS_COLLECTIVE ? 0 : time_s;
+        const struct mpi_call_info *call = mpi_call_info(rows[i].call);
+        bool exchanges = call->kind != KIND_RECEIVE && call->kind != KIND_PROBE &&
+                         profile->efficiency.factors[FACTOR_SERIALISATION] > 0.6;
+        for_one_s += call->traits & IS_COLLECTIVE || exchanges ? 0 : time_s;
     }
     return for_one_s > all_s / 4;
 }
@@ -195,8 +206,7 @@ static void find_load_balance(struct profile *profile)
 
 void find_losses(struct profile *profile)
 {
-    if (!profile->complete || !profile->efficiency.method ||
-        has_finding(profile, KINDS("shared_core")))
+    if (!profile->complete || !profile->efficiency.method)
         return;
     find_serialisation(profile);
     if (efficiency_judged(&profile->efficiency) < GOOD_EFFICIENCY) {
@@ -213,7 +223,7 @@ static char *why_untold(const struct profile *profile, enum factor worst)
         return xstrdup("the run did not finish");
     if (lost_s < 2 * FINDING_NOISE_S)
         return xstrdup("the run is too short");
-    if (findings_queued_s(profile) > lost_s / 2)
+    if (excused_s(profile, worst) > lost_s / 2)
         return xasprintf("ranks waited for a core for %.0f%% of the time, which would do the same",
                          100 * efficiency->queued_share);
     return xstrdup(efficiency->unknown && worst < FACTOR_THREADS ? efficiency->unknown

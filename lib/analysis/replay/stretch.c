@@ -59,9 +59,15 @@ static double next_time(const struct runner *runner)
     return runner->skew + (runner->inside ? step_of(runner)->end : step_of(runner)->enter);
 }
 
+/* Where a call ends at the very moment that another begins, the beginning comes first. */
+static double turn_time(const struct runner *runner)
+{
+    return next_time(runner) + (runner->inside ? 1e-9 : 0);
+}
+
 static void push(struct player *player, const struct runner *runner)
 {
-    struct turn turn = {next_time(runner), (uint32_t)(runner - player->runners)};
+    struct turn turn = {turn_time(runner), (uint32_t)(runner - player->runners)};
     size_t at = player->heap_count++;
     for (; at && player->heap[(at - 1) / 2].at > turn.at; at = (at - 1) / 2)
         player->heap[at] = player->heap[(at - 1) / 2];
@@ -289,7 +295,7 @@ static void run(struct player *player, struct runner *runner)
             leave(player, runner);
         if (runner->step == runner->lane->end)
             return;
-    } while (!player->heap_count || next_time(runner) <= player->heap[0].at);
+    } while (!player->heap_count || turn_time(runner) <= player->heap[0].at);
     push(player, runner);
 }
 

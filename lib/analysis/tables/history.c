@@ -77,9 +77,9 @@ static void read_moments(struct merger *merger, struct merge_history *history,
         if (!sample || !meanings[moment->sample].innermost)
             continue;
         struct meaning meaning = meanings[moment->sample];
-        uint32_t spot = sample->call                     ? merge_code_of_call(merger, sample->call)
-                        : meaning.own && !meaning.in_mpi ? meaning.own - 1
-                                                         : meaning.innermost - 1;
+        uint32_t spot = sample->call  ? merge_code_of_call(merger, sample->call)
+                        : meaning.own ? meaning.own - 1
+                                      : meaning.innermost - 1;
         rank->moments[rank->moment_count++] = (struct history_moment){
             function_at(merger, history, spot),
             moment->after ? merge_code_find(merger, moment->after).site : INDEX_ABSENT,

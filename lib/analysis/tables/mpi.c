@@ -1,5 +1,5 @@
 /* MPI by call, by call site and by zone, and its part of each rank's wall time. */
-#include "analysis/tables/merger.h"
+#include "analysis/tables/mpi_place.h"
 
 #include "common/memory.h"
 #include "common/sort.h"
@@ -43,7 +43,7 @@ static void add_to_call(struct merger *merger, const struct mpi_record *record)
     bin->time_s += view_seconds(merger->view, record->ticks);
 }
 
-uint32_t merge_mpi_site(struct merger *merger, uint64_t address, uint16_t call)
+struct mpi_place merge_mpi_place(struct merger *merger, uint64_t address, uint16_t call)
 {
     struct profile *profile = merger->profile;
     struct code code = merge_code_find(merger, address);
@@ -53,17 +53,17 @@ uint32_t merge_mpi_site(struct merger *merger, uint64_t address, uint16_t call)
     /* Without a line, overloads would read alike, so they are one site. */
     uint64_t key =
         spot->frame->line ? spot_id : (uintptr_t)profile->samples.functions[spot->function].name;
-    uint32_t id = pair_index_add(&merger->mpi.sites, key, call);
-    if (id == profile->site_count)
-        *APPEND(profile->sites, profile->site_count) = (struct site_row){
-            .name = mpi_call_info(call)->name, .call = call, .place = *spot->frame};
-    return id;
+    return (struct mpi_place){key, spot->frame, code.site};
 }
 
 static uint32_t add_to_site(struct merger *merger, const struct mpi_record *record)
 {
     struct profile *profile = merger->profile;
-    uint32_t id = merge_mpi_site(merger, record->site, record->call);
+    struct mpi_place place = merge_mpi_place(merger, record->site, record->call);
+    uint32_t id = pair_index_add(&merger->mpi.sites, place.key, record->call);
+    if (id == profile->site_count)
+        *APPEND(profile->sites, profile->site_count) = (struct site_row){
+            .name = mpi_call_info(record->call)->name, .call = record->call, .place = *place.frame};
     merge_mpi_totals(&profile->sites[id].totals, merger, record);
     if (record->bytes_sent && is_under(record, TINY_MESSAGE_BYTES))
         profile->sites[id].tiny_messages += record->calls;

@@ -2,7 +2,7 @@
  * that started MPI. */
 #include "analysis/tables/waits.h"
 
-#include "analysis/tables/merger.h"
+#include "analysis/tables/mpi_place.h"
 #include "common/memory.h"
 
 #include <math.h>
@@ -59,8 +59,9 @@ static void add_calls(struct merger *merger, struct part_row *part, const struct
     if (!merger->waits || record->call >= CALL_COUNT)
         return;
     struct state *state = merge_state(merger);
-    uint32_t site = pair_index_find(&merger->waits->site_ids,
-                                    merge_mpi_site(merger, record->site, record->call), 0);
+    uint32_t site =
+        pair_index_find(&merger->waits->site_ids,
+                        merge_mpi_place(merger, record->site, record->call).key, record->call);
     uint32_t row = (uint32_t)(part - (struct part_row *)merger->merged->rows);
     uint32_t id = pair_index_add(&state->ids, row, site);
     if (id == state->site_count)

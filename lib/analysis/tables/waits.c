@@ -2,7 +2,7 @@
  * the split comes from the calls that were replayed. So does the split of communication. */
 #include "analysis/tables/waits.h"
 
-#include "analysis/tables/merger.h"
+#include "analysis/tables/mpi_place.h"
 #include "common/memory.h"
 
 #include <math.h>
@@ -14,11 +14,11 @@ static uint32_t site_of(void *context, uint64_t code, uint16_t call)
 {
     struct merger *merger = context;
     struct merge_waits *waits = merger->waits;
-    const struct site_row *site = &merger->profile->sites[merge_mpi_site(merger, code, call)];
-    uint32_t id = pair_index_add(&waits->site_ids, (uint64_t)(site - merger->profile->sites), 0);
+    struct mpi_place place = merge_mpi_place(merger, code, call);
+    uint32_t id = pair_index_add(&waits->site_ids, place.key, call);
     if (id == waits->site_count)
         *APPEND(waits->sites, waits->site_count) =
-            (struct wait_row){site->place, site->name, call, merge_code_find(merger, code).site};
+            (struct wait_row){*place.frame, mpi_call_info(call)->name, call, place.spot};
     return id;
 }
 

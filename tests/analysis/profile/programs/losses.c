@@ -7,6 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#pragma GCC optimize("no-optimize-sibling-calls")
+
 #define WORLD MPI_COMM_WORLD
 #define APART __attribute__((noinline, noipa))
 
@@ -15,24 +17,23 @@ enum { LARGE = 1 << 21 };
 static int rank, ranks, steps;
 static double unit_us, useful_s, value, *large;
 
-static inline __attribute__((always_inline)) void spend(double units)
-{
-    double start = MPI_Wtime(), us = units * unit_us;
-    if (unit_us >= 1000)
-        usleep((useconds_t)us);
-    while (MPI_Wtime() - start < us * 1e-6)
-        continue;
-    useful_s += MPI_Wtime() - start;
-}
+/* A macro, so that the time is its user's own. */
+#define SPEND(units)                                                                               \
+    double start = MPI_Wtime(), us = (units)*unit_us;                                              \
+    if (unit_us >= 1000)                                                                           \
+        usleep((useconds_t)us);                                                                    \
+    while (MPI_Wtime() - start < us * 1e-6)                                                        \
+        continue;                                                                                  \
+    useful_s += MPI_Wtime() - start
 
 static APART void usual_work(double units)
 {
-    spend(units);
+    SPEND(units);
 }
 
 static APART void extra_work(double units)
 {
-    spend(units);
+    SPEND(units);
 }
 
 static void sum(void)
@@ -58,9 +59,9 @@ static void turns(int step)
 
 static void chain(int step)
 {
+    MPI_Status status;
     if (rank)
-        MPI_Recv(&value, 1, MPI_DOUBLE, rank - 1, step % 5, WORLD,
-                 MPI_STATUS_IGNORE); /* the link */
+        MPI_Recv(&value, 1, MPI_DOUBLE, rank - 1, step % 5, WORLD, &status); /* the link */
     usual_work(1);
     if (rank < ranks - 1)
         MPI_Send(&value, 1, MPI_DOUBLE, rank + 1, step % 5, WORLD);

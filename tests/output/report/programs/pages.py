@@ -48,6 +48,16 @@ def healthy(page):
     click(page, "#work rect")
     assert abs(page.evaluate(width) - 100) < 0.01
 
+    assert texts(page, "#efficiency .depth0") == ["efficiency"]
+    page.evaluate("document.querySelector('#time').scrollIntoView({block: 'center'})")
+    boxes = page.evaluate("[...document.querySelectorAll('.period')].map(p => p.getBoundingClientRect().toJSON())")
+    middles = [(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2) for box in boxes]
+    page.mouse("mousePressed", *middles[-1], button="left", buttons=1, clickCount=1)
+    page.mouse("mouseMoved", *middles[1], button="left", buttons=1)
+    page.mouse("mouseReleased", *middles[1], button="left", clickCount=1)
+    page.wait_for("document.querySelectorAll('.unchosen').length == 1")
+    assert "work" in texts(page, "#stretch td:first-child")
+
 
 def crashed(page):
     assert "SIGSEGV writing address 0x0 (rank 1, " in texts(page, "h1")[0]
