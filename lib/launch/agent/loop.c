@@ -124,9 +124,9 @@ static double do_what_is_due(struct node *node)
         node_save(node, false);
         node_collect(node);
     }
-    double settle_due = node_settle(node);
+    double memory_due = node_watch_memory(node), settle_due = node_settle(node);
     return MIN(MIN(MIN(settle_due, node->collect_at), orders_due(node)),
-               MIN(watch_due(node), save_due(node)));
+               MIN(MIN(watch_due(node), save_due(node)), memory_due));
 }
 
 static bool is_done(const struct node *node)

@@ -3,6 +3,7 @@
 #define RANKWISE_LAUNCH_AGENT_NODE_H
 
 #include "launch/agent/agent.h"
+#include "launch/agent/memory_limit.h"
 #include "launch/agent/progress.h"
 #include "launch/agent/stop_state.h"
 #include "launch/agent/watchdog.h"
@@ -22,6 +23,16 @@ struct member {
     bool asked_to_report, told_to_end;
     struct frozen *frozen;
     struct progress progress;
+    struct memory_limit limit;
+};
+
+struct memory_watch {
+    struct memory_limit limit; /* borrowed from the first member */
+    struct memory_limit_record fullest;
+    double due, grew_at;
+    double saved_room;  /* the bytes that were left at the last save for this reason, or 0 */
+    double job_ends_at; /* 0 until Slurm has been asked */
+    bool warned;
 };
 
 struct node {
@@ -45,6 +56,7 @@ struct node {
     uint64_t beat_serial;
     struct orders orders; /* as far as they have been obeyed */
     struct watchdog watchdog;
+    struct memory_watch memory;
     bool took_watch; /* from rank 0's node, which keeps it until its ranks end */
     bool watch_is_offered;
 
@@ -114,6 +126,9 @@ double node_settle(struct node *node);
 /* watch.c: measure progress, publish it, and run the watchdog. */
 void node_watch(struct node *node);
 double node_watch_period_s(const struct node *node);
+
+/* memory.c: save as the limit comes near, and warn of it. Returns when it is next due. */
+double node_watch_memory(struct node *node);
 
 /* join.c */
 void member_take_news(struct node *node, int socket, const struct rank_news *news, int segment_fd);

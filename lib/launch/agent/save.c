@@ -88,6 +88,23 @@ static void name_profile(struct node *node)
                              : xasprintf("%s-r%d", settings->part, settings->placement.rank);
 }
 
+static void note_memory_limit(const struct node *node, const struct member *member)
+{
+    struct segment *segment = member->segment;
+    if (!node->memory.fullest.limit_bytes)
+        return;
+    struct memory_limit_record *record = segment_count(segment, TABLE_memory_limit)
+                                             ? SEGMENT_RECORDS(segment, memory_limit)
+                                             : SEGMENT_ADD(segment, memory_limit);
+    if (!record)
+        return;
+    uint32_t kills = record->kills;
+    if (segment->rank.state == RANK_SIGNALLED && !kills)
+        kills = memory_limit_kills(&member->limit);
+    *record = node->memory.fullest;
+    record->kills = kills;
+}
+
 void node_save(struct node *node, bool durably)
 {
     if (!node->profile_part)
@@ -98,6 +115,7 @@ void node_save(struct node *node, bool durably)
     EACH_MEMBER (node, member) {
         if (member_is_running(member))
             segment_measure(member->segment);
+        note_memory_limit(node, member);
         segments[count++] = member->segment;
     }
     struct run *run = &node->settings.run;

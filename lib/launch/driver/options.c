@@ -27,6 +27,7 @@ enum {
     KEY_STALL_NOTE,
     KEY_TRAP_FPE,
     KEY_INIT_SNAN,
+    KEY_GUARD_HEAP,
     KEY_CORE,
     KEY_KEEP_GOING,
     KEY_PRINT_RANKS,
@@ -73,6 +74,8 @@ static const struct argp_option options[] = {
      "Stop at the first floating-point exception: invalid,zero,overflow (default: all)", 0},
     {"init-snan", KEY_INIT_SNAN, NULL, 0,
      "Fill fresh heap memory with signalling NaNs, and trap their use", 0},
+    {"guard-heap", KEY_GUARD_HEAP, NULL, 0,
+     "Stop at the instruction that overruns a heap block, or uses a freed one", 0},
     {"core", KEY_CORE, NULL, 0, "Raise the limit on core files as far as it goes", 0},
     {"keep-going", KEY_KEEP_GOING, NULL, 0,
      "Leave it to the launcher whether a failed rank ends the job", 0},
@@ -151,6 +154,9 @@ static error_t parse_recording_option(int key, const char *arg, struct argp_stat
     switch (key) {
     case KEY_TRAP_FPE:
         parse_traps(state, arg ? arg : "invalid,zero,overflow");
+        return 0;
+    case KEY_GUARD_HEAP:
+        add_number(launch, "GUARD_HEAP", 1);
         return 0;
     case KEY_INIT_SNAN:
         add_number(launch, "INIT_SNAN", 1);

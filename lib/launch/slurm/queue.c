@@ -5,8 +5,10 @@
 #include "common/process.h"
 #include "common/text.h"
 #include "common/words.h"
+#include "launch/slurm/options.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -127,6 +129,16 @@ int slurm_active_jobs(const char *clusters, bool tasks, struct words *ids, struc
     words_sort(ids);
     free(output);
     return 0;
+}
+
+double slurm_seconds_left(const char *id)
+{
+    enum { TIMEOUT_S = 5 };
+    char *argv[] = {"squeue", "--noheader", "--format=%L", "--jobs", (char *)id, NULL};
+    char *output = *id ? process_output(argv, TIMEOUT_S) : NULL;
+    int64_t seconds = output ? slurm_parse_time(text_trim(output)) : 0;
+    free(output);
+    return seconds > 0 ? (double)seconds : INFINITY;
 }
 
 char *slurm_final_state(const char *clusters, const char *id)

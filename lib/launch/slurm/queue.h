@@ -30,6 +30,9 @@ int slurm_active_jobs(const char *clusters, bool tasks, struct words *ids, struc
 /* Such as "TIMEOUT", for the caller to free; NULL once Slurm has forgotten the job. */
 char *slurm_final_state(const char *clusters, const char *id);
 
+/* Until the time limit of the job ID. Infinite if it has none, or if that cannot be learnt soon. */
+double slurm_seconds_left(const char *id);
+
 struct slurm_job {
     int64_t number; /* what its tasks are told; for a task of an array, not the id that users see */
     int nodes;

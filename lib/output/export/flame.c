@@ -63,16 +63,19 @@ static void put_ascii(FILE *out, const char *name, size_t most)
     free(cut);
 }
 
-static void put_box(FILE *out, flame_text_writer *put_text, const struct box *box, double whole_s)
+static void put_box(FILE *out, flame_text_writer *put_text, const struct box *box, double whole_s,
+                    struct figure (*unit)(double))
 {
     const struct spread *time_s = box->time_s;
     fprintf(out, "<svg x=\"%.5f%%\" y=\"%u\" width=\"%.5f%%\" height=\"%d\"><title>",
             100 * box->left_s / whole_s, TOP + box->row * ROW_HEIGHT, 100 * time_s->sum / whole_s,
             ROW_HEIGHT);
     put_text(out, box->name, LONGEST_NAME);
-    fprintf(out, "\n%s: %s a rank, from %s to %s on rank %d</title>",
-            text_share(time_s->sum, whole_s).text, text_seconds(time_s->avg).text,
-            text_seconds(time_s->min).text, text_seconds(time_s->max).text, time_s->max_rank);
+    fprintf(out, "\n%s: %s a rank", text_share(time_s->sum, whole_s).text, unit(time_s->avg).text);
+    if (time_s->max > 0)
+        fprintf(out, ", from %s to %s on rank %d", unit(time_s->min).text, unit(time_s->max).text,
+                time_s->max_rank);
+    fputs("</title>", out);
     fprintf(
         out,
         "<rect width=\"100%%\" height=\"17\" fill=\"hsl(%d,%d%%,%d%%)\"/><text x=\"4\" y=\"13\">",
@@ -111,9 +114,9 @@ static void put_heading(FILE *out, flame_text_writer *put_text, const struct pro
             x);
 }
 
-void flame_write_svg(FILE *out, const struct profile *profile, flame_text_writer *put_text)
+static void write_tree(FILE *out, const struct profile *profile, const struct samples *samples,
+                       flame_text_writer *put_text, struct figure (*unit)(double))
 {
-    const struct samples *samples = &profile->samples;
     const struct tree_entry *end = samples->tree + samples->tree_count;
     double least_s = profile_tree_least_total(samples, MOST_BOXES), whole_s = samples->time_s.sum;
     uint32_t rows = 1;
@@ -126,7 +129,7 @@ void flame_write_svg(FILE *out, const struct profile *profile, flame_text_writer
             "height=\"%u\">\n%s",
             TOP + rows * ROW_HEIGHT + 4, style);
     put_heading(out, put_text, profile);
-    put_box(out, put_text, &(struct box){"all", LIBRARY, 0, 0, &samples->time_s}, whole_s);
+    put_box(out, put_text, &(struct box){"all", LIBRARY, 0, 0, &samples->time_s}, whole_s, unit);
     double *next_s = xcalloc(rows, sizeof *next_s); /* where each depth's next box begins */
     for (const struct tree_entry *entry = samples->tree; entry < end; entry++) {
         if (entry->total_s.sum < least_s)
@@ -137,10 +140,21 @@ void flame_write_svg(FILE *out, const struct profile *profile, flame_text_writer
         put_box(out, put_text,
                 &(struct box){function->name, tint_of(function, entry), entry->depth + 1, left_s,
                               &entry->total_s},
-                whole_s);
+                whole_s, unit);
     }
     free(next_s);
     fprintf(out, "%s</svg>\n", script);
+}
+
+void flame_write_svg(FILE *out, const struct profile *profile, flame_text_writer *put_text)
+{
+    write_tree(out, profile, &profile->samples, put_text, text_seconds);
+}
+
+void flame_write_bytes(FILE *out, const struct profile *profile, const struct samples *tree,
+                       flame_text_writer *put_text)
+{
+    write_tree(out, profile, tree, put_text, text_bytes);
 }
 
 int export_flame(FILE *out, const struct export_source *source, struct error *err)

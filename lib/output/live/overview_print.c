@@ -86,9 +86,12 @@ static void print_row(FILE *out, const struct overview_row *row, int width)
     char *state = describe_state(beat, row->state);
     const char *host = row->node->host;
     int short_host = (int)strcspn(host, ".");
-    print_line(out, width, "%6d %-9.*s %-24s %8s %3.0f%% %9s  %.*s%s%s", beat->rank, short_host,
+    char trend[48] = "";
+    if (beat->memory_trend > 0)
+        snprintf(trend, sizeof trend, "(+%s/s) ", text_bytes(beat->memory_trend).text);
+    print_line(out, width, "%6d %-9.*s %-24s %8s %3.0f%% %9s  %s%.*s%s%s", beat->rank, short_host,
                host, state, text_seconds(state_seconds(beat)).text, 100.0 * beat->mpi_share,
-               text_bytes((double)beat->memory_bytes).text, BEAT_NAME_SIZE, beat->zone.name,
+               text_bytes((double)beat->memory_bytes).text, trend, BEAT_NAME_SIZE, beat->zone.name,
                !row->reason       ? ""
                : *beat->zone.name ? " <- "
                                   : "<- ",
@@ -120,13 +123,14 @@ json_t *overview_json(const struct overview *overview)
         const struct beat_rank *beat = row->beat;
         json_array_append_new(
             ranks,
-            json_pack("{si so si ss so so so so sI so}", "rank", beat->rank, "host",
+            json_pack("{si so si ss so so so so sI so so}", "rank", beat->rank, "host",
                       json_text(row->node->host), "pid", beat->pid, "state", row->state, "peer",
                       beat->call && beat->peer >= 0 ? json_integer(beat->peer) : json_null(),
                       "for_s", json_figure(state_seconds(beat)), "zone",
                       json_text(*beat->zone.name ? beat->zone.name : NULL), "mpi_share",
                       json_figure(beat->mpi_share), "memory_bytes", (json_int_t)beat->memory_bytes,
-                      "outlier", json_text(row->reason)));
+                      "memory_growth_bytes_per_s", json_figure(beat->memory_trend), "outlier",
+                      json_text(row->reason)));
     }
     for (size_t i = 0; i < overview->zone_count; i++)
         json_array_append_new(

@@ -86,7 +86,8 @@ static const struct {
               {&calls_table, put_mpi},
               {&sites_table, .is_part = true},
               {&regions_table, .is_part = true},
-              {&traffic_table, section_traffic}};
+              {&traffic_table, section_traffic},
+              {&heap_table, section_heap}};
 
 void sections_of_profile(FILE *out, const struct profile *profile)
 {

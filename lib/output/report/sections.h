@@ -16,6 +16,7 @@ void section_efficiency(FILE *out, const struct profile *profile); /* for the he
 void section_over_time(FILE *out, const struct profile *profile);
 void section_ranks(FILE *out, const struct profile *profile);
 void section_memory(FILE *out, const struct profile *profile);
+void section_heap(FILE *out, const struct profile *profile);
 void section_traffic(FILE *out, const struct profile *profile);
 
 /* All its tables and charts. */

@@ -66,5 +66,7 @@ bool watch_take_over(const char *folder);
 
 /* True for the first to ask, so that a verdict is printed once. */
 bool board_take_turn_to_print(const char *folder);
+/* The same for the note that memory is running out. */
+bool board_claim_memory_note(const char *folder);
 
 #endif

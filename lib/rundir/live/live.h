@@ -34,11 +34,11 @@ struct beat_rank {
     int32_t status; /* the exit status or the signal, once it has ended */
     float call_s;   /* in that call, or polling */
     float wall_s, mpi_s;
-    float mpi_share; /* 0 to 1, over the last few seconds */
-    float quiet_s;   /* since it last made progress: in MPI, in a file, or into a zone */
-    float waiting_s; /* the part of that, up to now, that it has waited in MPI */
-    uint32_t padding;
-    uint64_t progress; /* MPI calls finished */
+    float mpi_share;    /* 0 to 1, over the last few seconds */
+    float quiet_s;      /* since it last made progress: in MPI, in a file, or into a zone */
+    float waiting_s;    /* the part of that, up to now, that it has waited in MPI */
+    float memory_trend; /* bytes a second, if its memory has been growing steadily; or 0 */
+    uint64_t progress;  /* MPI calls finished */
     uint64_t memory_bytes;
     struct beat_zone zone;                  /* the innermost open one, and for how long */
     struct beat_zone hottest[BEAT_HOTTEST]; /* by exclusive time */

@@ -17,6 +17,7 @@
 #define STOPPING BOARD_FOLDER "/stopping"
 #define UNWATCHED BOARD_FOLDER "/unwatched"
 #define PRINTED BOARD_FOLDER "/printed"
+#define MEMORY_NOTED BOARD_FOLDER "/memory-noted"
 
 static int open_in(const char *folder, const char *name, int flags)
 {
@@ -121,4 +122,9 @@ bool watch_take_over(const char *folder)
 bool board_take_turn_to_print(const char *folder)
 {
     return create_new(folder, PRINTED) == 0 || errno != EEXIST;
+}
+
+bool board_claim_memory_note(const char *folder)
+{
+    return create_new(folder, MEMORY_NOTED) == 0 || errno != EEXIST;
 }

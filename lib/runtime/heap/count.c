@@ -12,7 +12,7 @@
 
 /* Gaps are kept in an odd unit, so that they do not keep step with blocks of round sizes. */
 enum { GAP_UNIT = 17, LEAST_GAP = 32 << 10, CALM_GAP = 256 << 10, MOST_GAP = 704 << 10 };
-enum { SAMPLES_WANTED = 2048, FIRST_SPARES = 512, MORE_SPARES = 32, MOST_SPARES = 1024 };
+enum { SAMPLES_WANTED = 4096, FIRST_SPARES = 512, MORE_SPARES = 32, MOST_SPARES = 1024 };
 
 RECORDER_TLS int32_t count_left[STREAMS];
 bool count_is_on;
@@ -60,10 +60,16 @@ static uint32_t weigh(unsigned stream, size_t size)
     return weight;
 }
 
-/* Temporaries hold little, so they are sampled less. */
-static void lengthen_gap(unsigned stream)
+/* Temporaries hold little, so a stream that has had only those of late is sampled less. */
+static void adapt_gap(unsigned stream, bool is_growing)
 {
-    uint16_t gap = draw_gap(false);
+    enum { SAMPLES_AFTER_GROWTH = 8 };
+    static RECORDER_TLS uint8_t still_close[STREAMS];
+    if (is_growing)
+        still_close[stream] = SAMPLES_AFTER_GROWTH;
+    else if (still_close[stream])
+        still_close[stream]--;
+    uint16_t gap = still_close[stream] ? 0 : draw_gap(false);
     if (gap > gaps[stream]) {
         count_left[stream] += (gap - gaps[stream]) * GAP_UNIT;
         gaps[stream] = gap;
@@ -115,8 +121,9 @@ void *count_new(void *memory, size_t size, uintptr_t caller, enum block_flag kin
     struct block *block = kind == BLOCK_GUARDED ? blocks_find(start) : &fresh;
     bool is_small = size < HEAP_LARGE;
     if (!is_small || (block->weight = weigh(stream, size))) {
-        if (kind != BLOCK_GUARDED && !origins_enter(start, block, caller) && is_small)
-            lengthen_gap(stream);
+        bool is_growing = kind == BLOCK_GUARDED || origins_enter(start, block, caller);
+        if (is_small)
+            adapt_gap(stream, is_growing);
         if ((block->site = sites_of_path(block->path)))
             block->flags |= BLOCK_COUNTED;
     } else if (kind != BLOCK_GUARDED) {

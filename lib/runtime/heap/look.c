@@ -12,7 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { KIB = 1024, FIRST_STRIDE_NS = 10000000, WINDOW_PAGES = 256, MOST_WINDOWS = 64 };
+enum { KIB = 1024, FIRST_STRIDE_NS = 10000000, WINDOW_PAGES = 256 };
 
 /* One thread looks at a time, and another does not wait for it. The rest is that thread's. */
 static bool looking;
@@ -43,12 +43,12 @@ static uint64_t status_bytes(const char *label)
 }
 
 /* A huge block is judged by evenly spread windows. One that is no longer mapped has nothing. */
-static uint64_t bytes_not_in_memory(uintptr_t start, uint64_t size)
+static uint64_t bytes_not_in_memory(uintptr_t start, uint64_t size, unsigned most_windows)
 {
     unsigned char present[WINDOW_PAGES];
     uint64_t page = (uint64_t)getpagesize(), first = start / page;
     uint64_t pages = (start + size - 1) / page - first + 1, seen = 0, absent = 0;
-    uint64_t step = MAX(WINDOW_PAGES, howmany(pages, MOST_WINDOWS));
+    uint64_t step = MAX(WINDOW_PAGES, howmany(pages, most_windows));
     for (uint64_t at = 0; at < pages; at += step) {
         uint64_t count = MIN(WINDOW_PAGES, pages - at);
         bool mapped = syscall(SYS_mincore, (first + at) * page, count * page, present) == 0;
@@ -65,7 +65,8 @@ static void look_at_block(uintptr_t start, struct block *entry, void *unused)
     struct block block = *entry;
     if (block.size < HEAP_LARGE || (block.flags & (BLOCK_COUNTED | BLOCK_TOUCHED)) != BLOCK_COUNTED)
         return;
-    uint64_t absent = bytes_not_in_memory(start, block.size);
+    enum { MOST_WINDOWS = 1024 };
+    uint64_t absent = bytes_not_in_memory(start, block.size, MOST_WINDOWS);
     untouched[(block.site - 1U) % HEAP_SITES] += absent;
     if (!absent && blocks_find(start) == entry)
         __atomic_fetch_or(&entry->flags, BLOCK_TOUCHED, __ATOMIC_RELAXED);
@@ -79,9 +80,10 @@ static void note_peak(struct heap_site_record *site, uint64_t live, uint64_t res
 
 void look_at_leaving_block(uintptr_t start, const struct block *block)
 {
+    enum { FEW_WINDOWS = 32 };
     int saved = errno;
     note_peak(&SEGMENT_RECORDS(recorder_segment, heap_site)[block->site - 1], block->size,
-              block->size - bytes_not_in_memory(start, block->size));
+              block->size - bytes_not_in_memory(start, block->size, FEW_WINDOWS));
     errno = saved;
 }
 

@@ -1,0 +1,120 @@
+#!/usr/bin/env bash
+# The verdict on jobs that run into real limits, each a small one of its own.
+# shellcheck source=common.sh
+source "$(dirname "$0")/common.sh"
+# shellcheck source=../../support/cluster.sh
+source "$ROOT/tests/support/cluster.sh"
+
+suite_setup() {
+    COMPILER=mpicc build hungry hungry.c -w
+    COMPILER=gfortran build arrays arrays.f90
+    GROUP=/sys/fs/cgroup/memory$(sed -n 's/^[0-9]*:memory://p' /proc/self/cgroup)/rankwise-heap-$$
+    export SHM_FILE=/dev/shm/rankwise-heap-$$
+}
+
+suite_teardown() {
+    [[ -z ${CLUSTER-} ]] || cluster_stop
+}
+
+case_teardown() {
+    rm -f "$SHM_FILE"
+    [[ ! -d $GROUP ]] || wait_until 20 cluster_remove_cgroup "$GROUP"
+}
+
+make_group() {
+    mkdir "$GROUP" 2>/dev/null || skip 'it takes root, and version 1 of cgroups' || return
+    echo 250M >"$GROUP/memory.limit_in_bytes"
+    echo 0 >"$GROUP/memory.swappiness"
+}
+
+# shellcheck disable=SC2016
+IN_GROUP=(bash -c 'echo $$ >"$0/cgroup.procs" && exec "$@"')
+
+# limited ARG...: run `hungry` on two ranks, in 250 MiB.
+limited() {
+    run "${IN_GROUP[@]}" "$GROUP" profile-ranks -n 2 "$SUITE/hungry" "$@"
+}
+
+test_a_leak_of_small_blocks_under_a_cgroup() {
+    make_group || return 0
+    limited crumbs 1000
+    assert_blames 1 hungry.c crumbs 'out of memory: a leak of [0-9.]+ MiB a second had reached [12][0-9]{2} MiB'
+    assert_matches "$ERR" 'could last only [0-9.]+ s'
+    assert_lacks "$ERR" 'ask for'
+}
+
+test_a_job_that_needs_more_is_told_how_much_and_its_reserve_is_not_blamed() {
+    make_group || return 0
+    limited reserve
+    assert_blames '[01]' hungry.c grid 'out of memory: the job needs more than its 250 MiB'
+    assert_matches "$ERR" 'at least --mem=[45][05]0M, or run at most 1 rank on each node'
+}
+
+test_the_rank_that_holds_the_memory_is_named_and_not_the_one_killed() {
+    make_group || return 0
+    limited bystander
+    assert_blames 1 hungry.c hoard 'out of memory: '
+    assert_has "$ERR" 'the kernel killed rank 0'
+    limited lopsided
+    assert_blames 1 hungry.c gathered 'out of memory: one rank held 2[0-9]{2} MiB, where the others held about [0-9.]+ MiB'
+}
+
+test_memory_outside_the_heap_gets_no_line() {
+    make_group || return 0
+    limited static
+    assert_summary '.text | test("^out of memory: one rank held .*\\(rank 1\\)$")'
+    assert_has "$ERR" 'static arrays'
+    limited shm
+    assert_has "$ERR" 'out of memory: files in /dev/shm'
+}
+
+is_out_of_memory() {
+    grep -q 'under_oom 1' "$GROUP/memory.oom_control"
+}
+
+# As Slurm's OOMKillStep does, and memory.oom.group.
+test_every_process_dies_at_once() {
+    make_group || return 0
+    echo 1 >"$GROUP/memory.oom_control"
+    "${IN_GROUP[@]}" "$GROUP" profile-ranks -n 2 "$SUITE/hungry" leak 1000 &>log &
+    assertTrue 'it fills up' 'wait_until 60 is_out_of_memory'
+    wait_until 20 cluster_remove_cgroup "$GROUP"
+    wait $! 2>/dev/null
+    run collect-job --status 137 out/latest
+    assert_blames 1 hungry.c leak 'most likely out of memory: a leak of'
+}
+
+test_one_absurd_request_and_one_that_the_program_copes_with() {
+    run profile-ranks -n 2 "$SUITE/hungry" absurd
+    assert_blames 1 hungry.c absurd 'out of memory: a single request for 16.0 EiB'
+    assert_has "$ERR" 'a negative number'
+    run profile-ranks -n 2 "$SUITE/hungry" probe
+    assert_blames 1 hungry.c bug SIGSEGV
+}
+
+test_a_failed_allocate_and_a_memory_error_under_ulimit() {
+    run prlimit --as=$((250 << 20)) profile-ranks --launcher none "$SUITE/arrays"
+    assert_blames 0 arrays.f90 leak 'out of memory: a leak of'
+    assert_has "$ERR" 'of the 250 MiB that ulimit -v allows'
+    run prlimit --as=$((500 << 20)) profile-ranks --launcher none /usr/bin/python3 "$PROGRAMS/history.py" 1000
+    assert_blames 0 history.py leak 'out of memory: a leak of'
+}
+
+shows_a_trend() {
+    watch-ranks --format json out 2>/dev/null |
+        jq -e '.ranks[] | select(.rank == 1) | .memory_growth_bytes_per_s > 1e6' >/dev/null
+}
+
+test_a_slurm_job_is_warned_and_then_told_why() {
+    cluster_start
+    cluster_has_cgroups || skip 'Slurm enforces --mem only with cgroups' || return 0
+    local job
+    job=$(sbatch --parsable -N1 -n2 --mem=200M --time=10 -o job.log \
+        --wrap "profile-ranks -n 2 $SUITE/hungry leak 1000 45000")
+    assertTrue 'watch-ranks' 'wait_until 60 shows_a_trend'
+    cluster_wait "$job"
+    assert_matches "$(<job.log)" 'most of all in rank 1, and at that rate will reach its limit of 200 MiB'
+    assert_blames 1 hungry.c leak 'out of memory: a leak of'
+}
+
+run_tests "$@"
