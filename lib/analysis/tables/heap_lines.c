@@ -198,7 +198,8 @@ struct heap_line *heap_lines_of(struct merger *merger, struct heap_model *model,
 {
     const struct view *view = merger->view;
     const struct heap_record *total = VIEW_RECORDS(view, heap);
-    bool at_refusal = memory->refusal.bytes && !memory->refusal.recovered && !merger->row->complete;
+    bool failed = view->rank.state == RANK_SIGNALLED || view->rank.status;
+    bool at_refusal = memory->refusal.bytes && !memory->refusal.recovered && failed;
     struct shares shares = find_shares(view, total, memory, at_refusal);
     double least = least_named_bytes(view, &shares);
     struct heap_line *lines = NULL;

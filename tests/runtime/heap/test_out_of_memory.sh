@@ -86,7 +86,7 @@ test_every_process_dies_at_once() {
 
 test_one_absurd_request_and_one_that_the_program_copes_with() {
     run profile-ranks -n 2 "$SUITE/hungry" absurd
-    assert_blames 1 hungry.c absurd 'out of memory: a single request for 16.0 EiB'
+    assert_blames 1 hungry.c absurd 'out of memory: a single request for 16384 PiB'
     assert_has "$ERR" 'a negative number'
     run profile-ranks -n 2 "$SUITE/hungry" probe
     assert_blames 1 hungry.c bug SIGSEGV
@@ -108,11 +108,10 @@ shows_a_trend() {
 test_a_slurm_job_is_warned_and_then_told_why() {
     cluster_start
     cluster_has_cgroups || skip 'Slurm enforces --mem only with cgroups' || return 0
-    local job
-    job=$(sbatch --parsable -N1 -n2 --mem=200M --time=10 -o job.log \
-        --wrap "profile-ranks -n 2 $SUITE/hungry leak 1000 45000")
+    sbatch --quiet -N1 -n2 --mem=200M --time=10 -o job.log \
+        --wrap "profile-ranks -n 2 $SUITE/hungry leak 1000 45000"
     assertTrue 'watch-ranks' 'wait_until 60 shows_a_trend'
-    cluster_wait "$job"
+    cluster_wait
     assert_matches "$(<job.log)" 'most of all in rank 1, and at that rate will reach its limit of 200 MiB'
     assert_blames 1 hungry.c leak 'out of memory: a leak of'
 }

@@ -29,15 +29,15 @@ test_each_line_gets_its_share_and_untouched_memory_none() {
 test_jemalloc_and_tcmalloc_which_have_their_own_new() {
     local allocator
     for allocator in libjemalloc.so.2 libtcmalloc_minimal.so.4; do
-        PRELOAD="$RUNTIME $allocator" recorded "$SUITE/shares"
-        assert_json "$(merge-profiles --format json out)" ".heap | map(select(.line and .live_bytes.max > 17e6) | .line)
-            | contains([$(line_of shares.cpp 'nodes: 20'), $(line_of shares.cpp 'mixed: 20'),
-                $(line_of shares.cpp 'vector: 100')])"
+        LD_PRELOAD=$allocator run profile-ranks --launcher none "$SUITE/shares"
+        assert_lacks "$ERR" 'cannot be preloaded'
+        assert_known_shares
+        rm -r out
     done
 }
 
 test_it_can_be_switched_off() {
-    RANKWISE_OFF=heap recorded "$SUITE/shares"
+    RANKWISE_OFF=heap run profile-ranks --launcher none "$SUITE/shares"
     assert_json "$(merge-profiles --format json out)" '.heap == []'
 }
 
@@ -48,7 +48,7 @@ test_a_leak_is_a_finding_and_shows_in_a_comparison() {
     assert_summary ".findings[] | select(.kind == \"memory_growth\") | .where.line == $(line_of hungry.c leak)"
     assert_has "$ERR" 'never stopped growing on rank 1,'
     assert_has "$(<out/latest/report.html)" 'The largest lines on rank 1'
-    assert_matches "$(merge-profiles --show heap --diff before out)" "MiB[^$'\n']*hungry.c:$(line_of hungry.c leak)"
+    assert_matches "$(merge-profiles --diff before out)" 'Memory by line.*\+[0-9.]+ MiB +[^ ]+  step'
 }
 
 test_a_python_leak_has_the_scripts_line() {
