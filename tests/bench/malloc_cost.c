@@ -1,4 +1,5 @@
-/* malloc_cost THREADS: the nanoseconds that a malloc and a free take, in the best of many rounds. */
+/* malloc_cost THREADS: the nanoseconds that a malloc and a free take, in the best of many rounds.
+ */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -166,7 +166,8 @@ static enum memory_case judge_without_leak(const struct heap_model *model,
     double held = found->held_bytes, limit = found->limit_bytes;
     double request = found->was_refused ? (double)memory->refusal.bytes : 0;
     double top_bytes = found->was_refused ? top->asked_bytes : top->touched_bytes;
-    found->holder = top->where && top_bytes > fmax(fmax(held / 10, limit / 20), request) ? top : NULL;
+    found->holder =
+        top->where && top_bytes > fmax(fmax(held / 10, limit / 20), request) ? top : NULL;
 
     double untouched = found->was_refused ? 0 : memory->asked_bytes - memory->touched_bytes;
     if (untouched > ABSURD_TIMES * limit) /* that was reserved, and not meant to be used */

@@ -71,7 +71,7 @@ void word_heap_damaged(const struct wording *wording)
             : "the heap was most likely damaged earlier, and this line only noticed it");
     wording_find(wording, "heap_damaged",
                  "look for a write past the end of an array, or a use after free. To find where, "
-                 "run it under "
+                 "run it under profile-ranks --guard-heap, or "
                  "debug-ranks --ranks %d --tool memcheck",
                  wording->verdict->first_rank);
 }

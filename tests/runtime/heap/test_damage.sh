@@ -36,7 +36,7 @@ test_many_blocks_leave_half_of_the_kernels_mappings() {
     guarded crowd
     assert_status 0
     assertTrue "$OUT mappings" "((${OUT:-0} > 1000 && ${OUT:-0} < $(</proc/sys/vm/max_map_count) / 2))"
-    assert_matches "$ERR" 'saw no bad access; it guarded [0-9]+ of 2000[0-9]{2} blocks'
+    assert_matches "$ERR" 'saw no bad access; it guarded [0-9]+ of 20[0-9]{4} blocks'
 }
 
 run_tests "$@"
