@@ -748,6 +748,10 @@ messages:
   role: noise
 - pattern: '(?:more process(?:es have| has) sent help message|Set MCA parameter "|ORTE_ERROR_LOG|PMIX ERROR|PRTE ERROR|Local abort (?:before|after) MPI_|Read -1, expected)'
   role: noise
+- pattern: '^(?:-1:\s*)?(?:MPT: |MPT ERROR: (?:Rank|MPI_COMM_WORLD rank) |MPT Version: |Process ID: \d+, Host: |aborting job$)'
+  role: noise
+- pattern: '\]\[(?:error_sighandler|print_backtrace)\] |One or more process \(first noticed rank'
+  role: noise
 - pattern: '^\S+: rank \d+ (?:died from signal|exited with code)'
   role: noise
 - pattern: '^(?:\[\S+\] )?(?:\*\*\* (?:Process received signal|End of error message)|Signal(?: code)?: |Failing at address|Associated errno|\[ ?\d+\] *$)'

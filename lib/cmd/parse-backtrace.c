@@ -1,11 +1,11 @@
-#include "analysis/logs/backtraces.h"
+#include "analysis/verdict/verdict.h"
 #include "common/cli.h"
 #include "common/error.h"
-#include "common/json.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "output/stacks/stacks_print.h"
 #include "output/verdict/crash_text.h"
+#include "output/verdict/log_verdict.h"
+#include "output/verdict/verdict_text.h"
 #include "rundir/folder/files.h"
 #include "rundir/runs/run_folder.h"
 
@@ -15,15 +15,15 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { OPTION_FULL = 256, OPTION_FORCE, OPTION_RUN };
+enum { OPTION_FULL = 256, OPTION_FORCE, OPTION_RUN, OPTION_MESSAGES };
 enum format { FORMAT_TEXT, FORMAT_JSON };
 
 struct options {
     enum format format;
     bool full, force;
     const char *run;
-    char **binaries, **paths;
-    size_t binary_count, path_count;
+    char **binaries, **paths, **catalogues;
+    size_t binary_count, path_count, catalogue_count;
 };
 
 static const struct argp_option option_list[] = {
@@ -34,6 +34,7 @@ static const struct argp_option option_list[] = {
      "print every frame, with its parameters and address, and lines in system libraries", 0},
     {"force", OPTION_FORCE, NULL, 0,
      "use a program that is newer than a trace with no build-id; its lines may be wrong", 0},
+    {"messages", OPTION_MESSAGES, "FILE", 0, "more known messages, in YAML; may be repeated", 0},
     {"run", OPTION_RUN, "ID", 0, "which of several runs to read (default: the newest)", 0},
     {0}};
 
@@ -62,6 +63,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         options->force = true;
     else if (key == OPTION_RUN)
         options->run = arg;
+    else if (key == OPTION_MESSAGES)
+        *APPEND(options->catalogues, options->catalogue_count) = arg;
     else if (key == 'e' || (key == ARGP_KEY_ARG && is_elf(arg)))
         *APPEND(options->binaries, options->binary_count) = arg;
     else if (key == ARGP_KEY_ARG)
@@ -77,51 +80,15 @@ static const struct argp argp = {
     .options = option_list,
     .parser = parse_option,
     .args_doc = "FILE|DIR...\nEXE FILE...",
-    .doc = "Resolve the crash stacks of many ranks, and print each distinct one once.\v"
-           "A FILE is a Backtrace.RANK from Rankwise or AMReX, or a job's log with Open MPI's, "
-           "UCX's or gfortran's traces in it; - is standard input. A DIR is a run's folder, a "
-           "folder of "
-           "runs, or any folder with such files.\n\n"
+    .doc = "Say from its logs why a job failed, and print each distinct stack once.\v"
+           "A FILE is a job's log, or a Backtrace.RANK from Rankwise or AMReX; - is standard "
+           "input. The traces of gfortran, Intel Fortran, Python, PETSc, OpenFOAM, UCX and the "
+           "MPIs are read, with what Slurm and the launcher said. A DIR is a run's folder, a "
+           "folder of runs, or any folder with such files.\n\n"
            "Examples:\n"
            "  parse-backtrace out/\n"
            "  parse-backtrace ./main3d.ex Backtrace.*\n"
            "  parse-backtrace --exe ./app slurm-1234.out"};
-
-static void print_text(const struct backtraces *all, enum stack_detail detail)
-{
-    char *sentence = backtraces_sentence(all, &all->items[0]);
-    printf("%s\n\n", sentence);
-    free(sentence);
-    for (size_t i = 0; i < all->groups.count; i++) {
-        const struct stack_group *group = all->groups.items[i];
-        if (i == 0 && frame_print_source(stdout, all->symbols, stack_where(&group->stack)))
-            putchar('\n');
-        stack_group_print(stdout, group, detail);
-        if (i + 1 < all->groups.count)
-            putchar('\n');
-    }
-}
-
-/* A group at a time: as one tree, tens of thousands of them would take gigabytes. */
-static void print_json(const struct backtraces *all)
-{
-    char *sentence = backtraces_sentence(all, &all->items[0]);
-    json_t *notes = json_array();
-    const char *note;
-    for (size_t i = 0; (note = backtraces_remark(all, i)); i++)
-        json_array_append_new(notes, json_text(note));
-    fputs("{\"text\": ", stdout);
-    json_print(stdout, json_text(sentence));
-    fputs(", \"notes\": ", stdout);
-    json_print(stdout, notes);
-    fputs(", \"groups\": [", stdout);
-    for (size_t i = 0; i < all->groups.count; i++) {
-        fputs(i ? ", " : "", stdout);
-        json_print(stdout, stack_group_json(all->groups.items[i]));
-    }
-    puts("]}");
-    free(sentence);
-}
 
 static int read_inputs(struct backtraces *all, const struct run_inputs *inputs)
 {
@@ -134,41 +101,57 @@ static int read_inputs(struct backtraces *all, const struct run_inputs *inputs)
             status = cli_fail(&err);
         cli_progress("reading", i + 1, inputs->count);
     }
-    if (all->count == 0 && status == EXIT_SUCCESS) {
-        warnx("no backtrace in %s%s", inputs->items[0].path,
-              inputs->count > 1 ? " or the others" : "");
-        status = EXIT_FAILURE;
-    }
     backtraces_finish(all);
-    backtraces_word(all);
     return status;
 }
 
-static int parse(const struct options *options, const struct run_inputs *inputs)
+static void print(const struct options *options, struct verdict *verdict)
+{
+    verdict_word(verdict);
+    backtraces_word(&verdict->evidence.backtraces);
+    if (options->format == FORMAT_JSON)
+        log_verdict_write_json(stdout, verdict);
+    else
+        log_verdict_print(stdout, verdict, options->full ? STACK_FULL : STACK_BRIEF);
+    fflush(stdout);
+    for (size_t i = 0; i < verdict->note_count; i++)
+        warnx("%s", verdict->notes[i]);
+}
+
+static int prepare(const struct options *options, struct symbols *symbols)
 {
     struct error err;
-    struct backtraces all = {.symbols = symbols_open(inputs->folder),
-                             .program = options->binary_count ? options->binaries[0] : NULL,
-                             .trust_newer = options->force};
-    struct symbols *symbols = all.symbols;
     int status = EXIT_SUCCESS;
     if (options->full)
         symbols_want_system_lines(symbols);
     for (size_t i = 0; i < options->binary_count; i++)
         if (symbols_offer(symbols, options->binaries[i], &err) < 0)
             status = cli_fail(&err);
+    for (size_t i = 0; i < options->catalogue_count; i++)
+        if (catalogue_add(options->catalogues[i], &err) < 0)
+            status = cli_fail(&err);
+    return status;
+}
+
+static int parse(const struct options *options, const struct run_inputs *inputs)
+{
+    struct symbols *symbols = symbols_open(inputs->folder);
+    struct backtraces all = {.symbols = symbols,
+                             .program = options->binary_count ? options->binaries[0] : NULL,
+                             .trust_newer = options->force,
+                             .logs_only = true};
+    int status = prepare(options, symbols);
     if (status == EXIT_SUCCESS)
         status = read_inputs(&all, inputs);
-
-    if (all.count && options->format == FORMAT_JSON)
-        print_json(&all);
-    else if (all.count)
-        print_text(&all, options->full ? STACK_FULL : STACK_BRIEF);
-    fflush(stdout);
-    const char *note;
-    for (size_t i = 0; (note = backtraces_remark(&all, i)); i++)
-        warnx("%s", note);
-    backtraces_clear(&all);
+    struct verdict *verdict = verdict_of_logs(&all);
+    if (verdict) {
+        print(options, verdict);
+    } else if (status == EXIT_SUCCESS) {
+        warnx("no backtrace in %s%s, and no word of a failure", inputs->items[0].path,
+              inputs->count > 1 ? " or the others" : "");
+        status = EXIT_FAILURE;
+    }
+    verdict_destroy(verdict);
     symbols_close(symbols);
     return status;
 }
@@ -185,6 +168,7 @@ int main(int argc, char **argv)
             : parse(&options, &inputs);
     run_inputs_clear(&inputs);
     free(options.paths);
+    free(options.catalogues);
     free(options.binaries);
     return cli_finish(status);
 }

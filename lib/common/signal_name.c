@@ -20,3 +20,43 @@ struct figure signal_name(int number)
         snprintf(name.text, sizeof name.text, "signal %d", number);
     return name;
 }
+
+static int find_start(const char *text, const char *const *starts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (starts[i] && text_starts_with(text, starts[i]))
+            return (int)i;
+    return 0;
+}
+
+int signal_named(const char *text)
+{
+    return find_start(text, names, COUNT_OF(names));
+}
+
+int signal_described(const char *text)
+{
+    static const char *const descriptions[] = {[SIGHUP] = "Hangup",
+                                               [SIGINT] = "Interrupt",
+                                               [SIGQUIT] = "Quit",
+                                               [SIGILL] = "Illegal instruction",
+                                               [SIGTRAP] = "Trace/breakpoint trap",
+                                               [SIGABRT] = "Aborted",
+                                               [SIGBUS] = "Bus error",
+                                               [SIGFPE] = "Floating point exception",
+                                               [SIGKILL] = "Killed",
+                                               [SIGUSR1] = "User defined signal 1",
+                                               [SIGSEGV] = "Segmentation fault",
+                                               [SIGUSR2] = "User defined signal 2",
+                                               [SIGPIPE] = "Broken pipe",
+                                               [SIGTERM] = "Terminated",
+                                               [SIGXCPU] = "CPU time limit exceeded",
+                                               [SIGXFSZ] = "File size limit exceeded"};
+    return find_start(text, descriptions, COUNT_OF(descriptions));
+}
+
+bool signal_is_sent(int number)
+{
+    return number == SIGKILL || number == SIGTERM || number == SIGINT || number == SIGHUP ||
+           number == SIGQUIT || number == SIGXCPU || number == SIGUSR1 || number == SIGUSR2;
+}

@@ -16,6 +16,8 @@
 #include "output/stacks/stacks_print.h"
 #include "output/verdict/crash_text.h"
 #include "output/verdict/hang_text.h"
+#include "output/verdict/log_verdict.h"
+#include "output/verdict/verdict_text.h"
 
 #include <err.h>
 #include <stdlib.h>
@@ -78,13 +80,31 @@ static void try_backtrace(char *text, size_t size, struct error *err)
     backtraces_parse(&all, text, size, "Backtrace.0");
     backtraces_finish(&all);
     backtraces_word(&all);
-    if (all.count)
-        free(backtraces_sentence(&all, all.items));
     for (size_t i = 0; i < all.groups.count; i++)
         stack_group_print(nowhere, all.groups.items[i], STACK_BRIEF);
     json_decref(stack_groups_json(&all.groups));
     struct symbols *symbols = all.symbols;
     backtraces_clear(&all);
+    symbols_close(symbols);
+}
+
+static void try_log(char *text, size_t size, struct error *err)
+{
+    static bool has_catalogue;
+    if (!has_catalogue && catalogue_add("share/messages.yaml", err) < 0)
+        errx(EXIT_FAILURE, "%s", err->text);
+    has_catalogue = true;
+    struct symbols *symbols = symbols_open(NULL);
+    struct backtraces all = {.symbols = symbols, .logs_only = true};
+    backtraces_parse(&all, text, size, "job.log");
+    backtraces_finish(&all);
+    struct verdict *verdict = verdict_of_logs(&all);
+    if (verdict) {
+        verdict_word(verdict);
+        backtraces_word(&verdict->evidence.backtraces);
+        log_verdict_print(nowhere, verdict, STACK_BRIEF);
+    }
+    verdict_destroy(verdict);
     symbols_close(symbols);
 }
 
@@ -152,9 +172,9 @@ static const struct {
     const char *name;
     void (*try)(char *text, size_t size, struct error *err);
 } parsers[] = {
-    {"profile", try_profile}, {"backtrace", try_backtrace}, {"control", try_control},
-    {"yaml", try_yaml},       {"inputs", try_inputs},       {"slurm", try_batch_script},
-    {"result", try_result},   {"cuda", try_cuda_log},
+    {"profile", try_profile},    {"backtrace", try_backtrace}, {"control", try_control},
+    {"yaml", try_yaml},          {"inputs", try_inputs},       {"log", try_log},
+    {"slurm", try_batch_script}, {"result", try_result},       {"cuda", try_cuda_log},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -5,7 +5,7 @@ set -euo pipefail
 shopt -s nullglob
 fuzzer=$(realpath "$1")
 shift
-(($#)) || set -- profile backtrace control cuda yaml inputs slurm result
+(($#)) || set -- profile backtrace log control cuda yaml inputs slurm result
 cd "$(dirname "$0")/../.."
 export ASAN_OPTIONS=quarantine_size_mb=8
 
@@ -15,6 +15,7 @@ for parser; do
     profile) seeds=(tests/data/profile_v*/*.prof tests/data/backtraces/run_v1/*.prof tests/data/traced_hang_v1/*.prof) ;;
     backtrace) seeds=(tests/data/backtraces/{*.txt,*/Backtrace.*}) ;;
     cuda) seeds=(tests/analysis/logs/cuda_seeds/*) ;;
+    log) seeds=(tests/data/logs/*.log tests/data/backtraces/*.txt) ;;
     control) seeds=(share/gdb/*.*) ;;
     slurm) seeds=(jobs/*.slurm) ;;
     result) seeds=(tests/data/result_queries/*) ;;

@@ -1,12 +1,10 @@
 /* Files to lines, and each line to the parser that it belongs to. A log is streamed. */
 #include "analysis/logs/trace.h"
 
-#include "analysis/logs/log_line.h"
+#include "analysis/logs/log_stream.h"
 #include "common/error.h"
-#include "common/file.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "launch/slurm/messages.h"
 #include "rundir/folder/files.h"
 
 #include <dirent.h>
@@ -17,160 +15,163 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A longer line is taken in pieces. */
-enum { BUFFER_SIZE = 1 << 18, LARGEST_UTF16 = 1 << 28, LARGEST_FILE_GIB = 16 };
+/* After so many ordinary lines, a program has outlived its traceback, or a new step has begun. */
+enum { LINES_OUTLIVED = 200, LINES_AFTER_FAILURE = 30 };
 
-/* mpirun: "... noticed that process rank 1 with PID 0 on node n1 exited on signal 11 ...", or
- * "Process name: [[1051,1],1]". Slurm has its own. */
-static void parse_death_notice(struct trace_reader *reader, char *line)
+static bool parse_trace_line(struct trace_reader *reader, struct log_line line)
 {
-    char *at;
-    int32_t rank = -1;
-    if ((at = strstr(line, " noticed that process rank ")))
-        rank = log_rank(at + strlen(" noticed that process rank "));
-    else if (text_starts_with(line, "  Process name: [") && (at = strrchr(line, ',')))
-        rank = log_rank(at + 1);
-    if (rank >= 0)
-        rankset_add(&reader->died, rank);
-    slurm_line_add_crashed_tasks(line, &reader->died);
+    if (line.from_petsc)
+        return parse_petsc_line(reader, line.text, line.rank);
+    return parse_ucx_line(reader, line.text, line.rank) ||
+           parse_open_mpi_line(reader, line.text, line.rank) ||
+           parse_foam_line(reader, line.text, line.rank) ||
+           parse_gfortran_line(reader, line.text, line.rank) ||
+           parse_forrtl_line(reader, line.text, line.rank) ||
+           parse_mpt_line(reader, line.text, line.rank) ||
+           parse_python_line(reader, line.text, line.rank);
 }
 
-static void parse_line(struct trace_reader *reader, char *line)
+/* Python and PETSc also print the traces of errors that a program catches. */
+static bool can_be_outlived(const struct trace *trace)
 {
-    if (!reader->causes_only &&
-        (parse_rankwise_line(reader, line) || parse_amrex_line(reader, line)))
+    return (trace->format == TRACE_PYTHON || trace->format == TRACE_PETSC) && !trace->report.signal;
+}
+
+/* Nothing that is open will be continued. */
+static void end_traces(struct trace_reader *reader, bool outlived)
+{
+    const struct backtraces *all = reader->all;
+    uint64_t last_death = all->death_count ? all->deaths[all->death_count - 1].position : 0;
+    while (reader->open_count) {
+        struct trace *trace = reader->open[0];
+        trace->report.is_outlived =
+            outlived && can_be_outlived(trace) && trace->report.position > last_death;
+        trace_abandon(reader, trace);
+    }
+}
+
+static void note_failure(struct trace_reader *reader, size_t deaths_before)
+{
+    const struct backtraces *all = reader->all;
+    const struct trace *newest = reader->open_count ? reader->open[reader->open_count - 1] : NULL;
+    reader->excerpt.has_failure |= all->death_count > deaths_before ||
+                                   (newest && !can_be_outlived(newest) && !newest->is_harmless);
+    reader->ordinary = 0;
+}
+
+static void note_ordinary(struct trace_reader *reader, const char *text)
+{
+    if (!*text || ++reader->ordinary < LINES_AFTER_FAILURE)
         return;
-    int32_t rank = log_take_label(&line);
-    if (!parse_amrex_cause(reader, line) && !reader->causes_only &&
-        !parse_ucx_line(reader, line, rank) && !parse_open_mpi_line(reader, line, rank) &&
-        !parse_gfortran_line(reader, line, rank))
-        parse_death_notice(reader, line);
+    reader->excerpt.is_closed |= reader->excerpt.has_failure;
+    if (reader->ordinary == LINES_OUTLIVED && reader->is_log && !trace_open(reader, TRACE_RANKWISE))
+        end_traces(reader, true);
 }
 
-static void clean_line(const struct trace_reader *reader, char *line)
+static bool parse_line(struct trace_reader *reader, char *text)
 {
+    struct backtraces *all = reader->all;
+    size_t deaths = all->death_count;
+    bool wants_traces = !reader->causes_only && !all->is_full;
+    all->position++;
+    if (wants_traces && (parse_rankwise_line(reader, text) || parse_amrex_line(reader, text)))
+        return true;
+    if (all->logs_only && reader->is_log)
+        excerpt_add(&reader->excerpt, text);
+    struct log_line line = log_unlabel(&reader->labels, text);
+    bool is_telling = *line.text && (parse_amrex_cause(reader, line.text) ||
+                                     (wants_traces && parse_trace_line(reader, line)) ||
+                                     ((!reader->causes_only || all->logs_only) &&
+                                      parse_notice_line(reader, line.text, line.rank)));
+    if (is_telling)
+        note_failure(reader, deaths);
+    else
+        note_ordinary(reader, line.text);
+    return is_telling;
+}
+
+static bool take_line(void *context, char *line)
+{
+    struct trace_reader *reader = context;
+    bool is_telling = false;
     log_drop_colours(line);
     /* In our own file, as it was written, such a space is part of a path or a message. */
     if (!trace_open(reader, TRACE_RANKWISE) || !strchr(line, ' '))
         log_plain_spaces(line);
     for (char *end = line + strlen(line); end > line && strchr("\r\t ", end[-1]);)
         *--end = '\0';
+    /* A progress display ends its lines with a bare CR. */
+    for (char *piece; (piece = strsep(&line, "\r"));)
+        is_telling |= parse_line(reader, piece);
+    return is_telling;
 }
 
-/* Parse the whole lines among SIZE bytes, or with IS_LAST all of them. Returns how many bytes. */
-static size_t parse_lines(struct trace_reader *reader, char *text, size_t size, bool is_last)
+static void skip_lines(void *context)
 {
-    char *line = text, *end = text + size;
-    if (size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0)
-        line += 3;
-    while (line < end) {
-        char *stop = memchr(line, '\n', end - line);
-        if (!stop && !is_last)
-            break;
-        char *next = stop ? stop + 1 : end;
-        *(stop ? stop : end) = '\0';
-        clean_line(reader, line);
-        /* A progress display ends its lines with a bare CR. */
-        for (char *piece; (piece = strsep(&line, "\r"));)
-            parse_line(reader, piece);
-        line = next;
-    }
-    return line - text;
+    struct trace_reader *reader = context;
+    if (!trace_open(reader, TRACE_RANKWISE))
+        end_traces(reader, true);
+    excerpt_break(&reader->excerpt);
 }
 
-/* If the log's nameless traces are all alike, the ranks that died must be among them. */
-static void name_the_dead(struct trace_reader *reader)
+/* Of several logs, such as stdout and stderr, the one whose words say most is kept. */
+static void offer_excerpt(struct trace_reader *reader)
 {
     struct backtraces *all = reader->all;
-    struct stack_group *group = NULL;
-    size_t count = all->count - reader->first_item, died = rankset_size(&reader->died);
-    for (size_t i = reader->first_item; i < all->count; i++) {
-        if (all->items[i].rank >= 0 || (group && group != all->items[i].group))
-            return;
-        group = all->items[i].group;
-    }
-    if (!group || died > count)
+    struct excerpt *excerpt = &reader->excerpt;
+    struct last_words words;
+    if (!excerpt->size)
         return;
-    int32_t rank = -1;
-    for (size_t i = reader->first_item; (rank = rankset_next(&reader->died, rank)) >= 0; i++) {
-        all->items[i].rank = rank;
-        rankset_add(&group->ranks, rank);
-        group->unnamed--;
-        if (count > 1) { /* which of them it was is not known */
-            trace_set(&all->items[i].host, NULL);
-            all->items[i].pid = 0;
-        }
+    last_words_find(&words, excerpt->text, excerpt->size, -1, all->program);
+    int worth = words.certainty < WORDS_LIKELY || words.kind == MESSAGE_PEER
+                    ? 1 + (words.kind == MESSAGE_PEER) * 2 + excerpt->has_failure
+                    : 5 + words.is_announced + (words.certainty == WORDS_FATAL);
+    last_words_clear(&words);
+    if (worth > all->excerpt_worth) {
+        all->excerpt_worth = worth;
+        trace_set(&all->excerpt, excerpt->text);
+        trace_set(&all->excerpt_path, reader->path);
     }
+}
+
+static void reader_begin(struct trace_reader *reader, struct backtraces *all, const char *path)
+{
+    *reader = (struct trace_reader){
+        .all = all, .path = path, .is_log = !strstr(basename(path), RUNFILE_BACKTRACE)};
 }
 
 static void reader_end(struct trace_reader *reader)
 {
-    while (reader->open_count)
-        trace_abandon(reader, reader->open[0]);
-    name_the_dead(reader);
-    rankset_clear(&reader->died);
+    end_traces(reader, false);
+    offer_excerpt(reader);
+    for (size_t i = 0; i < MOST_FORTRAN_ERRORS; i++)
+        fortran_error_clear(&reader->fortran_errors[i]);
+    free(reader->excerpt.text);
     free(reader->open);
     free(reader->host);
-    free(reader->fortran_cause);
 }
 
 void backtraces_parse(struct backtraces *all, char *text, size_t size, const char *path)
 {
-    struct trace_reader reader = {.all = all, .path = path, .first_item = all->count};
-    parse_lines(&reader, text, size, true);
+    struct trace_reader reader;
+    reader_begin(&reader, all, path);
+    log_stream_text(&(struct line_taker){take_line, skip_lines, &reader}, text, size);
     reader_end(&reader);
-}
-
-static int read_utf16(struct trace_reader *reader, struct error *err)
-{
-    char *text = file_read_text(reader->path, LARGEST_UTF16, err);
-    if (!text)
-        return -1;
-    parse_lines(reader, text, strlen(text), true);
-    free(text);
-    return 0;
-}
-
-static int read_stream(struct trace_reader *reader, int fd, off_t size, struct error *err)
-{
-    static char buffer[BUFFER_SIZE + 1];
-    size_t used = 0;
-    for (off_t total = 0;;) {
-        ssize_t got = read(fd, buffer + used, BUFFER_SIZE - used);
-        if (got < 0)
-            return error_system(err, "%s", reader->path);
-        if (total == 0 && got >= 2 &&
-            (!memcmp(buffer, "\xff\xfe", 2) || !memcmp(buffer, "\xfe\xff", 2)))
-            return read_utf16(reader, err);
-        total += got;
-        used += got;
-        bool is_last = got == 0 || total == size;
-        size_t parsed = parse_lines(reader, buffer, used, is_last);
-        if (is_last)
-            return 0;
-        if (parsed == 0 && used == BUFFER_SIZE)
-            parsed = parse_lines(reader, buffer, used, true);
-        memmove(buffer, buffer + parsed, used -= parsed);
-    }
 }
 
 static int read_file(struct backtraces *all, const char *path, bool causes_only, struct error *err)
 {
-    struct trace_reader reader = {
-        .all = all, .path = path, .first_item = all->count, .causes_only = causes_only};
+    struct trace_reader reader;
     struct stat info;
     int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return error_system(err, "%s", path);
-    bool is_regular = fstat(fd, &info) == 0 && S_ISREG(info.st_mode);
-    if (is_regular)
+    reader_begin(&reader, all, path);
+    reader.causes_only = causes_only;
+    if (fstat(fd, &info) == 0 && S_ISREG(info.st_mode))
         reader.written_unix_ns = (int64_t)info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec;
-    int status = is_regular && info.st_size > (off_t)LARGEST_FILE_GIB << 30
-                     ? error_set(err,
-                                 "%s: larger than the limit of %d GiB; give its end, as in tail -c "
-                                 "1G FILE | parse-backtrace -",
-                                 path, LARGEST_FILE_GIB)
-                     : read_stream(&reader, fd, is_regular ? info.st_size : -1, err);
+    int status =
+        log_stream_file(&(struct line_taker){take_line, skip_lines, &reader}, fd, path, err);
     close(fd);
     reader_end(&reader);
     if (reader.is_too_new)
@@ -188,8 +189,8 @@ enum file_kind { FILE_OTHER, FILE_BACKTRACE, FILE_LOG };
 
 static enum file_kind kind_of(const struct dirent *entry)
 {
-    static const char *const logs[] = {"*.out", "*.err",   "*.log",
-                                       "log.*", "std???*", "*.[oe][0-9]*"};
+    static const char *const logs[] = {"*.out",   "*.err",        "*.log",      "log.*",
+                                       "std???*", "*.[oe][0-9]*", "rsl.error.*"};
     const char *name = entry->d_name;
     if (entry->d_type == DT_DIR || entry->d_type == DT_FIFO || *name == '.')
         return FILE_OTHER;

@@ -140,7 +140,8 @@ static enum worth worth_of(const struct last_words *words, const struct said *li
     const char *blank = strchr(words->text, ' ');
     if (words->kind == MESSAGE_PEER)
         return WORTH_ECHO;
-    if (line->known && !words->meaning && !words->kind && (!blank || !strchr(blank + 1, ' ')))
+    if (line->known && !words->source && !words->meaning && !words->kind &&
+        (!blank || !strchr(blank + 1, ' ')))
         return WORTH_TERSE;
     if (promise == WORTH_LAST && has_hint)
         return WORTH_TROUBLE;
@@ -167,6 +168,7 @@ static void consider(struct search *search, const struct said *line, enum worth 
     words.certainty = worth == WORTH_LAST      ? WORDS_LAST
                       : promise == WORTH_FATAL ? WORDS_FATAL
                                                : WORDS_LIKELY;
+    words.is_announced = promise >= WORTH_ERROR;
     last_words_clear(search->best);
     *search->best = words;
     search->worth = worth;

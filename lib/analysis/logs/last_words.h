@@ -22,6 +22,7 @@ struct stated_place {
 /* The strings are owned, and NULL for what is not known. */
 struct last_words {
     enum certainty certainty;
+    bool is_announced;         /* as an error, and not merely in words of trouble */
     char *text;                /* on one line, out of its box, and nothing but what was printed */
     int32_t rank;              /* by the label of its line or the message itself, or -1 */
     struct stated_place place; /* that the message names; of a stack, the user's innermost frame */

@@ -136,6 +136,10 @@ static void skip_own_label(char **line, int32_t rank)
 
 struct log_line log_unlabel(struct labels *labels, char *line)
 {
+    /* jsrun puts the number of the step, which is nearly always 1, before the rank. */
+    char *inner;
+    if (text_starts_with(line, "1: ") && line[3] != ' ' && after_number(line + 3, &inner))
+        line += 3;
     struct log_line result = {.rank = log_take_label(&line)};
     bool is_launchers = result.rank >= 0;
     if (is_launchers)

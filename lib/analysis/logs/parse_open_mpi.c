@@ -69,9 +69,7 @@ static bool parse_fact(struct trace_reader *reader, struct trace *trace, const c
 {
     struct backtrace *report = &trace->report;
     if (text_starts_with(text, "Signal: ") && strrchr(text, '(')) {
-        report->signal = (int32_t)strtol(strrchr(text, '(') + 1, NULL, 10);
-        report->kind = report->signal == SIGABRT ? CRASH_ABORT : CRASH_SIGNAL;
-        trace_set(&report->cause, signal_name(report->signal).text);
+        backtrace_set_signal(report, (int)strtol(strrchr(text, '(') + 1, NULL, 10), NULL);
     } else if (text_starts_with(text, "Failing at address: ") && report->cause &&
                (report->signal == SIGSEGV || report->signal == SIGBUS)) {
         const char *address = text + strlen("Failing at address: ");

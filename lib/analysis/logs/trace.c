@@ -4,10 +4,16 @@
 #include "common/text.h"
 #include "rundir/folder/files.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_ZONES = 4096 };
+enum {
+    LONGEST_ZONES = 4096,
+    LONGEST_NAME = 1024,
+    MOST_TRACES = 1 << 17,
+    MOST_KEPT_FRAMES = 1 << 19
+};
 
 struct trace *trace_begin(struct trace_reader *reader, enum trace_format format)
 {
@@ -16,6 +22,8 @@ struct trace *trace_begin(struct trace_reader *reader, enum trace_format format)
     struct trace *trace = xcalloc(1, sizeof *trace);
     trace->format = format;
     trace->report.rank = -1;
+    trace->report.writer = format;
+    trace->report.position = reader->is_log ? reader->all->position : 0;
     reader->open = xreallocarray(reader->open, reader->open_count + 1, sizeof *reader->open);
     return reader->open[reader->open_count++] = trace;
 }
@@ -24,6 +32,15 @@ struct trace *trace_open(const struct trace_reader *reader, enum trace_format fo
 {
     struct trace *newest = reader->open_count ? reader->open[reader->open_count - 1] : NULL;
     return newest && newest->format == format ? newest : NULL;
+}
+
+struct trace *trace_of_rank(const struct trace_reader *reader, enum trace_format format,
+                            int32_t rank)
+{
+    for (size_t i = reader->open_count; i-- > 0;)
+        if (reader->open[i]->format == format && reader->open[i]->report.rank == rank)
+            return reader->open[i];
+    return NULL;
 }
 
 struct trace *trace_expecting(const struct trace_reader *reader, enum trace_format format,
@@ -48,14 +65,56 @@ static void trace_free(struct trace *trace)
     for (size_t i = 0; i < trace->frame_count; i++) {
         free(trace->frames[i].symbol);
         free(trace->frames[i].resolved);
+        free(trace->frames[i].file);
     }
     for (size_t i = 0; i < trace->module_count; i++) {
         free(trace->modules[i].path);
         free(trace->modules[i].build_id);
     }
+    free(trace->stated.file);
     free(trace->frames);
     free(trace->modules);
+    backtrace_clear(&trace->report);
     free(trace);
+}
+
+/* The line that a message names stands in for a stack that has none. */
+static void add_stated_place(struct symbols *symbols, const struct stated_place *place,
+                             struct stack *stack)
+{
+    const struct frame *where = stack_where(stack);
+    if (!place->file || (where && where->line))
+        return;
+    struct frame frame =
+        symbols_frame(symbols, where ? where->function : NULL, place->file, place->line, NULL);
+    frame.own = true;
+    if (where) {
+        stack->frames[(const struct stack_frame *)where - stack->frames].frame = frame;
+        return;
+    }
+    stack_clear(stack);
+    stack_add_frame(stack, &frame);
+    stack->cut = true;
+}
+
+static void keep(struct trace_reader *reader, struct trace *trace)
+{
+    struct backtraces *all = reader->all;
+    struct backtrace *report = APPEND(all->items, all->count);
+    struct stack stack = {0};
+    if (trace->is_named)
+        trace_resolve_named(reader, trace, &stack);
+    else
+        trace_resolve(reader, trace, &stack);
+    add_stated_place(all->symbols, &trace->stated, &stack);
+    size_t groups = all->groups.count, frames = stack.count;
+    *report = trace->report;
+    trace->report = (struct backtrace){0};
+    report->group =
+        stack_groups_add(&all->groups, report->rank,
+                         report->kind == CRASH_STOPPED ? ROLE_BYSTANDER : ROLE_FAULT, &stack);
+    all->kept_frames += all->groups.count > groups ? frames : 0;
+    all->is_full |= all->count >= MOST_TRACES || all->kept_frames >= MOST_KEPT_FRAMES;
 }
 
 void trace_end(struct trace_reader *reader, struct trace *trace)
@@ -68,14 +127,8 @@ void trace_end(struct trace_reader *reader, struct trace *trace)
     if (reader->latest == trace)
         reader->latest = NULL;
 
-    struct backtraces *all = reader->all;
-    struct backtrace *report = APPEND(all->items, all->count);
-    struct stack stack = {0};
-    trace_resolve(reader, trace, &stack);
-    *report = trace->report;
-    report->group =
-        stack_groups_add(&all->groups, report->rank,
-                         report->kind == CRASH_STOPPED ? ROLE_BYSTANDER : ROLE_FAULT, &stack);
+    if (!trace->is_harmless)
+        keep(reader, trace);
     trace_free(trace);
 }
 
@@ -117,6 +170,20 @@ struct trace_frame *trace_add_frame(struct trace *trace, const char *module, siz
     }
     struct trace_frame *frame = APPEND(trace->frames, trace->frame_count);
     frame->module = length ? find_module(trace, module, length) : 0;
+    return frame;
+}
+
+struct trace_frame *trace_add_named(struct trace *trace, const char *function, const char *file,
+                                    int line, const char *module)
+{
+    struct trace_frame *frame =
+        trace_add_frame(trace, module, module ? strnlen(module, LONGEST_NAME) : 0);
+    trace->is_named = true;
+    if (!frame)
+        return NULL;
+    frame->symbol = function ? xstrndup(function, LONGEST_NAME) : NULL;
+    frame->file = file && line > 0 ? xstrndup(file, LONGEST_NAME) : NULL;
+    frame->line = frame->file ? line : 0;
     return frame;
 }
 
@@ -170,4 +237,25 @@ void trace_set(char **field, const char *text)
 {
     free(*field);
     *field = text ? xstrdup(text) : NULL;
+}
+
+void backtrace_set_signal(struct backtrace *report, int signal, const char *detail)
+{
+    free(report->cause);
+    report->signal = signal;
+    report->kind = signal_is_sent(signal) ? CRASH_STOPPED
+                   : signal == SIGABRT    ? CRASH_ABORT
+                                          : CRASH_SIGNAL;
+    report->cause =
+        xasprintf("%s%s%.200s", signal_name(signal).text, detail ? ", " : "", detail ? detail : "");
+}
+
+void backtrace_clear(struct backtrace *report)
+{
+    free(report->cause);
+    free(report->message);
+    free(report->host);
+    free(report->zones);
+    free(report->mpi_call);
+    *report = (struct backtrace){0};
 }

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, MOST_HANDLER_FRAMES = 2, LARGEST_PROGRAM = 1 << 30 };
+enum { PAGE = 4096, MOST_HANDLER_FRAMES = 2, AMREX_HANDLER_FRAMES = 2, LARGEST_PROGRAM = 1 << 30 };
 
 /* Add the frames that addr2line or eu-addr2line printed as TEXT, which is changed. */
 static void stack_add_addr2line(struct stack *stack, struct symbols *symbols, char *text,
@@ -156,7 +156,8 @@ static void resolve_glibc(struct backtraces *all, struct trace *trace, struct st
 {
     size_t interrupted = find_interrupted(trace), first = interrupted;
     if (!interrupted && trace->format == TRACE_AMREX)
-        while (first < trace->frame_count && is_amrex_handler(&trace->frames[first]))
+        while (first < trace->frame_count &&
+               (first < AMREX_HANDLER_FRAMES || is_amrex_handler(&trace->frames[first])))
             first++;
     for (size_t i = first; i < trace->frame_count; i++)
         resolve_glibc_frame(all, trace, &trace->frames[i], !interrupted || i > interrupted, stack);

@@ -97,11 +97,8 @@ static char **split_lines(char *text, size_t *count)
     return lines;
 }
 
-bool job_log_read(struct job_log *log, const char *path, const char *program)
+void job_log_parse(struct job_log *log, char *text, const char *program)
 {
-    char *text = read_end(path);
-    if (!text)
-        return false;
     size_t count = 0;
     char **lines = split_lines(text, &count);
     for (size_t i = 0; i < count; i++) {
@@ -112,6 +109,14 @@ bool job_log_read(struct job_log *log, const char *path, const char *program)
     log->tail = join_last(lines, count, TAIL_LINES, LONGEST_LINE);
     log->end = join_last(lines, count, count, END_BYTES);
     free(lines);
+}
+
+bool job_log_read(struct job_log *log, const char *path, const char *program)
+{
+    char *text = read_end(path);
+    if (!text)
+        return false;
+    job_log_parse(log, text, program);
     free(text);
     return true;
 }

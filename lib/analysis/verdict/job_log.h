@@ -34,6 +34,8 @@ static inline bool job_log_says_stopped(const struct job_log *log)
 /* False, with LOG untouched, if PATH cannot be read or is empty. PROGRAM, the path of the one
  * that failed, may be NULL. */
 bool job_log_read(struct job_log *log, const char *path, const char *program);
+/* The same for the plain lines of TEXT, which is changed. */
+void job_log_parse(struct job_log *log, char *text, const char *program);
 /* Find what RANK, or with -1 any, ended with. It takes some milliseconds, which a run that ended
  * well should not pay. */
 void job_log_find_words(struct job_log *log, int32_t rank);

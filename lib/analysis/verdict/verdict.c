@@ -1,5 +1,6 @@
 #include "analysis/verdict/rules.h"
 
+#include "analysis/verdict/log_evidence.h"
 #include "common/memory.h"
 
 #include <stdlib.h>
@@ -33,18 +34,9 @@ static void try_rules(struct verdict *verdict, bool deciding)
     }
 }
 
-struct verdict *verdict_make(const char *folder, struct symbols *symbols, int launcher_status)
+static void judge(struct verdict *verdict)
 {
-    struct verdict *verdict = xcalloc(1, sizeof *verdict);
-    char *real = realpath(folder, NULL);
-    *verdict = (struct verdict){.run = xstrdup(basename(real ? real : folder)),
-                                .folder = xstrdup(folder),
-                                .first_rank = -1,
-                                .symbols = symbols};
-    free(real);
-
     struct evidence *evidence = &verdict->evidence;
-    evidence_gather(evidence, verdict->folder, symbols, launcher_status);
     verdict->ranks = evidence->ranks;
     verdict->profile = evidence->profile;
     verdict->log_name = evidence->log_name;
@@ -52,7 +44,8 @@ struct verdict *verdict_make(const char *folder, struct symbols *symbols, int la
 
     try_rules(verdict, true);
     if (verdict->outcome != OUTCOME_OK) {
-        job_log_find_words(&evidence->log, -1);
+        if (evidence->folder)
+            job_log_find_words(&evidence->log, -1);
         verdict_collect_stacks(verdict);
     }
     try_rules(verdict, false);
@@ -66,6 +59,36 @@ struct verdict *verdict_make(const char *folder, struct symbols *symbols, int la
     /* The largest part of the evidence, which no wording needs. */
     waits_destroy(evidence->waits);
     evidence->waits = NULL;
+}
+
+struct verdict *verdict_make(const char *folder, struct symbols *symbols, int launcher_status)
+{
+    struct verdict *verdict = xcalloc(1, sizeof *verdict);
+    char *real = realpath(folder, NULL);
+    *verdict = (struct verdict){.run = xstrdup(basename(real ? real : folder)),
+                                .folder = xstrdup(folder),
+                                .first_rank = -1,
+                                .symbols = symbols};
+    free(real);
+
+    evidence_gather(&verdict->evidence, verdict->folder, symbols, launcher_status);
+    judge(verdict);
+    return verdict;
+}
+
+struct verdict *verdict_of_logs(struct backtraces *backtraces)
+{
+    struct verdict *verdict = xcalloc(1, sizeof *verdict);
+    *verdict = (struct verdict){.run = xstrdup(""),
+                                .folder = xstrdup(""),
+                                .first_rank = -1,
+                                .symbols = backtraces->symbols};
+    evidence_from_logs(&verdict->evidence, backtraces);
+    if (!verdict->evidence.endings.count && !verdict->evidence.log.stop) {
+        verdict_destroy(verdict);
+        return NULL;
+    }
+    judge(verdict);
     return verdict;
 }
 

@@ -86,6 +86,9 @@ struct verdict {
 /* Judge the run in FOLDER. LAUNCHER_STATUS is what mpirun or srun returned, or -1 if unknown.
  * Damaged files are left out. The caller destroys the result, and only then closes SYMBOLS. */
 struct verdict *verdict_make(const char *folder, struct symbols *symbols, int launcher_status);
+/* Judge a job by BACKTRACES alone, which are taken as log_evidence.h says. The result has "" for
+ * its `run` and `folder`, and is NULL if they tell of no failure. */
+struct verdict *verdict_of_logs(struct backtraces *backtraces);
 void verdict_destroy(struct verdict *verdict); /* accepts NULL */
 
 #endif

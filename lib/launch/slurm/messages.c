@@ -2,14 +2,17 @@
 
 #include "common/error.h"
 #include "common/memory.h"
-#include "common/rankset.h"
+#include "common/signal_name.h"
 #include "common/text.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 enum slurm_stop slurm_line_stop(const char *line)
 {
-    if (!strstr(line, " CANCELLED AT ") || !(strstr(line, "*** JOB ") || strstr(line, " DUE TO ")))
+    if (!strstr(line, " CANCELLED AT ") ||
+        !(strstr(line, "*** JOB ") || strstr(line, " DUE TO ")) ||
+        strstr(line, "DUE TO TASK FAILURE"))
         return SLURM_NOT_STOPPED;
     return strstr(line, "DUE TO TIME LIMIT")     ? SLURM_TIME_LIMIT
            : strstr(line, "DUE TO NODE FAILURE") ? SLURM_NODE_FAILURE
@@ -39,22 +42,36 @@ bool slurm_line_is_srun_error(const char *line)
     return text_starts_with(line, "srun: error");
 }
 
-/* "srun: error: n1: tasks 0-1: Segmentation fault" */
-void slurm_line_add_crashed_tasks(const char *line, struct rankset *tasks)
+bool slurm_line_ends_step(const char *line)
 {
-    static const char *const faults[] = {": Segmentation", ": Floating",
-                                         ": Abort",        ": Bus",
-                                         ": Illegal",      ": Exited with exit code 2"};
-    const char *at = slurm_line_is_srun_error(line) ? strstr(line, ": task") : NULL;
-    if (!at)
-        return;
-    at += strcspn(at, "0123456789");
-    size_t length = strcspn(at, ":");
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        if (text_starts_with(at + length, faults[i])) {
-            struct error ignored;
-            char *list = xstrndup(at, length);
-            rankset_parse(tasks, list, &ignored);
-            free(list);
-        }
+    return strstr(line, "*** STEP ") && strstr(line, " CANCELLED AT ");
 }
+
+/* "srun: error: n1: tasks 0-1: Segmentation fault" */
+bool slurm_line_task_end(const char *line, struct slurm_task_end *end)
+{
+    static const char exited[] = "Exited with exit code ";
+    char list[4096];
+    int length = 0;
+    struct error ignored;
+    const char *start = strstr(line, "srun: error: ");
+    if (!start)
+        return false;
+    *end = (struct slurm_task_end){0};
+    if (sscanf(start, "srun: error: %255[^: ]: task%*[s ]%4095[0-9,-]: %n", end->host, list,
+               &length) < 2 ||
+        !length)
+        return false;
+    const char *how = start + length;
+    end->is_out_of_memory = text_starts_with(how, "Out Of Memory");
+    end->signal = end->is_out_of_memory ? SIGKILL : signal_described(how);
+    if (text_starts_with(how, exited))
+        end->status = (int)strtol(how + strlen(exited), NULL, 10);
+    if ((end->signal || end->status) && rankset_parse(&end->tasks, list, &ignored) == 0)
+        return true;
+    rankset_clear(&end->tasks);
+    return false;
+}
+
+const char *const slurm_telling_words[] = {
+    "srun: error", "CANCELLED AT", "oom-kill event", "oom_kill event", "Exceeded job memory", NULL};

@@ -2,9 +2,9 @@
 #ifndef RANKWISE_LAUNCH_SLURM_MESSAGES_H
 #define RANKWISE_LAUNCH_SLURM_MESSAGES_H
 
-#include <stdbool.h>
+#include "common/rankset.h"
 
-struct rankset;
+#include <stdbool.h>
 
 enum slurm_stop {
     SLURM_NOT_STOPPED,
@@ -22,7 +22,21 @@ bool slurm_line_cancels(const char *line, const char *job);
 bool slurm_line_is_out_of_memory(const char *line);
 bool slurm_line_is_srun_error(const char *line);
 
-/* Add the tasks that LINE says died of a fault of their own, and were not stopped from outside. */
-void slurm_line_add_crashed_tasks(const char *line, struct rankset *tasks);
+/* LINE says that a step is being ended, whether after a task's failure or by scancel. */
+bool slurm_line_ends_step(const char *line);
+
+struct slurm_task_end {
+    struct rankset tasks; /* for the caller to clear */
+    char host[256];
+    int signal, status; /* one of them is 0 */
+    bool is_out_of_memory;
+};
+
+/* False, with nothing to clear, unless LINE is srun's account of how some tasks ended. */
+bool slurm_line_task_end(const char *line, struct slurm_task_end *end);
+
+/* Every line that the functions above accept has one of these, of 11 bytes or more. Ends in NULL.
+ */
+extern const char *const slurm_telling_words[];
 
 #endif

@@ -1,7 +1,6 @@
 #include "output/verdict/crash_text.h"
 
-#include "output/stacks/stacks_print.h"
-
+#include <stdio.h>
 #include <string.h>
 
 static void put_circumstances(FILE *out, const struct backtrace *backtrace)
@@ -19,7 +18,10 @@ char *backtrace_heading(const struct backtrace *backtrace)
     char *text = NULL;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    fputs(backtrace->cause ? backtrace->cause : "crashed", out);
+    fputs(backtrace->cause                   ? backtrace->cause
+          : backtrace->kind == CRASH_STOPPED ? "stopped here"
+                                             : "crashed",
+          out);
     put_circumstances(out, backtrace);
     fclose(out);
     return text;
@@ -31,32 +33,12 @@ void backtraces_word(struct backtraces *all)
         all->groups.items[i]->heading = backtrace_heading(all->groups.items[i]->origin);
 }
 
-char *backtraces_sentence(const struct backtraces *all, const struct backtrace *first)
-{
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (first->rank >= 0)
-        fprintf(out, "rank %d", first->rank);
-    else
-        fputs("a process", out);
-    bool is_first = first->unix_ns && (first->ranks > 1 || all->count > 1);
-    if (first->kind == CRASH_STOPPED)
-        fputs(" was stopped", out);
-    else
-        fputs(is_first ? " crashed first" : " crashed", out);
-    if (first->cause)
-        fprintf(out, ": %s", first->cause);
-    stack_print_where(out, &first->group->stack);
-    put_circumstances(out, first);
-    fclose(out);
-    return text;
-}
-
 const char *backtraces_remark(const struct backtraces *all, size_t index)
 {
     if (all->cut_short && index-- == 0)
         return "a Backtrace file was cut short, so its stack may lack frames and lines";
+    if (all->is_full && index-- == 0)
+        return "there were too many traces to keep, so the later ones are left out";
     if (all->borrowed_lines && index-- == 0)
         return "these lines are the ones that AMReX wrote; a caller's can be one statement late";
     if (all->lacks_program && index-- == 0)

@@ -6,8 +6,6 @@
 
 /* Give each group of ALL, which is finished, its heading. */
 void backtraces_word(struct backtraces *all);
-/* "rank 2 crashed first: SIGSEGV writing address 0x0 in update_halo at halo.c:88". Caller frees. */
-char *backtraces_sentence(const struct backtraces *all, const struct backtrace *first);
 /* Its cause, MPI call and thread, to go above its stack. The caller frees it. */
 char *backtrace_heading(const struct backtrace *backtrace);
 /* Sentences on what is missing or doubtful, symbols_remark's included. NULL past the last. */

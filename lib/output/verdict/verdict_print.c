@@ -90,10 +90,9 @@ const char *verdict_heading(const struct verdict *verdict)
     return gave_up ? "aborted" : outcome_name(verdict->outcome);
 }
 
-void verdict_print(FILE *out, const struct verdict *verdict)
+void verdict_print_cause(FILE *out, const struct verdict *verdict)
 {
-    fprintf(out, VERDICT_FIRST_LINE "%s: %s\n%s\n", verdict->run, verdict_heading(verdict),
-            verdict->text);
+    fprintf(out, "%s\n", verdict->text);
     for (size_t i = 0; i < verdict->detail_count; i++)
         fprintf(out, "%s\n", verdict->details[i]);
     print_ranks(out, &verdict->failed_later, "failed later");
@@ -102,6 +101,27 @@ void verdict_print(FILE *out, const struct verdict *verdict)
         fprintf(out, "\n%s:\n", verdict->where->file);
         frame_print_source(out, verdict->symbols, verdict->where);
     }
+}
+
+void verdict_print_advice(FILE *out, const struct verdict *verdict)
+{
+    const struct ending *first = verdict->rulings[RULE_rank_failed].ending;
+    if (first && first->printed.size && first->backtrace && first->printed.unflushed)
+        print_output(out, first, ", some of which was never flushed to the log");
+    else if (verdict->needs_log && first && first->printed.size)
+        print_output(out, first, "");
+    else if (verdict->needs_log && verdict->log_tail && *verdict->log_tail)
+        print_log(out, verdict);
+    if (verdict->failure_finding_count || (verdict->note_count && verdict->evidence.folder))
+        putc('\n', out);
+    for (size_t i = 0; i < verdict->failure_finding_count; i++)
+        fprintf(out, "* %s\n", verdict->findings[i].text);
+}
+
+void verdict_print(FILE *out, const struct verdict *verdict)
+{
+    fprintf(out, VERDICT_FIRST_LINE "%s: %s\n", verdict->run, verdict_heading(verdict));
+    verdict_print_cause(out, verdict);
     for (size_t i = 0; i < verdict->value_count && i < MOST_RANKS_WITH_VALUES; i++)
         print_values(out, &verdict->values[i]);
     if (verdict->hang.groups.count) {
@@ -112,17 +132,7 @@ void verdict_print(FILE *out, const struct verdict *verdict)
     if (verdict->message_kind != MESSAGE_INPUT ||
         (verdict->where && verdict->where->line && verdict->where->module))
         print_stacks(out, verdict);
-    const struct ending *first = verdict->rulings[RULE_rank_failed].ending;
-    if (first && first->printed.size && first->backtrace && first->printed.unflushed)
-        print_output(out, first, ", some of which was never flushed to the log");
-    else if (verdict->needs_log && first && first->printed.size)
-        print_output(out, first, "");
-    else if (verdict->needs_log && verdict->log_tail && *verdict->log_tail)
-        print_log(out, verdict);
-    if (verdict->failure_finding_count || verdict->note_count)
-        putc('\n', out);
-    for (size_t i = 0; i < verdict->failure_finding_count; i++)
-        fprintf(out, "* %s\n", verdict->findings[i].text);
+    verdict_print_advice(out, verdict);
     for (size_t i = 0; i < verdict->note_count; i++)
         fprintf(out, "Note: %s\n", verdict->notes[i]);
 }

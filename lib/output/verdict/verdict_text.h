@@ -15,5 +15,8 @@ const char *verdict_heading(const struct verdict *verdict);
 
 /* The sentence, and for a run that went wrong the source, values, stacks and the end of the log. */
 void verdict_print(FILE *out, const struct verdict *verdict);
+/* Its two ends: the cause with its details and source, and what to try next. */
+void verdict_print_cause(FILE *out, const struct verdict *verdict);
+void verdict_print_advice(FILE *out, const struct verdict *verdict);
 
 #endif

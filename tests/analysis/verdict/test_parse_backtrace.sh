@@ -21,7 +21,7 @@ test_identical_stacks_are_printed_once_and_the_first_failure_leads() {
     assert_json "$OUT" '[.groups[].ranks] == [[4, 6], [0, 1, 2, 5]]'
     assert_json "$OUT" '.groups[1].frames[0] | (.file | endswith("/halo.c")) and (.module | endswith("/halo"))'
     run parse-backtrace many/Backtrace.*
-    assert_matches "$OUT" "^rank 6 crashed first: SIGABRT .* in update_halo at halo.c:$(line_of ABORT)"
+    assert_matches "$OUT" "^SIGABRT .*rank 6, .*halo.c:$(line_of ABORT).*rank 6 crashed first in update_halo"
     assert_has "$OUT" 'ranks 0-2,5: SIGSEGV'
     assertEquals 1 "$(grep -c ' store at ' <<<"$OUT")"
 }
@@ -65,7 +65,7 @@ test_without_the_program_amrexs_own_lines_are_used() {
     assert_json "$OUT" '.groups[0].zones == "main() > REG::TimeLoop > evolve > demo::advance()"'
     assert_has "$ERR" 'one statement late'
     run parse-backtrace "$SAMPLES/amrex_abort_binutils"
-    assert_has "$OUT" '"negative density in cell (3,2,1)" in demo::update_cell<double> at crash.cpp:23'
+    assert_matches "$OUT" '^negative density in cell \(3,2,1\) \(rank 0, .*crash.cpp:23\)'
     run parse-backtrace "$SAMPLES/amrex_thread_unresolved/Backtrace.0.1"
     assert_has "$OUT" 'rank 0 crashed in main3d.ex+0x5a22, on thread 1'
 }
@@ -143,7 +143,7 @@ test_a_trace_is_found_in_a_long_and_dirty_log() {
         cat "$SAMPLES/gfortran_bounds.txt"
     } >job.log
     run parse-backtrace job.log
-    assert_has "$OUT" "above upper bound of 8 in relax at heat.f90:8"
+    assert_has "$OUT" "above upper bound of 8 (rank unknown, heat.f90:8)"
 }
 
 test_a_file_cut_short_gives_what_it_has() {

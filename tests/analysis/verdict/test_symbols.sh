@@ -126,7 +126,7 @@ test_without_debug_information_come_symbols_and_then_offsets() {
     assert_matches "$ERR" 'stripped, or built without -g.*build with -g'
     strip halo
     run parse-backtrace out
-    assert_matches "$OUT" 'rank 0 crashed: SIGSEGV writing address 0x0 in halo\+0x[0-9a-f]+'
+    assert_matches "$OUT" 'SIGSEGV writing address 0x0 \(rank 0, in halo\+0x[0-9a-f]+'
     parse whole out/latest/Backtrace.0
     assert_halo_frames
 }
