@@ -230,7 +230,8 @@ int backtraces_read_folder(struct backtraces *all, const char *folder, bool with
     int status = read_kind(all, dir, folder, FILE_BACKTRACE, false, err);
     bool lacks_cause = all->count == before && with_logs;
     for (size_t i = before; i < all->count; i++)
-        lacks_cause |= !all->items[i].cause;
+        lacks_cause |=
+            !all->items[i].cause || (all->logs_only && all->items[i].kind == CRASH_MPI_ABORT);
     if (lacks_cause)
         status |= read_kind(all, dir, folder, FILE_LOG, all->count > before, err);
     closedir(dir);
