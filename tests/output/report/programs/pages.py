@@ -56,7 +56,7 @@ def healthy(page):
     page.mouse("mouseMoved", *middles[1], button="left", buttons=1)
     page.mouse("mouseReleased", *middles[1], button="left", clickCount=1)
     page.wait_for("document.querySelectorAll('.unchosen').length == 1")
-    assert "work" in texts(page, "#stretch td:first-child")
+    assert "spin" in texts(page, "#stretch td:first-child")
 
 
 def crashed(page):
