@@ -88,36 +88,54 @@ size_t printed_size_before(const struct printed *printed, int64_t unix_ns)
     return printed->size;
 }
 
-/* Where the start of MESSAGE last stands in TEXT, or NULL. A quotation may be joined from several
- * lines, so fewer and fewer of its bytes are tried. */
-static const char *find_start(const char *text, size_t size, const char *message)
+/* How many of MESSAGE's first characters stand at TEXT, if blanks and line ends do not count. */
+static size_t count_alike(const char *text, const char *end, const char *message, size_t most)
 {
-    enum { MOST = 32, FEWEST = 4 };
-    for (size_t length = strnlen(message, MOST); length >= FEWEST; length /= 2) {
-        const char *last = NULL;
-        for (const char *at = text; (at = memmem(at, text + size - at, message, length)); at++)
-            last = at;
-        if (last)
-            return last;
+    size_t count = 0;
+    for (; count < most; count++, text++, message++) {
+        while (count && text < end && isspace((unsigned char)*text))
+            text++;
+        message += strspn(message, " \t");
+        if (!*message)
+            return most;
+        if (text == end || *text != *message)
+            break;
     }
-    return NULL;
+    return count;
+}
+
+/* The last place in TEXT that has the most of MESSAGE's start, and at least FEWEST characters; or
+ * NULL. A quotation may be joined from lines that are apart. */
+static const char *find_start(const char *text, size_t size, const char *message, size_t fewest)
+{
+    enum { MOST = 32 };
+    const char *best = NULL;
+    for (const char *at = text; at < text + size; at++) {
+        size_t count = count_alike(at, text + size, message, MOST);
+        if (count >= fewest) {
+            fewest = count;
+            best = at;
+        }
+    }
+    return best;
 }
 
 bool printed_has(const struct printed *printed, const char *message)
 {
-    return printed->text && memmem(printed->text, printed->size, message, strnlen(message, 24));
+    return printed->text && find_start(printed->text, printed->size, message, 20);
 }
 
 const struct printed_line *printed_find(const struct printed *printed, size_t size,
                                         const char *message)
 {
-    const char *start = printed->text ? find_start(printed->text, size, message) : NULL;
+    const char *start = printed->text ? find_start(printed->text, size, message, 4) : NULL;
     const struct printed_line *found = NULL;
     for (size_t i = 0; start && i < printed->line_count; i++)
         if (printed->text + printed->lines[i].offset <= start)
             found = &printed->lines[i];
-    if (!found)
-        return NULL;
+    /* A library's long report has marks on its first lines only. */
+    if (!found || stack_called(&found->stack))
+        return found;
     /* The mark is another line's if lines lie between, unless one call printed them as its box. */
     const char *from = printed->text + found->offset;
     const char *line_start = memrchr(from, '\n', start - from);
@@ -155,6 +173,10 @@ struct thrown *thrown_read(struct symbols *symbols, const struct view *view)
                               .state = best->state,
                               .unix_ns = view_unix_ns(view, best->ticks)};
     free(mangled);
+    static const char unnamed[] = "(anonymous namespace)::";
+    if (text_starts_with(thrown->type, unnamed))
+        memmove(thrown->type, thrown->type + strlen(unnamed),
+                strlen(thrown->type) - strlen(unnamed) + 1);
     read_stack(&thrown->stack, symbols, view, best->frames, best->count);
     return thrown;
 }

@@ -8,6 +8,7 @@
 #include "rundir/records/mpi_calls.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* How long before its end a rank may have given its reason. Cleaning up can be slow. */
 static const double just_before_s = 2, before_cleanup_s = 30;
@@ -71,6 +72,48 @@ static size_t size_before_end(const struct ending *ending)
     return printed_size_before(&ending->printed, end_ns);
 }
 
+/* A message may be printed by several statements in a row. Put the lines of the earlier ones before
+ * it, if they read like an error too, or if all of it is plain text on standard error. */
+static void add_opening(struct heard *heard)
+{
+    enum { MOST_LINES = 8, LONGEST = 300 };
+    static const int64_t in_a_row_ns = 200000000;
+    const struct printed *printed = &heard->speaker->printed;
+    for (int i = 0; i < MOST_LINES && heard->line && heard->line > printed->lines; i++) {
+        const struct printed_line *line = heard->line, *before = line - 1;
+        const char *text = printed->text + before->offset;
+        size_t size = line->offset - before->offset;
+        struct last_words opening = {0};
+        if (line->unix_ns - before->unix_ns > in_a_row_ns || !size ||
+            memchr(text, '\n', size - 1) || stack_called(&line->stack) ||
+            !follows_closely(stack_where(&line->stack), stack_where(&before->stack), 3) ||
+            !last_words_find(&opening, text, size, -1, NULL))
+            return;
+        bool belongs = heard->own.certainty == WORDS_LAST ? line->is_error && before->is_error
+                                                          : opening.certainty >= WORDS_LIKELY;
+        belongs &= !strstr(heard->own.text, opening.text);
+        if (belongs) {
+            char *joined = xasprintf("%s %.*s", opening.text, LONGEST, heard->own.text);
+            free(heard->own.text);
+            heard->own.text = joined;
+            heard->line = before;
+        }
+        last_words_clear(&opening);
+        if (!belongs)
+            return;
+    }
+}
+
+/* Another rank's words count if they are plainly an error, or if it failed in the same way. */
+static bool speaks_for_all(const struct verdict *verdict, const struct heard *heard)
+{
+    return heard->bearing == BEARS_CAUSE && heard->own.kind != MESSAGE_PEER &&
+           heard->age_s < just_before_s &&
+           (heard->own.certainty >= WORDS_LIKELY ||
+            rankset_has(&verdict->at_fault, heard->speaker->rank) ||
+            follows_closely(verdict->where, printed_at(heard), NEAR_LINES));
+}
+
 /* Take SPEAKER's last words if they bear on the failure more than those so far. */
 static void listen_to(const struct verdict *verdict, struct heard *best,
                       const struct ending *speaker)
@@ -86,11 +129,9 @@ static void listen_to(const struct verdict *verdict, struct heard *best,
                    (double)(heard.line ? heard.line->unix_ns : printed->unix_ns)) /
                   1e9;
     heard.bearing = bearing_of(verdict, &heard);
-    bool is_better =
-        speaker == first || (heard.bearing == BEARS_CAUSE && heard.own.kind != MESSAGE_PEER &&
-                             heard.age_s < just_before_s &&
-                             (heard.own.certainty >= WORDS_LIKELY ||
-                              follows_closely(verdict->where, printed_at(&heard), NEAR_LINES)));
+    if (heard.bearing == BEARS_CAUSE)
+        add_opening(&heard);
+    bool is_better = speaker == first || speaks_for_all(verdict, &heard);
     last_words_clear(is_better ? &best->own : &heard.own);
     if (is_better) {
         *best = heard;
@@ -151,7 +192,8 @@ static void find_line(struct verdict *verdict, struct heard *heard)
     const struct stack *stack = fault_of(first) ? ending_stack(first) : NULL;
     const struct frame *end = stack ? stack_where(stack) : NULL, *print = printed_at(heard);
     const char *message = verdict->message;
-    if (print && print->line && !follows_closely(end, print, NEAR_LINES)) {
+    if (print && print->line &&
+        (stack_called(&heard->line->stack) || !follows_closely(end, print, NEAR_LINES))) {
         stack = &heard->line->stack;
         verdict->where = reporter_find_caller(verdict->symbols, stack, message);
         verdict->called = verdict->where == print ? stack_called(stack) : NULL;

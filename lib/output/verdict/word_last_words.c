@@ -41,7 +41,7 @@ void word_last_words(const struct wording *wording)
                first->backtrace->cause) {
         wording_cause(wording, "%s, just after it said \"%.300s\"", first->backtrace->cause, text);
         explain(wording, heard->words);
-    } else if (heard->speaker && (heard->bearing || fault_of(first))) {
+    } else if (heard->speaker && (heard->bearing || (fault_of(first) && ending_gave_up(first)))) {
         wording_detail(wording, "rank %d %s \"%.300s\", %s before its end", first->rank,
                        heard->bearing ? "said" : "last printed", text,
                        text_seconds(heard->age_s > 0 ? heard->age_s : 0).text);

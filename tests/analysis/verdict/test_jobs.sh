@@ -24,6 +24,13 @@ test_a_script_of_three_steps_is_judged_by_the_one_that_crashed() {
     assertEquals "$(<inside.json)" "$(collect-job --format json out)"
 }
 
+test_after_srun_the_programs_message_reaches_the_log_and_the_report_unasked() {
+    mpicc -g -w "$ROOT/tests/analysis/causes/programs/c.c" -o mesh
+    batch refused 'srun --mpi=pmix profile-ranks ./mesh error_code' >/dev/null
+    assert_matches "$(<refused.log)" 'aborted.cell 17 has a negative volume \(rank 1, c.c:[0-9]+\)'
+    assert_has "$(<out/latest/report.html)" 'negative volume'
+}
+
 # Task 0 asks for its verdict only once task 1 has left a newer run.
 test_a_task_of_an_array_gets_its_own_verdict() {
     # shellcheck disable=SC2016 # for the job's shell
