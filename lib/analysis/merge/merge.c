@@ -148,7 +148,8 @@ struct profile *profile_merge(const struct run_files *run, const struct merge_op
     if (!chosen.symbols)
         chosen.symbols = profile->own_symbols = symbols_open(run->folder);
 
-    struct merger merger = {.profile = profile, .options = chosen, .code.symbols = chosen.symbols};
+    struct merger merger = {
+        .profile = profile, .options = chosen, .run = run, .code.symbols = chosen.symbols};
     struct coverage coverage;
     int status = run_read(run, add_rank, &merger, &coverage, err);
     profile->ranks = coverage.ranks;

@@ -104,6 +104,7 @@ struct dropped {
 struct merger {
     struct profile *profile;
     struct merge_options options;
+    const struct run_files *run; /* for a table whose end has to read it again */
 
     /* The table at hand. */
     const struct profile_table *type;

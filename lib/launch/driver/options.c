@@ -28,6 +28,7 @@ enum {
     KEY_TRAP_FPE,
     KEY_INIT_SNAN,
     KEY_GUARD_HEAP,
+    KEY_CHECK_MPI,
     KEY_CORE,
     KEY_KEEP_GOING,
     KEY_PRINT_RANKS,
@@ -76,6 +77,9 @@ static const struct argp_option options[] = {
      "Fill fresh heap memory with signalling NaNs, and trap their use", 0},
     {"guard-heap", KEY_GUARD_HEAP, NULL, 0,
      "Stop at the instruction that overruns a heap block, or uses a freed one", 0},
+    {"check-mpi", KEY_CHECK_MPI, NULL, 0,
+     "Also check MPI's types, buffers and one-sided calls, and look for hidden deadlocks and races",
+     0},
     {"core", KEY_CORE, NULL, 0, "Raise the limit on core files as far as it goes", 0},
     {"keep-going", KEY_KEEP_GOING, NULL, 0,
      "Leave it to the launcher whether a failed rank ends the job", 0},
@@ -160,6 +164,9 @@ static error_t parse_recording_option(int key, const char *arg, struct argp_stat
         return 0;
     case KEY_INIT_SNAN:
         add_number(launch, "INIT_SNAN", 1);
+        return 0;
+    case KEY_CHECK_MPI:
+        add_number(launch, "CHECK_MPI", 1);
         return 0;
     case KEY_PRINT_RANKS:
         parse_ranks(state, "--print-ranks", "PRINT_RANKS", arg);

@@ -33,6 +33,12 @@ struct peer_record {
     /* Point to point only, and also while counting is paused; both wrap around. Comparing two
      * ranks' figures tells how many messages are under way between them. */
     uint32_t sends_begun, receives_finished;
+    /* The sums of those messages' tags, and a bit for each tag received, modulo 64. */
+    uint32_t sent_tags, received_tags;
+    uint64_t received_tag_bits;
+    uint64_t largest_bytes, largest_site; /* of a send */
+    int32_t largest_tag;
+    uint16_t largest_call, padding;
 };
 
 /* PEER_UNKNOWN is outside this world, or on a communicator that was not seen being made. */
@@ -77,6 +83,7 @@ struct request_record {
     /* That thread is waiting for it or polling it if `awaited_at` is the low half of its
      * `progress`. */
     uint32_t awaited_by, awaited_at;
+    uint64_t buffer, bytes; /* of a send or receive; `bytes` is 0 for any other */
 };
 
 enum { RECENT_SENDS = 8 };
@@ -91,11 +98,12 @@ struct activity_record {
     uint64_t ticks;          /* in all finished calls */
     struct operation polled; /* the latest test or probe that found nothing, until progress */
     uint64_t polling_since, polled_at;
-    uint32_t zone, region; /* those of `current` */
-    uint64_t padding;
+    uint32_t zone, region;  /* those of `current` */
+    uint64_t sending_bytes; /* if `current` is a send */
     /* Sends that have returned, non-blocking ones too, and the sending half of an MPI_Sendrecv from
      * its start. Here `sequence` is the peer's `sends_begun`, counting this one. */
     struct operation recent_sends[RECENT_SENDS];
+    uint64_t recent_bytes[RECENT_SENDS];
 };
 
 #endif

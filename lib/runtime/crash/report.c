@@ -1,4 +1,5 @@
 #include "runtime/crash/report.h"
+#include "runtime/crash/crash.h"
 
 #include "rundir/folder/access.h"
 #include "rundir/folder/files.h"
@@ -93,13 +94,16 @@ static int64_t thread_number(const struct cause *cause)
     return cause->thread && cause->thread->id > 1 ? (int64_t)cause->thread->id - 1 : cause->tid;
 }
 
+uintptr_t crash_fault_address;
+
 static void put_cause(const struct cause *cause, const char *phrase)
 {
     put_field("cause", phrase);
     put_field("kind", cause_kind_name(cause->kind));
     put_number(cause->signal ? "signal" : "code", cause->signal ? cause->signal : cause->code);
     if (cause_has_address(cause)) {
-        put_digits("address: 0x", (uintptr_t)cause->info.si_addr, 16, 1);
+        crash_fault_address = (uintptr_t)cause->info.si_addr;
+        put_digits("address: 0x", crash_fault_address, 16, 1);
         put("\n");
         put_field("access", cause_access_name(cause->access));
     }

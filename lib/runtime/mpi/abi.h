@@ -37,6 +37,19 @@ enum { ABI_SUCCESS = 0, ABI_UNDEFINED = -32766, ABI_ERROR_STRING = 512, ABI_OBJE
     X(no_request, MPI_REQUEST_NULL, ompi_request_null)                                             \
     X(byte, MPI_BYTE, ompi_mpi_byte)                                                               \
     X(no_op, MPI_NO_OP, ompi_mpi_op_no_op)                                                         \
+    X(no_group, MPI_GROUP_NULL, ompi_mpi_group_null)                                               \
+    X(op_sum, MPI_SUM, ompi_mpi_op_sum)                                                            \
+    X(op_max, MPI_MAX, ompi_mpi_op_max)                                                            \
+    X(op_min, MPI_MIN, ompi_mpi_op_min)                                                            \
+    X(op_prod, MPI_PROD, ompi_mpi_op_prod)                                                         \
+    X(op_land, MPI_LAND, ompi_mpi_op_land)                                                         \
+    X(op_band, MPI_BAND, ompi_mpi_op_band)                                                         \
+    X(op_lor, MPI_LOR, ompi_mpi_op_lor)                                                            \
+    X(op_bor, MPI_BOR, ompi_mpi_op_bor)                                                            \
+    X(op_lxor, MPI_LXOR, ompi_mpi_op_lxor)                                                         \
+    X(op_bxor, MPI_BXOR, ompi_mpi_op_bxor)                                                         \
+    X(op_minloc, MPI_MINLOC, ompi_mpi_op_minloc)                                                   \
+    X(op_maxloc, MPI_MAXLOC, ompi_mpi_op_maxloc)                                                   \
     X(fatal, MPI_ERRORS_ARE_FATAL, ompi_mpi_errors_are_fatal)
 
 /* X(type, our name, mpi.h's name) */
@@ -52,6 +65,13 @@ enum { ABI_SUCCESS = 0, ABI_UNDEFINED = -32766, ABI_ERROR_STRING = 512, ABI_OBJE
     X(int, dist_graph, MPI_DIST_GRAPH)                                                             \
     X(int, thread_multiple, MPI_THREAD_MULTIPLE)                                                   \
     X(int, lock_exclusive, MPI_LOCK_EXCLUSIVE)                                                     \
+    X(int, mode_noprecede, MPI_MODE_NOPRECEDE)                                                     \
+    X(int, mode_nosucceed, MPI_MODE_NOSUCCEED)                                                     \
+    X(int, error_truncate, MPI_ERR_TRUNCATE)                                                       \
+    X(int, error_in_status, MPI_ERR_IN_STATUS)                                                     \
+    X(int, combiner_contiguous, MPI_COMBINER_CONTIGUOUS)                                           \
+    X(int, combiner_hvector, MPI_COMBINER_HVECTOR)                                                 \
+    X(int, combiner_struct, MPI_COMBINER_STRUCT)                                                   \
     X(int, mode_nocheck, MPI_MODE_NOCHECK)
 
 enum abi_kind { ABI_OPEN_MPI, ABI_MPICH, ABI_STANDARD, ABI_COUNT };

@@ -1,24 +1,11 @@
 #include "runtime/mpi/bytes.h"
 
-void bytes_learn_type(struct known_type *known, mpi_handle type)
-{
-    int64_t size = 0;
-    known->era = __atomic_load_n(&mpi_state.type_era, __ATOMIC_ACQUIRE);
-    host.Type_size_x(type, &size);
-    known->handle = type;
-    known->size = size > 0 ? size : 0;
-}
-
 static uint64_t block_bytes(struct mpi_thread *c, const struct blocks *blocks, int rank)
 {
-    int64_t count = blocks->count;
     if (rank < 0)
         return 0;
-    if (blocks->counts && blocks->count_size == sizeof(int))
-        count = ((const int *)blocks->counts)[rank];
-    else if (blocks->counts)
-        count = ((const int64_t *)blocks->counts)[rank];
-    return bytes_of(c, count, blocks->types ? abi_handle_at(blocks->types, rank) : blocks->type);
+    return bytes_of(c, blocks_count(blocks, rank),
+                    blocks->types ? abi_handle_at(blocks->types, rank) : blocks->type);
 }
 
 static uint64_t all_bytes(struct mpi_thread *c, const struct blocks *blocks, int ranks)

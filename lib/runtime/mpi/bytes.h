@@ -3,26 +3,19 @@
 #ifndef RANKWISE_RUNTIME_MPI_BYTES_H
 #define RANKWISE_RUNTIME_MPI_BYTES_H
 
-#include "runtime/mpi/call.h"
 #include "runtime/mpi/status.h"
+#include "runtime/mpi/types.h"
 
 #pragma GCC visibility push(hidden)
-
-void bytes_learn_type(struct known_type *known, mpi_handle type);
 
 INLINE uint64_t bytes_of(struct mpi_thread *c, int64_t count, mpi_handle type)
 {
     if (count <= 0)
         return 0;
-    struct known_type *known = &c->types[((uint32_t)type * 0x9e3779b1U >> 24) % KNOWN_TYPES];
-    if (UNLIKELY(known->handle != type || known->era != mpi_state.type_era))
-        bytes_learn_type(known, type);
+    struct known_type *known = types_slot(c, type);
+    if (UNLIKELY(!types_is_current(known, type)))
+        types_learn(known, type);
     return count * known->size;
-}
-
-INLINE void bytes_forget_types(void)
-{
-    __atomic_fetch_add(&mpi_state.type_era, 1, __ATOMIC_RELEASE);
 }
 
 INLINE void bytes_out(struct mpi_thread *c, int64_t count, mpi_handle type)
@@ -52,11 +45,33 @@ struct blocks {
     size_t count_size;
     mpi_handle type;
     const struct mpi_handles *types; /* in place of `type` */
+    const void *places;              /* their displacements, of `count_size` too; may be NULL */
 };
+
+static inline int64_t blocks_number(const struct blocks *blocks, const void *numbers, int rank)
+{
+    return blocks->count_size == sizeof(int) ? ((const int *)numbers)[rank]
+                                             : ((const int64_t *)numbers)[rank];
+}
+
+static inline int64_t blocks_count(const struct blocks *blocks, int rank)
+{
+    return blocks->counts ? blocks_number(blocks, blocks->counts, rank) : blocks->count;
+}
+
+static inline int64_t blocks_place(const struct blocks *blocks, int rank)
+{
+    return blocks_number(blocks, blocks->places, rank);
+}
 
 #define EACH(n, datatype) (&(struct blocks){.count = (n), .type = (datatype)})
 #define VARIED(ns, datatype)                                                                       \
     (&(struct blocks){.counts = (ns), .count_size = sizeof *(ns), .type = (datatype)})
+#define PLACED(ns, displacements, datatype)                                                        \
+    (&(struct blocks){.counts = (ns),                                                              \
+                      .count_size = sizeof *(ns),                                                  \
+                      .type = (datatype),                                                          \
+                      .places = (displacements)})
 #define MIXED(ns, datatypes)                                                                       \
     (&(struct blocks){.counts = (ns), .count_size = sizeof *(ns), .types = (datatypes)})
 

@@ -1,6 +1,8 @@
 /* The parts of a call that are not inline. */
 #include "runtime/mpi/call.h"
 
+#include "runtime/mpi/misuse.h"
+
 struct mpi_state mpi_state;
 RECORDER_TLS struct mpi_thread *mpi_ready;
 
@@ -42,8 +44,11 @@ struct mpi_thread *call_thread(const void *frame)
 struct mpi_thread *call_begin_slowly(struct entry *entry, enum mpi_call call, struct caller caller)
 {
     struct mpi_thread *c = call_thread(caller.frame);
-    if (!c)
+    if (!c) {
+        if (mpi_in_call())
+            misuse_unseen(mpi_in_call()->activity->current.call, call);
         return NULL;
+    }
     if (c->handover.call) {
         caller = c->handover.caller;
         entry = c->handover.through ? c->handover.through : entry;
@@ -83,6 +88,8 @@ void call_collective(struct mpi_thread *c, struct comm *comm)
 {
     struct operation *current = &c->in.activity->current;
     call_on(c, comm);
+    if (c->is_untimed && comm->record->size != 1)
+        call_start_clock(c);
     current->sequence = comm->record->last_collective.sequence + 1;
     /* A copy of the whole would stall on the narrow stores that have just made it. */
     const volatile struct operation *fresh = current;
@@ -116,4 +123,18 @@ static void forked(void)
     mpi_state.recording = false;
 }
 
-RECORDER_PART(mpi) = {.end_thread = end_thread, .forked = forked};
+static void time_if_untimed(struct recorder_thread *thread)
+{
+    struct mpi_thread *c = thread ? __atomic_load_n(&thread->mpi, __ATOMIC_ACQUIRE) : NULL;
+    if (c && c->is_untimed && c->in.activity->current.call)
+        call_start_clock(c);
+}
+
+static void tick(const ucontext_t *context)
+{
+    (void)context;
+    time_if_untimed(recorder_self);
+}
+
+RECORDER_PART(mpi) = {
+    .tick = tick, .watch = time_if_untimed, .end_thread = end_thread, .forked = forked};

@@ -29,16 +29,28 @@ struct mpi_thread *call_thread(const void *frame);
 /* call_begin for any case, and not inline. */
 struct mpi_thread *call_begin_slowly(struct entry *entry, enum mpi_call call, struct caller caller);
 
+INLINE void call_start_clock(struct mpi_thread *c)
+{
+    c->in.activity->entered = clock_ticks();
+    c->is_untimed = false;
+}
+
 INLINE void call_open(struct mpi_thread *c, enum mpi_call call, const void *return_address)
 {
     struct activity_record *activity = c->in.activity;
-    const struct site *site = c->site;
+    struct site *site = c->site;
     struct recorder_thread *thread = c->thread;
     mpi_ready = NULL;
     c->in.caller = return_address;
-    c->sent = c->received = c->size = 0;
+    c->sent = c->received = c->size = c->room = 0;
     c->found_nothing = false;
-    activity->entered = clock_ticks();
+    if (site->untimed && LIKELY(!c->traced)) {
+        site->untimed--;
+        activity->entered = c->ended;
+        c->is_untimed = true;
+    } else {
+        call_start_clock(c);
+    }
     activity->zone = thread->zone->id;
     activity->region = mpi_state.region;
     activity->current.site = site->code;
@@ -87,9 +99,32 @@ INLINE void call_opens(struct mpi_thread *c, const char *file_name)
 
 INLINE void call_returned(struct mpi_thread *c)
 {
+    if (c->is_untimed) {
+        c->ended = c->in.activity->entered + c->site->ticks;
+        return;
+    }
     c->ended = clock_ticks();
     if (UNLIKELY(c->ended >= c->window_due))
         window_turn(c);
+}
+
+/* After a call that cannot block. Reading the clock is half its cost to us, so once a site has made
+ * many short calls in a row, one call stands for a random number of those that follow. That keeps
+ * the total unbiased. If one of those turns out long, the sampler starts its clock. */
+INLINE void call_pace(struct mpi_thread *c)
+{
+    enum { STEADY_CALLS = 1024, SHORT_TICKS = 1 << 16, LEAST_UNTIMED = 8, MORE_UNTIMED_BITS = 4 };
+    struct site *site = c->site;
+    if (c->is_untimed)
+        return;
+    uint64_t ticks = c->ended - c->in.activity->entered;
+    if (ticks >= SHORT_TICKS) {
+        site->short_calls = site->untimed = 0;
+    } else if (++site->short_calls >= STEADY_CALLS && !site->untimed) {
+        site->ticks = (uint32_t)ticks;
+        site->untimed =
+            LEAST_UNTIMED + (site->short_calls * 0x9e3779b97f4a7c15U >> (64 - MORE_UNTIMED_BITS));
+    }
 }
 
 INLINE void call_found(struct mpi_thread *c, bool found)

@@ -2,7 +2,7 @@
  * identity, the parent's count of collectives when it was made, and its members. */
 #include "runtime/mpi/comm.h"
 
-#include "common/sigsafe/hash.h"
+#include "runtime/mpi/misuse.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -82,6 +82,23 @@ static uint32_t take_id(void)
     return record ? SEGMENT_ID(recorder_segment, comm, record) : 0;
 }
 
+/* The same from either side of an intercommunicator. */
+static uint64_t members_hash(const struct comm *comm)
+{
+    return comm->local->hash + comm->peers->hash;
+}
+
+struct collective_record *comm_collectives(const struct comm *comm, uint64_t site)
+{
+    static struct record_index index = {TABLE_collective, NULL};
+    struct collective_record key = {.site = site, .members = comm->members};
+    struct collective_record *record =
+        misuse_record_for(&index, &key, offsetof(struct collective_record, size));
+    if (record)
+        record->size = comm->record->size;
+    return record;
+}
+
 static struct comm *add(mpi_handle handle, struct comm shape, uint64_t identity, uint64_t site)
 {
     uint32_t id = take_id();
@@ -90,6 +107,7 @@ static struct comm *add(mpi_handle handle, struct comm shape, uint64_t identity,
     struct comm *comm = &comms[id];
     shape.handle = 0;
     shape.id = id;
+    shape.members = members_hash(&shape);
     shape.record = SEGMENT_RECORDS(recorder_segment, comm) + id - 1;
     *comm = shape;
     *comm->record = (struct comm_record){
@@ -100,6 +118,8 @@ static struct comm *add(mpi_handle handle, struct comm shape, uint64_t identity,
         .made_at = site,
     };
     enter_handle(comm, handle);
+    if (checks.on && comm->record->size > 1)
+        comm_collectives(comm, 0);
     return comm;
 }
 
@@ -117,12 +137,6 @@ static struct comm describe(mpi_handle handle, struct group *(*group_from)(mpi_h
         shape.peers = group_of(group);
     }
     return shape;
-}
-
-/* The same from either side of an intercommunicator. */
-static uint64_t members_hash(const struct comm *comm)
-{
-    return comm->local->hash + comm->peers->hash;
 }
 
 static struct comm *add_predefined(mpi_handle handle, struct comm shape, const char *name)

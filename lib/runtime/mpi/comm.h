@@ -2,6 +2,7 @@
 #ifndef RANKWISE_RUNTIME_MPI_COMM_H
 #define RANKWISE_RUNTIME_MPI_COMM_H
 
+#include "common/sigsafe/hash.h"
 #include "runtime/mpi/group.h"
 #include "runtime/mpi/thread.h"
 
@@ -25,6 +26,7 @@ struct comm {
     struct comm_record *record;
     struct group *local;
     struct group *peers; /* what ranks in its calls refer to */
+    uint64_t members;    /* a hash of them, the same on all */
     uint32_t id;         /* of `record` */
     int32_t rank;
     bool inter;
@@ -41,6 +43,15 @@ static inline struct comm *comm_find(mpi_handle argument)
 {
     return LIKELY(argument == comm_world.handle) ? &comm_world : comm_search_argument(argument);
 }
+
+/* What tells one collective from all others, on every member. */
+static inline uint64_t comm_instance(const struct comm *comm, uint64_t sequence)
+{
+    return hash_number(comm->record->identity, sequence);
+}
+
+/* The record of the collectives at SITE among COMM's members, or NULL. */
+struct collective_record *comm_collectives(const struct comm *comm, uint64_t site);
 
 /* Once MPI has started. */
 void comm_start(void);

@@ -4,6 +4,7 @@
 #include "runtime/crash/crash.h"
 #include "runtime/io/watch.h"
 #include "runtime/mpi/call.h"
+#include "runtime/mpi/failure.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -28,19 +29,20 @@ static bool has_handler(mpi_handle comm, mpi_handle wanted)
     return same;
 }
 
-static void report(int code)
+void errors_report(int code)
 {
     char message[ABI_ERROR_STRING] = "";
     int length;
     if (!errors_may_report())
         return;
+    failure_note(code);
     host.Error_string(code, message, &length);
     crash_mpi_error(code, message);
 }
 
 static void die(struct mpi_handles *comm, int *code, va_list more)
 {
-    report(*code);
+    errors_report(*code);
     /* Called like this, Open MPI's own handler still names the function that failed. */
     void (*own)(struct mpi_handles *, int *, ...) =
         abi.kind == ABI_OPEN_MPI ? host_symbol("ompi_mpi_errors_are_fatal_comm_handler") : NULL;
@@ -95,6 +97,8 @@ static void on_error_text(const char *text)
         return;
     /* "Abort(1) on node 0 (rank 0 in comm 0): MESSAGE" */
     const char *message = strstr(text, ": ");
+    if (strstr(text, "runcated"))
+        failure_note(abi.error_truncate);
     crash_mpi_error((int)safe_number(text + strlen(start)), message ? message + 2 : text);
 }
 

@@ -2,6 +2,7 @@
  * to MPI's own binding, which calls our C wrapper with handles and sentinels already converted. */
 #include "runtime/core/symbol.h"
 #include "runtime/mpi/call.h"
+#include "runtime/mpi/misuse.h"
 #include "runtime/mpi/parameters.h"
 
 __attribute__((noinline)) static struct mpi_thread *hand_over(const struct entry *entry,
@@ -11,6 +12,8 @@ __attribute__((noinline)) static struct mpi_thread *hand_over(const struct entry
     if (c) {
         c->handover = (struct handover){.call = entry->call, .caller = caller};
         mpi_ready = NULL;
+    } else if (mpi_in_call()) {
+        misuse_unseen(mpi_in_call()->activity->current.call, entry->call);
     }
     return c;
 }

@@ -23,6 +23,7 @@
     X(Comm_test_inter, arg_comm, int *)                                                            \
     X(Dist_graph_neighbors_count, arg_comm, int *, int *, int *)                                   \
     X(Errhandler_free, arg_handler_out)                                                            \
+    X(Error_class, int, int *)                                                                     \
     X(Error_string, int, char *, int *)                                                            \
     X(Get_elements_x, const ABI_STATUS *, arg_type, ABI_INTEGER(Count) *)                          \
     X(Graph_neighbors_count, arg_comm, int, int *)                                                 \
@@ -35,6 +36,12 @@
     X(Query_thread, int *)                                                                         \
     X(Test_cancelled, const ABI_STATUS *, int *)                                                   \
     X(Topo_test, arg_comm, int *)                                                                  \
+    X(Type_free, arg_oldtype)                                                                      \
+    X(Type_get_contents, arg_type, int, int, int, int *, ABI_INTEGER(Aint) *, arg_oldtype)         \
+    X(Type_get_envelope, arg_type, int *, int *, int *, int *)                                     \
+    X(Type_get_extent_x, arg_type, ABI_INTEGER(Count) *, ABI_INTEGER(Count) *)                     \
+    X(Type_get_name, arg_type, char *, int *)                                                      \
+    X(Type_get_true_extent_x, arg_type, ABI_INTEGER(Count) *, ABI_INTEGER(Count) *)                \
     X(Type_size_x, arg_type, ABI_INTEGER(Count) *)                                                 \
     X(Wait, arg_request, arg_status)
 

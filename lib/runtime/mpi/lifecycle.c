@@ -3,6 +3,7 @@
 #include "runtime/crash/crash.h"
 #include "runtime/mpi/errors.h"
 #include "runtime/mpi/parameters.h"
+#include "runtime/mpi/pending.h"
 #include "runtime/mpi/request.h"
 
 /* Enough words for any of them, in C or Fortran; those that were not passed are never used. */
@@ -57,6 +58,8 @@ static void learn_about_world(void)
     int level = 0;
     host.Query_thread(&level);
     mpi_state.threaded = level == abi.thread_multiple;
+    misuse_start();
+    pending_start();
     comm_start();
     request_start();
     errors_start();

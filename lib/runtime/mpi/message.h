@@ -3,6 +3,7 @@
 #define RANKWISE_RUNTIME_MPI_MESSAGE_H
 
 #include "runtime/mpi/bytes.h"
+#include "runtime/mpi/misuse.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -46,7 +47,8 @@ INLINE void message_count(struct peer_record *peer, uint64_t bytes)
 }
 
 /* Note SEND among the thread's latest. Returns its peer's record, or NULL. */
-INLINE struct peer_record *message_remember(struct mpi_thread *c, const struct operation *send)
+INLINE struct peer_record *message_remember(struct mpi_thread *c, const struct operation *send,
+                                            uint64_t bytes)
 {
     struct activity_record *activity = c->in.activity;
     struct peer_record *peer = totals_peer(c, send->peer);
@@ -54,14 +56,21 @@ INLINE struct peer_record *message_remember(struct mpi_thread *c, const struct o
         struct operation *recent = &activity->recent_sends[activity->sends % RECENT_SENDS];
         *recent = *send;
         recent->sequence = ++peer->sends_begun;
-        activity->sends++;
+        activity->recent_bytes[activity->sends++ % RECENT_SENDS] = bytes;
+        peer->sent_tags += send->tag;
+        if (UNLIKELY(bytes > peer->largest_bytes)) {
+            peer->largest_bytes = bytes;
+            peer->largest_site = send->site;
+            peer->largest_call = send->call;
+            peer->largest_tag = send->tag;
+        }
     }
     return peer;
 }
 
 INLINE void message_begun(struct mpi_thread *c, const struct operation *send, uint64_t bytes)
 {
-    message_count(message_remember(c, send), bytes);
+    message_count(message_remember(c, send, bytes), bytes);
     if (UNLIKELY(c->traced))
         trace_sent(c, send, bytes);
 }
@@ -83,8 +92,13 @@ INLINE void message_arrived(struct mpi_thread *c, struct operation *receive,
     receive->tag = arrival.tag;
     c->received += arrival.bytes;
     struct peer_record *peer = totals_peer(c, receive->peer);
-    if (peer)
+    if (LIKELY(peer)) {
         peer->receives_finished++;
+        peer->received_tags += arrival.tag;
+        peer->received_tag_bits |= checks_bit(arrival.tag);
+    } else {
+        misuse_flag(CHECKS_MESSAGES_UNSURE);
+    }
     if (UNLIKELY(c->traced))
         trace_received(c, receive, arrival.bytes);
 }
@@ -100,7 +114,6 @@ INLINE void message_both_ways(struct mpi_thread *c, int dest, int sendtag, int s
 {
     message_with(c, dest, sendtag, comm);
     c->sending = c->in.activity->current;
-    message_remember(c, &c->sending);
     message_from(c, source, tag, comm);
 }
 

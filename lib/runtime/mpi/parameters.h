@@ -17,8 +17,10 @@
 #ifdef LARGE_COUNTS
 typedef ABI_INTEGER(Count) some_count;
 typedef ABI_INTEGER(Aint) some_displacement;
+typedef ABI_INTEGER(Count) some_offset;
 #else
 typedef int some_count, some_displacement;
+typedef ABI_INTEGER(Aint) some_offset;
 #endif
 
 typedef void *arg_buf, *arg_sendbuf, *arg_recvbuf;
@@ -55,6 +57,22 @@ typedef ABI_HANDLE_ARRAY(Request) * arg_request, *arg_requests;
 typedef ABI_HANDLE(Win) arg_win;
 typedef ABI_HANDLE_ARRAY(Win) * arg_newwin, *arg_oldwin;
 typedef ABI_FILE arg_file, *arg_newfile, *arg_oldfile;
+
+/* Of the calls that make datatypes, groups, operators and infos. */
+typedef some_count arg_blocklength, arg_stride;
+typedef const some_count *arg_blocklengths, *arg_displacements, *arg_sizes, *arg_subsizes,
+    *arg_starts;
+typedef some_offset arg_bytestride, arg_lower, arg_newextent;
+typedef const some_offset *arg_offsets;
+typedef int arg_size, arg_rank, arg_order, arg_commute, (*arg_ranges)[3];
+typedef const int *arg_ranks, *arg_distribs, *arg_dargs;
+typedef ABI_HANDLE_ARRAY(Datatype) * arg_newtype;
+typedef const ABI_HANDLE_ARRAY(Datatype) * arg_types;
+typedef ABI_HANDLE_ARRAY(Group) * arg_newgroup, *arg_oldgroup;
+typedef ABI_HANDLE_ARRAY(Op) * arg_newop, *arg_oldop;
+typedef ABI_HANDLE_ARRAY(Info) * arg_newinfo, *arg_oldinfo;
+typedef void *arg_function;
+
 typedef ABI_STATUS *arg_status, *arg_statuses;
 
 /* Our symbols take every argument as a whole word, which is how each is passed. So a call reaches

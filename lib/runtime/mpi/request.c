@@ -3,11 +3,13 @@
 #include "runtime/mpi/request.h"
 
 #include "runtime/mpi/message.h"
+#include "runtime/mpi/pending.h"
 
 #include <pthread.h>
 #include <string.h>
 
 enum { FIRST_BUCKET_BITS = 12, REQUESTS_PER_BUCKET = 4, FIRST_ROOM = 128, SPARE_RECORDS = 4096 };
+enum { AT_ONCE_BITS = 9 };
 
 struct request {
     mpi_handle handle;
@@ -18,7 +20,7 @@ struct request {
     const struct group *sources;
     uint64_t sent, received; /* by each start */
     struct request_record *record;
-    uint64_t padding; /* to a cache line */
+    struct origin_record *origin;
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -30,6 +32,13 @@ static uint32_t *buckets, bucket_shift;
 static uint32_t shared_count, first_free_shared, first_free_private;
 /* What MPI returns for every send that has finished at once. */
 static mpi_handle finished_at_once;
+/* So the variable that holds one is all that tells which line made it. */
+static struct at_once {
+    const void *address;
+    struct origin_record *origin;
+} at_once[1 << AT_ONCE_BITS];
+/* In place of the id of such a request. */
+#define AT_ONCE UINT32_MAX
 
 static inline void lock(void)
 {
@@ -46,6 +55,16 @@ static inline void unlock(void)
 static inline uint32_t *bucket_of(mpi_handle handle)
 {
     return &buckets[(uint32_t)handle * 0x9e3779b1U >> bucket_shift];
+}
+
+static inline struct at_once *at_once_for(const void *address)
+{
+    return &at_once[((uintptr_t)address >> (abi.kind == ABI_MPICH ? 2 : 3)) % (1 << AT_ONCE_BITS)];
+}
+
+static inline bool is_kept(uint32_t id)
+{
+    return id && id != AT_ONCE;
 }
 
 static inline struct operation *operation_of(uint32_t id)
@@ -133,7 +152,8 @@ __attribute__((noinline)) static uint32_t take_other_id(void)
 }
 
 /* Call it with the lock held. The result is valid until that is released, and may be NULL. */
-INLINE struct request *add(struct mpi_thread *c, mpi_handle handle, bool receives)
+INLINE struct request *add(struct mpi_thread *c, mpi_handle handle, bool receives,
+                           struct origin_record *origin)
 {
     uint32_t id = first_free_shared;
     if (LIKELY(id))
@@ -149,7 +169,10 @@ INLINE struct request *add(struct mpi_thread *c, mpi_handle handle, bool receive
     request->receives = receives;
     request->stamp = 0;
     request->sources = c->sources;
-    *request->record = (struct request_record){.started = *current};
+    request->origin = origin;
+    origin->live++;
+    *request->record =
+        (struct request_record){.started = *current, .buffer = c->buffer, .bytes = c->room};
     *bucket = id;
     return request;
 }
@@ -165,18 +188,29 @@ void request_add(struct mpi_thread *c, const struct mpi_handles *made)
     const struct operation *current = &c->in.activity->current;
     mpi_handle handle = abi_handle_at(made, 0);
     bool is_irecv = current->call == CALL_Irecv;
-    if (handle == finished_at_once || (is_irecv && current->peer == PEER_NONE))
+    struct origin_record *origin = misuse_origin(c, HANDLE_REQUEST);
+    c->strict.request = made;
+    if (handle == finished_at_once) {
+        lock();
+        origin->at_once++;
+        *at_once_for(made) = (struct at_once){made, origin};
+        unlock();
+        return;
+    }
+    if (is_irecv && current->peer == PEER_NONE)
         return;
     bool receives = is_irecv || (current->call != CALL_Isend && is_receiving(c));
     lock();
-    add(c, handle, receives);
+    add(c, handle, receives, origin);
     unlock();
 }
 
 void request_keep(struct mpi_thread *c, const struct mpi_handles *made)
 {
+    struct origin_record *origin = misuse_origin(c, HANDLE_REQUEST);
+    c->strict.request = made;
     lock();
-    struct request *request = add(c, abi_handle_at(made, 0), is_receiving(c));
+    struct request *request = add(c, abi_handle_at(made, 0), is_receiving(c), origin);
     if (request) {
         request->persistent = true;
         request->call = request->record->started.call;
@@ -197,6 +231,7 @@ INLINE void release(uint32_t id)
         return;
     uint32_t *first_free = LIKELY(id <= shared_count) ? &first_free_shared : &first_free_private;
     *link = requests[id].next;
+    requests[id].origin->live--;
     operation_of(id)->call = CALL_NONE;
     requests[id].next = *first_free;
     *first_free = id;
@@ -207,11 +242,12 @@ static bool make_room(struct claim *claim, int count)
 {
     size_t room = count > FIRST_ROOM / 2 ? 2 * (size_t)count : FIRST_ROOM;
     struct status_space *statuses =
-        recorder_allocate(room * (sizeof *statuses + sizeof *claim->ids));
+        recorder_allocate(room * (sizeof *statuses + sizeof *claim->before + sizeof *claim->ids));
     if (!statuses)
         return false;
     claim->statuses = (struct mpi_status *)statuses;
-    claim->ids = (uint32_t *)(statuses + room);
+    claim->before = (mpi_handle *)(statuses + room);
+    claim->ids = (uint32_t *)(claim->before + room);
     claim->room = room;
     return true;
 }
@@ -251,7 +287,8 @@ INLINE void claim_all(struct mpi_thread *c, int count, const struct mpi_handles 
             claim->any_receive |= requests[id].receives;
         }
         claim->any_active |= exists;
-        claim->ids[i] = id;
+        claim->ids[i] = exists && handle == finished_at_once ? AT_ONCE : id;
+        claim->before[i] = handle;
     }
     unlock();
 }
@@ -265,6 +302,7 @@ void request_await_one(struct mpi_thread *c, int count, const struct mpi_handles
                        struct mpi_status **status)
 {
     claim_all(c, count, handles, true);
+    c->claim.given_statuses = NULL;
     if (c->claim.any_receive)
         message_status(c, status);
 }
@@ -275,12 +313,39 @@ void request_await_each(struct mpi_thread *c, int count, const struct mpi_handle
     claim_all(c, count, handles, true);
     if (c->claim.any_receive && status_is_ignored(*statuses))
         *statuses = c->claim.statuses;
+    c->claim.given_statuses = status_is_ignored(*statuses) ? NULL : *statuses;
+}
+
+/* Of the claimed request at INDEX. NULL if it tells nothing. */
+INLINE const void *address_of(const struct mpi_thread *c, int index)
+{
+    size_t size = abi.kind == ABI_MPICH ? sizeof(uint32_t) : sizeof(mpi_handle);
+    return pending_are_handles_moved(c) ? NULL : (const char *)c->claim.handles + index * size;
+}
+
+INLINE void release_at_once(const struct mpi_thread *c, int index)
+{
+    const void *address = address_of(c, index);
+    struct at_once *known = at_once_for(address);
+    if (LIKELY(address && known->address == address)) {
+        known->origin->at_once--;
+        known->address = NULL;
+    } else {
+        checks.record->at_once_unplaced++;
+    }
 }
 
 /* Only a receive is sure to have a status. */
-INLINE void complete(struct mpi_thread *c, uint32_t id, const struct mpi_status *statuses, int at)
+INLINE void complete(struct mpi_thread *c, int index, const struct mpi_status *statuses, int at)
 {
-    if (!id)
+    uint32_t id = c->claim.ids[index];
+    if (UNLIKELY(checks.strict) && c->claim.before[index] != abi.no_request)
+        pending_completed(c, c->claim.before[index], address_of(c, index),
+                          is_kept(id) && requests[id].receives ? abi_status_at(statuses, at)
+                                                               : NULL);
+    if (id == AT_ONCE)
+        release_at_once(c, index);
+    if (!is_kept(id))
         return;
     if (requests[id].receives) {
         struct arrival arrival = status_read(abi_status_at(statuses, at));
@@ -298,6 +363,9 @@ INLINE void complete(struct mpi_thread *c, uint32_t id, const struct mpi_status 
 void request_peeked(struct mpi_thread *c, bool done)
 {
     call_found(c, done && c->claim.any_active);
+    if (UNLIKELY(checks.strict) && done && c->claim.count &&
+        c->in.activity->current.call == CALL_Request_get_status)
+        pending_peeked(c->claim.before[0]);
 }
 
 void request_all_done(struct mpi_thread *c, bool done, const struct mpi_status *statuses)
@@ -307,7 +375,7 @@ void request_all_done(struct mpi_thread *c, bool done, const struct mpi_status *
         return;
     lock();
     for (int i = 0; i < c->claim.count; i++)
-        complete(c, c->claim.ids[i], statuses, i);
+        complete(c, i, statuses, i);
     unlock();
 }
 
@@ -320,7 +388,7 @@ void request_some_done(struct mpi_thread *c, int count, const int *indices,
     lock();
     for (int i = 0; i < count; i++)
         if (indices[i] >= 0 && indices[i] < c->claim.count)
-            complete(c, c->claim.ids[indices[i]], statuses, i);
+            complete(c, indices[i], statuses, i);
     unlock();
 }
 
@@ -329,8 +397,10 @@ void request_started(struct mpi_thread *c)
     lock();
     for (int i = 0; i < c->claim.count; i++) {
         uint32_t id = c->claim.ids[i];
-        if (!id || !requests[id].persistent)
+        if (!is_kept(id) || !requests[id].persistent)
             continue;
+        if (UNLIKELY(checks.strict))
+            pending_started(c, c->claim.before[i]);
         const struct request *request = &requests[id];
         requests[id].record->awaited_by = 0;
         operation_of(id)->call = request->call;
@@ -345,10 +415,38 @@ void request_started(struct mpi_thread *c)
 void request_freed(struct mpi_thread *c)
 {
     lock();
-    for (int i = 0; i < c->claim.count; i++)
-        if (c->claim.ids[i] && abi_handle_at(c->claim.handles, i) == abi.no_request)
-            release(c->claim.ids[i]);
+    for (int i = 0; i < c->claim.count; i++) {
+        uint32_t id = c->claim.ids[i];
+        if (abi_handle_at(c->claim.handles, i) != abi.no_request)
+            continue;
+        if (checks.strict)
+            pending_freed(c, c->claim.before[i], address_of(c, i));
+        if (is_kept(id) && requests[id].receives && operation_of(id)->call)
+            misuse_flag(CHECKS_MESSAGES_UNSURE | CHECKS_EVENTS_CUT);
+        if (id == AT_ONCE)
+            release_at_once(c, i);
+        else if (id)
+            release(id);
+    }
     unlock();
+}
+
+const struct request_record *request_claimed_receive(const struct mpi_thread *c, int index)
+{
+    uint32_t id = c->claim.ids[index];
+    lock();
+    const struct request_record *record =
+        is_kept(id) && requests[id].receives ? requests[id].record : NULL;
+    unlock();
+    return record;
+}
+
+/* A send was counted when it began, and nothing here learns whether the cancel worked. */
+void request_cancelled(struct mpi_thread *c)
+{
+    c->has_cancelled = true;
+    if (!c->claim.count || !request_claimed_receive(c, 0))
+        misuse_flag(CHECKS_MESSAGES_UNSURE | CHECKS_UNORDERED);
 }
 
 /* At the top of the address space, where no handle of MPI's is. */
@@ -362,8 +460,9 @@ void request_locked(struct mpi_thread *c, int assertions)
     int32_t peer = c->in.activity->current.peer;
     if (peer == PEER_NONE || assertions & abi.mode_nocheck)
         return;
+    static struct origin_record uncounted;
     lock();
-    add(c, lock_handle(peer), false);
+    add(c, lock_handle(peer), false, &uncounted);
     unlock();
 }
 

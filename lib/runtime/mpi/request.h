@@ -31,6 +31,11 @@ void request_started(struct mpi_thread *c);
 /* Forget those that MPI has set to null. It serves a wait or test that failed, too. */
 void request_freed(struct mpi_thread *c);
 
+/* MPI_Cancel is about to be called on the claimed request. */
+void request_cancelled(struct mpi_thread *c);
+/* The record of the claimed request at INDEX, if it is a receive; else NULL. */
+const struct request_record *request_claimed_receive(const struct mpi_thread *c, int index);
+
 /* A lock on a window counts as a request for as long as it is held. */
 void request_locked(struct mpi_thread *c, int assertions);
 void request_unlocked(struct mpi_thread *c);

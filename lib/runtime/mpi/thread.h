@@ -31,6 +31,11 @@ struct site {
     const struct entry *entry;
     void *next;
     uint64_t code;
+    struct origin_record *origin;         /* the latest that it used; may be NULL */
+    struct collective_record *collective; /* likewise */
+    /* Its next `untimed` calls are taken to last `ticks`; see call_pace. */
+    uint32_t ticks, untimed;
+    uint64_t short_calls;
 };
 
 /* A cached lookup of an mpi_record. */
@@ -41,7 +46,15 @@ struct recent_record {
 } __attribute__((aligned(32)));
 
 enum { SITE_BITS = 11, SITES = 1 << SITE_BITS };
-enum { RECENT_BITS = 10, KNOWN_TYPES = 16, RECORD_SLOTS = 1 << 16 };
+enum { RECENT_BITS = 10, KNOWN_TYPES = 32, RECORD_SLOTS = 1 << 16 };
+
+enum { PAGE_BITS = 12, READABLE_PAGES = 64, CHECKED_WRITES = 64, MOST_USES = 2 };
+
+/* The memory that a call reads or writes. */
+struct buffer_use {
+    uintptr_t low, high;
+    bool writes, has_gaps;
+};
 
 struct mpi_thread {
     struct mpi_in_call in;
@@ -55,9 +68,12 @@ struct mpi_thread {
     struct comm *comm;
     uint64_t ended;
     uint64_t sent, received, size; /* bytes; `size` is a buffer's, which may not be filled */
-    bool found_nothing;            /* as a test or probe may */
-    int root;                      /* as the program gave it */
-    struct operation sending;      /* half of an MPI_Sendrecv */
+    uintptr_t buffer;              /* of a send or receive, if it has `room` bytes */
+    uint64_t room;
+    bool is_untimed;
+    bool found_nothing;       /* as a test or probe may */
+    int root;                 /* as the program gave it */
+    struct operation sending; /* half of an MPI_Sendrecv */
     const struct group *sources;
     struct status_space status;
 
@@ -71,7 +87,9 @@ struct mpi_thread {
     /* The requests of a wait or test; see request.c. */
     struct claim {
         const struct mpi_handles *handles;
+        mpi_handle *before; /* as they were before the call */
         uint32_t *ids;
+        const struct mpi_status *given_statuses; /* one for each, or NULL */
         struct mpi_status *statuses;
         size_t room;
         int count;
@@ -88,8 +106,25 @@ struct mpi_thread {
     struct known_type {
         mpi_handle handle;
         uint32_t era;
+        uint8_t reals, real_size; /* in one element of a predefined type */
         uint64_t size;
+        uint64_t made_at; /* a site, or 0 */
+        int64_t extent, true_lower, true_extent;
+        uint32_t datatype; /* the id of its record, with --check-mpi */
     } types[KNOWN_TYPES];
+
+    /* With --check-mpi: the call in progress, for pending.c, and what earlier ones did. */
+    struct strict_call {
+        const struct mpi_handles *request; /* that it made */
+        uint8_t use_count;
+        struct buffer_use uses[MOST_USES];
+        struct logged_record events[2]; /* a send or a collective, and a receive */
+    } strict;
+    uint32_t strict_loans, strict_completions;
+    bool has_probed, has_cancelled;
+
+    uint64_t checked_writes[CHECKED_WRITES];
+    uintptr_t readable_pages[READABLE_PAGES]; /* each number inverted, so that 0 is none */
 
     uint32_t *peer_ids; /* by world rank */
     struct recent_record recent[1 << RECENT_BITS];

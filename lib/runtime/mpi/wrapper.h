@@ -9,16 +9,22 @@
 #define RANKWISE_RUNTIME_MPI_WRAPPER_H
 
 #include "runtime/core/symbol.h"
+#include "runtime/mpi/agreement.h"
+#include "runtime/mpi/epochs.h"
 #include "runtime/mpi/errors.h"
-#include "runtime/mpi/message.h"
+#include "runtime/mpi/failure.h"
+#include "runtime/mpi/handles.h"
+#include "runtime/mpi/lend.h"
 #include "runtime/mpi/parameters.h"
+#include "runtime/mpi/pending.h"
 #include "runtime/mpi/request.h"
 
 #define NOTHING (void)0
 
 /* Such calls take microseconds, so their wrappers are made small instead of fast. */
 #define IS_COSTLY(kind, traits)                                                                    \
-    ((kind) == KIND_FILE || (kind) == KIND_COMMUNICATOR || (traits)&IS_PERSISTENT)
+    ((kind) == KIND_FILE || (kind) == KIND_COMMUNICATOR || (kind) == KIND_UNKNOWN ||               \
+     (traits)&IS_PERSISTENT)
 
 /* One store each, so that they can be shown if the call fails. */
 #define KEEP_ARGUMENT(name) (void)(*kept++ = (name))
@@ -26,16 +32,37 @@
     volatile uintptr_t *kept = c->arguments;                                                       \
     MAP(KEEP_ARGUMENT, __VA_ARGS__)
 
+#define CANNOT_BLOCK(c, kind, traits)                                                              \
+    ((kind) == KIND_COLLECTIVE                                                                     \
+         ? (c)->comm->record->size == 1                                                            \
+         : ((kind) == KIND_SEND || (kind) == KIND_RECEIVE) && (traits)&IS_NONBLOCKING)
+
+/* Those that move data say more in their rows. Programs that free a communicator on only some of
+ * its members come to no harm. */
+#define IS_PLAIN_COLLECTIVE(id, kind, traits)                                                      \
+    ((traits)&IS_COLLECTIVE && (kind) != KIND_COLLECTIVE && (id) != CALL_Comm_free)
+
+#define FIRST_OF(first, ...) first
+
 #define WRAPPER(Name, id, kind, traits, parameters, before, after)                                 \
     INLINE int record_##Name(struct mpi_thread *c, TYPED parameters)                               \
     {                                                                                              \
         before;                                                                                    \
+        if (IS_PLAIN_COLLECTIVE(id, kind, traits))                                                 \
+            agree_on_call(c);                                                                      \
         int result = ((int (*)(TYPED parameters))c->site->next)parameters;                         \
         call_returned(c);                                                                          \
-        if (LIKELY(result == ABI_SUCCESS))                                                         \
+        if (CANNOT_BLOCK(c, kind, traits))                                                         \
+            call_pace(c);                                                                          \
+        if (LIKELY(result == ABI_SUCCESS)) {                                                       \
             after;                                                                                 \
-        else if ((kind) == KIND_WAIT || (kind) == KIND_TEST)                                       \
-            request_freed(c);                                                                      \
+        } else {                                                                                   \
+            failure_note(result);                                                                  \
+            if ((kind) == KIND_WAIT || (kind) == KIND_TEST)                                        \
+                request_freed(c);                                                                  \
+        }                                                                                          \
+        if (UNLIKELY(checks.strict))                                                               \
+            pending_end_call(c, result == ABI_SUCCESS);                                            \
         if (IS_COSTLY(kind, traits))                                                               \
             call_end_slowly(c, id, traits);                                                        \
         else                                                                                       \
@@ -46,6 +73,7 @@
     SYMBOL(int, MPI_##Name, WORDS parameters)                                                      \
     {                                                                                              \
         static struct entry entry = {.name = "MPI_" #Name, .call = id};                            \
+        handles_before(id, FIRST_OF parameters);                                                   \
         struct mpi_thread *c = IS_COSTLY(kind, traits) ? call_begin_slowly(&entry, id, CALLER)     \
                                                        : call_begin(&entry, id, CALLER);           \
         if (LIKELY(c)) {                                                                           \
@@ -60,6 +88,7 @@
         static struct entry entry = {.name = "PMPI_" #Name, .call = id};                           \
         if (call_hand_over(&entry, CALLER))                                                        \
             return our_MPI_##Name parameters;                                                      \
+        handles_before(id, FIRST_OF parameters);                                                   \
         return ((__typeof__(our_MPI_##Name) *)entry_next(&entry))parameters;                       \
     }
 

@@ -1,0 +1,157 @@
+#include "runtime/mpi/epochs.h"
+
+#include "rundir/records/mpi_types.h"
+#include "runtime/mpi/events.h"
+#include "runtime/mpi/pending.h"
+
+struct window {
+    uint64_t identity; /* 0 unless it was seen being made */
+    bool is_fenced, is_started, is_all_locked;
+    uint32_t locks;
+    uint64_t locked;        /* their targets, as checks_bit has them */
+    uint32_t fences, turns; /* `turns` counts whatever else may complete a call */
+    struct operation
+        first_open;          /* the first call since the last fence that only a fence completes */
+    struct operation opened; /* the latest call that began another kind of epoch */
+};
+
+static struct window *windows; /* by the id of their comm */
+
+static struct window *window_of(const struct comm *comm)
+{
+    struct window *window = windows && comm->id ? &windows[comm->id] : NULL;
+    return window && window->identity == comm->record->identity ? window : NULL;
+}
+
+void epochs_window_made(struct mpi_thread *c, mpi_handle handle, const void *buffer, int64_t extent,
+                        int64_t unit)
+{
+    const struct comm *comm = comm_search(handle);
+    const struct operation *current = &c->in.activity->current;
+    pending_lock();
+    if (!windows)
+        windows = recorder_allocate((table_shapes[TABLE_comm].capacity + 1UL) * sizeof *windows);
+    if (windows && comm->id)
+        windows[comm->id] = (struct window){.identity = comm->record->identity};
+    if (comm->id && extent >= 0)
+        events_add(c, &(struct logged_record){.kind = LOGGED_WINDOW,
+                                              .site = current->site,
+                                              .call = current->call,
+                                              .comm = comm->record->identity,
+                                              .bytes = extent,
+                                              .detail = (uint32_t)unit});
+    pending_unlock();
+    if (current->call == CALL_Win_create && extent > 0) {
+        buffers_use(c, buffer, (struct span){.length = extent, .bytes = extent}, false);
+        pending_exposed(c, comm->id, (uintptr_t)buffer, extent);
+    }
+}
+
+static void note_open(struct operation *open, const struct operation *current)
+{
+    if (open->call)
+        misuse_note_pair(MISUSE_OPEN_EPOCH, open, current);
+    open->call = CALL_NONE;
+}
+
+static bool is_in_other_epoch(const struct window *window)
+{
+    return window->locks || window->is_all_locked || window->is_started;
+}
+
+static void advance(struct window *window, const struct operation *current, int mode)
+{
+    enum mpi_call call = current->call;
+    bool opens = call == CALL_Win_lock || call == CALL_Win_lock_all || call == CALL_Win_start;
+    bool is_last = call == CALL_Win_free;
+    if (opens || is_last || (call == CALL_Win_fence && mode & abi.mode_noprecede))
+        note_open(&window->first_open, current);
+    if ((is_last || call == CALL_Win_fence) && is_in_other_epoch(window))
+        note_open(&window->opened, current);
+    if (opens)
+        window->opened = *current;
+    window->turns++;
+    if (call == CALL_Win_fence) {
+        window->fences++;
+        window->is_fenced = !(mode & abi.mode_nosucceed);
+        window->first_open.call = CALL_NONE;
+    } else if (call == CALL_Win_lock && current->peer != PEER_NONE) {
+        window->locks++;
+        window->locked |= checks_bit(current->peer);
+    } else if (call == CALL_Win_unlock && current->peer != PEER_NONE) {
+        if (window->locks && !--window->locks)
+            window->locked = 0;
+    } else if (call == CALL_Win_lock_all || call == CALL_Win_unlock_all) {
+        window->is_all_locked = call == CALL_Win_lock_all;
+    } else if (call == CALL_Win_start || call == CALL_Win_complete) {
+        window->is_started = call == CALL_Win_start;
+    }
+}
+
+void epochs_synchronise(struct mpi_thread *c, int mode)
+{
+    const struct operation *current = &c->in.activity->current;
+    enum mpi_call call = current->call;
+    pending_lock();
+    struct window *window = window_of(c->comm);
+    if (window)
+        advance(window, current, mode);
+    pending_unlock();
+    if (call == CALL_Win_unlock || call == CALL_Win_flush || call == CALL_Win_flush_local)
+        pending_flushed(c, current->peer, false);
+    else if (call != CALL_Win_lock && call != CALL_Win_lock_all && call != CALL_Win_start)
+        pending_flushed(c, PEER_ANY, call == CALL_Win_free);
+}
+
+static void compare_sides(const struct operation *current, bool writes, struct span own,
+                          struct span target)
+{
+    struct type_difference difference;
+    struct span from = writes ? own : target, to = writes ? target : own;
+    if (from.bytes && to.bytes && from.bytes > to.bytes)
+        misuse_note_sizes(MISUSE_OWN_SIZES, current, from.bytes, to.bytes);
+    else if (datatypes_differ(types_record(from.datatype), types_record(to.datatype), from.bytes,
+                              &difference))
+        misuse_note_sizes(MISUSE_OWN_TYPES, current, difference.ours.basic,
+                          difference.theirs.basic);
+}
+
+void epochs_access(struct mpi_thread *c, enum access access, int64_t own_count, mpi_handle own_type,
+                   int64_t place, int64_t count, mpi_handle type)
+{
+    const struct operation *current = &c->in.activity->current;
+    bool writes = access == ACCESS_WRITE || access == ACCESS_ATOMIC;
+    if (current->peer < 0)
+        return;
+    struct span own = types_span(own_count > 0 ? types_find(c, own_type) : NULL, own_count);
+    struct span target = types_span(count > 0 ? types_find(c, type) : NULL, count);
+    compare_sides(current, writes, own, target);
+    pending_lock();
+    struct window *window = window_of(c->comm);
+    if (window && target.bytes) {
+        bool is_own_epoch = window->is_all_locked || window->is_started ||
+                            window->locked & checks_bit(current->peer);
+        if (!is_own_epoch && !window->is_fenced)
+            misuse_note_sizes(MISUSE_NO_EPOCH, current, 0, 0);
+        else if (!is_own_epoch && !window->first_open.call)
+            window->first_open = *current;
+        events_add(
+            c, &(struct logged_record){
+                   .kind = LOGGED_ACCESS,
+                   .site = current->site,
+                   .call = current->call,
+                   .comm = window->identity,
+                   .peer = current->peer,
+                   .place = place,
+                   .offset = target.offset,
+                   .bytes = target.length,
+                   .detail = is_own_epoch ? window->turns + c->strict_completions : window->fences,
+                   .flags = (writes ? LOGGED_WRITES : 0) |
+                            (access >= ACCESS_ATOMIC_READ ? LOGGED_ATOMIC : 0) |
+                            (target.has_gaps || (own.bytes && own.bytes != target.bytes)
+                                 ? LOGGED_HAS_GAPS
+                                 : 0) |
+                            (is_own_epoch ? 0 : LOGGED_IN_FENCE)});
+    }
+    pending_unlock();
+}

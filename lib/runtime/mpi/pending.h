@@ -1,0 +1,41 @@
+/* pending.h: with --check-mpi, the buffers that MPI has been lent, and the messages that go with
+ * them. Thread-safe. */
+#ifndef RANKWISE_RUNTIME_MPI_PENDING_H
+#define RANKWISE_RUNTIME_MPI_PENDING_H
+
+#include "runtime/mpi/misuse.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Open MPI's Fortran bindings hand C a copy of each request, so its address tells nothing. */
+INLINE bool pending_are_handles_moved(const struct mpi_thread *c)
+{
+    return c->site->entry->name[0] != 'M' && host.is_open_mpi;
+}
+
+/* Once MPI has started. */
+void pending_start(void);
+void pending_lock(void);
+void pending_unlock(void);
+
+/* Before the call: it has this buffer. */
+void pending_use(struct mpi_thread *c, struct buffer_use use);
+/* The call has returned. If it SUCCEEDED, log it, and keep what it leaves pending. */
+void pending_end_call(struct mpi_thread *c, bool succeeded);
+
+/* The call in progress did this to the request that was HANDLE, in the variable at ADDRESS. */
+void pending_started(struct mpi_thread *c, mpi_handle handle);
+void pending_completed(struct mpi_thread *c, mpi_handle handle, const void *address,
+                       const struct mpi_status *status);
+void pending_peeked(mpi_handle handle);
+void pending_freed(struct mpi_thread *c, mpi_handle handle, const void *address);
+
+/* The one-sided calls on the window of the call in progress are complete: those to PEER, or all for
+ * PEER_ANY. With WITH_MEMORY, the window is gone too. */
+void pending_flushed(struct mpi_thread *c, int32_t peer, bool with_memory);
+/* The call in progress has made the window WINDOW on the program's own memory. */
+void pending_exposed(struct mpi_thread *c, uint32_t window, uintptr_t start, uint64_t size);
+
+#pragma GCC visibility pop
+
+#endif
