@@ -21,15 +21,17 @@ static void list_the_dead(const struct backtraces *all, size_t traces, struct ra
             all->deaths[i].kind != DEATH_MPI_ERROR && death_is_fault(&all->deaths[i]))
             rankset_add_range(dead, all->deaths[i].ranks);
     const struct death *first = NULL;
+    int64_t listed = 0;
     for (size_t i = 0; i < all->death_count && (first || !dead->range_count); i++) {
         const struct death *death = &all->deaths[i];
         if (death->ranks.first < 0 || death->kind != DEATH_EXIT)
             continue;
         if (first && death->position != first->position &&
             (death->value != first->value ||
-             rankset_size(dead) + death->ranks.last - death->ranks.first >= (int64_t)traces))
+             listed + death->ranks.last - death->ranks.first >= (int64_t)traces))
             break;
         first = first ? first : death;
+        listed += death->ranks.last - death->ranks.first + 1;
         rankset_add_range(dead, death->ranks);
     }
 }

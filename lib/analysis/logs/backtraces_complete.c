@@ -7,13 +7,13 @@
 #include <signal.h>
 #include <stdlib.h>
 
-enum { MOST_ADDED = 4096 };
+enum { MOST_ADDED = 4096, MOST_NAMED = 1 << 20 };
 
 struct completion {
     struct backtraces *all;
     struct rankset traced;
     bool has_fault, has_nameless;
-    size_t added;
+    size_t added, named; /* traces, and ranks that the notices have listed */
 };
 
 static struct backtrace *add(struct completion *completion, int32_t rank, enum crash_kind kind,
@@ -61,7 +61,7 @@ static void add_deaths(struct completion *completion, bool named)
             (death->ranks.first >= 0) != named)
             continue;
         for (int32_t rank = death->ranks.first;
-             rank <= death->ranks.last && rank - death->ranks.first < MOST_ADDED; rank++)
+             rank <= death->ranks.last && completion->named++ < MOST_NAMED; rank++)
             if (is_wanted(completion, rank))
                 add_death(completion, death, rank);
     }

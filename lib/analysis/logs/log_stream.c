@@ -18,7 +18,8 @@ enum {
     LARGEST_UTF16 = 1 << 28,
     LARGEST_FILE_GIB = 16,
     LARGEST_PIPE_GIB = 2,
-    MOST_PARSED_MIB = 256
+    MOST_PARSED_MIB = 256,
+    MOST_PARSED_OF_PIPE_MIB = 16
 };
 
 /* Returns whether a line of the last half block told of a failure. */
@@ -100,6 +101,7 @@ static int give_chunks(const struct line_taker *taker, int fd, off_t size, const
 {
     static char buffer[CARRY + CHUNK + 1] __attribute__((aligned(4096)));
     char *chunk = buffer + CARRY;
+    int most_parsed_mib = size < 0 ? MOST_PARSED_OF_PIPE_MIB : MOST_PARSED_MIB;
     struct stream stream = {.taker = taker, .start = chunk, .next = chunk, .end = chunk};
     for (off_t total = 0;;) {
         ssize_t got = read_chunk(fd, chunk);
@@ -118,8 +120,8 @@ static int give_chunks(const struct line_taker *taker, int fd, off_t size, const
         }
         if (size < 0 && total > (off_t)LARGEST_PIPE_GIB << 30)
             return refuse(path, "a pipe that goes on past", LARGEST_PIPE_GIB, "GiB", err);
-        if (stream.parsed > (size_t)MOST_PARSED_MIB << 20)
-            return refuse(path, "its traces and errors go on past", MOST_PARSED_MIB, "MiB", err);
+        if (stream.parsed > (size_t)most_parsed_mib << 20)
+            return refuse(path, "its traces and errors go on past", most_parsed_mib, "MiB", err);
         memmove(stream.start - CHUNK, stream.start, stream.end - stream.start);
         stream.start -= CHUNK;
         stream.next -= CHUNK;

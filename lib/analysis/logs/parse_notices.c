@@ -201,15 +201,14 @@ static bool parse_others(struct trace_reader *reader, const char *line)
     bool is_pals = at && !memchr(line, ' ', at - strlen(": rank ") - line);
     if (is_pals && (how = after(at, " died from signal ")))
         add_one(reader, DEATH_SIGNAL, number_at(how), log_rank(at), word_at(line));
-    else if (is_pals && (how = after(at, " exited with code ")))
+    else if (is_pals && (how = after(at, " exited with code ")) && number_at(how))
         add_one(reader, DEATH_EXIT, number_at(how), log_rank(at), word_at(line));
-    else if ((at = after(line, " PE RANK ")) && (how = after(at, " exit signal ")))
+    else if (((at = after(line, " PE RANK ")) && (how = after(at, " exit signal "))) ||
+             ((at = after(line, ":mpi_rank_")) &&
+              (how = after(at, "][error_sighandler] Caught error: "))))
         add_one(reader, DEATH_SIGNAL, signal_described(how), log_rank(at), NULL);
     else if ((at = after(line, "(first noticed rank ")) && (how = after(at, " with signal ")))
         add_one(reader, DEATH_SIGNAL, number_at(how), log_rank(at), NULL);
-    else if ((at = after(line, ":mpi_rank_")) &&
-             (how = after(at, "][error_sighandler] Caught error: ")))
-        add_one(reader, DEATH_SIGNAL, signal_described(how), log_rank(at), NULL);
     else
         return false;
     return true;
@@ -223,6 +222,9 @@ static bool parse_shell(struct trace_reader *reader, const char *line, int32_t l
     if (at && isdigit((unsigned char)*at) && (at = strchr(at, ':')))
         text = at + 1 + strspn(at + 1, " 0123456789");
     int signal = signal_described(text);
+    /* Scripts end their own helpers with these. */
+    if (signal == SIGPIPE || (signal_is_sent(signal) && signal != SIGKILL))
+        return false;
     if (signal && text == line && !text_ends_with(line, "(core dumped)") &&
         strcmp(line, strsignal(signal)) != 0)
         return false;

@@ -10,7 +10,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-enum { MOST_ENDINGS = 1 << 18, LINES_OF_ONE_EVENT = 200 };
+enum { MOST_ENDINGS = 1 << 18, MOST_NAMED = 1 << 22, LINES_OF_ONE_EVENT = 200 };
 
 /* What is more likely to be the cause comes first. */
 enum stage { STAGE_MEMORY, STAGE_FAULT, STAGE_EXIT, STAGE_KILLED, STAGE_ECHO, STAGE_STOPPED };
@@ -19,6 +19,7 @@ struct builder {
     struct evidence *evidence;
     struct pair_index ranks; /* the indices of the endings */
     int64_t start_unix_ns;   /* later than any time that a Backtrace file gives */
+    size_t named;            /* how many ranks the notices have listed, which may repeat them */
     uint64_t stop_position, fault_position, memory_position;
 };
 
@@ -85,7 +86,7 @@ static void add_death(struct builder *builder, const struct death *death, enum s
                       bool by_peer)
 {
     for (int32_t rank = death->ranks.first;
-         rank <= death->ranks.last && rank - death->ranks.first < MOST_ENDINGS; rank++) {
+         rank <= death->ranks.last && builder->named++ < MOST_NAMED; rank++) {
         struct ending *ending = add_ending(builder, rank, stage, death->host);
         if (!ending)
             continue;

@@ -65,7 +65,8 @@ test_stdout_and_stderr_may_be_apart() {
 }
 
 test_a_healthy_log_has_no_verdict() {
-    { progress 1 && echo 'Total failed: 3, cannot be helped'; } >job.log
+    { progress 1 && echo 'Total failed: 3, cannot be helped' &&
+        echo 'job.sh: line 9:  4711 Terminated              ./monitor'; } >job.log
     run parse-backtrace job.log
     assert_status 1
     assert_has "$ERR" 'no word of a failure'
