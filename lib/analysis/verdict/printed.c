@@ -1,5 +1,6 @@
 #include "analysis/verdict/printed.h"
 
+#include "analysis/stacks/libraries.h"
 #include "analysis/symbols/names.h"
 #include "common/memory.h"
 #include "common/sort.h"
@@ -80,10 +81,25 @@ void printed_clear(struct printed *printed)
     *printed = (struct printed){0};
 }
 
-size_t printed_size_before(const struct printed *printed, int64_t unix_ns)
+/* It was printed from within the frame END, or from too deep in a library to tell. */
+static bool is_within(const struct printed_line *line, const struct frame *end)
 {
+    for (size_t i = 0; i < line->stack.count; i++) {
+        const struct frame *frame = &line->stack.frames[i].frame;
+        if (frame->module == end->module && frame->address == end->address)
+            return true;
+    }
+    const struct frame *where = stack_where(&line->stack);
+    return !where || (line->stack.cut && frame_is_in_known_library(where));
+}
+
+/* A line's time comes from another clock, and the message may be microseconds before the end. */
+size_t printed_size_before(const struct printed *printed, int64_t unix_ns,
+                           const struct stack *stack)
+{
+    const struct frame *end = stack ? stack_where(stack) : NULL;
     for (size_t i = 0; unix_ns && i < printed->line_count; i++)
-        if (printed->lines[i].unix_ns > unix_ns)
+        if (printed->lines[i].unix_ns > unix_ns && (!end || is_within(&printed->lines[i], end)))
             return printed->lines[i].offset;
     return printed->size;
 }

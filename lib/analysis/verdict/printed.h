@@ -28,8 +28,10 @@ void printed_read(struct printed *printed, struct symbols *symbols, const struct
                   bool in_full);
 void printed_clear(struct printed *printed);
 
-/* How much of the text was printed before that time, as far as can be told. */
-size_t printed_size_before(const struct printed *printed, int64_t unix_ns);
+/* How much of the text was printed before the rank failed, at that time and in that STACK, which
+ * may be NULL. The rest is from its signal handlers or from MPI. */
+size_t printed_size_before(const struct printed *printed, int64_t unix_ns,
+                           const struct stack *stack);
 /* The start of MESSAGE stands in the text. */
 bool printed_has(const struct printed *printed, const char *message);
 /* The line with which MESSAGE, which comes from the first SIZE bytes, was begun. Or NULL. */

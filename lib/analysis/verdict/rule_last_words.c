@@ -7,11 +7,12 @@
 #include "common/memory.h"
 #include "rundir/records/mpi_calls.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* How long before its end a rank may have given its reason. Cleaning up can be slow. */
-static const double just_before_s = 2, before_cleanup_s = 30;
+static const double at_once_s = 0.1, just_before_s = 2, before_cleanup_s = 30;
 
 enum { NEAR_LINES = 6, MOST_OTHERS = 8 };
 
@@ -27,6 +28,18 @@ static const struct frame *printed_at(const struct heard *heard)
     return heard->line ? stack_where(&heard->line->stack) : NULL;
 }
 
+/* The output ends with a line of stars, dashes or the like. */
+static bool ends_in_a_box(const struct printed *printed, size_t size)
+{
+    enum { SHORTEST_RULE = 12 };
+    while (size && isspace((unsigned char)printed->text[size - 1]))
+        size--;
+    size_t length = 0;
+    while (length < size && printed->text[size - 1 - length] == printed->text[size - 1])
+        length++;
+    return length >= SHORTEST_RULE && ispunct((unsigned char)printed->text[size - 1]);
+}
+
 /* Words that do not read like an error are one if they were printed on the way out. */
 static bool is_farewell(const struct verdict *verdict, const struct heard *heard)
 {
@@ -34,7 +47,8 @@ static bool is_farewell(const struct verdict *verdict, const struct heard *heard
     bool has_failed = first->status || first->backtrace;
     return heard->age_s < just_before_s && has_failed &&
            ((heard->line ? heard->line->is_error : heard->speaker->printed.ends_in_error) ||
-            follows_closely(verdict->where, printed_at(heard), 2));
+            follows_closely(verdict->where, printed_at(heard), 2) ||
+            (heard->is_boxed && heard->age_s < at_once_s));
 }
 
 static bool has_left(const struct ending *ending)
@@ -42,14 +56,29 @@ static bool has_left(const struct ending *ending)
     return ending->call == CALL_Finalize || ending->flags & RANK_MPI_FINISHED;
 }
 
+/* The rank complained, and went straight on to its wait. Some other rank had no such trouble. */
+static bool led_to_wait(const struct verdict *verdict, const struct heard *heard)
+{
+    bool is_just_before = false;
+    for (size_t i = 0; heard->speaker && i < verdict->hang.groups.count; i++) {
+        const struct hang_group *group = &verdict->hang.groups.items[i];
+        is_just_before |= rankset_has(&group->ranks, heard->speaker->rank) &&
+                          heard->age_s < group->seconds + just_before_s;
+    }
+    EACH_ENDING (&verdict->evidence.endings, ending)
+        if (is_just_before && !printed_has(&ending->printed, heard->words->text))
+            return true;
+    return false;
+}
+
 static enum bearing bearing_of(const struct verdict *verdict, const struct heard *heard)
 {
     const struct ending *first = verdict_first(verdict);
     enum certainty certainty = heard->words->certainty;
     if (!fault_of(first)) {
-        bool is_cause =
-            hang_is_permanent(verdict->hang.kind) &&
-            (certainty == WORDS_FATAL ? heard->speaker || has_left(first) : has_left(first));
+        bool is_firsts = !heard->speaker || heard->speaker == first;
+        bool is_cause = hang_is_permanent(verdict->hang.kind) && certainty >= WORDS_LIKELY &&
+                        ((is_firsts && has_left(first)) || led_to_wait(verdict, heard));
         return certainty < WORDS_LIKELY ? BEARS_NOT : is_cause ? BEARS_CAUSE : BEARS_PERHAPS;
     }
     if (certainty < WORDS_LIKELY)
@@ -66,10 +95,10 @@ static enum bearing bearing_of(const struct verdict *verdict, const struct heard
 /* What its handlers and MPI print once it has failed, or been told to stop, is no reason. */
 static size_t size_before_end(const struct ending *ending)
 {
-    int64_t end_ns = ending->backtrace ? ending->backtrace->unix_ns : 0;
     if (!fault_of(ending) && ending->stop.cause)
-        end_ns = ending->stop.unix_ns;
-    return printed_size_before(&ending->printed, end_ns);
+        return printed_size_before(&ending->printed, ending->stop.unix_ns, NULL);
+    int64_t end_ns = ending->backtrace ? ending->backtrace->unix_ns : 0;
+    return printed_size_before(&ending->printed, end_ns, ending_stack(ending));
 }
 
 /* A message may be printed by several statements in a row. Put the lines of the earlier ones before
@@ -108,7 +137,7 @@ static void add_opening(struct heard *heard)
 static bool speaks_for_all(const struct verdict *verdict, const struct heard *heard)
 {
     return heard->bearing == BEARS_CAUSE && heard->own.kind != MESSAGE_PEER &&
-           heard->age_s < just_before_s &&
+           (heard->age_s < just_before_s || !fault_of(verdict_first(verdict))) &&
            (heard->own.certainty >= WORDS_LIKELY ||
             rankset_has(&verdict->at_fault, heard->speaker->rank) ||
             follows_closely(verdict->where, printed_at(heard), NEAR_LINES));
@@ -124,6 +153,7 @@ static void listen_to(const struct verdict *verdict, struct heard *best,
     size_t size = size_before_end(speaker);
     if (!size || !last_words_find(&heard.own, printed->text, size, -1, speaker->program))
         return;
+    heard.is_boxed = ends_in_a_box(printed, size);
     heard.line = printed_find(printed, size, heard.own.text);
     heard.age_s = ((double)order_time_of(first) -
                    (double)(heard.line ? heard.line->unix_ns : printed->unix_ns)) /
@@ -228,17 +258,26 @@ static void hear(struct verdict *verdict, struct heard *heard)
         return;
     }
     listen_to(verdict, heard, first);
-    if (fault_of(first) && ending_gave_up(first))
+    if (fault_of(first) ? ending_gave_up(first) : hang_is_permanent(verdict->hang.kind))
         listen_to_others(verdict, heard);
     if (heard->bearing < BEARS_CAUSE)
         listen_to_log(verdict, heard);
     if (heard->bearing != BEARS_CAUSE)
         return;
     verdict->message = heard->words->text;
-    if (heard->speaker && rankset_has(&verdict->at_fault, heard->speaker->rank) &&
-        fault_of(first)) {
-        verdict->first_rank = heard->speaker->rank;
-        verdict->rulings[RULE_rank_failed].ending = heard->speaker;
+    const struct ending *speaker = heard->speaker;
+    if (speaker && !fault_of(first) && !rankset_has(&verdict->at_fault, speaker->rank)) {
+        rankset_clear(&verdict->at_fault);
+        rankset_add(&verdict->at_fault, speaker->rank);
+        EACH_ENDING (&verdict->evidence.endings, ending)
+            if (printed_has(&ending->printed, verdict->message))
+                rankset_add(&verdict->at_fault, ending->rank);
+        verdict->where = ending_stack(speaker) ? stack_where(ending_stack(speaker)) : NULL;
+    }
+    if (speaker && rankset_has(&verdict->at_fault, speaker->rank)) {
+        verdict->first_rank = speaker->rank;
+        if (fault_of(first))
+            verdict->rulings[RULE_rank_failed].ending = speaker;
     }
 }
 

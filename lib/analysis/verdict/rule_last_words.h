@@ -18,7 +18,8 @@ struct heard {
     const struct ending *speaker;    /* NULL if they are from the log */
     const struct printed_line *line; /* or NULL */
     double age_s;                    /* when the first rank ended */
-    struct frame stated;             /* the place that they name */
+    bool is_boxed;
+    struct frame stated; /* the place that they name */
 };
 
 #endif

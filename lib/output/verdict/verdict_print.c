@@ -79,7 +79,8 @@ static void print_output(FILE *out, const struct ending *ending, const char *rem
 {
     int64_t end_ns = ending->backtrace ? ending->backtrace->unix_ns : 0;
     fprintf(out, "\nThe last output of rank %d%s:\n", ending->rank, remark);
-    print_end(out, ending->printed.text, printed_size_before(&ending->printed, end_ns));
+    print_end(out, ending->printed.text,
+              printed_size_before(&ending->printed, end_ns, ending_stack(ending)));
 }
 
 const char *verdict_heading(const struct verdict *verdict)

@@ -18,7 +18,8 @@ static struct {
     struct output_record *record;
     char *text;
     struct output_mark_record *marks;
-    uint64_t bytes, room, mark_count, budgets[2];
+    uint64_t bytes, room, mark_count, budgets[2], new_budget;
+    uint32_t shapes[64];
     int fd;
     bool in_line, growing;
 } ring;
@@ -81,14 +82,35 @@ static void append(const char *data, size_t size)
     ring.in_line = data[size - 1] != '\n';
 }
 
-static void begin_line(int fd)
+/* A flood repeats a few kinds of line, and an error message is of none of them. A kind is told by
+ * the letters among a line's first bytes. */
+static bool is_of_a_new_kind(const char *data, size_t size)
+{
+    uint64_t words[2] = {0}, hash = 1;
+    if (size >= sizeof words)
+        memcpy(words, data, sizeof words);
+    else
+        memcpy(words, data, size);
+    for (int i = 0; i < 2; i++) {
+        uint64_t letters = (words[i] >> 6 & 0x0101010101010101) * 0xff;
+        hash = (hash + (words[i] & letters)) * 0x9e3779b97f4a7c15;
+    }
+    uint32_t *slot = &ring.shapes[hash >> 58], shape = (uint32_t)(hash >> 26);
+    bool is_new = *slot != shape;
+    *slot = shape;
+    return is_new;
+}
+
+static void begin_line(int fd, const char *data, size_t size)
 {
     uint64_t now = clock_ticks();
     if (ring.in_line)
         append("\n", 1);
     ring.record->ticks = now;
     ring.record->fd = ring.fd = fd;
-    if (UNLIKELY(site_is_due(&ring.budgets[fd - 1], now)))
+    bool is_new = is_of_a_new_kind(data, size);
+    if (UNLIKELY(site_is_due(&ring.budgets[fd - 1], now) ||
+                 (is_new && site_is_due(&ring.new_budget, now))))
         add_mark(fd, now);
 }
 
@@ -101,7 +123,7 @@ void output_add(int fd, const void *data, int64_t size)
     if (UNLIKELY(end > ring.room) && !grow(end))
         return;
     if (!ring.in_line || fd != ring.fd)
-        begin_line(fd);
+        begin_line(fd, data, size);
     append((const char *)data + size - kept, kept);
 }
 

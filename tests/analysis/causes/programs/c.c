@@ -106,10 +106,39 @@ static int unchecked_open(void)
     return got != 1;
 }
 
+static void complain(const char *text)
+{
+    printf("\n ************************\n * %s\n", text);
+    printf(" ************************\n");
+    fflush(stdout);
+    MPI_Abort(MPI_COMM_WORLD, 1);
+}
+
+static int boxed(void)
+{
+    for (int step = 0; step < 500; step++)
+        printf("step %d\n", step);
+    if (rank == 1)
+        complain("atom 4 has left the cell"); /* FAULT boxed */
+    return 0;
+}
+
+static int early_return(void)
+{
+    int one = 1, sum;
+    if (rank > 0) {
+        fprintf(stderr, "error: cannot open part.%d\n", rank); /* FAULT early_return */
+        return 0;
+    }
+    return MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+}
+
 #define FAULTS(X)                                                                                  \
     X(usage)                                                                                       \
     X(state_file)                                                                                  \
-    X(displacements) X(left_out) X(error_code) X(root_speaks) X(null_buffer) X(unchecked_open)
+    X(displacements)                                                                               \
+    X(left_out)                                                                                    \
+    X(error_code) X(root_speaks) X(null_buffer) X(unchecked_open) X(boxed) X(early_return)
 
 int main(int argc, char **argv)
 {
