@@ -1,18 +1,23 @@
 #include "analysis/profile/profile.h"
 
 #include "common/memory.h"
+#include "common/sort.h"
 #include "common/text.h"
 
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
+static int is_rank(const void *rank, const void *row)
+{
+    return SMALLER_FIRST(*(const int32_t *)rank, ((const struct rank_row *)row)->rank);
+}
+
 const struct rank_row *profile_rank(const struct profile *profile, int32_t rank)
 {
-    for (size_t i = 0; i < profile->rank_count; i++)
-        if (profile->rank_rows[i].rank == rank)
-            return &profile->rank_rows[i];
-    return NULL;
+    return profile->rank_count ? bsearch(&rank, profile->rank_rows, profile->rank_count,
+                                         sizeof *profile->rank_rows, is_rank)
+                               : NULL;
 }
 
 bool profile_has_regions(const struct profile *profile)
