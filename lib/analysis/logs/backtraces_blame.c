@@ -45,7 +45,9 @@ void backtraces_name_the_dead(struct backtraces *all)
         if (is_nameless_fault(&all->items[i]) &&
             (!first || all->items[i].position < first->position))
             first = &all->items[i];
-    for (size_t i = 0; first && i < all->count; i++) {
+    if (!first)
+        return;
+    for (size_t i = 0; i < all->count; i++) {
         const struct backtrace *item = &all->items[i];
         if (item->kind != CRASH_STOPPED && item->writer == first->writer &&
             (item->rank >= 0 || item->group != first->group) && !item->is_outlived)

@@ -169,8 +169,9 @@ static void consider(struct search *search, const struct said *line, enum worth 
                       : promise == WORTH_FATAL ? WORDS_FATAL
                                                : WORDS_LIKELY;
     words.is_announced = promise >= WORTH_ERROR;
-    last_words_clear(search->best);
+    struct last_words beaten = *search->best;
     *search->best = words;
+    last_words_clear(&beaten);
     search->worth = worth;
     search->head = line;
     search->ordinary_at_best = search->ordinary;
@@ -210,7 +211,7 @@ bool last_words_find(struct last_words *words, const char *text, size_t size, in
                             .prefix = program ? xasprintf("%s: ", basename(program)) : NULL,
                             .best = words};
     search_backwards(&search);
-    if (words->certainty >= WORDS_LIKELY) {
+    if (search.head && words->certainty >= WORDS_LIKELY) {
         find_places(words, &transcript, search.head, -1);
         find_places(words, &transcript, search.head, 1);
     }
@@ -221,13 +222,15 @@ bool last_words_find(struct last_words *words, const char *text, size_t size, in
 
 void last_words_explain(struct last_words *words, const char *message)
 {
-    if (!last_words_find(words, message, strlen(message), -1, NULL) ||
-        words->certainty < WORDS_FATAL) {
-        last_words_clear(words);
-        words->text = xstrdup(message);
-        take_hint(words, NULL);
+    struct last_words found;
+    last_words_find(&found, message, strlen(message), -1, NULL);
+    if (found.certainty == WORDS_FATAL) {
+        *words = found;
+        return;
     }
-    words->certainty = WORDS_FATAL;
+    last_words_clear(&found);
+    *words = (struct last_words){.certainty = WORDS_FATAL, .text = xstrdup(message), .rank = -1};
+    take_hint(words, NULL);
 }
 
 void last_words_clear(struct last_words *words)
@@ -239,5 +242,6 @@ void last_words_clear(struct last_words *words)
     free(words->source);
     free(words->meaning);
     free(words->advice);
-    *words = (struct last_words){.rank = -1};
+    memset(words, 0, sizeof *words);
+    words->rank = -1;
 }
