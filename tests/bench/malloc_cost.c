@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { KEPT = 256, PAIRS = 200000, ROUNDS = 60, MOST_THREADS = 16 };
+enum { KEPT = 256, PAIRS = 50000, ROUNDS = 100, MOST_THREADS = 16 };
 
 static double now_ns(void)
 {

@@ -32,9 +32,10 @@ enum { BLOCKS_FILTER_BITS = 16 };
 /* How many known blocks have each hash. It spares most calls of free a search. */
 extern uint8_t blocks_filter[1 << BLOCKS_FILTER_BITS];
 
+/* Neighbours in the heap are neighbours here, and so share a cache line. */
 static inline uint8_t *blocks_filter_of(uintptr_t start)
 {
-    return &blocks_filter[start * 0x9e3779b97f4a7c15U >> (64 - BLOCKS_FILTER_BITS)];
+    return &blocks_filter[((start >> 5) + (start >> 21)) % sizeof blocks_filter];
 }
 
 static inline bool blocks_may_have(const void *start)

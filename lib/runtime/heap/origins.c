@@ -55,10 +55,10 @@ static struct origin *find_origin(uint64_t hash)
     return least_used;
 }
 
-/* Stacks that growth does not call for get a thousandth of the time, and may come in a burst. */
+/* Stacks that growth does not call for get 0.05% of the time, and may come in a burst. */
 static uint16_t take_and_pay(void)
 {
-    enum { TICKS_PER_TICK_SPENT = 1000, BURST = 64, MOST_TIMES_CHEAPEST = 8 };
+    enum { TICKS_PER_TICK_SPENT = 2000, BURST = 32, MOST_TIMES_CHEAPEST = 64 };
     uint64_t before = clock_ticks();
     uint16_t path = origins_take_path();
     uint64_t now = clock_ticks(), spent = now - before + 1;
@@ -95,7 +95,8 @@ bool origins_enter(uintptr_t start, struct block *block, uintptr_t caller)
     }
     /* What grew may not be what stays, so the next blocks are looked at too, ever more rarely. */
     uint64_t calm = origin->blocks - origin->grew_at;
-    if ((origins_random() * calm >> 32) < TAKEN_AFTER_GROWTH || clock_ticks() > paid_until) {
+    uint32_t followers = origin->most_live > TAKEN_AFTER_GROWTH ? TAKEN_AFTER_GROWTH : 1;
+    if ((origins_random() * calm >> 32) < followers || clock_ticks() > paid_until) {
         block->path = take_and_pay();
         note_witness(origin, start, block->path);
     } else {
