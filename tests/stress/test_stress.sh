@@ -73,6 +73,18 @@ test_a_kill_at_any_moment_leaves_readable_files_and_no_process() {
     done
 }
 
+test_the_heaps_record_never_deadlocks_with_threads_fork_dlopen_and_samples() {
+    local round guard
+    c++ -O1 -fno-builtin -w -pthread "$ROOT/tests/runtime/heap/programs/allocators.cpp" -o allocators -ldl
+    for ((round = 0; round < ${KILLS:-8} / 8; round++)); do
+        for guard in 0 1; do
+            RANKWISE_GUARD_HEAP=$guard RANKWISE_SAMPLE_HZ=1000 run profile-ranks --no-collect --launcher none \
+                ./allocators $((guard ? 5000 : 50000))
+            assert_has "$STATUS $OUT" 'faults: 0'
+        done
+    done
+}
+
 test_two_jobs_share_a_folder() {
     profile-ranks -n 2 "${SOLVE[@]}" nsteps=50 >first 2>&1 &
     run profile-ranks -n 3 "${SOLVE[@]}" nsteps=50

@@ -212,7 +212,7 @@ struct heap_line *heap_lines_of(struct merger *merger, struct heap_model *model,
         bool is_named = (double)site->peak_bytes >= least;
         uint32_t spot = is_named ? heap_spot_of(merger, site->path) : INDEX_ABSENT;
         uint32_t id = pair_index_add(&ids, spot, 0);
-        if (id == *count) {
+        if (id >= *count) {
             *APPEND(lines, *count) = (struct heap_line){
                 .holder.where = spot == INDEX_ABSENT ? NULL : merger->code.spots[spot].frame,
                 .spot = spot};

@@ -15,7 +15,7 @@ static bool explains(const struct heap_damage *damage, const struct ending *firs
     bool is_bad_access = crash->signal == SIGSEGV || crash->signal == SIGBUS;
     switch (damage->record.kind) {
     case HEAP_MPI_OVERRUN:
-        return is_bad_access || crash->kind == CRASH_ABORT || crash->kind == CRASH_MPI_ERROR;
+        return is_bad_access || (crash->kind == CRASH_ABORT && crash->message);
     case HEAP_OUT_OF_BOUNDS:
     case HEAP_USE_AFTER_FREE:
         return is_bad_access;

@@ -46,8 +46,9 @@ static double trend_of(const struct member *member)
     if (rate * (double)count / 2 < LEAST_RISE)
         return 0;
     /* Filling what was allocated long ago comes to an end by itself. */
+    uint32_t middle_kib = heap->live_kib[count / 2];
     bool is_filling = heap->live_kib[count - 1] > heap->resident_kib[count - 1] &&
-                      heap->live_kib[count - 1] <= heap->live_kib[count / 2] * 1.05;
+                      heap->live_kib[count - 1] <= middle_kib * 1.05;
     return is_filling ? 0 : rate * 1e9 / (double)heap->stride_ns;
 }
 

@@ -14,7 +14,7 @@
 
 enum { KIB = 1024, FIRST_STRIDE_NS = 10000000, WINDOW_PAGES = 256 };
 
-/* One thread looks at a time, and another does not wait for it. The rest is that thread's. */
+/* One thread looks at a time. The rest is that thread's. */
 static bool looking;
 static uint64_t untouched[HEAP_SITES];
 static char status[4096];
@@ -56,7 +56,10 @@ static uint64_t bytes_not_in_memory(uintptr_t start, uint64_t size, unsigned mos
             absent += !mapped || !(present[i] & 1);
         seen += count;
     }
-    return absent == seen ? size : MIN(size, pages * absent / seen * page);
+    if (absent == seen)
+        return size;
+    uint64_t estimate = pages * absent / MAX(seen, 1) * page;
+    return MIN(size, estimate);
 }
 
 static void look_at_block(uintptr_t start, struct block *entry, void *unused)
@@ -184,16 +187,24 @@ static void look(struct heap_record *total, bool urgent)
     }
 }
 
-static bool begin_looking(void)
+/* A last look waits a little for another thread's, which may have begun too early. */
+static bool begin_looking(bool urgent)
 {
-    return sites_total && recorder_is_this_process() &&
-           !__atomic_exchange_n(&looking, true, __ATOMIC_ACQUIRE);
+    enum { PAUSE_NS = 1000000, MOST_PAUSES = 200 };
+    if (!sites_total || !recorder_is_this_process())
+        return false;
+    for (int pauses = 0; __atomic_exchange_n(&looking, true, __ATOMIC_ACQUIRE); pauses++) {
+        if (!urgent || pauses == MOST_PAUSES)
+            return false;
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+    }
+    return true;
 }
 
 void look_at_heap(bool urgent)
 {
     int saved = errno;
-    if (begin_looking()) {
+    if (begin_looking(urgent)) {
         look(sites_total, urgent);
         __atomic_store_n(&looking, false, __ATOMIC_RELEASE);
     }

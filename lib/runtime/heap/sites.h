@@ -14,7 +14,7 @@ extern struct heap_record *sites_total;
 
 /* The id of PATH's site, or of the one for all others; 0 if nothing can be recorded. */
 uint16_t sites_of_path(uint16_t path);
-void sites_count(uint16_t site, int64_t bytes);
+void sites_count(uint16_t id, int64_t bytes);
 
 /* Map the tables, as there may be no room for them once they are needed. */
 bool sites_prepare(void);

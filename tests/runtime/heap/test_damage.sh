@@ -32,6 +32,26 @@ test_a_freed_block_cannot_be_read_or_freed() {
     assert_blames 0 damage.c again "double free of a block of 8000 bytes, $ALLOCATED, $FREED"
 }
 
+test_a_crash_after_mpi_overran_a_block_names_the_call() {
+    local count
+    for count in 1000 10000; do
+        run profile-ranks -n 1 "$SUITE/damage" receive $count
+        assert_blames 0 damage.c receives \
+            "MPI_Recv wrote $((8 * count + 1600)) bytes into a block of $((8 * count)) bytes, $ALLOCATED"
+    done
+}
+
+test_ucxs_hooks_on_memory_work_beside_ours() {
+    local mode
+    export OMPI_MCA_pml_ucx_tls=any OMPI_MCA_pml_ucx_devices=any UCX_TLS=sm,self
+    ompi_info 2>/dev/null | grep -q 'pml: ucx' || skip 'this MPI has no UCX' || return 0
+    for mode in bistro reloc; do
+        OMPI_MCA_pml=ucx UCX_MEM_MMAP_HOOK_MODE=$mode guarded sound 30000
+        assert_status 0
+        assert_lacks "$OUT$ERR" 'UCX '
+    done
+}
+
 test_many_blocks_leave_half_of_the_kernels_mappings() {
     guarded crowd
     assert_status 0

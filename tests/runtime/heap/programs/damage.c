@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* NOLINTBEGIN(clang-analyzer-*): the faults are planted */
 static const char *way;
 
 static int is(const char *name)
@@ -35,10 +36,11 @@ int main(int argc, char **argv)
     char *next = malloc(2000);
     if (is("receive")) {
         MPI_Request request;
+        MPI_Status status;
+        MPI_Comm self = MPI_COMM_SELF;
         memset(sent, 0x7f, sizeof sent);
         MPI_Isend(sent, count + 200, MPI_DOUBLE, 0, 0, MPI_COMM_SELF, &request);
-        MPI_Recv(values, count + 200, MPI_DOUBLE, 0, 0, MPI_COMM_SELF,
-                 MPI_STATUS_IGNORE); /* receives */
+        MPI_Recv(values, count + 200, MPI_DOUBLE, 0, 0, self, &status); /* receives */
         MPI_Wait(&request, MPI_STATUS_IGNORE);
     }
     for (int i = 0; i < count + (is("overrun") || is("kept")); i++)
@@ -53,3 +55,4 @@ int main(int argc, char **argv)
     MPI_Finalize();
     return 0;
 }
+/* NOLINTEND(clang-analyzer-*) */

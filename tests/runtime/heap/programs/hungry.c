@@ -9,6 +9,7 @@
 
 #define MIB ((size_t)1 << 20)
 
+/* NOLINTBEGIN(clang-analyzer-*): the faults are planted */
 static int rank;
 static const char *way;
 static char table[600 * MIB / 2];
@@ -80,3 +81,4 @@ int main(int argc, char **argv)
     MPI_Finalize();
     return 0;
 }
+/* NOLINTEND(clang-analyzer-*) */

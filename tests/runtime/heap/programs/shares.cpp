@@ -42,6 +42,6 @@ int main()
     void *pages = mmap(nullptr, 60 * MIB, PROT_READ | PROT_WRITE, flags, -1, 0); /* mapped: 40 */
     munmap(pages, 20 * MIB);
     memset(static_cast<char *>(pages) + 20 * MIB, 1, 40 * MIB);
-    memset(calloc(500, MIB), 1, 10 * MIB); /* begun: 10 */
+    memset(malloc(500 * MIB), 1, 10 * MIB); /* begun: 10 */
     return grid->empty();
 }
