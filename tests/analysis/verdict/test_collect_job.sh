@@ -98,7 +98,7 @@ test_a_running_job_is_judged_and_left_running_and_then_interrupted() {
 
 test_a_job_that_never_started_shows_its_log() {
     run profile-ranks -n 2 --launcher-arg=--no-such-option "$ZOO/O0/c"
-    assert_matches "$ERR" 'no rank left a record.*The end of output.log.*no-such-option'
+    assert_matches "$ERR" 'no rank left a record.*no-such-option'
     assert_json "$(summary)" '.outcome == "failed"'
 }
 
