@@ -4,6 +4,7 @@
 
 #include "common/sigsafe/clock.h"
 #include "runtime/output/site.h"
+#include "runtime/unwind/memory.h"
 
 #include <errno.h>
 #include <string.h>
@@ -114,17 +115,29 @@ static void begin_line(int fd, const char *data, size_t size)
         add_mark(fd, now);
 }
 
+struct piece {
+    int fd;
+    const char *data;
+    size_t size;
+};
+
+static void add_piece(void *argument)
+{
+    const struct piece *piece = argument;
+    if (!ring.in_line || piece->fd != ring.fd)
+        begin_line(piece->fd, piece->data, piece->size);
+    append(piece->data, piece->size);
+}
+
 void output_add(int fd, const void *data, int64_t size)
 {
     if (size <= 0)
         return;
     size_t kept = size < RING ? size : RING;
     uint64_t end = ring.bytes + kept + 1;
-    if (UNLIKELY(end > ring.room) && !grow(end))
-        return;
-    if (!ring.in_line || fd != ring.fd)
-        begin_line(fd, data, size);
-    append((const char *)data + size - kept, kept);
+    /* A write to /dev/null succeeds even from memory that is not there. */
+    if (LIKELY(end <= ring.room) || grow(end))
+        memory_guard(add_piece, &(struct piece){fd, (const char *)data + size - kept, kept});
 }
 
 void output_add_parts(int fd, const struct iovec *parts, int64_t size)

@@ -11,9 +11,9 @@ build_faults() {
         c) mpicc -g -O2 -w "$CAUSES/programs/c.c" -o c ;;
         cpp) mpicxx -g -O2 "$CAUSES/programs/cpp.cpp" -o cpp ;;
         f90) mpif90 -g -O2 "$CAUSES/programs/f90.f90" -o f90 ;;
-        *)
+        *) # Lint passes over these by their names, since it may lack the headers.
             read -ra flags < <(pkg-config --cflags --libs "${language/hdf5/hdf5-openmpi}")
-            mpicc -g -O2 "$CAUSES/programs/$language.c" -o "$language" "${flags[@]}"
+            mpicc -g -O2 -x c "$CAUSES/programs/$language.c.in" -x none -o "$language" "${flags[@]}"
             ;;
         esac || return
     done

@@ -34,6 +34,11 @@ test_of_a_flood_the_last_whole_lines_are_kept() {
     done
 }
 
+test_a_write_that_is_discarded_is_not_read() {
+    profile-ranks --launcher none --no-collect "$SUITE/plain" >/dev/null 2>&1
+    assertEquals 3 $?
+}
+
 test_it_can_be_switched_off_and_does_not_need_the_io_recorder() {
     RANKWISE_OFF=output record plain
     assertEquals '' "$(<kept)"
