@@ -116,8 +116,10 @@ static void end(struct merger *merger)
 {
     const double shortest_period_s = 0.02; /* a few samples */
     const struct merge_history *history = merger->history;
+    if (!history)
+        return;
     double wall_s = 0;
-    for (size_t i = 0; history && i < history->rank_count; i++)
+    for (size_t i = 0; i < history->rank_count; i++)
         wall_s = fmax(wall_s, history->ranks[i].wall_s);
     uint32_t count = (uint32_t)fmin(wall_s / shortest_period_s, MOST_PERIODS);
     for (uint32_t i = 0; i < count; i++) {
