@@ -121,8 +121,9 @@ struct merger {
     struct mpi_merge mpi;
     struct region_merge regions;
     struct sample_merge samples;
-    struct merge_history *history; /* these two are NULL until a rank has had any */
+    struct merge_history *history; /* these are NULL until a rank has had any */
     struct merge_waits *waits;
+    struct merge_libraries *libraries;
     uint64_t lightest_link; /* in bytes; lighter ones are no longer kept */
 
     /* For the notes. */

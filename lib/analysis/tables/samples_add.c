@@ -1,6 +1,7 @@
 /* A rank's sampled times, added to the functions, the lines and the call tree. */
 #include "analysis/tables/merger.h"
 
+#include "analysis/tables/libraries.h"
 #include "common/memory.h"
 
 #include <math.h>
@@ -105,6 +106,7 @@ static void add_own(struct merger *merger, const struct position *at, struct tim
     struct function_row *function = &samples->functions[merger->code.spots[at->spot].function];
     spread_add(&function->self_s, merger->rank, time.all_s);
     function->blocked_s += time.blocked_s;
+    merge_library_time(merger, merger->code.spots[at->spot].function, time.all_s);
     merger->samples.tree[at->entry].entry.self_s += time.all_s;
     merger->samples.tree[at->entry].entry.blocked_s += time.blocked_s;
     if (merger->options.line_costs)

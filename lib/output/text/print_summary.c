@@ -3,7 +3,7 @@
 
 #include "analysis/findings/losses.h"
 #include "analysis/profile/order.h"
-#include "analysis/tables/tables.h"
+#include "analysis/tables/libraries.h"
 #include "common/memory.h"
 #include "output/text/efficiency_text.h"
 #include "rundir/records/mpi_calls.h"
@@ -107,6 +107,18 @@ static void list_gpu_work(struct shortlist *list, const struct profile *profile)
     table_clear(&table);
 }
 
+static void list_libraries(struct shortlist *list, const struct profile *profile)
+{
+    struct library_share shares[LIBRARY_KINDS];
+    size_t count = libraries_summarise(profile, shares);
+    for (const struct library_share *share = shares; share < shares + count; share++) {
+        const char *name = library_kind_name(share->kind);
+        list_item(list, &(struct spread){.sum = share->time_s},
+                  share->module ? xasprintf("%s (%s)", name, basename(share->module))
+                                : xstrdup(name));
+    }
+}
+
 static bool is_startup(uint16_t call)
 {
     return mpi_call_info(call)->kind == KIND_LIFECYCLE;
@@ -117,6 +129,7 @@ static void print_costliest(FILE *out, const struct profile *profile)
     const struct samples *samples = &profile->samples;
     double whole_s = profile->zones.wall_s.sum;
     list_zones(&(struct shortlist){out, "Zones", whole_s, 0}, &profile->zones);
+    list_libraries(&(struct shortlist){out, "Libraries", samples->time_s.sum, 0}, profile);
     struct shortlist functions = {out, "Functions", samples->time_s.sum, 0};
     for (size_t i = 0; i < samples->function_count; i++) {
         const struct function_row *function = &samples->functions[i];
