@@ -33,7 +33,7 @@ static char *busiest_site(const struct profile *profile, const struct frame **wh
     return text;
 }
 
-static char *busiest_file(const struct profile *profile, bool written)
+static char *busiest_file(const struct profile *profile, bool written, const struct frame **where)
 {
     const char *path = NULL;
     uint64_t most = 0;
@@ -43,9 +43,16 @@ static char *busiest_file(const struct profile *profile, bool written)
         if (calls > most) {
             most = calls;
             path = file->path;
+            *where = (written ? &file->written : &file->read)->caller.line;
         }
     }
-    return path ? xasprintf(", most often %s %s", written ? "to" : "from", path) : xstrdup("");
+    if (!path)
+        return xstrdup("");
+    char *line = *where ? frame_phrase(*where) : NULL;
+    char *text = xasprintf(", most often %s %s%s%s", written ? "to" : "from", path,
+                           line ? " in " : "", line ? line : "");
+    free(line);
+    return text;
 }
 
 enum traffic_kind { MESSAGES, WRITES, READS };
@@ -59,8 +66,8 @@ static const struct flood {
 } floods[] = {
     {"tiny_messages", "messages", ", or run on fewer ranks",
      offsetof(struct rank_row, tiny_messages), TINY_MESSAGE_BYTES, 20e-6, MESSAGES},
-    {"tiny_writes", "writes", "", offsetof(struct rank_row, tiny_writes), TINY_ACCESS_BYTES, 10e-3,
-     WRITES},
+    {"tiny_writes", "writes", ", through a buffer (setvbuf, in C) with no flush in between",
+     offsetof(struct rank_row, tiny_writes), TINY_ACCESS_BYTES, 10e-3, WRITES},
     {"tiny_reads", "reads", "", offsetof(struct rank_row, tiny_reads), TINY_ACCESS_BYTES, 10e-3,
      READS},
 };
@@ -89,7 +96,7 @@ static void find_flood(struct profile *profile, const struct flood *flood)
     const struct frame *site = NULL;
     char *ranks = rankset_phrase(&flooding);
     char *where = flood->of == MESSAGES ? busiest_site(profile, &site)
-                                        : busiest_file(profile, flood->of == WRITES);
+                                        : busiest_file(profile, flood->of == WRITES, &site);
     profile_add_finding(profile,
                         (struct finding){flood->kind, .ranks = flooding, site,
                                          .stake_s = fmin(stake_s, profile->working_s)},
@@ -132,7 +139,9 @@ void find_serial_io(struct profile *profile)
     struct rankset ranks = {0};
     rankset_add(&ranks, busiest->rank);
     profile_add_finding(
-        profile, (struct finding){"serial_io", .ranks = ranks, .stake_s = stake_s},
+        profile,
+        (struct finding){"serial_io", .ranks = ranks, file < end ? file->written.caller.line : NULL,
+                         .stake_s = stake_s},
         "All I/O on one rank: rank %d reads or writes %.0f%% of the data, %s in %s%s%s. "
         "Let all ranks take part, through MPI-IO, parallel HDF5 or files of their own.",
         busiest->rank, 100 * (double)busiest->io_bytes / fmax(bytes, 1),

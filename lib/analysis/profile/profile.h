@@ -113,18 +113,39 @@ struct region_row {
     struct zone_table zones; /* only in an import */
 };
 
+/* The code behind some calls, as seen on the rank where they took about longest. */
+struct file_caller {
+    bool known;
+    double time_s;
+    const struct frame *line; /* NULL if the stack has none of the user's */
+    const char *library;      /* the outermost in between that is for files, such as HDF5 */
+};
+
 struct file_traffic {
     uint64_t calls, bytes;
     double time_s;
     uint64_t sizes[IO_SIZE_CLASSES];
+    uint64_t buffered, runs, strides; /* as in records_io.h */
+    struct file_caller caller;
 };
 
 /* Where there are very many, one can stand for a group (pattern.h). */
 struct file_row {
     const char *path;
-    uint64_t opens;
+    uint64_t opens, seeks, syncs, renames;
     struct file_traffic read, written;
-    struct spread time_s; /* its count is how many ranks used the file */
+    struct spread time_s;                    /* its count is how many ranks used the file */
+    double other_s, in_mpi_s, independent_s; /* parts of time_s.sum, as in records_io.h */
+    uint64_t read_once;                      /* bytes, without those that a rank read again */
+    uint64_t read_extent;                    /* the furthest that any rank read */
+    struct file_caller other_caller;
+};
+
+/* The calls that use a name and open nothing, and so belong to no file's row. */
+struct name_calls {
+    uint64_t calls;
+    struct spread time_s;
+    struct file_caller caller;
 };
 
 /* Point-to-point traffic from one world rank to another. */
@@ -244,6 +265,7 @@ struct profile {
     struct pending_call *pending;
     struct file_row *files;
     size_t call_count, site_count, region_count, pending_count, file_count;
+    struct name_calls name_calls;
     struct traffic traffic;
     struct samples samples;
     struct merged_table *merged; /* one for each table, unless it is an import */

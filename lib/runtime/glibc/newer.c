@@ -1,6 +1,5 @@
 /* Our own copies of the functions that glibc 2.17 does not export. They are hidden, so only the
  * runtime calls them. No header is included that could rename them. */
-#include <linux/fcntl.h>
 #include <stdarg.h>
 #include <sys/syscall.h>
 
@@ -19,22 +18,8 @@ DEFINE(int, memfd_create, const char *name, unsigned flags)
     return (int)syscall(SYS_memfd_create, name, flags);
 }
 
-/* Since 2.33. On 64-bit machines glibc's struct stat is the kernel's. */
-DEFINE(int, fstatat, int folder, const char *path, void *info, int flags)
-{
-    return (int)syscall(SYS_newfstatat, folder, path, info, flags);
-}
-
-DEFINE(int, stat, const char *path, void *info)
-{
-    return fstatat(AT_FDCWD, path, info, 0);
-}
-
-DEFINE(int, lstat, const char *path, void *info)
-{
-    return fstatat(AT_FDCWD, path, info, AT_SYMLINK_NOFOLLOW);
-}
-
+/* Since 2.33. On 64-bit machines glibc's struct stat is the kernel's. The forms that take a name
+ * are in runtime/io/lookups.c. */
 DEFINE(int, fstat, int fd, void *info)
 {
     return (int)syscall(SYS_fstat, fd, info);

@@ -17,6 +17,7 @@ enum { SLOTS = 2 * FILES, PATH_BYTES = 1 << 19 };
 struct segment *files_segment;
 uint16_t files_by_descriptor[DESCRIPTORS];
 const int *file_owners[FILES + 1];
+struct file_cursor file_cursors[FILES + 1];
 
 /* Two threads may add one path at once. Readers add up records by path, so that needs no lock. */
 static uint16_t slots[SLOTS];     /* ids, by path */
@@ -29,6 +30,13 @@ static struct file_record *record_of(uint32_t id)
     return SEGMENT_RECORDS(recorder_segment, file) + id - 1;
 }
 
+static void rewind_cursor(uint16_t id)
+{
+    struct file_cursor *cursor = &file_cursors[id];
+    cursor->position = 0;
+    cursor->ends[WORK_READING] = cursor->ends[WORK_WRITING] = NO_END;
+}
+
 static uint16_t add_record(uint32_t path, const int *owner)
 {
     struct file_record *record = SEGMENT_ADD(recorder_segment, file);
@@ -37,6 +45,7 @@ static uint16_t add_record(uint32_t path, const int *owner)
     uint16_t id = SEGMENT_ID(recorder_segment, file, record);
     record->path = path;
     file_owners[id] = owner;
+    rewind_cursor(id);
     return id;
 }
 
@@ -84,14 +93,19 @@ struct lookup {
     uint16_t id;
 };
 
-/* Returns false if the path does not fit in SIZE bytes. */
-static bool look_up(struct lookup *lookup, char *path, size_t size)
+ssize_t files_path_of(int fd, char *path, size_t size)
 {
     char link_bytes[32];
     struct safe_text link = safe_text_on(link_bytes, sizeof link_bytes);
     safe_put(&link, "/proc/self/fd/");
-    safe_put_integer(&link, lookup->fd);
-    ssize_t length = readlink(link.bytes, path, size);
+    safe_put_integer(&link, fd);
+    return readlink(link.bytes, path, size);
+}
+
+/* Returns false if the path does not fit in SIZE bytes. */
+static bool look_up(struct lookup *lookup, char *path, size_t size)
+{
+    ssize_t length = files_path_of(lookup->fd, path, size);
     if (length == (ssize_t)size)
         return false;
     path[length > 0 ? length : 0] = '\0';
@@ -150,14 +164,96 @@ static void add_time(const struct file_use *use, uint64_t *counter)
 {
     uint64_t now = clock_ticks(), ticks = now > use->began ? now - use->began : 0;
     file_add(use, counter, ticks);
-    if (mpi_in_call())
-        file_add(use, &use->record->in_mpi_ticks, ticks);
+    const struct mpi_in_call *in = mpi_in_call();
+    if (!in)
+        return;
+    file_add(use, &use->record->in_mpi_ticks, ticks);
+    const struct mpi_call_info *call = mpi_call_info(in->activity->current.call);
+    if (counter != &use->record->other_ticks && call->kind == KIND_FILE &&
+        !(call->traits & IS_COLLECTIVE))
+        file_add(use, &use->record->independent_ticks, ticks);
+}
+
+static void note_other_caller(const struct file_use *use)
+{
+    uint64_t *due = &file_cursors[use->id].due[WORK_OTHER];
+    if (use->record->other_ticks >= *due)
+        file_note_caller(WORK_OTHER, use->record->other_ticks, due, &use->record->other_callpath);
 }
 
 void file_stop(struct file_use use, uint64_t *ticks)
 {
     add_time(&use, ticks);
     file_add(&use, &use.record->busy, -1);
+}
+
+void file_tended(struct file_use use)
+{
+    if (!use.record)
+        return;
+    file_stop(use, &use.record->other_ticks);
+    note_other_caller(&use);
+}
+
+void file_begin_run(uint16_t id, enum file_work work, uint64_t at)
+{
+    struct file_record *record = record_of(id);
+    struct file_cursor *cursor = &file_cursors[id];
+    struct io_pattern *pattern = work == WORK_WRITING ? &record->writing : &record->reading;
+    if (work == WORK_READING && (!record->read_to || at < record->read_from))
+        record->read_from = at;
+    uint64_t gap = cursor->ends[work] == NO_END ? 0 : at - cursor->ends[work];
+    if (pattern->runs < UINT32_MAX) {
+        pattern->runs++;
+        pattern->strides += gap && gap == cursor->gaps[work];
+    }
+    cursor->gaps[work] = gap;
+}
+
+bool files_are_the_programs(void)
+{
+    return files_segment && !recorder_inside && !recorder_in_helper && !mpi_in_call();
+}
+
+void files_name_used(uint64_t began)
+{
+    static struct file_names_record *names;
+    static uint64_t due;
+    static bool asked;
+    if (!files_are_the_programs())
+        return;
+    uint64_t now = clock_ticks();
+    if (!asked && !__atomic_exchange_n(&asked, true, __ATOMIC_RELAXED)) {
+        int saved = errno;
+        names = SEGMENT_ADD(files_segment, file_names);
+        errno = saved;
+    }
+    if (!names)
+        return;
+    __atomic_fetch_add(&names->calls, 1, __ATOMIC_RELAXED);
+    uint64_t ticks =
+        __atomic_add_fetch(&names->ticks, now > began ? now - began : 0, __ATOMIC_RELAXED);
+    if (ticks >= due)
+        file_note_caller(WORK_OTHER, ticks, &due, &names->callpath);
+}
+
+bool files_move(const char *from, const char *to, uint64_t began)
+{
+    enum { USUAL_DESCRIPTORS = 1024 };
+    uint16_t old = find_path(from, false), new = old ? find_path(to, true) : 0;
+    if (!new || new == old)
+        return false;
+    file_record_move(record_of(new), record_of(old));
+    if (twins[old] && twins[old] != rest && twin_of(new))
+        file_record_move(record_of(twin_of(new)), record_of(twins[old]));
+    file_cursors[new] = file_cursors[old];
+    for (int fd = 0; fd < USUAL_DESCRIPTORS; fd++)
+        if (files_by_descriptor[fd] == old)
+            files_by_descriptor[fd] = new;
+    struct file_use use = {record_of(new), new, true, began, 0};
+    add_time(&use, &use.record->other_ticks);
+    __atomic_fetch_add(&use.record->renames, 1, __ATOMIC_RELAXED);
+    return true;
 }
 
 /* MPI_File_open makes files of its own too, beside the program's. */
@@ -173,6 +269,8 @@ static bool is_the_one_asked_for(const struct mpi_in_call *in, const char *name)
 void files_opened(int fd, const char *name, uint64_t began)
 {
     files_forget(fd);
+    if (fd < 0)
+        files_name_used(began);
     if ((unsigned)fd >= DESCRIPTORS || !files_segment || recorder_inside)
         return;
     const struct mpi_in_call *in = mpi_in_call();
@@ -187,6 +285,9 @@ void files_opened(int fd, const char *name, uint64_t began)
         use.began = began;
         add_time(&use, &use.record->other_ticks);
         __atomic_fetch_add(&use.record->opens, 1, __ATOMIC_RELAXED);
+        if (!use.shared)
+            rewind_cursor(use.id);
+        note_other_caller(&use);
     }
 }
 

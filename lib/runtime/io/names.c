@@ -1,22 +1,40 @@
-/* The calls, other than open, with which a program can take the name `out` (rundir/folder/out.h).
- */
+/* The calls that make, change or remove a name. With them a program can take the name `out`
+ * (rundir/folder/out.h). */
 #include "runtime/io/wrapper.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/types.h>
+
+#define RENAME(name, parameters, arguments, from_at, at, is_plain)                                 \
+    WRAP(int, name, LIST parameters)                                                               \
+    {                                                                                              \
+        out_give_way(at, path);                                                                    \
+        uint64_t began = clock_ticks();                                                            \
+        int result = WRAPPED(name) arguments;                                                      \
+        if (result == 0 && (is_plain))                                                             \
+            files_renamed(from_at, from, at, path, began);                                         \
+        else                                                                                       \
+            files_name_used(began);                                                                \
+        return result;                                                                             \
+    }
+
+RENAME(rename, (const char *from, const char *path), (from, path), AT_FDCWD, AT_FDCWD, true)
+RENAME(renameat, (int from_at, const char *from, int at, const char *path),
+       (from_at, from, at, path), from_at, at, true)
+RENAME(renameat2, (int from_at, const char *from, int at, const char *path, unsigned flags),
+       (from_at, from, at, path, flags), from_at, at, !(flags & RENAME_EXCHANGE))
 
 #define TAKES_NAME(name, parameters, arguments, at)                                                \
     WRAP(int, name, LIST parameters)                                                               \
     {                                                                                              \
         out_give_way(at, path);                                                                    \
-        return WRAPPED(name) arguments;                                                            \
+        uint64_t began = clock_ticks();                                                            \
+        int result = WRAPPED(name) arguments;                                                      \
+        files_name_used(began);                                                                    \
+        return result;                                                                             \
     }
 
-TAKES_NAME(rename, (const char *from, const char *path), (from, path), AT_FDCWD)
-TAKES_NAME(renameat, (int from_at, const char *from, int at, const char *path),
-           (from_at, from, at, path), at)
-TAKES_NAME(renameat2, (int from_at, const char *from, int at, const char *path, unsigned flags),
-           (from_at, from, at, path, flags), at)
 TAKES_NAME(link, (const char *from, const char *path), (from, path), AT_FDCWD)
 TAKES_NAME(linkat, (int from_at, const char *from, int at, const char *path, int flags),
            (from_at, from, at, path, flags), at)
@@ -28,7 +46,9 @@ TAKES_NAME(mkfifo, (const char *path, mode_t mode), (path, mode), AT_FDCWD)
 #define EXCUSED(name, parameters, arguments, yields)                                               \
     WRAP(int, name, LIST parameters)                                                               \
     {                                                                                              \
+        uint64_t began = clock_ticks();                                                            \
         int result = WRAPPED(name) arguments;                                                      \
+        files_name_used(began);                                                                    \
         return result < 0 && (yields) ? 0 : result;                                                \
     }
 

@@ -23,8 +23,21 @@ OPEN_BOTH(mkstemp, , (char *path), (path), false, AT_FDCWD)
 OPEN_BOTH(mkostemp, , (char *path, int flags), (path, flags), false, AT_FDCWD)
 
 TEND(close, (int fd), (fd), files_closing(fd))
-TEND(fsync, (int fd), (fd), TIMED(fd))
-TEND(fdatasync, (int fd), (fd), TIMED(fd))
+TEND(fsync, (int fd), (fd), file_syncing(file_use(fd)))
+TEND(fdatasync, (int fd), (fd), file_syncing(file_use(fd)))
+
+/* It takes no time. Only asking for the position is no seek. */
+#define SEEK(name)                                                                                 \
+    WRAP(off_t, name, int fd, off_t offset, int from)                                              \
+    {                                                                                              \
+        off_t result = WRAPPED(name)(fd, offset, from);                                            \
+        if (offset || from != SEEK_CUR)                                                            \
+            file_sought(file_use(fd), result);                                                     \
+        return result;                                                                             \
+    }
+
+SEEK(lseek)
+SEEK(lseek64)
 
 #define REPLACE(name, parameters, arguments)                                                       \
     WRAP(int, name, LIST parameters)                                                               \
@@ -41,15 +54,19 @@ REPLACE(dup3, (int fd, int to, int flags), (fd, to, flags))
 #define MOVE(name, how, parameters, arguments)                                                     \
     TRANSFER(ssize_t, name, (int fd, LIST parameters), (fd, LIST arguments), how, TIMED(fd), result)
 
+#define MOVE_AT(name, how, parameters, arguments)                                                  \
+    TRANSFER(ssize_t, name, (int fd, LIST parameters), (fd, LIST arguments), how,                  \
+             file_at(TIMED(fd), at), result)
+
 #define MOVE_VARIANTS(name, how)                                                                   \
-    MOVE(p##name, how, (void *data, size_t size, off_t at), (data, size, at))                      \
-    MOVE(p##name##64, how, (void *data, size_t size, off64_t at), (data, size, at))                \
-    MOVE(p##name##v, how, (struct iovec parts[], int n, off_t at), (parts, n, at))                 \
-    MOVE(p##name##v64, how, (struct iovec parts[], int n, off64_t at), (parts, n, at))             \
-    MOVE(p##name##v2, how, (struct iovec parts[], int n, off_t at, int flags),                     \
-         (parts, n, at, flags))                                                                    \
-    MOVE(p##name##v64v2, how, (struct iovec parts[], int n, off64_t at, int flags),                \
-         (parts, n, at, flags))
+    MOVE_AT(p##name, how, (void *data, size_t size, off_t at), (data, size, at))                   \
+    MOVE_AT(p##name##64, how, (void *data, size_t size, off64_t at), (data, size, at))             \
+    MOVE_AT(p##name##v, how, (struct iovec parts[], int n, off_t at), (parts, n, at))              \
+    MOVE_AT(p##name##v64, how, (struct iovec parts[], int n, off64_t at), (parts, n, at))          \
+    MOVE_AT(p##name##v2, how, (struct iovec parts[], int n, off_t at, int flags),                  \
+            (parts, n, at, flags))                                                                 \
+    MOVE_AT(p##name##v64v2, how, (struct iovec parts[], int n, off64_t at, int flags),             \
+            (parts, n, at, flags))
 
 static int watched = -1;
 static void (*on_watched)(const void *data, size_t size);
@@ -76,15 +93,15 @@ MOVE(read, READ, (void *data, size_t size), (data, size))
 MOVE_VARIANTS(read, READ)
 MOVE_VARIANTS(write, WRITE)
 MOVE(__read_chk, READ, (void *data, size_t size, size_t room), (data, size, room))
-MOVE(__pread_chk, READ, (void *data, size_t size, off_t at, size_t room), (data, size, at, room))
-MOVE(__pread64_chk, READ, (void *data, size_t size, off64_t at, size_t room),
-     (data, size, at, room))
+MOVE_AT(__pread_chk, READ, (void *data, size_t size, off_t at, size_t room), (data, size, at, room))
+MOVE_AT(__pread64_chk, READ, (void *data, size_t size, off64_t at, size_t room),
+        (data, size, at, room))
 
 /* What is asked for counts, and no time does. The block is read first: it may soon be freed. */
 #define ASYNCHRONOUS(name, block_type, how)                                                        \
     WRAP(int, name, struct block_type *block)                                                      \
     {                                                                                              \
-        struct file_use use = file_use(block->aio_fildes);                                         \
+        struct file_use use = file_at(file_use(block->aio_fildes), block->aio_offset);             \
         size_t bytes = block->aio_nbytes;                                                          \
         int result = WRAPPED(name)(block);                                                         \
         file_moved(use, how, result == 0 ? (int64_t)bytes : -1);                                   \

@@ -3,6 +3,7 @@
 #include "runtime/io/watch.h"
 #include "runtime/io/wrapper.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -49,8 +50,39 @@ OPEN_STREAM(tmpfile, (void), (), NULL, false)
 
 TEND(fclose, (FILE * stream), (stream), files_closing(stream_descriptor(stream)))
 TEND(pclose, (FILE * stream), (stream), files_closing(stream_descriptor(stream)))
-TEND(fflush, (FILE * stream), (stream), TIMED(stream))
-TEND(fflush_unlocked, (FILE * stream), (stream), TIMED(stream))
+TEND(fflush, (FILE * stream), (stream), file_syncing(file_use(stream_descriptor(stream))))
+TEND(fflush_unlocked, (FILE * stream), (stream), file_syncing(file_use(stream_descriptor(stream))))
+
+/* A seek writes out what is in the buffer, and that is what takes its time. */
+static int seek(int (*next)(FILE *, off_t, int), FILE *stream, off_t offset, int from)
+{
+    struct file_use use = TIMED(stream);
+    if (!use.record)
+        return next(stream, offset, from);
+    bool writes = stream->_IO_write_ptr > stream->_IO_write_base;
+    int result = next(stream, offset, from), saved = errno;
+    file_moved(use, writes ? WRITE : READ, -1);
+    if (result == 0)
+        file_sought(use, from == SEEK_SET ? offset : ftello(stream));
+    errno = saved;
+    return result;
+}
+
+#define SEEK(name)                                                                                 \
+    WRAP(int, name, FILE *stream, off_t offset, int from)                                          \
+    {                                                                                              \
+        return seek(WRAPPED(name), stream, offset, from);                                          \
+    }
+
+SEEK(fseek)
+SEEK(fseeko)
+SEEK(fseeko64)
+
+WRAP(void, rewind, FILE *stream)
+{
+    WRAPPED(rewind)(stream);
+    file_sought(file_use(stream_descriptor(stream)), 0);
+}
 
 #define GET(type, name, parameters, arguments, begin, bytes)                                       \
     TRANSFER(type, name, parameters, arguments, READ | BUFFERED, begin, bytes)

@@ -94,4 +94,33 @@ test_calls_from_a_constructor_pass_through() {
     expect '.[0] | file("early.txt"; .written.bytes)' 5
 }
 
+# row NAME FILTER: FILTER of that file's row in the merged profile.
+row() {
+    merge-profiles --format json out | jq -c --arg name "/$1" ".io[] | select(.path | endswith(\$name)) | $2"
+}
+
+test_patterns_lines_and_renames() {
+    SOURCE=$PROGRAMS/patterns.c
+    cc -w -g "$SOURCE" -o app
+    trace ./app
+    assert_status 0
+    local place='"\(.where.file | sub(".*/"; "")):\(.where.line)"'
+    assertEquals "[\"sequential\",1,$(site 'straight on')]" "$(row straight "[.pattern, .flushes, $place]")"
+    assertEquals "[\"strided\",100,$(site 'in strides')]" "$(row strided "[.pattern, .seeks, $place]")"
+    assertEquals '"scattered"' "$(row scattered .pattern)"
+    assertEquals '"strided"' "$(row stream .pattern)"
+    assertEquals true "$(row straight '.bytes_per_s * .time_s.max | . > 99999 and . < 100001')"
+    assertEquals '[1000,1]' "$(row kept/first '[.bytes_written, .renames]')"
+    assertEquals '[2000,2]' "$(row last '[.bytes_written, .renames]')"
+    assertEquals '' "$(row state.tmp .)"
+}
+
+test_the_line_is_found_through_mpi_io() {
+    use_mpi openmpi
+    build columns.c
+    record 2 ./app
+    assertEquals "[\"strided\",$(site 'one row' | tr -dc 0-9)]" "$(row matrix '[.pattern, .where.line]')"
+    expect 'map(file("matrix"; .independent_s > 0))' '[true,true]'
+}
+
 run_tests "$@"

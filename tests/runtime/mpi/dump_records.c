@@ -127,10 +127,11 @@ static json_t *io_json(const struct view *view, const struct io_totals *totals)
 
 static json_t *file_json(const struct view *view, const struct file_record *file)
 {
-    return json_pack("{so si sI sf so so}", "path", json_text(view_text(view, file->path)), "opens",
-                     file->opens, "busy", (big)file->busy, "in_mpi_s",
-                     view_seconds(view, file->in_mpi_ticks), "read", io_json(view, &file->read),
-                     "written", io_json(view, &file->written));
+    return json_pack("{so si sI sf sf so so}", "path", json_text(view_text(view, file->path)),
+                     "opens", file->opens, "busy", (big)file->busy, "in_mpi_s",
+                     view_seconds(view, file->in_mpi_ticks), "independent_s",
+                     view_seconds(view, file->independent_ticks), "read",
+                     io_json(view, &file->read), "written", io_json(view, &file->written));
 }
 
 static int add_rank(const struct view *view, void *ranks, struct error *err)
