@@ -59,7 +59,7 @@ static const struct rank_memory *find_killed(const struct verdict *verdict,
                                              const struct heap_model *model,
                                              struct memory_ruling *found)
 {
-    const double NEARLY_FULL = 0.8;
+    const double NEARLY_FULL = 0.8, FULL = 0.9;
     const struct evidence *evidence = &verdict->evidence;
     const struct ending *first = verdict_first(verdict);
     if (verdict->outcome != OUTCOME_KILLED && (verdict->outcome != OUTCOME_FAILED || first))
@@ -67,10 +67,11 @@ static const struct rank_memory *find_killed(const struct verdict *verdict,
     if (first && first->state == RANK_SIGNALLED) {
         const struct rank_memory *memory = heap_rank(model, first->rank);
         found->victim = first->rank;
-        return memory && first->status == SIGKILL &&
-                       (evidence->log.out_of_memory || memory->limit.kills)
-                   ? memory
-                   : NULL;
+        if (!memory || first->status != SIGKILL || first->stop.cause == STOP_DEBUGGER)
+            return NULL;
+        /* Slurm or a daemon may kill for memory before the kernel does. */
+        found->is_inferred = !evidence->log.out_of_memory && !memory->limit.kills;
+        return !found->is_inferred || share_used(memory) > FULL ? memory : NULL;
     }
     const struct rank_memory *fullest = NULL;
     EACH_MEMORY(model, memory)

@@ -87,8 +87,10 @@ static void tell_refusal(const struct wording *wording, const struct heap_refusa
 static void tell_kill(const struct wording *wording, const struct memory_ruling *found)
 {
     const struct rank_memory *memory = found->memory;
-    char *who = found->victim < 0 ? xstrdup("the ranks were killed together")
-                                  : xasprintf("the kernel killed rank %d", found->victim);
+    char *who = found->victim < 0
+                    ? xstrdup("the ranks were killed together")
+                    : xasprintf("%s killed rank %d", found->is_inferred ? "SIGKILL" : "the kernel",
+                                found->victim);
     if (found->limit_bytes > 0)
         wording_detail(wording, "%s on %s, where %d rank%s held %s; %s %s", who, memory->host,
                        found->sharers, found->sharers == 1 ? "" : "s", BYTES(found->all_held_bytes),
