@@ -169,8 +169,6 @@ void merge_paths_clear(struct sample_merge *merge);
 
 /* Each part adds the rank at hand. Its end, called once, settles its tables and frees the rest. */
 void merge_mpi(struct merger *merger);
-/* The row of profile->sites for CALL at that code address, which holds until the sites end. */
-uint32_t merge_mpi_site(struct merger *merger, uint64_t address, uint16_t call);
 void merge_mpi_end(struct merger *merger);
 void merge_mpi_totals(struct mpi_totals *totals, const struct merger *merger,
                       const struct mpi_record *record);
