@@ -89,6 +89,7 @@ static struct queue *take_queue(struct matcher *matcher, struct deed *deed)
     const struct route *route = &matcher->routes[route_id];
     bool other = deed->kind == WINDOW_SENT;
     deed->link = 0;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): survey has made every route
     if (!route->has[other] || (int32_t)(deed->nth - route->first[other]) < 0)
         return NULL;
     uint32_t id = pair_index_add(&matcher->queue_ids, route_id, deed->channel);

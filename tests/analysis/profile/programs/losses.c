@@ -7,10 +7,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#pragma GCC optimize("no-optimize-sibling-calls")
+#pragma GCC optimize("no-optimize-sibling-calls", "no-ipa-icf", "no-ipa-cp")
 
 #define WORLD MPI_COMM_WORLD
-#define APART __attribute__((noinline, noipa))
+#define APART __attribute__((noinline))
 
 enum { LARGE = 1 << 21 };
 

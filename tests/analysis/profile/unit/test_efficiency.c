@@ -222,10 +222,11 @@ static void a_large_send_waits_for_its_receiver(void **state)
 static void nodes_whose_clocks_differ(void **state)
 {
     (void)state;
-    for (double skew_s = -3600; skew_s < 1; skew_s += 3600.02) {
+    const double skews_s[] = {-3600, 0.02};
+    for (size_t i = 0; i < COUNT_OF(skews_s); i++) {
         begin(2);
         simulate_host(players[1].segment, "node1", NULL);
-        players[1].segment->rank.start_unix_ns += (int64_t)(skew_s * 1e9);
+        players[1].segment->rank.start_unix_ns += (int64_t)(skews_s[i] * 1e9);
         play_chain(100, 0.25);
         finish();
         assert_factors(simulate_merge(), 1, 0.5, 0.8, 0.01);
