@@ -18,6 +18,9 @@ extern uint16_t files_by_descriptor[DESCRIPTORS];
 /* By id, the one thread that writes the record, named by its `recorder_inside`; NULL for any. */
 extern const int *file_owners[FILES + 1];
 
+/* A struct file_use that has to pass through memory makes putc several times as slow. */
+#define FILE_INLINE static inline __attribute__((always_inline))
+
 enum file_work { WORK_READING, WORK_WRITING, WORK_OTHER, FILE_WORKS };
 
 /* Where a file's first thread is in it. Two descriptors of one file count as one. */
@@ -42,7 +45,7 @@ struct file_use {
 /* The id of the record for this thread, where that is not simply the descriptor's; or 0. */
 uint32_t files_find(int fd);
 
-static inline struct file_use file_use(int fd)
+FILE_INLINE struct file_use file_use(int fd)
 {
     uint32_t id = (unsigned)fd < DESCRIPTORS ? files_by_descriptor[fd] : FILE_IGNORED;
     struct segment *segment = files_segment;
@@ -60,7 +63,7 @@ static inline void file_add(const struct file_use *use, uint64_t *counter, uint6
         *counter += amount;
 }
 
-static inline struct file_use file_timed(struct file_use use)
+FILE_INLINE struct file_use file_timed(struct file_use use)
 {
     if (use.record) {
         use.record->entered = use.began = clock_ticks();
@@ -86,7 +89,7 @@ void file_note_caller(enum file_work work, uint64_t ticks, uint64_t *due, uint32
 /* A read or write at the offset AT does not go on from the last. */
 void file_begin_run(uint16_t id, enum file_work work, uint64_t at);
 
-static inline void file_follow(const struct file_use *use, enum file_work work, uint64_t bytes)
+FILE_INLINE void file_follow(const struct file_use *use, enum file_work work, uint64_t bytes)
 {
     struct file_cursor *cursor = &file_cursors[use->id];
     uint64_t at = use->at ? use->at - 1 : cursor->position, end = at + bytes;
@@ -100,7 +103,7 @@ static inline void file_follow(const struct file_use *use, enum file_work work, 
 }
 
 /* End a use that moved BYTES, or failed if that is negative. */
-static inline void file_moved(struct file_use use, enum transfer how, int64_t bytes)
+FILE_INLINE void file_moved(struct file_use use, enum transfer how, int64_t bytes)
 {
     if (!use.record)
         return;

@@ -11,13 +11,13 @@
 #define TIMED(stream) file_timed(file_use(stream_descriptor(stream)))
 
 /* Timing a call that only copies to or from the buffer would take several times as long as it. */
-static inline struct file_use reading(const FILE *stream, size_t size)
+FILE_INLINE struct file_use reading(const FILE *stream, size_t size)
 {
     struct file_use use = file_use(stream_descriptor(stream));
     return use.record && stream->_IO_read_ptr + size > stream->_IO_read_end ? file_timed(use) : use;
 }
 
-static inline struct file_use writing(const FILE *stream, size_t size)
+FILE_INLINE struct file_use writing(const FILE *stream, size_t size)
 {
     struct file_use use = file_use(stream_descriptor(stream));
     return use.record && stream->_IO_write_ptr + size > stream->_IO_write_end ? file_timed(use)
@@ -31,7 +31,7 @@ void io_watch_errors(void (*watcher)(const char *text))
     on_error_text = watcher;
 }
 
-static inline struct file_use putting(const FILE *stream, const char *text)
+FILE_INLINE struct file_use putting(const FILE *stream, const char *text)
 {
     if (UNLIKELY(stream == stderr) && on_error_text)
         on_error_text(text);
