@@ -1,4 +1,5 @@
 /* debug-ranks: run a program with a debugger or a checker on some of its ranks. */
+#include "analysis/attach/attach.h"
 #include "common/cli.h"
 #include "common/error.h"
 #include "launch/debugger/debugger.h"
@@ -35,6 +36,10 @@ int main(int argc, char **argv)
 {
     if (argc > 2 && strcmp(argv[1], DEBUGGEE_OPTION) == 0)
         program_become(argv + 2, debuggee_restore());
+    if (argc == 2 && strcmp(argv[1], "--print-python") == 0) { /* for gdb's `rankwise-python` */
+        attach_print_python(stdout, stdin);
+        return 0;
+    }
 
     static const struct argp_child children[] = {
         {.argp = &debugger_argp}, {.argp = &launch_argp}, {0}};

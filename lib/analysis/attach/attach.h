@@ -4,6 +4,7 @@
  * however it ends. It answers in short lines that each stand alone, since srun interleaves them:
  *
  *   frame RANK PID HOST TID ADDRESS BUILD-ID PATH      innermost first; RANK is -1 if not known
+ *   frame RANK PID HOST TID LINE =FUNCTION FILE        one of Python; its line is in hex
  *   refused REASON                                     a sentence
  */
 #ifndef RANKWISE_ANALYSIS_ATTACH_ATTACH_H
@@ -29,5 +30,9 @@ void processes_add_job(struct processes *found, int64_t job);
 
 /* Print PROCESS's lines. Each thread is stopped only while its stack is read. */
 void attach_print_stacks(FILE *out, struct process process);
+
+/* Print the Python stack and locals, if it has any, of the thread that a gdb above this process has
+ * stopped. FROM_GDB has the answer to its `thread` command. */
+void attach_print_python(FILE *out, FILE *from_gdb);
 
 #endif

@@ -1,7 +1,10 @@
 #include "analysis/attach/attach.h"
 
+#include "analysis/attach/modules.h"
+#include "analysis/attach/python.h"
 #include "common/error.h"
 #include "common/file.h"
+#include "common/memory.h"
 #include "common/process.h"
 #include "common/sigsafe/safe_text.h"
 
@@ -21,14 +24,6 @@ struct trace {
     Dwarf_Addr addresses[MOST_FRAMES];
     size_t count;
 };
-
-/* Unwinding needs only .eh_frame, and the search for debug files is most of other tools' time. */
-static int find_no_debuginfo(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-                             const char *file, const char *link, GElf_Word crc, char **path)
-{
-    (void)module, (void)data, (void)name, (void)base, (void)file, (void)link, (void)crc, (void)path;
-    return -1;
-}
 
 static int note_frame(Dwfl_Frame *frame, void *context)
 {
@@ -78,20 +73,60 @@ static void print_frame(FILE *out, Dwfl *dwfl, Dwarf_Addr address)
     fprintf(out, " %s\n", path ? path : "-");
 }
 
-static int print_thread(FILE *out, Dwfl *dwfl, struct process process, pid_t tid)
+/* The lines that the next call of the interpreter's loop runs, or with TO_THE_END all the rest. */
+static void print_python(FILE *out, const char *start, const struct remote_python *python,
+                         struct cpython_cursor *cursor, bool to_the_end)
+{
+    struct cpython_frame frame = {0};
+    struct cpython_line line;
+    while ((to_the_end || !frame.ends_run) && cursor->steps < MOST_FRAMES &&
+           cpython_next(&python->reader, cursor, &frame))
+        if (cpython_describe(&python->reader, &frame, &line))
+            fprintf(out, "%s%x =%.*s %.*s\n", start, line.line, (int)strcspn(line.function, " \n"),
+                    line.function, (int)strcspn(line.file, "\n"), line.file);
+}
+
+static void print_trace(FILE *out, const char *start, Dwfl *dwfl, const struct trace *trace,
+                        const struct remote_python *python, pid_t tid)
+{
+    struct cpython_cursor cursor = {0};
+    if (python->module)
+        cursor = remote_python_begin(python, tid);
+    size_t end = cursor.frame ? trace->count : 0; /* of the interpreter's frames, if hidden */
+    while (end && dwfl_addrmodule(dwfl, trace->addresses[end - 1]) != python->module)
+        end--;
+    for (size_t i = 0; i < trace->count; i++) {
+        Dwarf_Addr address = trace->addresses[i];
+        if (i >= end || dwfl_addrmodule(dwfl, address) != python->module) {
+            fputs(start, out);
+            print_frame(out, dwfl, address);
+        } else if (i + 1 == end || remote_python_is_loop(python, address)) {
+            print_python(out, start, python, &cursor, i + 1 == end);
+        }
+    }
+}
+
+static int print_thread(FILE *out, Dwfl *dwfl, const struct remote_python *python,
+                        struct process process, pid_t tid)
 {
     struct trace trace = {.count = 0};
     struct utsname node;
+    uname(&node);
     int pending = stop_thread(tid);
     if (pending < 0)
         return -1;
+    /* OUT may be slow, and must not keep the thread stopped. */
+    char *start = xasprintf("frame %d %d %s %d ", process.rank, process.pid, node.nodename, tid);
+    char *text;
+    size_t size;
+    FILE *lines = open_memstream(&text, &size);
     dwfl_getthread_frames(dwfl, tid, note_frame, &trace);
+    print_trace(lines, start, dwfl, &trace, python, tid);
     ptrace(PTRACE_DETACH, tid, NULL, (void *)(intptr_t)pending);
-    uname(&node);
-    for (size_t i = 0; i < trace.count; i++) {
-        fprintf(out, "frame %d %d %s %d ", process.rank, process.pid, node.nodename, tid);
-        print_frame(out, dwfl, trace.addresses[i]);
-    }
+    fclose(lines);
+    fputs(text, out);
+    free(text);
+    free(start);
     return 0;
 }
 
@@ -122,28 +157,31 @@ static void explain_refusal(FILE *out, int32_t pid, int cause)
     free(scope);
 }
 
-static void print_other_threads(FILE *out, Dwfl *dwfl, struct process process)
+static void print_other_threads(FILE *out, Dwfl *dwfl, const struct remote_python *python,
+                                struct process process)
 {
     pid_t *threads = process_threads(process.pid);
     for (const pid_t *tid = threads; *tid; tid++)
         if (*tid != process.pid)
-            print_thread(out, dwfl, process, *tid);
+            print_thread(out, dwfl, python, process, *tid);
     free(threads);
 }
 
 void attach_print_stacks(FILE *out, struct process process)
 {
-    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
-                                             .find_debuginfo = find_no_debuginfo};
-    Dwfl *dwfl = dwfl_begin(&callbacks);
+    Dwfl *dwfl = dwfl_begin(&modules_of_process);
     int cause = dwfl ? dwfl_linux_proc_report(dwfl, process.pid) : ENOMEM;
     if (cause == 0 && (cause = dwfl_report_end(dwfl, NULL, NULL)) == 0)
         cause = dwfl_linux_proc_attach(dwfl, process.pid, true);
-    if (cause == 0 && print_thread(out, dwfl, process, process.pid) < 0)
+    struct remote_python python = {.memory = -1};
+    if (cause == 0)
+        remote_python_open(&python, dwfl, process.pid);
+    if (cause == 0 && print_thread(out, dwfl, &python, process, process.pid) < 0)
         cause = errno;
     if (cause == 0)
-        print_other_threads(out, dwfl, process);
+        print_other_threads(out, dwfl, &python, process);
     else
         explain_refusal(out, process.pid, cause > 0 ? cause : ENOEXEC);
+    remote_python_close(&python);
     dwfl_end(dwfl);
 }

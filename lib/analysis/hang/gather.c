@@ -190,12 +190,18 @@ static void find_users_line(struct waits *waits, const struct view *view, struct
                             const struct thread_wait *wait)
 {
     struct line_search search = {0};
+    if (wait->operation && waiter->where && waiter->where->python) {
+        waiter->called = symbols_python_call(waits->symbols, waiter->where);
+        return;
+    }
     if (waiter->where && line_search_add(&search, waiter->where))
         return;
     const struct stack_record *stack = stack_of(waits, view, wait);
     struct line_search outer = line_search_record(waits->symbols, view, stack);
-    bool is_current = !wait->operation || stack_record_has(stack, wait->operation->site) ||
-                      (stack && stack->flags & (STACK_STOPPED | STACK_EXITED));
+    bool is_current =
+        !wait->operation ||
+        (stack && thread_is_at_site(waits->symbols, view, stack, wait->operation->site)) ||
+        (stack && stack->flags & (STACK_STOPPED | STACK_EXITED));
     if (!waiter->where || (is_current && outer.merit > search.merit)) {
         waiter->where = outer.where;
         waiter->called = outer.called;

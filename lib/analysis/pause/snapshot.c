@@ -4,6 +4,7 @@
 #include "common/layout.h"
 #include "common/memory.h"
 #include "common/process.h"
+#include "common/sigsafe/clock.h"
 #include "common/text.h"
 #include "launch/slurm/enter.h"
 #include "rundir/live/live.h"
@@ -117,6 +118,13 @@ static void add_frames(struct taking *taking, struct frame_line *lines, size_t c
             strcmp(fields[HOST], line[-1].fields[HOST]) != 0)
             thread = add_thread(taking->snapshot, (int32_t)strtol(fields[RANK], NULL, 10),
                                 (int32_t)line->pid, fields[HOST], (int32_t)line->tid);
+        if (*fields[BUILD_ID] == '=') {
+            stack_add_place(&thread->stack,
+                            symbols_python(taking->symbols, fields[BUILD_ID] + 1, fields[PATH],
+                                           (int)strtol(fields[ADDRESS], NULL, 16),
+                                           clock_ns(CLOCK_REALTIME)));
+            continue;
+        }
         struct binary *binary =
             strcmp(fields[PATH], "-") == 0
                 ? NULL

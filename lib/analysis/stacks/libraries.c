@@ -68,14 +68,23 @@ static enum merit merit_of(const struct frame *frame)
 bool line_search_add(struct line_search *search, const struct frame *frame)
 {
     int merit = merit_of(frame);
-    if (merit > search->merit) {
+    if (frame->python && frame->own) {
+        /* Nothing that is installed, or has no line, says more than a line of Python. */
+        bool keeps = search->where && (search->where->python || search->merit == OF_USER) &&
+                     frame_prefer(search->where, frame) == search->where;
+        if (!keeps)
+            *search = (struct line_search){
+                frame, NULL, frame_is_users(frame) ? OF_USER : OF_INSTALLED_PROGRAM, NULL};
+        return search->merit == OF_USER;
+    }
+    if (merit > search->merit && !(search->where && search->where->python && !frame->line)) {
         search->where = frame;
         search->called = search->last_function;
         search->merit = merit;
     }
     if (frame->own)
         search->last_function = frame->function;
-    return search->merit == OF_USER;
+    return search->merit == OF_USER && search->where->line;
 }
 
 struct line_search line_search_record(struct symbols *symbols, const struct view *view,

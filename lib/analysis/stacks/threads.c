@@ -12,12 +12,11 @@ const struct operation *thread_call(const struct view *view, uint32_t thread)
 bool thread_is_at_site(struct symbols *symbols, const struct view *view,
                        const struct stack_record *record, uint64_t site)
 {
-    for (uint32_t i = 0; i < record->count && i < STACK_FRAMES; i++)
-        if (record->frames[i] == site ||
-            (VIEW_COUNT(view, python) && symbols_in_view(symbols, view, record->frames[i]) ==
-                                             symbols_in_view(symbols, view, site)))
+    for (uint32_t i = 0; VIEW_COUNT(view, python) && i < record->count && i < STACK_FRAMES; i++)
+        if (symbols_in_view(symbols, view, record->frames[i]) ==
+            symbols_in_view(symbols, view, site))
             return true;
-    return false;
+    return stack_record_has(record, site);
 }
 
 const struct frame *thread_where(struct symbols *symbols, const struct view *view,

@@ -9,29 +9,6 @@ struct python_site {
     const struct place *place;
 };
 
-const struct place *symbols_python(struct symbols *symbols, const char *function, const char *file,
-                                   int line, int64_t ran_unix_ns)
-{
-    struct binary *binary = symbols_binary(symbols, PYTHON_MODULE, PYTHON_BUILD_ID, ran_unix_ns);
-    uint64_t key = python_line_key(file, function, line);
-    const struct known_place *known = map_find(&binary->places, key, 0);
-    if (known)
-        return &known->place;
-    struct frame frame = {.function = symbols_string(symbols, function),
-                          .file = *file ? symbols_string(symbols, file) : NULL,
-                          .line = *file && line > 0 ? line : 0};
-    frame.signature = frame.function;
-    return &cache_place(binary, key, &frame, 1)->place;
-}
-
-/* NULL unless it ends within the table. */
-static const char *text_at(const struct view *view, uint32_t offset)
-{
-    uint32_t size = VIEW_COUNT(view, python_text);
-    const char *text = offset < size ? &VIEW_RECORDS(view, python_text)[offset].byte : NULL;
-    return text && memchr(text, '\0', size - offset) ? text : NULL;
-}
-
 /* A call that the user's own compiled code makes is placed there. */
 static void add_site(struct symbols *symbols, const struct view *view,
                      const struct python_line_record *record, const struct place *line)
@@ -59,8 +36,9 @@ static const struct place *find_in_view(struct symbols *symbols, struct binary *
     if (place)
         return place;
     VIEW_EACH (view, python_line, record) {
-        const char *file = text_at(view, record->file), *name = text_at(view, record->function);
-        if (!record->key || !file || !name || find(symbols, binary, record->key))
+        const char *file = view_python_text(view, record->file),
+                   *name = view_python_text(view, record->function);
+        if (!record->key || !*name || find(symbols, binary, record->key))
             continue;
         const struct place *line =
             symbols_python(symbols, name, file, record->line, view->rank.start_unix_ns);

@@ -4,6 +4,7 @@
 #include "common/cpython/cpython.h"
 #include "common/cpython/origin.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "rundir/records/records_python.h"
 
 #include <fnmatch.h>
@@ -126,6 +127,9 @@ bool origin_is_own(const struct frame *frame)
 {
     if (frame->python)
         return python_origin(frame) != CPYTHON_LIBRARY;
+    /* As gdb's log names them. */
+    if (!frame->module && frame->file && text_ends_with(frame->file, ".py"))
+        return python_origin(frame) == CPYTHON_USER;
     if (frame->module ? origin_is_system_module(frame->module) : !frame->function)
         return false;
     if (MATCHES(frame->function, plumbing) ||

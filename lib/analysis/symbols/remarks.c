@@ -22,8 +22,13 @@ static const char *const trouble_texts[TROUBLE_COUNT][2] = {
     [TROUBLE_TOUCHED] = {"newer than the program, but shown since no line has moved: ", ""},
 };
 
-static bool lacks_lines(const struct binary *binary)
+/* A script's author has no use for the lines of what was installed for it. */
+static bool lacks_lines(const struct symbols *symbols, const struct binary *binary)
 {
+    for (uint32_t id = 0; id < symbols->binaries.count; id++)
+        if (((const struct binary *)symbols->binaries.items[id])->is_python &&
+            frame_is_installed(&(struct frame){.module = binary->path}))
+            return false;
     for (uint32_t id = 0; id < binary->places.count; id++) {
         const struct known_place *known = binary->places.items[id];
         if (!known->provisional && known->frames[0].own && !known->frames[0].line)
@@ -38,7 +43,7 @@ static char *remark_on_trouble(const struct symbols *symbols, enum trouble troub
     size_t count = 0;
     for (uint32_t id = 0; id < symbols->binaries.count; id++) {
         const struct binary *binary = symbols->binaries.items[id];
-        if (binary->trouble == trouble && !binary->is_system && lacks_lines(binary) &&
+        if (binary->trouble == trouble && !binary->is_system && lacks_lines(symbols, binary) &&
             count++ < MOST_NAMED)
             words_add(&names, "%s", binary->path);
     }

@@ -71,6 +71,12 @@ const struct place *symbols_at(struct symbols *symbols, struct binary *binary, u
 const struct place *symbols_python(struct symbols *symbols, const char *function, const char *file,
                                    int line, int64_t ran_unix_ns);
 
+/* The method that FRAME's line calls, as it is written there: "comm.recv". NULL if it is not
+ * Python's, or there is any doubt. FRAME may be NULL. */
+const char *symbols_python_call(struct symbols *symbols, const struct frame *frame);
+/* The first line of the outermost loop that FRAME is in, within its function, or NULL. */
+const struct frame *symbols_python_loop(struct symbols *symbols, const struct frame *frame);
+
 /* Look in the file at PATH too, for a binary with its build-id or, lacking one, its file name. */
 int symbols_offer(struct symbols *symbols, const char *path, struct error *err);
 

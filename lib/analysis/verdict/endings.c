@@ -76,7 +76,7 @@ static void add_place(struct endings *endings, struct ending *ending, const stru
 
     /* A sample from before the call in progress began is no longer where the rank is. */
     if (record && (!call || !call->site || record->flags & (STACK_EXITED | STACK_STOPPED) ||
-                   stack_record_has(record, call->site))) {
+                   thread_is_at_site(endings->symbols, view, record, call->site))) {
         stack_add_record(&stack, endings->symbols, view, record);
         ending->stack_age_s = view_seconds_since(view, record->taken);
     } else if (call && call->site) {

@@ -53,6 +53,7 @@ static int visit_rank(const struct view *view, void *context, struct error *err)
     endings_add(&evidence->endings, view);
     waits_add(evidence->waits, view);
     gpu_evidence_add(&evidence->gpu, evidence->symbols, view);
+    python_evidence_add(&evidence->python, evidence->symbols, view);
     return 0;
 }
 
@@ -67,6 +68,7 @@ static void forget_ranks(struct evidence *evidence)
     endings_clear(&evidence->endings);
     waits_destroy(evidence->waits);
     gpu_evidence_clear(&evidence->gpu);
+    python_evidence_clear(&evidence->python);
     evidence->endings.symbols = evidence->symbols;
     evidence->waits = waits_create(evidence->symbols);
 }
@@ -240,6 +242,7 @@ void evidence_clear(struct evidence *evidence)
     backtraces_clear(&evidence->backtraces);
     waits_destroy(evidence->waits);
     gpu_evidence_clear(&evidence->gpu);
+    python_evidence_clear(&evidence->python);
     rankset_clear(&evidence->debugged);
     rankset_clear(&evidence->checked);
     job_log_clear(&evidence->log);

@@ -6,6 +6,7 @@
 #include "analysis/verdict/endings.h"
 #include "analysis/verdict/gpu_evidence.h"
 #include "analysis/verdict/job_log.h"
+#include "analysis/verdict/python_evidence.h"
 
 struct error;
 struct profile;
@@ -25,6 +26,7 @@ struct evidence {
     struct backtraces backtraces;
     struct waits *waits;
     struct gpu_evidence gpu;
+    struct python_evidence python;
     struct rankset missing;           /* ranks with no profile; borrowed */
     struct rankset debugged, checked; /* ranks with a log of gdb, and of memcheck */
     struct job_log log;

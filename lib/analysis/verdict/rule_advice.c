@@ -102,7 +102,7 @@ bool rule_clock_order(struct verdict *verdict, struct ruling *ruling)
 bool rule_hang_advice(struct verdict *verdict, struct ruling *ruling)
 {
     (void)ruling;
-    return hang_is_found(verdict->hang.kind) &&
+    return hang_is_found(verdict->hang.kind) && !verdict->rulings[RULE_python_exception].holds &&
            (verdict->at_fault.range_count || verdict->outcome != OUTCOME_RUNNING);
 }
 

@@ -41,6 +41,11 @@ enum cpython_origin cpython_origin(const char *file, const char *function)
     if (!*file || begins(file, "<frozen ") || strstr(file, "/lib/python3.") ||
         strstr(file, "/lib64/python3."))
         return CPYTHON_LIBRARY;
+    /* Cython's frames have the path that a package was built from. */
+    const char *suffix = strrchr(file, '.');
+    if (*file != '/' && *file != '<' &&
+        (!suffix || begins(suffix, ".pyx") || begins(suffix, ".px")))
+        return CPYTHON_GENERATED;
     return *file == '<' || is_launcher(file, function) ? CPYTHON_GENERATED : CPYTHON_USER;
 }
 

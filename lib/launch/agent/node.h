@@ -38,7 +38,7 @@ struct memory_watch {
 struct node {
     struct agent_settings settings;
     char socket_name[64];
-    bool has_folder, warned;
+    bool has_folder, warned, told_of_exception;
     bool is_second_start;            /* an earlier launch has used this key */
     struct heartbeats earlier_ranks; /* if an agent has been on this node before */
     struct member *members;          /* in rank order */
@@ -137,5 +137,8 @@ void member_lost(struct node *node, struct member *member);
 /* loop.c. NAME is that of LISTENER, and those of this job's other agents begin with PREFIX too. */
 _Noreturn void agent_run(const struct agent_settings *settings, const char *name,
                          const char *prefix, int listener);
+
+/* Say, once, that a rank's Python script has failed, if the rank then does not exit. */
+void node_tell_of_exception(struct node *node);
 
 #endif

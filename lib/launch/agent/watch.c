@@ -118,7 +118,9 @@ void node_watch(struct node *node)
     if (!node->published_at || now - node->published_at > allowed_s - period_s / 2)
         node_publish(node);
     struct beat_node *beat = node_describe(node);
-    if (!node->stop.cause)
+    if (!node->stop.cause) {
+        node_tell_of_exception(node);
         keep_watch(node, beat);
+    }
     free(beat);
 }

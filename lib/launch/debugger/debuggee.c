@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -85,7 +86,8 @@ const char *debuggee_restore(void)
             dup2(kept.streams[fd], fd);
         close(kept.streams[fd]);
     }
-    setpgid(0, kept.group); /* where the launcher sends its signals */
+    prctl(PR_SET_PTRACER, getppid()); /* so that what gdb starts may read its Python stack */
+    setpgid(0, kept.group);           /* where the launcher sends its signals */
     sigprocmask(SIG_SETMASK, &kept.mask, NULL);
     int32_t started = EVENT_STARTED * EVENT_KIND + getpid();
     (void)!write(kept.events, &started, sizeof started);

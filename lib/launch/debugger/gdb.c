@@ -124,9 +124,12 @@ void gdb_enter(struct words *command, const struct debugger_session *session, in
                          "set $rankwise_interrupt = %d\n"
                          "define rankwise-tell\n"
                          "  append binary value /proc/self/fd/%d (int)($arg0 * %d + $arg1)\n"
+                         "end\n"
+                         "define rankwise-python\n"
+                         "  pipe thread | %s --print-python\n"
                          "end\n",
-                         own_path(), session->rank, DEBUGGER_INTERRUPT, session->events,
-                         EVENT_KIND));
+                         own_path(), session->rank, DEBUGGER_INTERRUPT, session->events, EVENT_KIND,
+                         own_path()));
     add_harness(command, "common.gdb");
     char *for_cuda = is_cuda_gdb(session->plan) ? cuda_gdb_script(session->plan, attended) : NULL;
     if (for_cuda)

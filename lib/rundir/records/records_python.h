@@ -40,9 +40,25 @@ struct python_record {
     uint32_t readable; /* otherwise it has native frames alone */
 };
 
+enum { PYTHON_EXCEPTION_FRAMES = 128 };
+
+enum python_exception_flag {
+    PYTHON_EXCEPTION_HANDLED = 1 << 0, /* an `except` block called MPI_Abort; otherwise uncaught */
+    PYTHON_EXCEPTION_CUT = 1 << 1,     /* the outermost frames are missing */
+};
+
+/* The exception that ended the script. */
+struct python_exception_record {
+    uint64_t noted; /* ticks; set last */
+    uint32_t flags, count;
+    char type[64], message[448];
+    uint64_t frames[PYTHON_EXCEPTION_FRAMES]; /* code addresses, innermost first */
+};
+
 #endif
 
 #ifdef RECORDED_TABLE
+RECORDED_TABLE(python_exception, KIND_FROM_NAME, 1)
 RECORDED_TABLE(python, KIND_FROM_NAME, 1)
 RECORDED_TABLE(python_line, KIND_FROM_NAME, 49152)
 RECORDED_TABLE(python_text, KIND_FROM_NAME, 1 << 20)

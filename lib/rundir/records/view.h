@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 struct segment;
 
@@ -49,6 +50,14 @@ static inline const void *view_record(const struct view *view, enum table table,
 static inline const char *view_text(const struct view *view, uint32_t text)
 {
     return text < VIEW_COUNT(view, text) ? (const char *)VIEW_RECORDS(view, text) + text : "";
+}
+
+/* The same for the python_text table. Text that does not end within it is "". */
+static inline const char *view_python_text(const struct view *view, uint32_t offset)
+{
+    uint32_t size = VIEW_COUNT(view, python_text);
+    const char *text = offset < size ? &VIEW_RECORDS(view, python_text)[offset].byte : NULL;
+    return text && memchr(text, '\0', size - offset) ? text : "";
 }
 
 static inline double view_seconds(const struct view *view, uint64_t ticks)

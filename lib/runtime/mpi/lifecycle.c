@@ -5,6 +5,7 @@
 #include "runtime/mpi/parameters.h"
 #include "runtime/mpi/pending.h"
 #include "runtime/mpi/request.h"
+#include "runtime/python/exception.h"
 
 /* Enough words for any of them, in C or Fortran; those that were not passed are never used. */
 #define ANY_WORDS WORDS(first, second, third, fourth)
@@ -116,6 +117,8 @@ static int finalize(struct entry *entry, struct caller caller, struct arguments 
 static int abort_job(struct entry *entry, struct caller caller, struct arguments given)
 {
     struct mpi_thread *c = call_begin_slowly(entry, CALL_Abort, caller);
+    if (c)
+        python_note_abort();
     if (errors_may_report()) {
         bool from_fortran = *entry->name == 'm';
         crash_mpi_abort(from_fortran ? *(const int *)given.second : (int)given.second);

@@ -2,6 +2,10 @@
 
 #include "runtime/core/recorder.h"
 
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 enum { LINE_SLOTS = 1 << 16, TEXT_SLOTS = 1 << 15, KNOWN = 1 << 13, GENERATIONS = 1 << 12 };
 
 struct module python_module = {.path = PYTHON_MODULE, .permanent = true};
@@ -9,8 +13,9 @@ struct interpreter interpreter;
 
 /* Mapped only in a process that has Python. */
 static struct {
-    uint16_t line_slots[LINE_SLOTS]; /* ids, open-addressed by key */
-    uint32_t text_slots[TEXT_SLOTS]; /* offsets, by hash; a clash only stores a text twice */
+    uint16_t line_slots[LINE_SLOTS];   /* ids, open-addressed by key */
+    uint32_t text_slots[TEXT_SLOTS];   /* offsets, by hash; a clash only stores a text twice */
+    char folder[CPYTHON_LONGEST_FILE]; /* where the process started */
     uint32_t generations[GENERATIONS];
     /* Threads race for an entry, so `check` holds the line too, and a torn one fits nothing. */
     struct known {
@@ -77,6 +82,22 @@ static bool is_half_full(enum table table)
     return segment_count(recorder_segment, table) > segment_capacity(recorder_segment, table) / 2;
 }
 
+/* `python -m` and runpy leave a script's path as it was typed. */
+void python_line_locate(struct cpython_line *line)
+{
+    char *file = line->file;
+    size_t length = strlen(file), start = strlen(memory->folder);
+    if (!length || *file == '/' || *file == '<' || !start || start + length + 2 > sizeof line->file)
+        return;
+    memmove(file + start + 1, file, length + 1);
+    memcpy(file, memory->folder, start);
+    file[start] = '/';
+    int saved = errno;
+    if (access(file, F_OK) < 0)
+        memmove(file, file + start + 1, length + 1);
+    errno = saved;
+}
+
 uint64_t python_line_add(const char *file, const char *function, int32_t line)
 {
     uint64_t key = python_line_key(file, function, line);
@@ -128,11 +149,13 @@ static void describe(void *argument)
 {
     struct description *description = argument;
     struct cpython_line line;
-    if (cpython_describe(description->reader, description->frame, &line))
-        description->result.line =
-            (struct python_line){python_line_add(line.file, line.function, line.line),
-                                 cpython_origin(line.file, line.function),
-                                 cpython_is_importer(line.file), cpython_package(line.file)};
+    if (!cpython_describe(description->reader, description->frame, &line))
+        return;
+    python_line_locate(&line);
+    description->result.line =
+        (struct python_line){python_line_add(line.file, line.function, line.line),
+                             cpython_origin(line.file, line.function),
+                             cpython_is_importer(line.file), cpython_package(line.file)};
 }
 
 struct python_line python_line_of(const struct cpython_reader *reader,
@@ -167,6 +190,7 @@ bool python_lines_begin(void)
     if (!module || !(memory = recorder_allocate(sizeof *memory)) ||
         !SEGMENT_ADD(segment, python_text))
         return false;
+    syscall(SYS_getcwd, memory->folder, sizeof memory->folder);
     memcpy(module->build_id, build_id, module->build_id_size = sizeof build_id - 1);
     module->path = segment_add_text(segment, PYTHON_MODULE);
     python_module.id = SEGMENT_ID(segment, module, module);

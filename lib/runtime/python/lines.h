@@ -26,6 +26,8 @@ struct python_line python_line_of(const struct cpython_reader *reader,
 /* The code object at CODE is being freed, and another may get its address. */
 void python_lines_forget(uintptr_t code);
 
+/* Make its path absolute, if there is such a file. */
+void python_line_locate(struct cpython_line *line);
 /* The key of that line, or of PYTHON_UNRECORDED if there is no more room. */
 uint64_t python_line_add(const char *file, const char *function, int32_t line);
 /* The key of the MPI call at the code address NATIVE, under the line KEY. 0 if there is no room. */

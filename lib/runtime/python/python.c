@@ -1,6 +1,8 @@
 /* Finding the interpreter. A program that has none pays for one symbol that the loader lacks. */
 #include "common/sigsafe/safe_text.h"
 #include "runtime/core/recorder.h"
+#include "runtime/python/api.h"
+#include "runtime/python/exception.h"
 #include "runtime/python/lines.h"
 #include "runtime/python/stack.h"
 
@@ -21,6 +23,7 @@ static void forget_and_free_code(void *code)
 {
     python_lines_forget((uintptr_t)code);
     free_code(code);
+    python_queue_startup();
 }
 
 static bool open_interpreter(const char *version)
@@ -60,9 +63,10 @@ static void start(void)
     safe_put(&text, Py_GetVersion());
     version[strcspn(version, " ")] = '\0';
     record->version = segment_add_text(recorder_segment, version);
-    if (!open_interpreter(version) || !python_lines_begin())
+    if (!open_interpreter(version) || !python_api_find() || !python_lines_begin())
         return;
     find_landmarks();
+    python_at_startup(python_watch_exceptions);
 
     void (**slot)(void *) =
         (void (**)(void *))(interpreter.python.code_type + interpreter.python.layout.type_dealloc);

@@ -196,16 +196,3 @@ bool python_unwind(const struct walk *walk, bool everything)
         memory_guard(pass_rest_on, &merge);
     return rooted;
 }
-
-bool python_is_importing(void)
-{
-    if (!interpreter.is_read)
-        return false;
-    struct checked_memory memory = {0};
-    const struct cpython_reader reader = {&interpreter.python, read_checked, &memory};
-    struct cpython_cursor cursor = cpython_begin(&reader, interpreter.own_thread());
-    for (struct cpython_frame frame; cpython_next(&reader, &cursor, &frame);)
-        if (python_line_of(&reader, &frame).imports)
-            return true;
-    return false;
-}

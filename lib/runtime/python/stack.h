@@ -18,9 +18,6 @@ extern struct python_landmarks {
 /* As unwind. Signal-safe. */
 bool python_unwind(const struct walk *walk, bool everything);
 
-/* Is this thread running an import? Signal-safe. */
-bool python_is_importing(void);
-
 #pragma GCC visibility pop
 
 #endif

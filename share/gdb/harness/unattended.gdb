@@ -14,6 +14,10 @@ define rankwise-report
   set language auto
   echo \n--- Stack, arguments and locals\n
   backtrace full 64
+  # It takes gdb 9, which is also the first to give its version.
+  if !$_isvoid($_gdb_major)
+    rankwise-python
+  end
   echo \n--- All threads\n
   thread apply all backtrace 32
   echo \n--- End of the report\n
