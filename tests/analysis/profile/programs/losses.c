@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#pragma GCC optimize("no-optimize-sibling-calls", "no-ipa-icf", "no-ipa-cp")
+#pragma GCC optimize("no-optimize-sibling-calls")
 
 #define WORLD MPI_COMM_WORLD
 #define APART __attribute__((noinline))
@@ -33,6 +33,7 @@ static APART void usual_work(double units)
 
 static APART void extra_work(double units)
 {
+    value = units; /* or the compiler would make one function of the two */
     SPEND(units);
 }
 
