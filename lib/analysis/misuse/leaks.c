@@ -48,7 +48,10 @@ static void report(struct reports *reports, const struct view *view,
                    const char *doubt)
 {
     struct call_site site = call_site_of(reports->symbols, view, origin->site, origin->call);
-    reports_add(reports, kinds[kind].kind, view->rank.rank, site, NO_SITE,
+    /* Libraries keep a few to the end, and their users can do nothing about it. */
+    bool is_minor = kind != HANDLE_REQUEST && count < pile_of(view, kind) && site.frame &&
+                    !site.frame->line && frame_is_installed(site.frame);
+    reports_add(reports, is_minor ? ONLY_A_NOTE : kinds[kind].kind, view->rank.rank, site, NO_SITE,
                 "On " RANKS ", %" PRIu64 " %s made by the %s%s %s never %s.", count,
                 count == 1 ? kinds[kind].one : kinds[kind].many, CALL_AT(site), doubt,
                 count == 1 ? "was" : "were",

@@ -47,6 +47,15 @@ static const struct frame *own_frame_of(struct symbols *symbols, const struct vi
     return NULL;
 }
 
+/* The call that THREAD made after PROGRESS others was its last before MPI_Finalize. */
+static bool was_last_call(const struct view *view, uint64_t thread, uint64_t progress)
+{
+    VIEW_EACH (view, activity, activity)
+        if (activity->thread == thread)
+            return has_finished(view) && activity->progress <= progress + 2;
+    return false;
+}
+
 static void add_record(struct reports *reports, const struct view *view,
                        const struct misuse_record *record, struct call_site site)
 {
@@ -119,10 +128,9 @@ static void add_record(struct reports *reports, const struct view *view,
         REPORT("mpi_epoch", "is in an epoch that was not closed before the %s.", CALL_AT(other));
         break;
     case MISUSE_FREED_RECEIVE:
-        REPORT("mpi_request_freed",
-               "was still pending when the %s freed it, so nothing tells when "
-               "its data has come.",
-               CALL_AT(other));
+        if (was_last_call(view, record->other_size, record->size))
+            REPORT("mpi_request_freed",
+                   "was freed while pending, and no later call tells that its data has come.");
         break;
     default:
         break;

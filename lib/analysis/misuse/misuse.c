@@ -118,10 +118,16 @@ void misuse_end(struct misuse *misuse, const struct run_files *run)
 
 static void add_finding(struct profile *profile, const struct report *report)
 {
-    struct finding finding = {report->kind, .where = report->site.frame};
-    rankset_add_all(&finding.ranks, &report->ranks);
     char *ranks = rankset_phrase(&report->ranks);
     const char *mark = strstr(report->text, RANKS);
+    if (mark && strcmp(report->kind, ONLY_A_NOTE) == 0) {
+        *APPEND(profile->notes, profile->note_count) =
+            xasprintf("%.*s%s%s", (int)(mark - report->text), report->text, ranks, mark + 1);
+        free(ranks);
+        return;
+    }
+    struct finding finding = {report->kind, .where = report->site.frame};
+    rankset_add_all(&finding.ranks, &report->ranks);
     if (mark)
         profile_add_finding(profile, finding, "%.*s%s%s", (int)(mark - report->text), report->text,
                             ranks, mark + 1);

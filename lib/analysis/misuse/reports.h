@@ -37,6 +37,8 @@ struct report {
 };
 
 #define RANKS "\1"
+/* The kind of a report that is no finding. */
+#define ONLY_A_NOTE "note_on_leak"
 
 struct reports {
     struct symbols *symbols;

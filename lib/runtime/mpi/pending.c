@@ -341,10 +341,11 @@ void pending_freed(struct mpi_thread *c, mpi_handle handle, const void *address)
     uint32_t at = find(NULL, handle, address, &is_sure);
     if (at < loan_count) {
         const struct loan *loan = loan_at(at);
-        /* Nothing can then tell the program that its buffer has been filled. */
+        /* Only a later message can then tell the program that its buffer has been filled. */
         if (loan->is_lent && loan->events[1].kind && loan->use_count && !c->has_cancelled &&
             c->in.activity->current.call == CALL_Request_free)
-            misuse_note_pair(MISUSE_FREED_RECEIVE, &loan->made, &c->in.activity->current);
+            misuse_note_sizes(MISUSE_FREED_RECEIVE, &loan->made, c->in.activity->progress,
+                              c->thread->id);
         remove_loan(at);
     }
     pending_unlock();
