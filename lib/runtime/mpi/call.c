@@ -88,8 +88,6 @@ void call_collective(struct mpi_thread *c, struct comm *comm)
 {
     struct operation *current = &c->in.activity->current;
     call_on(c, comm);
-    if (c->is_untimed && comm->record->size != 1)
-        call_start_clock(c);
     current->sequence = comm->record->last_collective.sequence + 1;
     /* A copy of the whole would stall on the narrow stores that have just made it. */
     const volatile struct operation *fresh = current;

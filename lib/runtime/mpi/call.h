@@ -72,8 +72,12 @@ INLINE struct mpi_thread *call_begin(struct entry *entry, enum mpi_call call, st
         return call_begin_slowly(entry, call, caller);
     struct site *site = &c->sites[site_slot(caller.address)];
     __asm__("" : "+r"(site)); /* or gcc works the address out twice */
-    if (UNLIKELY(site->address != caller.address || site->entry != entry))
-        return call_begin_slowly(entry, call, caller);
+    /* Two hot sites may well share a slot, and the later then has the next one. */
+    if (UNLIKELY(site->address != caller.address || site->entry != entry)) {
+        site = &c->sites[(site - c->sites + 1) % SITES];
+        if (site->address != caller.address || site->entry != entry)
+            return call_begin_slowly(entry, call, caller);
+    }
     c->site = site;
     c->in.frame = caller.frame;
     call_open(c, call, caller.address);

@@ -35,7 +35,8 @@
 #define CANNOT_BLOCK(c, kind, traits)                                                              \
     ((kind) == KIND_COLLECTIVE                                                                     \
          ? (c)->comm->record->size == 1                                                            \
-         : ((kind) == KIND_SEND || (kind) == KIND_RECEIVE) && (traits)&IS_NONBLOCKING)
+         : ((kind) == KIND_SEND || (kind) == KIND_RECEIVE) &&                                      \
+               ((traits)&IS_NONBLOCKING || (c)->in.activity->current.peer == PEER_NONE))
 
 /* Those that move data say more in their rows. Programs that free a communicator on only some of
  * its members come to no harm. */
@@ -50,9 +51,12 @@
         before;                                                                                    \
         if (IS_PLAIN_COLLECTIVE(id, kind, traits))                                                 \
             agree_on_call(c);                                                                      \
+        bool cannot_block = CANNOT_BLOCK(c, kind, traits);                                         \
+        if (!cannot_block && UNLIKELY(c->is_untimed))                                              \
+            call_start_clock(c);                                                                   \
         int result = ((int (*)(TYPED parameters))c->site->next)parameters;                         \
         call_returned(c);                                                                          \
-        if (CANNOT_BLOCK(c, kind, traits))                                                         \
+        if (cannot_block)                                                                          \
             call_pace(c);                                                                          \
         if (LIKELY(result == ABI_SUCCESS)) {                                                       \
             after;                                                                                 \
