@@ -21,12 +21,14 @@ size_t count_quick_limit;
 static RECORDER_TLS uint16_t gaps[STREAMS]; /* what each count started from */
 static RECORDER_TLS bool is_forking;
 static bool always_slow, knows_all;
+static int32_t left_to_know = 200000; /* small blocks, while knows_all */
 static int32_t spares_allowed = FIRST_SPARES, spares_live;
 static void (*free_listener)(const struct heap_block *block);
 
 static void choose_limit(void)
 {
-    count_quick_limit = count_is_on && !always_slow && spares_allowed <= 0 ? HEAP_LARGE : 0;
+    count_quick_limit =
+        count_is_on && !always_slow && !knows_all && spares_allowed <= 0 ? HEAP_LARGE : 0;
 }
 
 /* Other libraries' fork handlers run in the child before the runtime has stopped there. */
@@ -129,6 +131,10 @@ void *count_new(void *memory, size_t size, uintptr_t caller, enum block_flag kin
     } else if (kind != BLOCK_GUARDED) {
         if (!knows_all && !take_spare())
             return memory;
+        if (knows_all && __atomic_sub_fetch(&left_to_know, 1, __ATOMIC_RELAXED) == 0) {
+            knows_all = false;
+            choose_limit();
+        }
         block->flags |= BLOCK_SPARE;
         block->caller = caller;
     }
@@ -215,7 +221,7 @@ void count_allow_spares(void)
 void heap_know_every_block(void)
 {
     knows_all = true;
-    count_slowly();
+    choose_limit();
 }
 
 void heap_listen_to_frees(void (*listener)(const struct heap_block *block))
