@@ -69,11 +69,11 @@ static void add_events(struct event_log *log, struct rank_log *own, struct site_
 void event_log_add_rank(struct event_log *log, struct symbols *symbols, const struct view *view)
 {
     int32_t rank = view->rank.rank;
-    if (!log->ranks && view->rank.ranks > 0 && view->rank.ranks <= RANK_LIMIT) {
+    if (!log->rank_count && view->rank.ranks > 0 && view->rank.ranks <= RANK_LIMIT) {
         log->ranks = xcalloc(log->rank_count = (size_t)view->rank.ranks, sizeof *log->ranks);
         APPEND(log->events, log->count)->rank = -1;
     }
-    if (rank < 0 || (size_t)rank >= log->rank_count || log->ranks[rank].types)
+    if (!log->ranks || rank < 0 || (size_t)rank >= log->rank_count || log->ranks[rank].types)
         return;
     struct rank_log *own = &log->ranks[rank];
     struct site_cache cache = {.symbols = symbols, .view = view};
@@ -204,7 +204,7 @@ static void match_channels(const struct event_log *log, const struct deliveries 
         const uint32_t *head = send->record.kind == LOGGED_SEND ? head_for(&receives, send) : NULL;
         if (!head || !deliveries_are_complete(deliveries, send->record.peer))
             continue;
-        struct type_difference difference;
+        struct type_difference difference = {0};
         uint32_t at = *head;
         while (at && datatypes_differ(log->channels[at - 1].type, send->type, send->record.bytes,
                                       &difference))

@@ -161,7 +161,7 @@ void misuse_report(const struct misuse *misuse, struct profile *profile)
     uint32_t *counts = xcalloc(all->count + 1, sizeof *counts), left_out = 0;
     /* Leaks come last, since they seldom change a result. */
     for (uint32_t i = 0; i < 2 * all->count; i++) {
-        const struct report *report = all->items[i % all->count];
+        const struct report *report = all->items[i < all->count ? i : i - all->count];
         if (is_leak(report) != (i >= all->count))
             continue;
         if (counts[pair_index_add(&kinds, hash_text(0, report->kind), 0)]++ < MOST_OF_A_KIND)

@@ -21,7 +21,7 @@ size_t count_quick_limit;
 static RECORDER_TLS uint16_t gaps[STREAMS]; /* what each count started from */
 static RECORDER_TLS bool is_forking;
 static bool always_slow, knows_all;
-static int32_t left_to_know = 200000; /* small blocks, while knows_all */
+static int32_t left_to_know = 10000; /* small blocks, while knows_all */
 static int32_t spares_allowed = FIRST_SPARES, spares_live;
 static void (*free_listener)(const struct heap_block *block);
 
@@ -129,9 +129,10 @@ void *count_new(void *memory, size_t size, uintptr_t caller, enum block_flag kin
         if ((block->site = sites_of_path(block->path)))
             block->flags |= BLOCK_COUNTED;
     } else if (kind != BLOCK_GUARDED) {
-        if (!knows_all && !take_spare())
+        bool is_wanted = knows_all && !is_library_at_work();
+        if (!is_wanted && !take_spare())
             return memory;
-        if (knows_all && __atomic_sub_fetch(&left_to_know, 1, __ATOMIC_RELAXED) == 0) {
+        if (is_wanted && __atomic_sub_fetch(&left_to_know, 1, __ATOMIC_RELAXED) == 0) {
             knows_all = false;
             choose_limit();
         }

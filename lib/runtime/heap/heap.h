@@ -23,8 +23,8 @@ struct heap_block {
 /* The known block that holds ADDRESS. False says nothing about ADDRESS. Takes no lock. */
 bool heap_find_block(const void *address, struct heap_block *block);
 
-/* The next 200,000 small blocks are known too; more would slow C++ codes by a quarter. A recorder's
- * start may call it. */
+/* The program's next 10,000 small blocks are known too; many more would slow each free. A
+ * recorder's start may call it. */
 void heap_know_every_block(void);
 
 /* Have LISTENER called on the freeing thread, just before a known block is freed or reallocated.

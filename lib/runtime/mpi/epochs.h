@@ -6,9 +6,9 @@
 
 #pragma GCC visibility push(hidden)
 
-/* The call in progress has made WINDOW. BUFFER is the program's memory for it, if any, and EXTENT
+/* The call in progress has made the window HANDLE. BUFFER is the program's memory for it, if any, and EXTENT
  * is below 0 for a dynamic one. */
-void epochs_window_made(struct mpi_thread *c, mpi_handle window, const void *buffer, int64_t extent,
+void epochs_window_made(struct mpi_thread *c, mpi_handle handle, const void *buffer, int64_t extent,
                         int64_t unit);
 
 /* Before a call that synchronises or frees a window. MODE has its assertions. */
