@@ -79,6 +79,7 @@ bool rule_try_debugger(struct verdict *verdict, struct ruling *ruling)
            !verdict->rulings[RULE_heap_damaged].holds &&
            !verdict->rulings[RULE_illegal_instruction].holds &&
            !verdict->rulings[RULE_missing_argument].holds &&
+           !verdict->rulings[RULE_mpi_argument].detail &&
            !rankset_has(&verdict->evidence.debugged, verdict->first_rank) && verdict->where &&
            verdict->where->line;
 }
