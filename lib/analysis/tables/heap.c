@@ -241,6 +241,7 @@ static void clear(struct merged_table *merged)
     free(model->ranks);
     free(model->damage);
     free(model->nodes);
+    free(model->ratings);
     pair_index_clear(&model->node_ids);
 }
 

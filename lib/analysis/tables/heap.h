@@ -69,7 +69,8 @@ struct heap_model {
     struct rank_memory *ranks; /* in no order */
     struct heap_damage *damage;
     struct heap_node *nodes;
-    size_t rank_count, damage_count, node_count;
+    int8_t *ratings; /* of each spot as the place of an allocation; -1 until it is asked for */
+    size_t rank_count, damage_count, node_count, rating_count;
     struct pair_index node_ids;
     struct heap_chart chart;
 };

@@ -31,6 +31,17 @@ static int rate_frame(const struct frame *frame)
     return frame_is_users(frame) ? 4 : frame->own ? 3 : frame->function ? 1 : 0;
 }
 
+/* Every rank asks about the same few spots. */
+static int rate_spot(struct merger *merger, uint32_t spot)
+{
+    struct heap_model *model = merge_state(merger);
+    while (model->rating_count <= spot)
+        *APPEND(model->ratings, model->rating_count) = -1;
+    if (model->ratings[spot] < 0)
+        model->ratings[spot] = (int8_t)rate_frame(merger->code.spots[spot].frame);
+    return model->ratings[spot];
+}
+
 uint32_t heap_spot_of(struct merger *merger, uint32_t path)
 {
     enum { BEST = 4 };
@@ -42,7 +53,7 @@ uint32_t heap_spot_of(struct merger *merger, uint32_t path)
         struct code code = merge_code_find(merger, record->code);
         for (uint32_t i = code.count; i-- > 0;) {
             uint32_t spot = merger->code.code_spots[code.first + i];
-            int rating = rate_frame(merger->code.spots[spot].frame);
+            int rating = rate_spot(merger, spot);
             if (rating > best_rating) {
                 best_rating = rating;
                 best = spot;

@@ -110,6 +110,7 @@ INLINE uint8_t operator_of(mpi_handle argument)
 }
 
 static bool has_found_number;
+static uint64_t infinite_site; /* if that number was an infinity */
 
 /* A minimum may start from infinity, a maximum from its negative, and a user's operator from
  * either. */
@@ -123,14 +124,24 @@ __attribute__((noinline)) static void note_number(struct mpi_thread *c, uint8_t 
     const struct collective_record *record = c->site->collective;
     uint64_t instance = comm_instance(c->comm, c->in.activity->current.sequence);
     has_found_number = true;
+    infinite_site = is_nan ? 0 : c->in.activity->current.site;
     misuse_note_sizes(is_nan ? MISUSE_NAN : MISUSE_INFINITY, &c->in.activity->current,
                       record ? record->calls : 0, instance);
+}
+
+/* An iteration may start its error from infinity, and has a finite one the next time round. */
+__attribute__((noinline)) static void forget_infinity(void)
+{
+    misuse_withdraw(MISUSE_INFINITY, infinite_site);
+    infinite_site = 0;
+    has_found_number = false;
 }
 
 /* By their bits, so that no floating-point exception is raised. */
 INLINE void search_numbers(struct mpi_thread *c, const char *buffer, const struct known_type *type,
                            int64_t count, uint8_t op)
 {
+    bool all_finite = true;
     for (int64_t i = 0; i < count; i++, buffer += type->extent)
         for (int part = 0; part < type->reals; part++) {
             uint64_t wide, infinity = 0x7ffULL << 53;
@@ -144,9 +155,14 @@ INLINE void search_numbers(struct mpi_thread *c, const char *buffer, const struc
             } else {
                 return;
             }
-            if (UNLIKELY(wide << 1 >= infinity) && !has_found_number)
+            if (LIKELY(wide << 1 < infinity))
+                continue;
+            all_finite = false;
+            if (!has_found_number)
                 note_number(c, op, wide << 1 > infinity, wide >> 63);
         }
+    if (UNLIKELY(infinite_site) && all_finite && infinite_site == c->in.activity->current.site)
+        forget_infinity();
 }
 
 __attribute__((noinline)) static void use_reduced(struct mpi_thread *c, const void *sendbuf,

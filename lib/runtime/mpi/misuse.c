@@ -42,15 +42,29 @@ void misuse_note(struct misuse_record misuse)
     uint32_t count =
         misuse.kind == MISUSE_TRUNCATED ? 0 : segment_count(recorder_segment, TABLE_misuse);
     for (uint32_t i = 0; i < count; i++) {
-        const struct misuse_record *known = SEGMENT_RECORDS(recorder_segment, misuse) + i;
-        if (known->kind == misuse.kind && known->site == misuse.site &&
-            known->other_site == misuse.other_site)
+        struct misuse_record *known = SEGMENT_RECORDS(recorder_segment, misuse) + i;
+        if (known->site != misuse.site || known->other_site != misuse.other_site)
+            continue;
+        if (!known->kind) { /* It was withdrawn. */
+            misuse.ticks = clock_ticks();
+            *known = misuse;
+        }
+        if (known->kind == misuse.kind)
             return;
     }
     struct misuse_record *record = SEGMENT_ADD(recorder_segment, misuse);
     misuse.ticks = clock_ticks();
     if (record)
         *record = misuse;
+}
+
+void misuse_withdraw(enum misuse_kind kind, uint64_t site)
+{
+    for (uint32_t i = 0; i < segment_count(recorder_segment, TABLE_misuse); i++) {
+        struct misuse_record *known = SEGMENT_RECORDS(recorder_segment, misuse) + i;
+        if (known->kind == kind && known->site == site)
+            known->kind = 0;
+    }
 }
 
 void misuse_note_sizes(enum misuse_kind kind, const struct operation *operation, uint64_t size,

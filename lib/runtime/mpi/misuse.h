@@ -30,6 +30,8 @@ static inline struct misuse_record misuse_at(enum misuse_kind kind,
                                   .tag = operation->tag};
 }
 
+/* Take back what was noted of that kind at SITE. */
+void misuse_withdraw(enum misuse_kind kind, uint64_t site);
 void misuse_note_sizes(enum misuse_kind kind, const struct operation *operation, uint64_t size,
                        uint64_t other_size);
 void misuse_note_pair(enum misuse_kind kind, const struct operation *operation,

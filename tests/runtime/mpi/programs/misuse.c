@@ -171,6 +171,10 @@ static void correct_collectives(void)
     int key, counts[] = {1, 2, 3}, places[] = {0, 1, 3}, own[] = {rank + 1, rank + 1, rank + 1};
     reals[0] = INFINITY;
     MPI_Allreduce(MPI_IN_PLACE, reals, 1, MPI_DOUBLE, MPI_MIN, WORLD);
+    for (int iteration = 0; iteration < 3; iteration++) {
+        reals[0] = iteration ? 1.0 / iteration : INFINITY;
+        MPI_Allreduce(MPI_IN_PLACE, reals, 1, MPI_DOUBLE, MPI_SUM, WORLD);
+    }
     if (rank == 1)
         MPI_Gatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, ints, counts, places, MPI_INT, 1, WORLD);
     else
