@@ -85,10 +85,10 @@ static struct operation wavefront(void)
 static struct operation requests(void)
 {
     for (int peer = 0; peer < ranks; peer++) {
-        *SEGMENT_ADD(segment, request) =
-            (struct request_record){message(CALL_Irecv, peer), 1, PROGRESS};
-        *SEGMENT_ADD(segment, request) =
-            (struct request_record){message(CALL_Isend, peer), 1, PROGRESS};
+        *SEGMENT_ADD(segment, request) = (struct request_record){
+            message(CALL_Irecv, peer), .awaited_by = 1, .awaited_at = PROGRESS};
+        *SEGMENT_ADD(segment, request) = (struct request_record){
+            message(CALL_Isend, peer), .awaited_by = 1, .awaited_at = PROGRESS};
         *SEGMENT_ADD(segment, peer) = (struct peer_record){.rank = peer, .sends_begun = 1};
     }
     return message(CALL_Waitall, PEER_NONE);
@@ -109,8 +109,8 @@ static void add_history(struct activity_record *activity)
     static const uint16_t calls[] = {CALL_Isend, CALL_Irecv, CALL_Waitall, CALL_Allreduce};
     for (int i = 0; i < 6; i++) {
         int peer = ((rank + offsets[i]) % ranks + ranks) % ranks;
-        *SEGMENT_ADD(segment, peer) =
-            (struct peer_record){peer, 1, STEPS, 4096 * STEPS, STEPS, STEPS};
+        *SEGMENT_ADD(segment, peer) = (struct peer_record){
+            peer, 1, STEPS, 4096 * STEPS, .sends_begun = STEPS, .receives_finished = STEPS};
         activity->recent_sends[activity->sends++] =
             (struct operation){SITE + 0x200, CALL_Isend, 0, WORLD, peer, i, STEPS};
     }

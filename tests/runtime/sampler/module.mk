@@ -7,4 +7,4 @@ TEST_TARGETS += $(SAMPLER_HELPERS)
 BENCH_TARGETS += $(SAMPLER_HELPERS)
 
 $(BUILD)/tests/runtime/sampler/unit/test_shares: $(call objects,sanitized, \
-    lib/runtime/sampler/sampling.c lib/runtime/sampler/sample_tree.c lib/runtime/unwind/call_tree.c)
+    $(addprefix lib/runtime/sampler/,sampling.c sample_tree.c history.c) lib/runtime/unwind/call_tree.c)
