@@ -30,6 +30,7 @@ format: ## rewrite the C and C++ files in the house layout
 
 # A module.mk adds to TIDY_FLAGS what its headers need. Stamps keep a second run short.
 TIDY_FLAGS += $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show 2>/dev/null))) -fopenmp
+TIDY_FLAGS += $(patsubst -I%,-isystem %,$(shell pkg-config --cflags python3 2>/dev/null))
 # The analyzer's default depth would take most of CI's time.
 TIDY := clang-tidy --quiet $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=30000)
 $(BUILD)/lint/%.c.ok: %.c .clang-tidy

@@ -9,5 +9,5 @@ _rankwise() {
 }
 
 complete -o default -o bashdefault -F _rankwise solver profile-ranks debug-ranks pause-ranks \
-    watch-ranks merge-profiles parse-backtrace run-job collect-job inspect-plotfile \
+    watch-ranks merge-profiles parse-backtrace run-job collect-job list-jobs inspect-plotfile \
     compare-plotfiles convert-plotfile render-plotfile

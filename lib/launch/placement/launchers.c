@@ -45,7 +45,7 @@ const struct launcher_habits launchers[LAUNCHER_KINDS] = {
 enum launcher_kind launcher_kind_by_name(const char *name)
 {
     size_t stem = strcspn(name, "."), length = strlen(name);
-    bool is_users_script = length > stem && strcmp(name + length - 2, "sh") == 0;
+    bool is_users_script = length > stem + 1 && strcmp(name + length - 2, "sh") == 0;
     for (enum launcher_kind kind = 0; kind < LAUNCHER_KINDS && !is_users_script; kind++)
         for (const char *const *command = launchers[kind].commands; *command; command++)
             if (strlen(*command) == stem && strncmp(*command, name, stem) == 0)

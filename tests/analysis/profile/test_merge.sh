@@ -162,8 +162,9 @@ test_ranks_that_all_differ_stay_within_the_limits() {
     assert_has "$OUT" 'There are over 10000 regions'
     assert_has "$OUT" 'The call tree is full'
     assert_has "$OUT" 'only the heaviest'
-    assert_matches "$OUT" ' 64000 +- +61.0 MiB  /data/\* '
     assertTrue 'it can still be read' "(($(wc -l <<<"$OUT") < 1500))"
+    assertEquals 'every open is counted, past the limit too' 64000 \
+        "$(merge-profiles --all out | awk '/ \/data\// { opens += $4 } END { print opens }')"
 }
 
 test_logs_past_the_limits_are_refused() {

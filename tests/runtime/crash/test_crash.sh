@@ -37,7 +37,7 @@ test_bad_accesses_give_the_address_and_the_direction() {
 }
 
 test_bad_instructions() {
-    expect illegal 'SIG(ILL \(illegal instruction\)|TRAP)'
+    expect illegal 'SIG(ILL \(a trap that the compiler put there\)|TRAP)'
     [[ $(uname -m) == aarch64 ]] || expect divide 'SIGFPE \(integer division by zero\)'
 }
 

@@ -20,6 +20,7 @@ suite_setup() {
 
 # holds WAY FILTER: of the profile under each compiler.
 holds() {
+    # shellcheck disable=SC2016 # a variable of jq
     local compiler near='def near($want): . - $want | fabs < 0.05;'
     for compiler in gcc clang; do
         assert_json "$(merge-profiles --format json "$SUITE/out/$compiler-$1" |

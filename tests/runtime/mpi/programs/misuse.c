@@ -124,6 +124,7 @@ static void wrong_order(void)
 
 static int free_inner(MPI_Comm comm, int key, void *inner, void *extra)
 {
+    (void)comm, (void)key, (void)extra;
     return MPI_Comm_free(inner);
 }
 
