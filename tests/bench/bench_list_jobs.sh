@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # list-jobs on 100,000 jobs, beside reading their files.
 # shellcheck source=common.sh
-source "$ROOT/tests/bench/common.sh"
+source "$(dirname "$0")/common.sh"
 JOBS=${JOBS:-100000}
 
 mkdir out site

@@ -44,9 +44,11 @@ test_text_opens_with_one_screen() {
     local screen
     screen=$(head -n 30 <<<"$OUT")
     for part in '2 ranks on 1 node, complete' compute '  MPI ' I/O 'Peak memory' Zones \
-        'MPI_Allreduce, 20 calls' 'Call sites'; do
+        'Call sites'; do
         assert_has "$screen" "$part"
     done
+    # Which call takes longest is chance.
+    assert_matches "$screen" 'MPI calls +[0-9.]+%  MPI_(Allreduce, 20|Barrier, 2|Send, 10|Recv, 10) calls'
     assert_has "$OUT" 'NCalls  Excl. Min  Excl. Avg  Excl. Max   Max %  Slowest  Imbalance'
     assert_has "$OUT" "MPI_Send from exchange at known.c:$(line_of known.c 'the send')"
     assert_has "$OUT" 'solve/norm'
