@@ -37,6 +37,9 @@ static struct launch *prepare(void *argument)
     /* A library's constructor may start threads before ours has run. */
     if (recorder_inside || !recorder_start(START_ON_LOADING))
         return NULL;
+    /* So may a child of fork, before it has stopped recording: ThreadSanitizer's does. */
+    if (!recorder_is_this_process())
+        return NULL;
     for (size_t i = 0; i < sizeof launches / sizeof *launches; i++) {
         struct launch *launch = &launches[i];
         if (__atomic_compare_exchange_n(&launch->state, &(uint32_t){LAUNCH_FREE}, LAUNCH_TAKEN,
