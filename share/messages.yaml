@@ -1,5 +1,5 @@
 # Known messages: how programs print their errors, what they mean, and what to do about them.
-# share/doc/messages.md describes the keys, and how a site or user adds more.
+# share/doc/reference/messages.md describes the keys, and how a site or user adds more.
 # The first entry that matches a line counts, so the special comes before the general.
 messages:
 

@@ -1,4 +1,4 @@
-# The solver. Its switches have AMReX's names; share/doc/solver.md says what each does.
+# The solver. Its switches have AMReX's names; share/doc/reference/solver.md says what each does.
 switched_on = $(filter TRUE true 1,$(foreach name,$(1),$($(name))))
 
 # Contraction would make results depend on the compiler and the processor.

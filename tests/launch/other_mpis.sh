@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: other_mpis.sh FOLDER
 # Compares jobs with and without Rankwise under the conda environments openmpi5, mpich5, mvapich and
-# impi in FOLDER; share/doc/mpi.md lists their packages.
+# impi in FOLDER; share/doc/reference/mpi.md lists their packages.
 set -u
 folder=$(realpath -e "${1-}") || { echo "other_mpis.sh: set ENVIRONMENTS to a folder" >&2 && exit 2; }
 tools=$(mktemp -d)

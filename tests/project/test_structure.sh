@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The source keeps to what share/doc/architecture.md says, and the manual holds together.
+# The source keeps to what share/doc/internals/architecture.md says, and the manual holds together.
 # shellcheck source=../support/common.sh
 source "$(dirname "$0")/../support/common.sh"
 
@@ -18,7 +18,7 @@ test_includes_point_down_the_layers() {
     local level folder file header
     while read -r level folder; do
         layer[$folder]=$level
-    done < <(awk -F' *[|`]+ *' '$2 ~ /^[0-9]$/ { print $2, $4 }' "$ROOT/share/doc/architecture.md")
+    done < <(awk -F' *[|`]+ *' '$2 ~ /^[0-9]$/ { print $2, $4 }' "$ROOT/share/doc/internals/architecture.md")
     assertEquals 'the table was read' 0 "${layer[common]-}"
 
     while read -r file header; do
@@ -95,7 +95,7 @@ test_no_two_modules_define_one_name() {
 
 test_links_in_the_manual_lead_somewhere() {
     local page link
-    for page in "$ROOT/README.md" "$ROOT"/share/doc/*.md; do
+    for page in "$ROOT/README.md" "$ROOT"/share/doc/{,*/}*.md; do
         while read -r link; do
             [[ -e ${page%/*}/$link ]] || fail "${page##*/} links to $link"
         done < <(grep -oE '\]\([^):#]+' "$page" | cut -c3-)
@@ -104,8 +104,8 @@ test_links_in_the_manual_lead_somewhere() {
 
 test_every_page_is_in_the_manuals_index() {
     local page
-    for page in "$ROOT"/share/doc/*.md; do
-        [[ $page == */README.md ]] || assert_has "$(<"$ROOT/share/doc/README.md")" "(${page##*/})"
+    for page in "$ROOT"/share/doc/{,*/}*.md; do
+        [[ $page == */README.md ]] || assert_has "$(<"$ROOT/share/doc/README.md")" "(${page#"$ROOT"/share/doc/})"
     done
 }
 

@@ -1,5 +1,5 @@
 /* catalogue.h: known messages, from share/messages.yaml and the files that a site or user adds.
- * share/doc/messages.md describes the format. Not thread-safe. */
+ * share/doc/reference/messages.md describes the format. Not thread-safe. */
 #ifndef RANKWISE_ANALYSIS_LOGS_CATALOGUE_H
 #define RANKWISE_ANALYSIS_LOGS_CATALOGUE_H
 

@@ -1,4 +1,4 @@
-/* Our own Backtrace.RANK, which share/doc/backtrace-format.md describes. */
+/* Our own Backtrace.RANK, which share/doc/reference/backtrace-format.md describes. */
 #include "analysis/logs/trace.h"
 
 #include "analysis/symbols/names.h"

@@ -1,5 +1,5 @@
 /* efficiency.h: how much of the cores' time was useful, and where the rest went. These are the
- * factors of the POP model; share/doc/efficiency.md defines them. */
+ * factors of the POP model; share/doc/reference/efficiency.md defines them. */
 #ifndef RANKWISE_ANALYSIS_PROFILE_EFFICIENCY_H
 #define RANKWISE_ANALYSIS_PROFILE_EFFICIENCY_H
 

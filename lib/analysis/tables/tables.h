@@ -1,5 +1,6 @@
 /* tables.h: the tables of a profile. Each is a plug-in that says how it merges and what its columns
- * are; text, JSON, CSV, comparisons and the report follow. See share/doc/adding-a-table.md. */
+ * are; text, JSON, CSV, comparisons and the report follow. See
+ * share/doc/internals/adding-a-table.md. */
 #ifndef RANKWISE_ANALYSIS_TABLES_TABLES_H
 #define RANKWISE_ANALYSIS_TABLES_TABLES_H
 

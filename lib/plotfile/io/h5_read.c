@@ -1,6 +1,6 @@
 /* h5_read.c: HDF5 plotfiles in the Chombo layout: AMReX's two kinds, Chombo's own, and ours. Only
  * the description goes through HDF5. Values that lie plainly in the file are read like any others.
- * share/doc/convert-plotfile.md lists the attributes. */
+ * share/doc/reference/convert-plotfile.md lists the attributes. */
 #include "common/error.h"
 #include "common/memory.h"
 #include "plotfile/io/h5.h"

@@ -1,6 +1,6 @@
 /* files.h: every file that Rankwise puts in a run's folder. Other code names one only through these
  * macros, and each has a row in files.c, from which runs are recognised, attempts are set aside and
- * the table in share/doc/run-folder.md is checked. */
+ * the table in share/doc/reference/run-folder.md is checked. */
 #ifndef RANKWISE_RUNDIR_FOLDER_FILES_H
 #define RANKWISE_RUNDIR_FOLDER_FILES_H
 

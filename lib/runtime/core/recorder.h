@@ -75,7 +75,7 @@ static inline struct recorder_thread *recorder_thread(void)
  *
  *     RECORDER_PART(heap) = {.name = "heap", .start = start, .forked = stop};
  *
- * Every field may be left out. share/doc/recorders.md has the rules and an example. */
+ * Every field may be left out. share/doc/internals/recorders.md has the rules and an example. */
 struct recorder_part {
     const char *name;  /* RANKWISE_OFF=NAME keeps all the hooks below from being called */
     size_t state_size; /* of its state for each thread; see recorder_state */

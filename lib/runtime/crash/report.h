@@ -1,4 +1,5 @@
-/* report.h: writing Backtrace.RANK, as share/doc/backtrace-format.md describes it. Signal-safe. */
+/* report.h: writing Backtrace.RANK, as share/doc/reference/backtrace-format.md describes it.
+ * Signal-safe. */
 #ifndef RANKWISE_RUNTIME_CRASH_REPORT_H
 #define RANKWISE_RUNTIME_CRASH_REPORT_H
 

@@ -11,7 +11,7 @@ BENCH_TARGETS += $(RUN_MAKERS)
 EXAMPLE := $(BUILD)/tests/analysis/profile/example
 EXAMPLE_READERS := lib/analysis/tables/tables.c lib/analysis/merge/merge.c
 
-$(EXAMPLE)/added.o: share/doc/adding-a-table.md lib/analysis/tables/tables.def \
+$(EXAMPLE)/added.o: share/doc/internals/adding-a-table.md lib/analysis/tables/tables.def \
                     lib/analysis/findings/findings.def $(TOOLS)
 	$(call say,CC)
 	$(Q)mkdir -p $(@D)/analysis/{tables,findings}

@@ -1,5 +1,5 @@
-/* A whole recorder, as share/doc/recorders.md describes one. It notes where getppid is called.
- * A real one would count into a table of its own, where this one prints. */
+/* A whole recorder, as share/doc/internals/recorders.md describes one. It notes where getppid is
+ * called. A real one would count into a table of its own, where this one prints. */
 #include "common/sigsafe/safe_text.h"
 #include "runtime/core/next.h"
 #include "runtime/unwind/callpath.h"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: abis.sh FOLDER [NAME]...
-# Runs the wrappers' tests on the conda environments in FOLDER; share/doc/mpi.md lists them.
+# Runs the wrappers' tests on the conda environments in FOLDER; share/doc/reference/mpi.md lists them.
 set -u
 here=$(cd "$(dirname "$0")" && pwd)
 

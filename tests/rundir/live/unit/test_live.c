@@ -89,7 +89,7 @@ static void a_damaged_heartbeat_is_passed_over(void **state)
     free(node);
 }
 
-/* The figures in share/doc/saving.md. */
+/* The figures in share/doc/internals/saving.md. */
 static void the_load_is_bounded_at_any_size(void **state)
 {
     (void)state;

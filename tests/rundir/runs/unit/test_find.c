@@ -123,7 +123,7 @@ static void the_manual_has_a_row_for_each_file(void **state)
 {
     (void)state;
     struct error err;
-    char *page = file_read("share/doc/run-folder.md", 1 << 20, NULL, &err), row[256];
+    char *page = file_read("share/doc/reference/run-folder.md", 1 << 20, NULL, &err), row[256];
     assert_non_null(page);
     for (const struct run_file *file = run_files; file < run_files + run_file_count; file++) {
         snprintf(row, sizeof row, "\n| `%s` | %s | %s | %s | ", file->pattern, file->writer,
