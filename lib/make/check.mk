@@ -19,8 +19,8 @@ test: test-programs ## run the tests; ONLY=WORD picks some by path
 bench: all $(BENCH_TARGETS) ## print each speed figure beside its peer and floor; ONLY=WORD picks some
 	@for bench in tests/bench/bench_*$(ONLY)*.sh; do bash "$$bench" || exit; done
 
-C_FILES := $(shell find lib tests -name '*.[ch]' -not -path 'tests/data/*')
-CXX_FILES := $(shell find lib tests -name '*.cpp' -not -path 'tests/data/*')
+C_FILES := $(shell find lib share tests -name '*.[ch]' -not -path 'tests/data/*')
+CXX_FILES := $(shell find lib share tests -name '*.cpp' -not -path 'tests/data/*')
 CUDA_FILES := $(shell find lib tests -name '*.cu' -o -name '*.cuh')
 SHELL_FILES := $(shell find .ci lib share jobs tests -type f \
                    \( -name '*.sh' -o -name '*.bash' -o -name '*.slurm' -o -name run \) 2>/dev/null)
