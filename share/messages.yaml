@@ -65,7 +65,7 @@ messages:
   role: hint
   kind: input
   meaning: a READ wanted more data than the file holds
-  advice: check that the file is whole; under MPI only rank 0 can read standard input
+  advice: check that the file is complete; under MPI only rank 0 can read standard input
 - pattern: '^Bad (?:real number|integer|value|logical)|input conversion error|list-directed I/O syntax error'
   role: hint
   kind: input
@@ -103,8 +103,8 @@ messages:
 - pattern: '^(?:free|malloc|realloc|munmap_chunk|mremap_chunk|malloc_consolidate)\(\): .*'
   source: glibc
   kind: heap
-  meaning: &damaged the heap was damaged earlier, by a write outside a block or a second free
-  advice: &find_damage the code that noticed is rarely at fault; run again with debug-ranks --tool memcheck
+  meaning: &damaged the heap was damaged earlier, by a write outside a block or a double free
+  advice: &find_damage the code that noticed the damage is rarely at fault; to find the cause, run again with profile-ranks --guard-heap, or debug-ranks --tool memcheck
 - pattern: '^(?:double free or corruption|corrupted size vs\. prev_size|corrupted double-linked list)'
   source: glibc
   kind: heap
@@ -145,7 +145,7 @@ messages:
 - pattern: ': version `([A-Z_]+[0-9.]+)'' not found'
   source: the loader
   kind: setup
-  meaning: the program was built with a newer compiler or system than the one that it finds, which lacks $1
+  meaning: the program was built with a newer compiler or system, and the libraries on this node lack $1
   advice: load the compiler's module in the job script, or build on the cluster itself
 - pattern: '^SUMMARY: (\w+Sanitizer: \S+) ([^: ]+):(\d+)(?::\d+)? in (.*)'
   source: a sanitizer
@@ -257,7 +257,7 @@ messages:
   source: Open MPI
   kind: setup
   meaning: MPI_Init failed, most often because the launcher and the MPI library do not belong together
-  advice: &launch_with under srun give --mpi=pmix or --mpi=pmi2, as srun --mpi=list offers; or use the mpirun of the program's own MPI
+  advice: &launch_with give srun --mpi=pmix or --mpi=pmi2 (srun --mpi=list shows which it has), or use the mpirun of the program's own MPI
 - pattern: '^(?:\[\S+\] )?\*\*\* +(?:on communicator|on win|MPI_ERRORS_ARE_FATAL|and potentially|and MPI will try|This is disallowed|Your MPI job will|Unknown error)'
   role: noise
 - pattern: '^The application appears to have been direct launched using "srun"'
@@ -290,11 +290,11 @@ messages:
   source: Open MPI
   kind: system
   meaning: &node_lost a node or the network failed, or a node ran out of memory
-  advice: &tell_site run it again, and tell the site which node it was if it recurs
+  advice: &tell_site run it again; if it fails in the same way, tell your administrators which node it was
 - pattern: '(?:Connection reset by peer|[Cc]onnection closed by (?:remote )?peer|Process failed|process failure|Communication error with rank|read from socket failed|Endpoint timeout|peer unexpectedly closed|Broken pipe)'
   role: hint
   kind: peer
-  meaning: another process went away, or the network failed; this rank only noticed
+  meaning: another process ended, or the network failed; this rank only noticed it
 - pattern: '(?:[Tt]ransport retry count exceeded|RETRY EXCEEDED|UNDELIVERABLE|OFI poll failed|Got completion with error)'
   role: hint
   kind: system
@@ -304,11 +304,11 @@ messages:
   role: hint
   kind: bug
   meaning: a message was longer than the buffer that received it
-  advice: compare the count and type of the receive with those of the send; in a collective, of all ranks
+  advice: compare the count and type of the receive with those of the send; in a collective, compare them on all ranks
 - pattern: 'Invalid count|Negative count|MPI_ERR_COUNT'
   role: hint
   kind: bug
-  meaning: a count is negative, which is what one above 2147483647 becomes
+  meaning: a count is negative, perhaps because a value above 2147483647 overflowed
 - pattern: 'Invalid rank|MPI_ERR_RANK'
   role: hint
   kind: bug
@@ -721,11 +721,11 @@ messages:
   role: hint
   kind: memory
   meaning: the rank asked for more memory than it could get
-  advice: if the size is as it should be, ask for more memory, or put fewer ranks on a node
+  advice: if that size is correct, ask for more memory, or put fewer ranks on a node
 - pattern: '(?i)no such file|file .*(?:not found|does not exist)|(?:cannot|can''t|could not|unable to) (?:open|find) .*file'
   role: hint
   kind: input
-  advice: check the path; a relative one starts from the folder that the job ran in
+  advice: check the path; a relative path starts from the folder that the job ran in
 - pattern: 'Permission denied|Read-only file system'
   role: hint
   kind: input

@@ -26,13 +26,14 @@ static const struct argp_option option_list[] = {
     {"format", 'f', "F", 0, "print text (the default), or json as in summary.json", 0},
     {"quiet", 'q', NULL, 0, "print nothing; only write the files", 0},
     {"job", 'j', "ID", 0,
-     "the Slurm job to judge, such as 1234 or 1234_5 (default: the one that this runs in, or else "
-     "the newest)",
+     "the Slurm job to report on, such as 1234 or 1234_5 (default: the current job, or else the "
+     "newest)",
      0},
-    {"run", OPTION_RUN, "ID", 0, "judge only this one of DIR's runs", 0},
+    {"run", OPTION_RUN, "ID", 0, "report only on this run in DIR", 0},
     {"exe", 'e', "FILE", 0,
      "the program, a library or a debug file, if it has moved or was stripped; may be repeated", 0},
-    {"status", OPTION_STATUS, "N", 0, "the job is over, and its launcher exited with N", 0},
+    {"status", OPTION_STATUS, "N", 0,
+     "treat the job as finished, with N as its launcher's exit status", 0},
     {0}};
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -59,7 +60,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         argp_error(state, "expected a run's folder, or a folder of runs such as out/");
     else if (key == ARGP_KEY_END && options->job &&
              (options->run || options->collect.launcher_status >= 0))
-        argp_error(state, "--run and --status are for one run, so they do not go with --job");
+        argp_error(state, "--run and --status are for one run, so they cannot be used with --job");
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -70,12 +71,13 @@ static const struct argp argp = {
     .parser = parse_option,
     .args_doc = "DIR",
     .doc = "Say how a job ended: which rank, which line and why, and where its time went.\v"
-           "DIR is a run's folder, or a folder of runs. Of a job with several steps, it lists them "
-           "all and leads with the first that failed. The job may have finished, been killed, or "
-           "still be running. summary.json and report.html are written in the run's folder, with "
+           "DIR is a run's folder, or a folder of runs. The job may have finished, been killed, or "
+           "still be running. If it has several steps, all are listed, and the verdict is that of "
+           "the first step that failed.\n\n"
+           "Three files are written in the run's folder: summary.json, report.html, and "
            "symbols.txt, which keeps the run readable after a rebuild or on another machine. For a "
-           "sweep's folder it gives a table of the cases, also in cases.csv. The "
-           "exit status says whether that worked, not whether the job did.\n\n"
+           "sweep's folder, a table of the cases is printed and saved as cases.csv. The exit "
+           "status is 0 if this command worked, even if the job failed.\n\n"
            "Examples:\n"
            "  collect-job out/\n"
            "  collect-job --job 1234 out/\n"
@@ -110,7 +112,8 @@ static int collect_one(const struct options *options, struct error *err)
     else if (folder && collect_has_steps(folder))
         status = collect_steps(folder, &options->collect, err);
     else if (folder && options->collect.launcher_status < 0 && !run_folder_is_run(folder))
-        error_set(err, "%s: no run there: it has no profile, Backtrace or job log", folder);
+        error_set(err, "%s: no run there: the folder has no profile, Backtrace file or job log",
+                  folder);
     else if (folder)
         status = collect_run(folder, &options->collect, err);
     free(folder);

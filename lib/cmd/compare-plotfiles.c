@@ -23,7 +23,7 @@ static const struct argp_option options[] = {
      "allow differences up to X times the variable's largest magnitude on that level of A", 0},
     {"format", 'f', "FORMAT", 0, "text (the default) or json", 0},
     {"variables", OPTION_VARIABLES, "NAMES", 0, "only these variables; may be repeated", 0},
-    {"max-level", OPTION_MAX_LEVEL, "LEVEL", 0, "ignore finer levels", 0},
+    {"max-level", OPTION_MAX_LEVEL, "LEVEL", 0, "ignore the levels that are finer than this", 0},
     {0},
 };
 
@@ -59,8 +59,8 @@ static const struct argp argp = {
     .parser = parse_option,
     .args_doc = "A B",
     .doc = "Compare two AMReX plotfiles, cell by cell and particle by particle.\v"
-           "They may be cut into different boxes, and either may be HDF5. A NaN never equals a "
-           "number. The exit status is 0 if they agree, and 1 if not.\n\n"
+           "The two may be divided into different boxes, and either may be an HDF5 file. A NaN "
+           "never equals a number. The exit status is 0 if they agree, and 1 if not.\n\n"
            "Example:\n"
            "  compare-plotfiles --rel-tol 1e-12 reference/plt00100 plt00100",
 };

@@ -22,16 +22,20 @@ static const struct argp_option options[] = {
     {"to", OPTION_TO, "FORMAT", 0, "hdf5, vtkhdf, npy or plotfile (default: by OUTPUT's extension)",
      0},
     {"variables", OPTION_VARIABLES, "NAMES", 0, "only these variables; may be repeated", 0},
-    {"max-level", OPTION_MAX_LEVEL, "LEVEL", 0, "leave out finer levels; an array is of this level",
-     0},
+    {"max-level", OPTION_MAX_LEVEL, "LEVEL", 0,
+     "leave out the levels that are finer than this; a NumPy array has the cells of this level", 0},
     {"level", OPTION_MAX_LEVEL, NULL, OPTION_ALIAS, NULL, 0},
     {"region", OPTION_REGION, "LO:HI,...", 0,
-     "only these coordinates, grown to whole cells of level 0; an end may be left out", 0},
+     "keep only this range of coordinates on each axis, rounded out to whole cells of level 0; LO "
+     "or HI may be empty",
+     0},
     {"float32", OPTION_FLOAT32, NULL, 0, "round the mesh's values to single precision", 0},
     {"compress", OPTION_COMPRESS, "1-9", OPTION_ARG_OPTIONAL,
-     "deflate HDF5 or VTKHDF, without loss (default level 1)", 0},
+     "compress HDF5 or VTKHDF output, without loss (default level 1)", 0},
     {"portable", OPTION_PORTABLE, NULL, 0,
-     "in a plotfile, change indices, names and particles as ParaView and yt need", 0},
+     "when writing a plotfile, change indices, names and particles so that ParaView and yt can "
+     "read them",
+     0},
     {0},
 };
 
@@ -44,7 +48,7 @@ static void check_request(struct request *request, struct argp_state *state)
     }
     const char *output = request->paths[request->path_count - 1];
     if (!request->format_given && convert_format_of(output) < 0)
-        argp_error(state, "'%s' does not end in .h5, .vtkhdf or .npy; say what it is with --to",
+        argp_error(state, "'%s' does not end in .h5, .vtkhdf or .npy; give the format with --to",
                    output);
     if (!request->format_given)
         convert->format = convert_format_of(output);
@@ -89,10 +93,10 @@ static const struct argp argp = {
     .parser = parse_option,
     .args_doc = "PLT... OUTPUT",
     .doc = "Convert AMReX plotfiles to HDF5, VTKHDF, a NumPy array or a smaller plotfile.\v"
-           "OUTPUT ends in .h5, .vtkhdf or .npy; with no extension it is a plotfile. PLT may be "
-           "HDF5 too. Several, or a folder of them, are converted into the folder OUTPUT, with a "
-           ".visit list. What a format cannot hold is said on stderr. An OUTPUT that exists is "
-           "renamed OUTPUT.old.N.\n\n"
+           "OUTPUT ends in .h5, .vtkhdf or .npy; with no extension it is a plotfile. PLT is a "
+           "plotfile or an HDF5 file. If you give several, or a folder of them, OUTPUT is a "
+           "folder, which also gets a .visit list. Anything that the format cannot hold is "
+           "reported on stderr. If OUTPUT exists, it is first renamed to OUTPUT.old.N.\n\n"
            "Examples:\n"
            "  convert-plotfile plt00100 plt00100.h5\n"
            "  convert-plotfile --level 1 -v density plt00100 density.npy\n"

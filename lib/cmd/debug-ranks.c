@@ -11,11 +11,10 @@
 
 static const char about[] =
     "Run any MPI program with gdb, or Valgrind, on the chosen ranks.\n\n"
-    "When any rank fails, each chosen one logs its stack, arguments and locals to RANK.gdb.log in "
-    "the run's folder, and the job ends. The others run at full speed, and all are recorded as "
-    "under profile-ranks. On its own, it starts the ranks and ends by printing the verdict. After "
-    "srun or mpirun it wraps that one rank. It exits as the program does."
-    "\v"
+    "When any rank fails, each chosen rank writes its stack, arguments and local variables to "
+    "RANK.gdb.log in the run's folder, and the job ends. The other ranks run at full speed, and "
+    "all are recorded as under profile-ranks. This command starts the ranks itself, unless you put "
+    "it after srun or mpirun. The exit status is the program's.\v"
     "Examples:\n"
     "  debug-ranks --ranks 0,1 ./solver\n"
     "  debug-ranks --ranks 2 -n 8 -x commands.dbx ./app\n"

@@ -28,15 +28,15 @@ struct request {
 static const struct argp_option options[] = {
     {"format", 'f', "FORMAT", 0, "text (the default) or json", 0},
     {"variables", OPTION_VARIABLES, "NAMES", 0, "only these variables; may be repeated", 0},
-    {"max-level", OPTION_MAX_LEVEL, "LEVEL", 0, "ignore finer levels", 0},
+    {"max-level", OPTION_MAX_LEVEL, "LEVEL", 0, "ignore the levels that are finer than this", 0},
     {"boxes", OPTION_BOXES, NULL, 0, "list every box", 0},
     {"brief", OPTION_BRIEF, NULL, 0, "read only the headers, and give no statistics", 0},
     {"check", OPTION_CHECK, NULL, 0, "exit with 1 if there is a NaN or an Inf", 0},
     {NULL, 0, NULL, 0, "Values, instead of statistics:", 1},
-    {"cell", OPTION_CELL, "LEVEL:I[,J[,K]]", 0, "of this cell", 1},
-    {"at", OPTION_AT, "X[,Y[,Z]]", 0, "of the finest cell at this point", 1},
+    {"cell", OPTION_CELL, "LEVEL:I[,J[,K]]", 0, "print the values of this cell", 1},
+    {"at", OPTION_AT, "X[,Y[,Z]]", 0, "print the values of the finest cell at this point", 1},
     {"line", OPTION_LINE, "AXIS", 0,
-     "along x, y or z, as CSV; through the middle, or the point of --at", 1},
+     "print CSV of the values along x, y or z, through the middle or through the point of --at", 1},
     {0},
 };
 
@@ -50,11 +50,11 @@ static void check_request(const struct request *request, struct argp_state *stat
     if (!request->path_count)
         argp_error(state, "expected a plotfile");
     if (request->cell.index_count && (request->at.axis_count || request->line))
-        argp_error(state, "--cell does not go with --at or --line");
+        argp_error(state, "--cell cannot be used with --at or --line");
     if (request->format == (request->line ? FORMAT_JSON : FORMAT_CSV))
-        argp_error(state, "--line gives CSV, and nothing else does");
+        argp_error(state, "--line always prints CSV, and CSV needs --line; leave out --format");
     if (request->check && (request->brief || wants_values(request)))
-        argp_error(state, "--check needs the statistics");
+        argp_error(state, "--check cannot be used with --brief, --cell, --at or --line");
 }
 
 static error_t parse_option(int key, char *text, struct argp_state *state)
@@ -67,11 +67,11 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
         return 0;
     case OPTION_CELL:
         if (!probe_parse_cell(&request->cell, text))
-            argp_error(state, "--cell wants a level and indices, like 0:3,4,5, not '%s'", text);
+            argp_error(state, "--cell needs a level and indices, like 0:3,4,5, not '%s'", text);
         return 0;
     case OPTION_AT:
         if (!probe_parse_point(&request->at, text))
-            argp_error(state, "--at wants a point, like 0.5,0.25,1, not '%s'", text);
+            argp_error(state, "--at needs a point, like 0.5,0.25,1, not '%s'", text);
         return 0;
     case OPTION_LINE:
         request->line = text;
@@ -100,14 +100,15 @@ static const struct argp argp = {
     .options = options,
     .parser = parse_option,
     .args_doc = "PLT...",
-    .doc = "Show what an AMReX plotfile holds, with statistics and the first NaN or Inf.\v"
-           "PLT is a plotfile, an HDF5 plotfile, a MultiFab or a FAB. Given several, or a folder "
-           "of them, this finds the first step that went bad.\n\n"
-           "Examples:\n"
-           "  inspect-plotfile plt00100\n"
-           "  inspect-plotfile --cell 0:16,16,16 --format json plt00100\n"
-           "  inspect-plotfile --line x plt00100 > line.csv\n"
-           "  inspect-plotfile out/latest",
+    .doc =
+        "Show what an AMReX plotfile holds, with statistics and the first NaN or Inf.\v"
+        "PLT is a plotfile, an HDF5 plotfile, a MultiFab or a FAB. If you give several, or a "
+        "folder of them, this finds the first one that has a NaN or an Inf, or cannot be read.\n\n"
+        "Examples:\n"
+        "  inspect-plotfile plt00100\n"
+        "  inspect-plotfile --cell 0:16,16,16 --format json plt00100\n"
+        "  inspect-plotfile --line x plt00100 > line.csv\n"
+        "  inspect-plotfile out/latest",
 };
 
 static int print_survey(const struct request *request, const struct plotfile *file,
@@ -159,7 +160,7 @@ static int inspect_series(const struct request *request, const struct series *se
     struct health health =
         history_print(stdout, series, &request->selection, request->format == FORMAT_JSON);
     if (health.unreadable)
-        warnx("some of the series could not be read");
+        warnx("some plotfiles of the series could not be read");
     return health.unreadable || (request->check && health.not_finite) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

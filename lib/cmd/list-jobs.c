@@ -35,17 +35,18 @@ struct options {
 static const struct argp_option option_list[] = {
     {"format", 'f', "F", 0, "print text (the default), json, csv, or html for one page", 0},
     {"group-by", KEY_GROUP, "WHAT", 0, "give totals for each program, user or cause", 0},
-    {"sort", KEY_SORT, "BY", 0, "time (the default), lost (for html) or core-hours", 0},
-    {"top", KEY_TOP, "N", 0, "show only the first N rows; the totals are of all", 0},
+    {"sort", KEY_SORT, "BY", 0,
+     "sort by time (the default), core-hours, or lost core-hours (lost; the default for html)", 0},
+    {"top", KEY_TOP, "N", 0, "show only the first N rows; the totals still cover all jobs", 0},
     {NULL, 0, NULL, 0, "Which jobs (a PATTERN may hold * and ?):", 1},
     {"user", KEY_USER, "PATTERN", 0, "those of this user", 0},
     {"program", KEY_PROGRAM, "PATTERN", 0, "those that ran this program", 0},
     {"outcome", KEY_OUTCOME, "PATTERN", 0,
-     "ok, failed, crashed, hung, timeout or killed; bad is all that went wrong", 0},
+     "ok, failed, crashed, hung, timeout or killed; bad stands for every job that went wrong", 0},
     {"cause", KEY_CAUSE, "PATTERN", 0, "those with this cause, such as SIGSEGV", 0},
     {"since", KEY_SINCE, "WHEN", 0,
      "those that started on or after a date (2027-01-31), or in the last days (7d)", 0},
-    {"until", KEY_UNTIL, "WHEN", 0, "those that started up to then", 0},
+    {"until", KEY_UNTIL, "WHEN", 0, "those that started up to this date", 0},
     {0}};
 
 static double parse_when(struct argp_state *state, const char *text, bool is_end)
@@ -116,9 +117,10 @@ static const struct argp argp = {
     .options = option_list,
     .parser = parse_option,
     .args_doc = "DIR...",
-    .doc = "List jobs: how each ended, what it cost, and what it used of what it asked for.\v"
-           "Each DIR is searched for runs at any depth, or is a site's folder of summaries. A run "
-           "that is damaged is named on stderr and skipped.\n\n"
+    .doc = "List jobs: how each ended, what it cost, and how much of its time and memory request "
+           "it used.\v"
+           "Each DIR is searched for runs at any depth. It may also be the folder in which a site "
+           "gathers summaries. A damaged run is skipped, and named on stderr.\n\n"
            "Examples:\n"
            "  list-jobs out\n"
            "  list-jobs --since 30d --group-by cause /scratch/*/out\n"

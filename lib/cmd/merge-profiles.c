@@ -30,12 +30,13 @@ enum { OPTION_RUN = 256, OPTION_DIFF, OPTION_THRESHOLD, OPTION_SCALING };
 
 static const struct argp_option options[] = {
     {"run", OPTION_RUN, "ID", 0,
-     "read this run, not the newest; repeat it to name those to compare", 1},
+     "read this run instead of the newest; repeat the option to name the runs to compare", 1},
     {"format", 'f', "FORMAT", 0,
-     "text (default), json or csv; or the samples as callgrind, folded (stacks) or svg (a flame "
-     "graph); or the timeline of --trace as chrome",
+     "text (the default), json or csv for the tables; callgrind, folded or svg (a flame graph) for "
+     "the sampled stacks; chrome for a timeline that was recorded with --trace",
      1},
-    {"output", 'o', "FILE", 0, "write to FILE, whose extension can stand for --format", 1},
+    {"output", 'o', "FILE", 0, "write to FILE; without --format, its extension chooses the format",
+     1},
     {"exe", 'e', "FILE", 0,
      "take names and lines from this copy of a program or library; may be repeated", 1},
     {NULL, 0, NULL, 0, "Text:", 2},
@@ -44,13 +45,14 @@ static const struct argp_option options[] = {
     {"all", 'a', NULL, 0, "show all rows", 2},
     {NULL, 0, NULL, 0, "Several runs:", 3},
     {"diff", OPTION_DIFF, NULL, 0,
-     "what changed from OLD to NEW, given as two arguments; otherwise between the two newest runs",
-     3},
+     "show what changed from run OLD to run NEW; with one folder, compare its two newest runs", 3},
     {"threshold", OPTION_THRESHOLD, "PERCENT", 0,
-     "with --diff, exit 1 if the run, or a zone with 5% of it, got slower by more than this", 3},
+     "with --diff, exit with 1 if the run got slower by more than this, or any zone that takes 5% "
+     "of the run did",
+     3},
     {"scaling", OPTION_SCALING, "weak", OPTION_ARG_OPTIONAL,
-     "time, speedup and efficiency by number of ranks, for the same work in all, or with =weak for "
-     "the same work a rank",
+     "show time, speedup and efficiency by number of ranks; the total work is taken to be fixed, "
+     "or with =weak the work per rank",
      3},
     {0}};
 
@@ -67,7 +69,7 @@ static void set_mode(struct argp_state *state, enum comparison_mode mode)
 {
     struct request *request = state->input;
     if (request->compares && request->mode != mode)
-        argp_error(state, "give one of --diff and --scaling");
+        argp_error(state, "give --diff or --scaling, but not both");
     request->compares = true;
     request->mode = mode;
 }
@@ -84,13 +86,14 @@ static void check_request(struct argp_state *state)
     if (request->compares && !request->format->write_comparison)
         argp_error(state, "a comparison can be text, json or csv, not %s", request->format->name);
     if (request->print.sections && (request->compares || request->format->write != export_text))
-        argp_error(state, "--show is for the text of one run");
+        argp_error(state, "--show works only for one run, printed as text");
     if (request->run_count > 1 && !request->compares)
         argp_error(state, "several runs need --diff or --scaling");
     if (is_diff && request->run_count && request->run_count != 2)
         argp_error(state, "--diff takes --run twice, for the old run and the new");
     if (request->output && text_ends_with(request->output, RUNFILE_PROFILE))
-        argp_error(state, "%s would pass for a profile; choose another name", request->output);
+        argp_error(state, "%s would be mistaken for a profile; choose another name",
+                   request->output);
 }
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)
@@ -196,8 +199,10 @@ static int write_run(FILE *out, const struct request *request, struct input inpu
     const struct export_format *format = request->format;
     struct profile *profile = NULL;
     if (format->needs & NEEDS_RANKS && !input.run)
-        return error_set(err, "the %s format needs saved ranks, not TinyProfiler output",
-                         format->name);
+        return error_set(
+            err,
+            "the %s format needs Rankwise's profiles, and cannot be made from TinyProfiler output",
+            format->name);
     if (format->needs & NEEDS_PROFILE) {
         if (!(profile = inputs_load(input, &request->load, err)))
             return -1;
@@ -205,9 +210,9 @@ static int write_run(FILE *out, const struct request *request, struct input inpu
     }
     int status;
     if (profile && format->needs & NEEDS_SAMPLES && !profile->samples.tree_count)
-        status =
-            error_set(err, "%s has no samples, which the %s format shows; profile-ranks takes them",
-                      profile->run, format->name);
+        status = error_set(
+            err, "%s has no samples, which the %s format needs; record them with profile-ranks",
+            profile->run, format->name);
     else
         status =
             format->write(out, &(struct export_source){input.run, profile, request->print}, err);

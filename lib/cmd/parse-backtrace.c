@@ -33,8 +33,11 @@ static const struct argp_option option_list[] = {
     {"full", OPTION_FULL, NULL, 0,
      "print every frame, with its parameters and address, and lines in system libraries", 0},
     {"force", OPTION_FORCE, NULL, 0,
-     "use a program that is newer than a trace with no build-id; its lines may be wrong", 0},
-    {"messages", OPTION_MESSAGES, "FILE", 0, "more known messages, in YAML; may be repeated", 0},
+     "use the program even if it is newer than a trace that has no build-id; the lines may then be "
+     "wrong",
+     0},
+    {"messages", OPTION_MESSAGES, "FILE", 0,
+     "a YAML file of further known error messages; may be repeated", 0},
     {"run", OPTION_RUN, "ID", 0, "which of several runs to read (default: the newest)", 0},
     {0}};
 
@@ -80,11 +83,11 @@ static const struct argp argp = {
     .options = option_list,
     .parser = parse_option,
     .args_doc = "FILE|DIR...\nEXE FILE...",
-    .doc = "Say from its logs why a job failed, and print each distinct stack once.\v"
+    .doc = "Read a job's logs, say why it failed, and print each distinct stack once.\v"
            "A FILE is a job's log, or a Backtrace.RANK from Rankwise or AMReX; - is standard "
-           "input. The traces of gfortran, Intel Fortran, Python, PETSc, OpenFOAM, UCX and the "
-           "MPIs are read, with what Slurm and the launcher said. A DIR is a run's folder, a "
-           "folder of runs, or any folder with such files.\n\n"
+           "input. It reads the stack traces of gfortran, Intel Fortran, Python, PETSc, OpenFOAM, "
+           "UCX and the MPI libraries, and the messages of Slurm and the launcher. A DIR is a "
+           "run's folder, a folder of runs, or any folder with such files.\n\n"
            "Examples:\n"
            "  parse-backtrace out/\n"
            "  parse-backtrace ./main3d.ex Backtrace.*\n"
@@ -147,7 +150,7 @@ static int parse(const struct options *options, const struct run_inputs *inputs)
     if (verdict) {
         print(options, verdict);
     } else if (status == EXIT_SUCCESS) {
-        warnx("no backtrace in %s%s, and no word of a failure", inputs->items[0].path,
+        warnx("no backtrace in %s%s, and no message about a failure", inputs->items[0].path,
               inputs->count > 1 ? " or the others" : "");
         status = EXIT_FAILURE;
     }

@@ -20,8 +20,10 @@ static const struct argp_option options[] = {
     {"job", 'j', NULL, 0, "the number is a Slurm job's id", 0},
     {"pid", 'p', NULL, 0, "the numbers are processes on this node", 0},
     {"ranks", 'r', "SET", 0, "only these ranks, such as 0,4-7", 0},
-    {"count", 'c', "N", 0, "pause N times at random, and rank the source lines", 0},
-    {"interval", OPTION_INTERVAL, "SECONDS", 0, "the mean time between those pauses (0.2)", 0},
+    {"count", 'c', "N", 0,
+     "pause N times at random, and list the source lines that were seen most often", 0},
+    {"interval", OPTION_INTERVAL, "SECONDS", 0, "the mean time between those pauses (default: 0.2)",
+     0},
     {"full", OPTION_FULL, NULL, 0, "print the whole stacks, with every frame", 0},
     {"locals", OPTION_LOCALS, NULL, 0, "have gdb print the locals of one rank at each place", 0},
     {"all-threads", OPTION_THREADS, NULL, 0, "include idle workers and MPI's own threads", 0},
@@ -83,9 +85,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         if (!request->words)
             argp_error(state, "name a Slurm job, an output folder, or processes");
         if (request->kind == TARGET_JOB && request->word_count > 1)
-            argp_error(state, "one job at a time, please");
+            argp_error(state, "give only one job");
         if (request->locals && (request->json || request->count))
-            argp_error(state, "--locals goes with one pause, printed as text");
+            argp_error(state, "--locals cannot be used with --count or --format json");
         break;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -98,9 +100,12 @@ static const struct argp argp = {
     .parser = parse_option,
     .args_doc = "JOB\nFOLDER\nPID...",
     .doc = "Show where every rank of a running job is, and leave it running.\v"
-           "A job under profile-ranks or debug-ranks is asked through its folder, with no ptrace. "
-           "Any other is attached to. A launcher's pid stands for its ranks.\n\n"
-           "Examples:\n  pause-ranks 48213\n  pause-ranks --count 20 out",
+           "If the job runs under profile-ranks or debug-ranks, the request goes through its "
+           "folder, and needs no ptrace. For any other job, this command attaches to the ranks as "
+           "a debugger does. The pid of a launcher, such as mpirun, stands for all its ranks.\n\n"
+           "Examples:\n"
+           "  pause-ranks 48213\n"
+           "  pause-ranks --count 20 out",
 };
 
 static int print_raw(const struct request *request)

@@ -15,9 +15,8 @@ static const struct argp_option options[] = {
 
 static const char about[] =
     "Run any MPI program, unchanged, and record where its time goes and how it ends.\n\n"
-    "On its own, it starts the ranks; after srun or mpirun it records each rank that they start. "
-    "The run ends with the verdict and the profile on stderr. It exits as the program does."
-    "\v"
+    "This command starts the ranks itself, unless you put it after srun or mpirun. When the run "
+    "ends, the verdict and the profile are printed on stderr. The exit status is the program's.\v"
     "Examples:\n"
     "  profile-ranks -n 4 ./app input.dat\n"
     "  srun profile-ranks --hang-timeout 600 ./app\n"
@@ -30,7 +29,8 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
     if (key == ARGP_KEY_INIT)
         state->child_inputs[0] = state->input;
     if (key == KEY_ADOPT && state->argc > 2)
-        argp_error(state, "--adopt stands alone; put options in RANKWISE_ADOPT_OPTIONS");
+        argp_error(state,
+                   "--adopt takes no other arguments; put options in RANKWISE_ADOPT_OPTIONS");
     if (key == KEY_ADOPT)
         exit(cli_finish(adopt_print_shell_code(stdout, &err) < 0 ? cli_fail(&err) : EXIT_SUCCESS));
     return ARGP_ERR_UNKNOWN;

@@ -29,21 +29,21 @@ struct options {
 };
 
 static const struct argp_option option_list[] = {
-    {"local", KEY_LOCAL, NULL, 0, "Run here, or in the allocation that this is in; do not submit",
-     0},
+    {"local", KEY_LOCAL, NULL, 0,
+     "Do not submit; run on this machine, or in the current allocation", 0},
     {"dry-run", 'n', NULL, 0, "Print the batch script and stop; needs no Slurm", 0},
     {"wait", 'w', NULL, 0, "Follow the job, and exit with its status", 0},
     {"out", KEY_OUT, "DIR", 0, "Make the job's folder in DIR (default: out)", 0},
-    {"run", KEY_RUN, "NAME", 0, "Name the run's folder; if it exists, go on in it", 0},
-    {"set", KEY_SET, "KEY=VALUE", 0, "The same as KEY=VALUE after the file", 0},
+    {"run", KEY_RUN, "NAME", 0, "Name the run's folder; if it exists, continue that run", 0},
+    {"set", KEY_SET, "KEY=VALUE", 0, "Set a key, as KEY=VALUE after the job file does", 0},
     {"site", KEY_SITE, "FILE", 0,
      "Take defaults from FILE (default: $RANKWISE_SITE, or ~/.config/rankwise/site.yaml)", 0},
     {"after", KEY_AFTER, "JOB", 0, "Start once this job, by id or by name, has succeeded", 0},
-    {"force", KEY_FORCE, NULL, 0, "Run a sweep's finished cases again too", 0},
+    {"force", KEY_FORCE, NULL, 0, "Run all of a sweep's cases again, even the finished ones", 0},
     {"unchecked", KEY_UNCHECKED, NULL, 0,
-     "Do not look for the program and its files, or ask Slurm whether the job can run", 0},
-    {"from", KEY_FROM, "SCRIPT", 0,
-     "Print a config that does what this batch script does, and stop", 0},
+     "Skip the checks that the program and its files exist and that Slurm accepts the job", 0},
+    {"from", KEY_FROM, "SCRIPT", 0, "Convert this batch script to a job file, print it, and stop",
+     0},
     {0}};
 
 static error_t parse_option(int key, char *arg, struct argp_state *state)

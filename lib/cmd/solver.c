@@ -16,8 +16,7 @@
 static const char help[] =
     "Solve the heat equation in 2D or 3D by explicit steps, with MPI and OpenMP. Settings come "
     "from an AMReX inputs file or the 'solver:' mapping of a YAML file, and then from KEY=VALUE "
-    "arguments. With none, it solves a small built-in problem."
-    "\v"
+    "arguments. With none, it solves a small built-in problem.\v"
     "Main keys, with their defaults:\n"
     "  n_cell=32          cells: one number, or one for each of 2 or 3 axes\n"
     "  nsteps=10          the last step\n"
@@ -28,7 +27,7 @@ static const char help[] =
     "  plot_int=-1        steps between plotfiles, which are named plot_file=plt\n"
     "  max_grid_size=64   the largest box in a plotfile\n"
     "  chk_int=-1         steps between checkpoints, which are named chk_file=chk\n"
-    "  restart            a checkpoint or plotfile to go on from, or 'latest'\n"
+    "  restart            a checkpoint or plotfile to continue from, or 'latest'\n"
     "  device=cpu         or gpu, in a build with CUDA=1\n"
     "  amrex.verbose=1    0 prints no progress\n"
     "The manual's solver.md lists them all.\n\n"

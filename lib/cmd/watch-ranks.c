@@ -16,7 +16,8 @@ static const struct argp_option options[] = {
      0},
     {"all", OPTION_ALL, NULL, 0, "print once, with a row for every rank", 0},
     {"ranks", 'r', "SET", 0, "rows for these ranks only, such as 0,4-7", 0},
-    {"interval", OPTION_INTERVAL, "SECONDS", 0, "the time between screens (1)", 0},
+    {"interval", OPTION_INTERVAL, "SECONDS", 0,
+     "the time between updates of the screen (default: 1)", 0},
     {"format", 'f', "FORMAT", 0, "text, or json, which prints once", 0},
     {0},
 };
@@ -52,7 +53,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         break;
     case ARGP_KEY_ARG:
         if (state->arg_num)
-            argp_error(state, "one job at a time, please");
+            argp_error(state, "give only one job");
         request->target = value;
         break;
     default:
@@ -65,10 +66,12 @@ static const struct argp argp = {
     .options = options,
     .parser = parse_option,
     .args_doc = "[FOLDER]\nJOB",
-    .doc = "Watch a running job's ranks, the odd ones first.\v"
-           "The job must be under profile-ranks or debug-ranks. Any node that sees its folder "
-           "(by default, out) will do; no port is opened.\n\n"
-           "Examples:\n  watch-ranks 48213\n  watch-ranks --once --format json out",
+    .doc = "Watch the ranks of a running job. Those that differ from the rest are shown first.\v"
+           "The job must run under profile-ranks or debug-ranks. You can watch from any node that "
+           "sees its folder (by default, out). No network port is opened.\n\n"
+           "Examples:\n"
+           "  watch-ranks 48213\n"
+           "  watch-ranks --once --format json out",
 };
 
 static int print_once(const struct request *request, const char *folder, struct error *err)

@@ -30,7 +30,7 @@ int64_t cli_integer(struct argp_state *state, const char *option, const char *te
 {
     int64_t value = 0;
     if (!text_to_integer(text, &value) || value < min || value > max)
-        argp_error(state, "%s wants a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
+        argp_error(state, "%s needs a whole number from %" PRId64 " to %" PRId64 ", not '%s'",
                    option, min, max, text);
     return value;
 }
@@ -39,9 +39,9 @@ double cli_number(struct argp_state *state, const char *option, const char *text
 {
     double value = 0;
     if (!text_to_number(text, &value))
-        argp_error(state, "%s wants a number, not '%s'", option, text);
+        argp_error(state, "%s needs a number, not '%s'", option, text);
     if (value < min)
-        argp_error(state, "%s wants a number of at least %g, not '%s'", option, min, text);
+        argp_error(state, "%s needs a number of at least %g, not '%s'", option, min, text);
     return value;
 }
 
@@ -56,7 +56,7 @@ int cli_choice(struct argp_state *state, const char *option, const char *text,
         if (used < sizeof known)
             used += snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "", choices[i]);
     }
-    argp_error(state, "%s wants one of %s, not '%s'", option, known, text);
+    argp_error(state, "%s needs one of %s, not '%s'", option, known, text);
     return -1;
 }
 

@@ -31,7 +31,8 @@ char *layout_find(const char *part, struct error *err)
         }
     }
     free(root);
-    error_set(err, "%s is missing from this Rankwise; was it built and installed whole?", part);
+    error_set(err, "%s is missing from this installation of Rankwise; build and install it again",
+              part);
     return NULL;
 }
 

@@ -190,7 +190,7 @@ static int open_group(struct translation *t)
         t->at = strchr(t->at, '>') + 1;
     else if (*t->at == '?')
         return error_set(
-            t->err, "(%.2s is not supported; match that text, and put ( ) round the value", t->at);
+            t->err, "(%.2s is not supported; match that text, and put ( ) around the value", t->at);
     if (++t->opened > REGEX_MOST_GROUPS)
         return error_set(t->err, "it has more than %d groups", REGEX_MOST_GROUPS);
     if (captures)
@@ -209,7 +209,7 @@ static int open_group(struct translation *t)
 static int close_group(struct translation *t)
 {
     if (!t->depth)
-        return error_set(t->err, "a ) has no (; write \\) for the character itself");
+        return error_set(t->err, "a ) has no matching (; write \\) for the character itself");
     putc(')', t->out);
     if (t->depth == t->capture_depth)
         t->capture_depth = 0;
@@ -232,8 +232,8 @@ static int translate_quantifier(struct translation *t, const char *start)
     if (length > 1)
         copies = 1 + MAX(strtod(start + 1, NULL), comma ? strtod(comma + 1, NULL) : 0);
     if (t->repeated && *start == '?')
-        return error_set(t->err, "lazy repeats such as *? are not supported; say what may not "
-                                 "come, as in [^=]* or \\D*");
+        return error_set(t->err, "lazy repeats such as *? are not supported; exclude characters "
+                                 "instead, as in [^=]* or \\D*");
     if (t->repeated || t->last_size == 0)
         return error_set(t->err, "%.*s has nothing to repeat; write \\%c for the character itself",
                          (int)length, start, *start);
@@ -276,7 +276,8 @@ static int translate(struct translation *t)
         *t->pattern->needle = '\0';
     if (t->depth)
         return error_set(t->err, "a ( is never closed; write \\( for the character itself");
-    return t->size[0] > LARGEST_EXPANSION ? error_set(t->err, "it repeats too much") : 0;
+    return t->size[0] > LARGEST_EXPANSION ? error_set(t->err, "its repeat counts make it too large")
+                                          : 0;
 }
 
 int regex_translate(const char *text, struct regex_form *result, struct error *err)

@@ -6,7 +6,7 @@
 int checkpoint_check_support(struct error *err)
 {
     return error_set(err, "checkpoints need parallel HDF5, and this solver was built without it; "
-                          "restart=PLOTFILE works all the same");
+                          "restart=PLOTFILE still works");
 }
 
 int checkpoint_write(const struct field *field, struct moment moment, const char *path,

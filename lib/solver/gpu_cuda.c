@@ -90,7 +90,7 @@ static void print_placements(FILE *out, struct placement *all, int ranks)
             devices == 1 ? "" : "s");
     fflush(out);
     if (devices < ranks)
-        warnx("ranks share a GPU, and take turns on it; one rank a GPU is faster");
+        warnx("ranks share a GPU, and take turns on it; one rank per GPU is faster");
 }
 
 void gpu_describe(const struct gpu *gpu, FILE *out)

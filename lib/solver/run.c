@@ -62,7 +62,8 @@ static void introduce(const struct run *run)
     if (run->gpu)
         gpu_describe(run->gpu, run->prints ? stdout : NULL);
     if (idle)
-        say(run, "The grid is cut best with %d of the %d ranks idle\n", idle, world_size());
+        say(run, "The best division of the grid leaves %d of the %d ranks idle\n", idle,
+            world_size());
     const int *to = run->field->turn.to;
     if (run->settings->verbosity > 1)
         say(run, "Ranks %d x %d x %d, each with %d x %d x %d patches; %d steps a pass%s\n",
@@ -167,7 +168,8 @@ static void conclude(const struct run *run, enum run_outcome outcome)
         text_seconds(run->stepping_s).text,
         run->stepping_s > 0 ? cells / run->stepping_s * 1e-9 : 0);
     if (outcome == RUN_STOPPED_EARLY && world_rank() == 0)
-        warnx("stopped by a signal at step %" PRId64 " of %" PRId64 "; restart=latest goes on",
+        warnx("stopped by a signal at step %" PRId64 " of %" PRId64
+              "; use restart=latest to continue",
               run->now.step, run->settings->last_step);
 }
 

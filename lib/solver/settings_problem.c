@@ -90,7 +90,8 @@ static int check_value_is_used(const struct problem *problem, int side, const st
     }
     const struct config *node = config_find(keys, side_keys[side].value);
     if (node && given && !used)
-        return config_error(node, err, "no face takes this value; add %s=fixed",
+        return config_error(node, err,
+                            "this value is not used, because no such face is fixed; add %s=fixed",
                             side_keys[side].face);
     return 0;
 }

@@ -54,7 +54,7 @@ test_misspelt_and_repeated_keys() {
 test_both_memory_options() {
     assert_refused 'job.yaml:4: slurm.mem-per-cpu' 'mem: 1G` at job.yaml:3' \
         <<<$'command: [env]\nslurm:\n  mem: 1G\n  mem_per_cpu: 1G'
-    assert_refused 'job.yaml:2: slurm.mem: wants a whole number' \
+    assert_refused 'job.yaml:2: slurm.mem: expected a whole number' \
         <<<$'command: [env]\nslurm: {mem: 1.5G}'
 }
 
@@ -66,7 +66,7 @@ test_impossible_layouts() {
         <<<$'command: [env]\nthreads: 4\nslurm: {cpus-per-task: 2}'
     assert_refused 'job.yaml:3: debug.ranks' 'names rank 5' \
         <<<$'command: [env]\nranks: 2\ndebug: {ranks: 5}'
-    assert_refused 'job.yaml:2: ranks: wants a whole number' <<<$'command: [env]\nranks: 0'
+    assert_refused 'job.yaml:2: ranks: expected a whole number' <<<$'command: [env]\nranks: 0'
 }
 
 test_missing_things() {
@@ -76,14 +76,14 @@ test_missing_things() {
     program app </dev/null
     assert_refused 'write ./app' <<<'command: [app]'
     assert_refused "job.yaml:2: stage: there is no 'mesh*'" <<<$'command: [env]\nstage: [mesh*]'
-    assert_refused 'where the copy would go' <<<$'command: [env]\nstage: [.]'
+    assert_refused 'copied into itself' <<<$'command: [env]\nstage: [.]'
     assert_refused 'job.yaml:2: setup' 'syntax error' <<<$'command: [env]\nsetup: if true'
     assert_refused 'job.yaml:2: debug' 'none.gdb' \
         <<<$'command: [env]\ndebug: {ranks: 0, control: none.gdb}'
 }
 
 test_bad_values() {
-    assert_refused 'job.yaml:3: slurm.time: wants MINUTES' <<<$'command: [env]\nslurm:\n  time: 2h'
+    assert_refused 'job.yaml:3: slurm.time: expected MINUTES' <<<$'command: [env]\nslurm:\n  time: 2h'
     assert_refused 'job.yaml:2: profile.trap-fpe' "not 'nan'" \
         <<<$'command: [env]\nprofile: {trap-fpe: nan}'
     assert_refused 'write it as a list' <<<'command: env "a b" | cat'
@@ -106,7 +106,7 @@ test_bad_sweeps() {
     assert_refused 'give no value for {b}' <<<$'command: [env, "{a}{b}"]\nsweep: [{a: 1, b: 1}, {a: 2}]'
     assert_refused 'limit of 100000 cases' \
         <<<$'command: [env, "{a}{b}"]\nsweep: {a: {to: 2000000000}, b: {to: 2000000000}}'
-    assert_refused 'the shell would act on {a}' \
+    assert_refused 'the shell would interpret special characters in {a}' \
         <<<$'command: [env]\nsetup: echo {a}\nsweep: {a: [ok, "x; y"]}'
     assert_refused 'share one allocation' <<<$'command: [env]\npack: true\nsweep: {slurm.time: [1, 2]}'
 }

@@ -102,7 +102,7 @@ test_bad_scripts_are_refused_with_their_lines() {
 #!/bin/bash\n#SBATCH --nodez=2\nenv|:2: '--nodez=2' is not an option
 #!/bin/bash\n\n#SBATCH -J "a\nenv|:3: a " is never closed
 #!/bin/bash\n#SBATCH hetjob\nenv|:2: run-job does not support heterogeneous
-#!/bin/bash\n#SBATCH -a 5-1\nenv|:2: array: wants
+#!/bin/bash\n#SBATCH -a 5-1\nenv|:2: array: expected
 #!/bin/bash\n#SBATCH -n 1|: the script runs no command
 #!/usr/bin/python3\nprint()|:1: only scripts for bash
 END

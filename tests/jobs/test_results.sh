@@ -143,7 +143,7 @@ a: {json: 'a[0'}~a [ is never closed
 a: {pattern: '(.)', step: solve}~no step called 'solve'
 a: {pattern: '(.)', reference: 1}~needs a `tolerance`
 a: {pattern: '(.)', min: 2, max: 1}~is above `max`
-a: {pattern: '(.)', statistic: max}~does not go with `pattern`
+a: {pattern: '(.)', statistic: max}~cannot be used with `pattern`
 a: {patern: '(.)'}~did you mean
 ranks: '(.)'~has a column of that name
 a: "x (\S+)"~single quotes

@@ -97,7 +97,7 @@ test_a_paused_rank_is_no_hang_and_a_stall_is_only_noted() {
     assert_json "$(peek beats out/latest)" '.[1].quiet_s == 0'
     assertEquals "$notes" "$(grep -c stalled log)"
     kill -CONT "$(<ready.1)"
-    wait_until 60 grep -q "It is left running" log || fail "no note: $(<log)"
+    wait_until 60 grep -q "The job is left running" log || fail "no note: $(<log)"
     touch go
     finish
     assert_status 0

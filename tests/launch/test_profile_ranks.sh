@@ -160,7 +160,7 @@ test_misuse_is_refused_before_anything_starts() {
 -n 0 act|whole number
 --run a/b act|letters, digits
 --trap-fpe=underflow act|invalid, zero, overflow
---hang-timeout soon act|wants a number
+--hang-timeout soon act|needs a number
 mpirun -n 2 act|mpirun goes first
 END
     run profile-ranks -n 2 ./absent

@@ -90,7 +90,7 @@ for message, place, key, value in [
         ("level_1: prob_domain is missing", "/", "num_levels", 2),
         ("num_components: 100001 is not", "/", "num_components", 100001),
         ("Species/0: num_reals: 5001 is not", "Species/0", "num_reals", 5001),
-        ("needs a later Rankwise", "/", "rankwise_version", 2),
+        ("needs a newer Rankwise", "/", "rankwise_version", 2),
         ("data:offsets=0 does not fit box 0", "level_0/data:offsets=0", 1, 2**60),
         ("is not inside the domain", "level_0/boxes", 0, (0, 0, 0, 2**31 - 1, 1, 1)),
         ("Species/0: name", "Species/0", "name", "../outside"),

@@ -50,7 +50,7 @@ for paths in ["run"], sorted(glob.glob("run/plt*")):
     assert_close(inspect(*paths)["first_bad"], {"step": 100000, "last_good": "run/plt99999"})
 os.remove("run/plt99999/Header")
 said = command("inspect-plotfile", "run", status=1).stdout
-assert "The first to go bad is run/plt99999" in said and "plt200000" in said, said
+assert "The first bad plotfile is run/plt99999" in said and "plt200000" in said, said
 END
 }
 

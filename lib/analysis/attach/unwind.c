@@ -142,7 +142,8 @@ static void explain_refusal(FILE *out, int32_t pid, int cause)
     if (!*status || cause == ESRCH)
         fputs("is not running on this node\n", out);
     else if (cause == ETIMEDOUT)
-        fputs("does not stop; it is probably held in the kernel by a file system or a device\n",
+        fputs("did not stop; it is probably blocked in the kernel, waiting for a file system or a "
+              "device\n",
               out);
     else if (tracer_pid > 0)
         fprintf(out, "is under a debugger already (process %" PRId64 ")\n", tracer_pid);
@@ -150,7 +151,7 @@ static void explain_refusal(FILE *out, int32_t pid, int cause)
         fputs("belongs to another user\n", out);
     else
         fprintf(out,
-                "may not be attached to (%s); start the job with profile-ranks, and no attaching "
+                "cannot be attached to (%s); if you start the job with profile-ranks, no attaching "
                 "is needed\n",
                 safe_number(scope) > 0 ? "this system sets kernel.yama.ptrace_scope"
                                        : strerror(cause));

@@ -175,7 +175,7 @@ static int read_file(struct backtraces *all, const char *path, bool causes_only,
     close(fd);
     reader_end(&reader);
     if (reader.is_too_new)
-        return error_set(err, "%s: written by a later release of Rankwise; read it with that",
+        return error_set(err, "%s: a newer release of Rankwise wrote this file; upgrade to read it",
                          path);
     return status;
 }

@@ -72,8 +72,8 @@ static int check_quote(const struct config *node, const char *quote, struct erro
         if (isalnum((unsigned char)*c) &&
             !(isdigit((unsigned char)*c) && c > quote && c[-1] == '$'))
             return config_error(node, err,
-                                "it may hold only groups, such as $1, and punctuation; "
-                                "your own words go in `meaning`");
+                                "only groups, such as $1, and punctuation are allowed here; put "
+                                "your own words in `meaning`");
     return 0;
 }
 
@@ -90,7 +90,7 @@ static int read_texts(struct known_message *known, const struct config *node, st
                         texts[i].value, err) < 0)
             return -1;
     if (!known->file != !known->line)
-        return config_error(node, err, "`file` and `line` go together");
+        return config_error(node, err, "give both `file` and `line`, or neither");
     if (check_quote(config_find(node, "join"), known->joint, err) < 0)
         return -1;
     return check_quote(config_find(node, "quote"), known->quote, err);

@@ -27,7 +27,8 @@ struct expression *expression_create(const char *text, struct error *err)
     text += expression->any_case ? strlen("(?i)") : 0;
     int status = regex_translate(text, &expression->form, err);
     if (status == 0 && expression->form.line_breaks)
-        status = error_set(err, "it is tried on one line at a time, so it cannot hold \\n");
+        status =
+            error_set(err, "it is matched against one line at a time, so it cannot contain \\n");
     if (status == 0)
         return expression;
     expression_destroy(expression);

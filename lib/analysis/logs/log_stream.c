@@ -89,10 +89,10 @@ static int give_utf16(const struct line_taker *taker, const char *path, struct e
 static int refuse(const char *path, const char *what, int limit, const char *unit,
                   struct error *err)
 {
-    return error_set(err,
-                     "%s: %s the limit of %d %s; give its end, as in tail -c 100M FILE | "
-                     "parse-backtrace -",
-                     path, what, limit, unit);
+    return error_set(
+        err,
+        "%s: %s the limit of %d %s; give only its end, as in tail -c 100M FILE | parse-backtrace -",
+        path, what, limit, unit);
 }
 
 /* SIZE is -1 for a pipe. A file that is still growing is read as far as it went at first. */
@@ -119,9 +119,9 @@ static int give_chunks(const struct line_taker *taker, int fd, off_t size, const
             sift_block(&stream);
         }
         if (size < 0 && total > (off_t)LARGEST_PIPE_GIB << 30)
-            return refuse(path, "a pipe that goes on past", LARGEST_PIPE_GIB, "GiB", err);
+            return refuse(path, "the input from the pipe is over", LARGEST_PIPE_GIB, "GiB", err);
         if (stream.parsed > (size_t)most_parsed_mib << 20)
-            return refuse(path, "its traces and errors go on past", most_parsed_mib, "MiB", err);
+            return refuse(path, "its traces and errors are over", most_parsed_mib, "MiB", err);
         memmove(stream.start - CHUNK, stream.start, stream.end - stream.start);
         stream.start -= CHUNK;
         stream.next -= CHUNK;

@@ -140,8 +140,8 @@ static int check_programs(const struct run_comparison *comparison, struct error 
         const struct compared_run *run = &comparison->runs[i];
         if (named && run->facts.program && strcmp(run->facts.program, named->facts.program) != 0)
             return error_set(err,
-                             "run %s is of %s, and run %s of %s: different programs do not scale; "
-                             "choose the runs of one with --run",
+                             "run %s is of %s, and run %s of %s: scaling needs runs of one "
+                             "program, so choose them with --run",
                              named->profile->run, named->facts.program, run->profile->run,
                              run->facts.program);
         named = run->facts.program ? run : named;
@@ -156,8 +156,8 @@ int run_comparison_end(struct run_comparison *comparison, struct error *err)
         for (const struct compared_run *run = first; run < end; run++)
             if (!run->profile->ranks)
                 return error_set(err,
-                                 "%s: the number of ranks is not in it; give the program's "
-                                 "whole output",
+                                 "%s: the file does not give the number of ranks; use the "
+                                 "program's whole output",
                                  run->profile->run);
         if (check_programs(comparison, err) < 0)
             return -1;

@@ -95,7 +95,9 @@ int inputs_choose(const struct inputs *inputs, const char *name, struct input *c
             return 0;
         }
     if (name && !inputs->runs.count)
-        return error_set(err, "no run called %s; TinyProfiler output goes by its file's name",
+        return error_set(err,
+                         "there is no run called %s; a run read from TinyProfiler output has the "
+                         "name of its file",
                          name);
     *chosen = (struct input){.run = run_list_choose(&inputs->runs, name, err)};
     return chosen->run ? 0 : -1;

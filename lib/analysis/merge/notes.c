@@ -18,13 +18,13 @@ static const struct {
 } limits[] = {
     {TABLE_thread, "threads", "they were not recorded"},
     {TABLE_activity, "threads that call MPI", "their calls were not counted"},
-    {TABLE_request, "pending requests", "they are counted, but a hang's diagnosis cannot see them"},
+    {TABLE_request, "pending requests", "they are counted, but cannot be used to diagnose a hang"},
     {TABLE_comm, "communicators, windows or files",
      "calls on them have no peers and only part of their bytes"},
     {TABLE_members, "groups of ranks",
      "calls on their communicators have no peers and only part of their bytes"},
     {TABLE_module, "libraries", "their code has no names"},
-    {TABLE_text, "names", "some zones, regions or files have none"},
+    {TABLE_text, "names", "some zones, regions or files have no name"},
 };
 
 void merge_notes(struct merger *merger)
@@ -66,7 +66,7 @@ static char *describe_end(const struct rank_row *row)
         return xasprintf(" ended on signal %d (%s).", row->status, strsignal(row->status));
     if (row->state == RANK_EXITED)
         return xasprintf(" exited with status %d, without finishing MPI_Finalize.", row->status);
-    return xstrdup(" had not ended at the last save.");
+    return xstrdup(" had not ended when the profile was last saved.");
 }
 
 static void note_cut_short(struct profile *profile)
@@ -101,8 +101,8 @@ static void note_in_progress(struct profile *profile)
     for (size_t i = 0; i < profile->pending_count && i < MOST_NAMED; i++) {
         const struct pending_call *call = &profile->pending[i];
         char *ranks = rankset_phrase(&call->ranks), *place = frame_phrase(&call->place);
-        add_note(profile, xasprintf("In progress on %s, and counted (%s): %s in %s.", ranks,
-                                    text_seconds(call->longest_s).text, call->name, place));
+        add_note(profile, xasprintf("Still in progress on %s (its %s so far is counted): %s in %s.",
+                                    ranks, text_seconds(call->longest_s).text, call->name, place));
         free(ranks);
         free(place);
     }
@@ -118,7 +118,10 @@ static void note_in_progress(struct profile *profile)
         names = longer;
     }
     if (names)
-        add_note(profile, xasprintf("Zones still open, and counted to the end: %s.", names));
+        add_note(
+            profile,
+            xasprintf("These zones were still open, and are counted up to the end of the run: %s.",
+                      names));
     free(names);
 }
 
@@ -127,8 +130,9 @@ static void note_unseen(const struct merger *merger)
     struct profile *profile = merger->profile;
     if (profile->missing.range_count) {
         char *ranks = rankset_phrase(&profile->missing);
-        add_note(profile, xasprintf("Missing: no profile for %s. The figures cover the other %zu.",
-                                    ranks, profile->rank_count));
+        add_note(profile,
+                 xasprintf("Missing: no profile for %s. The figures are for the other %zu.", ranks,
+                           profile->rank_count));
         free(ranks);
     }
     struct rankset unrecorded = {0};
@@ -136,11 +140,12 @@ static void note_unseen(const struct merger *merger)
         if (!profile->rank_rows[i].recorded)
             rankset_add(&unrecorded, profile->rank_rows[i].rank);
     note_ranks(profile, "Only time and memory are known for ", &unrecorded,
-               ": the runtime was not loaded. A static program needs relinking with "
-               "-lrankwise-mpi.");
+               ": Rankwise's library was not loaded. If the program is linked statically, link it "
+               "again with -lrankwise-mpi.");
     if (merger->separate_worlds)
-        add_note(profile, xstrdup("Each process was alone in its MPI_COMM_WORLD, as happens under "
-                                  "the launcher of another MPI, or srun with the wrong --mpi."));
+        add_note(profile,
+                 xstrdup("Each process was alone in its MPI_COMM_WORLD. This happens when the "
+                         "launcher belongs to another MPI, or srun has the wrong --mpi option."));
     if (!profile->has_mpi)
         add_note(profile,
                  xasprintf("MPI time is not known: no MPI_Init was seen. %s",
@@ -154,9 +159,9 @@ static void note_no_room(const struct merger *merger, enum table table, const ch
 {
     const struct dropped *dropped = &merger->dropped[table];
     if (effect && dropped->records)
-        add_note(merger->profile,
-                 xasprintf("Dropped: %" PRIu64 " %s had no room, on %d of the ranks; %s.",
-                           dropped->records, records, dropped->ranks, effect));
+        add_note(merger->profile, xasprintf("Dropped: %" PRIu64
+                                            " %s did not fit in the table, on %d of the ranks; %s.",
+                                            dropped->records, records, dropped->ranks, effect));
 }
 
 static void note_dropped(const struct merger *merger)
@@ -170,8 +175,8 @@ static void note_dropped(const struct merger *merger)
     const struct samples *samples = &profile->samples;
     if (samples->lost > samples->taken / 100 || merger->samples.coarsened > samples->taken / 100)
         add_note(profile, xasprintf("Dropped: of %" PRIu64 " samples, %" PRIu64
-                                    " have no place, and %" PRIu64 " lost their line or "
-                                    "some callers to a full table.",
+                                    " have no place in the code, and %" PRIu64
+                                    " lost their line or some callers, because a table was full.",
                                     samples->taken, samples->lost, merger->samples.coarsened));
 }
 
@@ -183,12 +188,12 @@ static void note_full(const struct merger *merger)
                                     "each number in a name.",
                                     PATTERN_MOST_NAMES));
     if (merger->regions.full)
-        add_note(profile, xasprintf("There are over %zu regions: the rest count for the regions "
-                                    "around them.",
+        add_note(profile, xasprintf("There are over %zu regions: each further one is counted as "
+                                    "part of the region around it.",
                                     profile->region_count));
     if (merger->samples.pruned)
-        add_note(profile,
-                 xstrdup("The call tree is full: some paths end at one of their callers."));
+        add_note(profile, xstrdup("The call tree is full, so the time of some functions is counted "
+                                  "in one of their callers."));
 }
 
 void merge_notes_end(struct merger *merger)

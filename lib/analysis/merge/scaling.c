@@ -92,8 +92,8 @@ struct scaling_limit scaling_limit_of(const struct profile *base, const struct s
     struct scaling_limit limit = {computation, .ratio = notable};
     if (computation < limit.ratio)
         limit = (struct scaling_limit){computation, "computation",
-                                       "the same work takes more core time, as when it is repeated "
-                                       "on each rank or cores share a memory bus",
+                                       "the same work takes more core time, perhaps because every "
+                                       "rank repeats it or the cores compete for memory bandwidth",
                                        computation, place_that_grew(was, is, work)};
     for (enum factor factor = FACTOR_LOAD_BALANCE; !isnan(computation) && factor < FACTOR_COUNT;
          factor++) {

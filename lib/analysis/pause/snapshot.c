@@ -228,7 +228,7 @@ int snapshot_take(struct snapshot *snapshot, const struct target *target, struct
     int status = target->folder ? ask_runtime(&taking, err) : attach(&taking, err);
     keep_wanted(snapshot, target);
     if (status == 0 && !snapshot->count)
-        status = error_set(err, "none of %s ranks gave a stack",
+        status = error_set(err, "no stack could be read from %s ranks",
                            target->only.range_count ? "the chosen" : "the");
     if (status == 0)
         label_and_sort(snapshot);

@@ -185,7 +185,8 @@ static int read_total(struct parser *parser, char *line)
         profile->ranks = 1;
     if (!profile->ranks)
         *APPEND(profile->notes, profile->note_count) =
-            xstrdup("The number of ranks is not in the file, so calls are those of one rank.");
+            xstrdup("The file does not give the number of ranks, so the call counts are those of "
+                    "one rank.");
     profile->zones.wall_s = profile->wall_s = spread_of(profile, times);
     profile->working_s = profile->wall_s.max;
     return 0;

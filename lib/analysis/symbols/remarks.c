@@ -8,18 +8,19 @@ enum { MOST_NAMED = 4 };
 
 /* The files' names go between the two. */
 static const char *const trouble_texts[TROUBLE_COUNT][2] = {
-    [TROUBLE_REBUILT] = {"rebuilt since this run, and so not read: ",
-                         " (for lines, name a copy of the build that ran with --exe)"},
-    [TROUBLE_NEWER] = {"changed or rebuilt since this run, and so not read: ",
+    [TROUBLE_REBUILT] = {"rebuilt since this run, so it was not read: ",
+                         " (to get source lines, give --exe a copy of the build that ran)"},
+    [TROUBLE_NEWER] = {"changed or rebuilt since this run, so it was not read: ",
                        " (if it is the build that ran, use parse-backtrace --force)"},
-    [TROUBLE_MISSING] = {"not found: ", " (for lines, name a copy with --exe)"},
-    [TROUBLE_SPLIT_FILE] = {"built with -gsplit-dwarf, and missing a .dwo file: ",
-                            " (for lines, put those back where it was built)"},
+    [TROUBLE_MISSING] = {"not found: ", " (to get source lines, give a copy with --exe)"},
+    [TROUBLE_SPLIT_FILE] =
+        {"built with -gsplit-dwarf, and missing a .dwo file: ",
+         " (to get source lines, put the .dwo files back where they were built)"},
     [TROUBLE_NO_LINES] = {"stripped, or built without -g: ",
-                          " (for lines, build with -g, which costs no speed, or name an unstripped "
-                          "copy with --exe)"},
-    [TROUBLE_EDITED] = {"edited since it was built, so not shown: ", ""},
-    [TROUBLE_TOUCHED] = {"newer than the program, but shown since no line has moved: ", ""},
+                          " (to get source lines, build with -g, which does not slow the program, "
+                          "or give an unstripped copy with --exe)"},
+    [TROUBLE_EDITED] = {"edited after the program was built, so not shown: ", ""},
+    [TROUBLE_TOUCHED] = {"newer than the program, but shown because no line has moved: ", ""},
 };
 
 /* A script's author has no use for the lines of what was installed for it. */

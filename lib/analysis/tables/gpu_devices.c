@@ -125,7 +125,8 @@ static void report_idle(struct profile *profile, const struct device_row *device
         "An idle GPU: GPU %d of %s was busy for %.0f%% of the run%s. %s", device->number,
         device->host, 100 * device->busy, more,
         device->ranks.range_count
-            ? "It waits for the host, so see where the ranks' own time goes, or give it more work."
+            ? "It is waiting for the CPUs: look at where the ranks spend their time, or give the "
+              "GPU more work."
             : "No rank was seen to use it; ask for fewer GPUs, or check that the program is built "
               "and set to use them.");
     free(more);
@@ -185,7 +186,8 @@ const struct profile_table gpu_devices_table = {
     .section = "gpu-devices",
     .title = "GPUs",
     .if_empty = "No GPUs were recorded; profile-ranks --gpu records them.",
-    .report_lead = "Busy and the memory are the whole GPU's, whoever used it. Work is this run's.",
+    .report_lead = "Busy and the memory are for the whole GPU, including other programs that used "
+                   "it. Work is for this run only.",
     .columns = columns,
     .row_size = sizeof(struct device_row),
     .add_rank = add_rank,

@@ -108,10 +108,10 @@ static void end(struct merger *merger)
     note_ranks(profile, &state->unused,
                "either CUDA was never started there, or its driver could not load CUPTI");
     if (state->untimed)
-        *APPEND(profile->notes, profile->note_count) = xasprintf(
-            "Dropped: %" PRIu64 " kernels or copies have no time, since they had not ended when "
-            "they were collected or there was no room.",
-            state->untimed);
+        *APPEND(profile->notes, profile->note_count) =
+            xasprintf("Dropped: %" PRIu64 " kernels or copies were not timed, because they had not "
+                      "finished or the table was full.",
+                      state->untimed);
 }
 
 static void find_copies(struct profile *profile, const struct merged_table *merged)
@@ -178,7 +178,8 @@ const struct profile_table gpu_work_table = {
     .section = "gpu",
     .title = "Time on the GPU",
     .if_empty = "No kernels were recorded; profile-ranks --gpu records them.",
-    .report_lead = "By the GPU's own clock. Kernels that run side by side each count in full.",
+    .report_lead = "Times are from the GPU's own clock. If kernels run at the same time, each is "
+                   "counted in full.",
     .columns = work_columns,
     .compared = {"gpu"},
     .row_size = sizeof(struct work_row),

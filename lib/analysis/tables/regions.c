@@ -233,12 +233,12 @@ static void list(const struct profile *profile, struct data_table *table)
 const struct profile_table regions_table = {
     .key = "regions",
     .section = "regions",
-    .title = "Regions; an MPI call counts in the innermost alone",
+    .title = "Regions (an MPI call is counted only in the innermost region)",
     .if_empty = "No MPI_Pcontrol regions were recorded.",
     .report_title = "Regions",
     .columns = columns,
     .compared = {"region", "Regions", 5},
     .end = end,
-    .if_full = {TABLE_region, "regions", "their calls count for the region around them"},
+    .if_full = {TABLE_region, "regions", "their calls are counted in the region around them"},
     .list = list,
 };

@@ -65,7 +65,8 @@ static void list_functions(const struct profile *profile, struct data_table *tab
     TABLE_SET_ROWS(table, samples->functions, samples->function_count);
     table->whole = samples->time_s.sum;
     table->lead =
-        table_own(table, xasprintf("By their own time, from %" PRIu64 " samples at %.0f a second.",
+        table_own(table, xasprintf("Sorted by the time in the function itself, from %" PRIu64
+                                   " samples at %.0f a second.",
                                    samples->taken, samples->achieved_hz));
     if (table->format != IN_TEXT)
         return;
@@ -147,9 +148,9 @@ const struct profile_table lines_table = {
     .key = "lines",
     .section = "lines",
     .title = "Lines, each with the time of its calls into MPI and libraries",
-    .if_empty = "No samples have a source line: that takes a build with -g.",
+    .if_empty = "No samples have a source line. To get lines, build the program with -g.",
     .report_title = "Hot lines",
-    .report_lead = "Time in MPI and in libraries counts on the line that called them.",
+    .report_lead = "Time in MPI and in libraries is counted on the line that called them.",
     .columns = line_columns,
     .list = list_lines,
 };

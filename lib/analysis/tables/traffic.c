@@ -157,6 +157,6 @@ const struct profile_table traffic_table = {
     .if_empty = "No point-to-point messages were recorded.",
     .columns = columns,
     .add_rank = add_rank,
-    .if_full = {TABLE_peer, "peers", "who sends to whom is not complete"},
+    .if_full = {TABLE_peer, "peers", "the table of who sends to whom is not complete"},
     .list = list,
 };

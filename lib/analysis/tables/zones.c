@@ -95,12 +95,13 @@ const struct profile_table zones_table = {
     .title = "MPI in zones, as a share of each zone's exclusive time",
     .if_empty = "No zones were recorded.",
     .report_title = "Zones",
-    .report_lead = "By the longest that a rank spent in the zone itself; Inclusive adds the zones "
-                   "inside it. A blue bar is mostly MPI. Click a heading to sort.",
+    .report_lead = "Sorted by the longest time that any rank spent in the zone itself. Inclusive "
+                   "adds the zones inside it. A blue bar means that the time is mostly in MPI. "
+                   "Click a heading to sort.",
     .columns = zone_columns,
     .compared = {"zone", "Zones, exclusive", 1},
     .add_rank = add_rank,
     .end = end,
-    .if_full = {TABLE_zone, "zone entries", "their time counts for the zone around them"},
+    .if_full = {TABLE_zone, "zone entries", "their time is counted in the zone around them"},
     .list = list,
 };

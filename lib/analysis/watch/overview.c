@@ -117,10 +117,11 @@ static void judge(struct overview_row *row, const struct overview *overview, dou
         consider(row, strcmp(overview->states[0].name, row->state) != 0, "it has ended");
         return;
     }
-    consider(row, certain * heartbeat_is_silent(row->node), "its node is silent");
+    consider(row, certain * heartbeat_is_silent(row->node), "its node does not answer");
     consider(row, certain * (beat->state == BEAT_PAUSED), "it is stopped");
     double excess = beat->mpi_share - overview->median_mpi_share;
-    consider(row, fabs(excess) / share_step, excess < 0 ? "others wait for it" : "it waits more");
+    consider(row, fabs(excess) / share_step,
+             excess < 0 ? "others wait for it" : "it waits more than the others");
     consider(row,
              (memory_bytes(beat) - overview->median_memory_bytes) /
                  fmax(memory_step * overview->median_memory_bytes, least_bytes),

@@ -34,7 +34,8 @@ static int read_file(struct reader *reader, const char *path)
 static int include(struct reader *reader, const struct config *name)
 {
     if (++reader->files > MOST_FILES)
-        return config_error(name, reader->err, "more than %d files included; is it a loop?",
+        return config_error(name, reader->err,
+                            "more than %d files are included; does a file include itself?",
                             MOST_FILES);
     int folder = (int)(basename(name->file) - name->file);
     char *beside = xasprintf("%.*s%s", folder, name->file, name->text);
@@ -95,7 +96,9 @@ static int read_values(struct reader *reader, struct lexer *lexer, struct config
         if (token.kind == TOKEN_END || token.starts_line || is_key(&token, &ahead))
             return 0;
         if (token.kind == TOKEN_EQUALS)
-            return config_error(list, reader->err, "an = with no key; quote a value that has one");
+            return config_error(
+                list, reader->err,
+                "an = has no key before it; if it is part of a value, quote the value");
         append_token(list, &token);
         if (reader->values + list->count > CONFIG_MOST_NODES)
             return config_error(list, reader->err, "more than %d values", CONFIG_MOST_NODES);

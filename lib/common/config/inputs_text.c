@@ -66,7 +66,7 @@ int inputs_select_lines(char *text, const char *name, int dimensions, struct err
         if (directive == IF && top == branches + CONFIG_MOST_DEPTH)
             return error_set(err, "%s:%d: nested more than %d deep", name, line, CONFIG_MOST_DEPTH);
         if (directive > IF && top == branches)
-            return error_set(err, "%s:%d: no #if is open here", name, line);
+            return error_set(err, "%s:%d: this line has no #if before it", name, line);
         if (directive == IF)
             *++top = (struct branch){.line = line};
         if (directive == ENDIF) {

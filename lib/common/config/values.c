@@ -52,9 +52,11 @@ int config_text(const struct config *node, const char **value, struct error *err
     if (!node->text && node->kind == CONFIG_LIST && node->count == 1)
         return config_text(node->children[0], value, err);
     if (!node->text && node->kind == CONFIG_LIST)
-        return config_error(node, err, "wants one value, not a list of %zu", node->count);
+        return config_error(node, err, "expected one value, not a list of %zu", node->count);
     if (!node->text)
-        return config_error(node, err, "wants one value, not a mapping (quote text with { or :)");
+        return config_error(
+            node, err,
+            "expected one value, not a mapping; put quotes around text that contains { or :");
     *value = node->text;
     return 0;
 }
@@ -73,7 +75,7 @@ int config_number(const struct config *node, double *value, struct error *err)
     if (!text)
         return 0;
     if (!evaluate(node, text, &number))
-        return config_error(node, err, "wants a number, not '%.200s'", text);
+        return config_error(node, err, "expected a number, not '%.200s'", text);
     *value = number;
     return 0;
 }
@@ -100,7 +102,7 @@ int config_integer(const struct config *node, int64_t min, int64_t max, int64_t 
         return 0;
     if (!to_integer(node, text, &integer) || integer < min || integer > max)
         return config_error(node, err,
-                            "wants a whole number from %" PRId64 " to %" PRId64 ", not '%.200s'",
+                            "expected a whole number from %" PRId64 " to %" PRId64 ", not '%.200s'",
                             min, max, text);
     *value = integer;
     return 0;
@@ -129,7 +131,7 @@ int config_boolean(const struct config *node, bool *value, struct error *err)
     else if (text_to_number(text, &number))
         *value = number != 0;
     else
-        return config_error(node, err, "wants true or false, not '%.200s'", text);
+        return config_error(node, err, "expected true or false, not '%.200s'", text);
     return 0;
 }
 
@@ -149,7 +151,7 @@ int config_choice(const struct config *node, const char *const *choices, int *va
     char known[512] = "";
     for (size_t i = 0, used = 0; choices[i] && used < sizeof known; i++)
         used += snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "", choices[i]);
-    return config_error(node, err, "wants one of %s, not '%.200s'", known, text);
+    return config_error(node, err, "expected one of %s, not '%.200s'", known, text);
 }
 
 struct schema {
@@ -246,7 +248,8 @@ static int check_map(const struct schema *schema, const struct config *map, stru
         else if (node->kind == CONFIG_MAP && (standing == GROUP || !node->line))
             result = check_map(schema, node, err);
         else if (standing == GROUP)
-            result = config_error(node, err, "wants a mapping of keys under it");
+            result = config_error(
+                node, err, "expected a mapping: indented lines of the form 'key: value' under it");
         else
             result = refuse_unknown(schema, node, path, err);
         free(path);
@@ -260,6 +263,7 @@ int config_check_keys(const struct config *map, const char *const *known, size_t
     if (!map)
         return 0;
     if (map->kind != CONFIG_MAP)
-        return config_error(map, err, "wants a mapping of keys under it");
+        return config_error(map, err,
+                            "expected a mapping: indented lines of the form 'key: value' under it");
     return check_map(&(struct schema){map, known, count}, map, err);
 }

@@ -142,7 +142,7 @@ static int merge_sources(struct reader *reader, struct config *map, const struct
     for (size_t i = 0; i < config_length(sources); i++) {
         const struct config *source = config_item(sources, i);
         if (source->kind != CONFIG_MAP)
-            return config_error(source, reader->err, "wants a mapping, or a list of them");
+            return config_error(source, reader->err, "expected a mapping, or a list of them");
         for (size_t j = 0; j < source->count; j++)
             if (!config_child(map, source->children[j]->key))
                 config_put(map, source->children[j]->key, config_copy(source->children[j]));
@@ -228,7 +228,11 @@ static int read_stream(struct reader *reader, struct config **root)
             *root = node;
             continue;
         }
-        int result = node->absent ? 0 : config_error(node, reader->err, "a second YAML document");
+        int result =
+            node->absent
+                ? 0
+                : config_error(node, reader->err,
+                               "a second YAML document starts here; the file may have only one");
         config_destroy(node);
         if (result < 0)
             break;

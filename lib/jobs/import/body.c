@@ -230,8 +230,8 @@ static void put_whole_script(const struct body *body, size_t launches, struct wo
     if (!launches)
         return;
     config_put(body->job, "profile", scalar("false"));
-    words_add(notes, "The script launches its ranks in a way that `steps` cannot say, so bash runs "
-                     "it as it is.");
+    words_add(notes, "The script starts its ranks in a way that `steps` cannot express, so bash "
+                     "runs it unchanged.");
     words_add(
         notes,
         "For profiles and verdicts, put profile-ranks before each program, or write `steps`.");
@@ -278,9 +278,10 @@ int body_import(struct config *job, const char *script, int64_t tasks, struct wo
         put_launch(job, &lines[body.count - 1], tasks);
     } else if (shape == STEPS) {
         put_steps(&body);
-        words_add(notes, "A step that fails stops the job, where the script may have gone on.");
-        words_add(notes, "Running it again does only the steps that failed or are out of date; "
-                         "--force does all.");
+        words_add(notes,
+                  "A step that fails stops the job, although the script might have continued.");
+        words_add(notes, "Running it again repeats only the steps that failed or are out of date; "
+                         "--force repeats all.");
     } else {
         put_whole_script(&body, launches, notes);
     }

@@ -70,7 +70,7 @@ static int add_sweep(struct config *job, const struct config *array, struct erro
     words_clear(&ranges);
     free(list);
     if (!tasks)
-        return config_error(array, err, "wants up to %d tasks, such as 0-15 or 1,3,5-9",
+        return config_error(array, err, "expected up to %d tasks, such as 0-15 or 1,3,5-9",
                             SWEEP_MOST_CASES);
     config_set(job, "sweep.task", tasks);
     if (*limit)

@@ -45,7 +45,7 @@ int results_check(const struct job *job, struct error *err)
     if (!rules || hash_of_rules(job) == passed)
         return 0;
     if (rules->kind != CONFIG_MAP || rules->count > MOST_RESULTS)
-        return config_error(rules, err, "wants a mapping of up to %d results", MOST_RESULTS);
+        return config_error(rules, err, "expected a mapping of up to %d results", MOST_RESULTS);
     int result = 0;
     for (size_t i = 0; i < rules->count && result == 0; i++) {
         struct result_rule rule = {0};

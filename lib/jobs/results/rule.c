@@ -22,7 +22,7 @@ static int check_name(const struct job *job, const struct config *node, struct e
         "time_s",   "speedup", "efficiency", "mpi_share", "peak_memory_bytes",
         "build_id", "verdict", "repeats",    NULL};
     if (!*node->key || strlen(node->key) > 100)
-        return config_error(node, err, "a result's name has from 1 to 100 characters");
+        return config_error(node, err, "a result's name must have from 1 to 100 characters");
     if (text_is_among(node->key, columns) ||
         config_child(config_find(job->config, "case"), node->key))
         return config_error(node, err, "the table has a column of that name already; rename it");
@@ -45,7 +45,7 @@ static int check_keys(const struct config *node, enum result_source source, stru
         return -1;
     for (size_t i = 0; i < COUNT_OF(only); i++)
         if (config_find(node, only[i].key) && !(only[i].sources & 1U << source))
-            return config_error(config_find(node, only[i].key), err, "does not go with `%s`",
+            return config_error(config_find(node, only[i].key), err, "cannot be used with `%s`",
                                 SOURCES[source]);
     return 0;
 }
@@ -56,13 +56,13 @@ static const struct config *read_source(struct result_rule *rule, const struct c
 {
     const struct config *query = node->kind == CONFIG_SCALAR ? node : NULL;
     if (node->kind == CONFIG_LIST) {
-        config_error(node, err, "wants a pattern; put it in single quotes if it begins with [");
+        config_error(node, err, "expected a pattern; put it in single quotes if it begins with [");
         return NULL;
     }
     for (size_t i = 0; i < COUNT_OF(SOURCES); i++) {
         const struct config *given = config_find(node, SOURCES[i]);
         if (given && query) {
-            config_error(given, err, "cannot go with `%s`", query->key);
+            config_error(given, err, "cannot be used with `%s`", query->key);
             return NULL;
         }
         if (given) {
@@ -73,7 +73,7 @@ static const struct config *read_source(struct result_rule *rule, const struct c
     if (node->kind == CONFIG_MAP && check_keys(node, rule->source, err) < 0)
         return NULL;
     if (!query)
-        config_error(node, err, "wants one of `pattern`, `json`, `profile` and `plotfile`");
+        config_error(node, err, "expected one of `pattern`, `json`, `profile` and `plotfile`");
     return query && config_text(query, &rule->query, err) == 0 ? query : NULL;
 }
 
@@ -89,12 +89,12 @@ static int check_query(struct result_rule *rule, const struct config *query, str
         return config_error(query, err, "bad pattern '%.200s': %s", rule->query, err->text);
     if (pattern_groups(rule->pattern) > 1 && rule->take != TAKE_COUNT)
         return config_error(query, err,
-                            "the pattern has %d ( ) groups side by side; keep those round the "
+                            "the pattern has %d ( ) groups side by side; keep the one around the "
                             "value, and write the others as (?: )",
                             pattern_groups(rule->pattern));
     if (!pattern_groups(rule->pattern) && rule->take != TAKE_COUNT)
         return config_error(query, err,
-                            "the pattern needs ( ) round the value, as in 'lift = (\\S+)'");
+                            "the pattern needs ( ) around the value, as in 'lift = (\\S+)'");
     return 0;
 }
 
@@ -118,7 +118,8 @@ static int read_tolerance(struct result_rule *rule, const struct config *node, s
                          : config_number(node, &rule->tolerance, err) == 0;
     free(number);
     if (!read || rule->tolerance < 0)
-        return config_error(node, err, "wants a difference such as 1e-6, or a share such as 2%%");
+        return config_error(node, err,
+                            "expected a difference such as 1e-6, or a share such as 2%%");
     if (is_share)
         rule->tolerance *= fabs(rule->reference) / 100;
     return 0;
@@ -140,7 +141,7 @@ static int read_limits(struct result_rule *rule, const struct config *node, stru
     if (rule->is_text && (reference || isfinite(rule->min) || isfinite(rule->max) ||
                           rule->take > TAKE_FIRST || rule->source == FROM_PLOTFILE))
         return config_error(config_find(node, "text"), err,
-                            "does not go with keys that are for numbers");
+                            "cannot be used with keys that are for numbers");
     return tolerance ? read_tolerance(rule, tolerance, err) : 0;
 }
 

@@ -27,8 +27,9 @@ int attempt_name_run(struct run *run, const struct config *config, const char *o
     if (run_choose(run, out, name, NULL) == 0)
         return 0;
     if (errno == EINVAL)
-        return error_set(err, "a run's name has only letters, digits and - _ + =, unlike '%s'",
-                         name);
+        return error_set(
+            err, "a run's name may have only letters, digits and - _ + =, so it cannot be '%s'",
+            name);
     return error_system(err, "%s", out);
 }
 

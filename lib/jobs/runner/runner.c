@@ -239,12 +239,13 @@ static bool goes_on_here(const struct runner *runner, int64_t restarts)
     restarts += by_slurm ? slurm_own_restarts() : 0;
     if (restarts >= runner->job->requeue) {
         runner_remark(runner,
-                      "unfinished, and `requeue` allows no more; to go on, run it again%s%s",
+                      "the program is unfinished, and `requeue` allows no more attempts; to "
+                      "continue, run it again%s%s",
                       runner->job->is_case ? "" : " with --run ",
                       runner->job->is_case ? "" : assignment->run.name);
         return false;
     }
-    runner_remark(runner, "unfinished; %s, %" PRId64 " of at most %" PRId64 " times",
+    runner_remark(runner, "the program is unfinished; %s, %" PRId64 " of at most %" PRId64 " times",
                   by_slurm ? "requeueing" : "starting again", restarts + 1, runner->job->requeue);
     if (by_slurm && slurm_requeue(slurm_own_job(), &err) < 0)
         runner_remark(runner, "%s", err.text);

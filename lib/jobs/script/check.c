@@ -105,7 +105,8 @@ static int check_stage(const struct job *job, struct error *err)
         }
         for (size_t j = 0; j < paths.count; j++)
             if (holds(paths.items[j], job->out))
-                result = config_error(node, err, "'%.300s' holds %s, where the copy would go",
+                result = config_error(node, err,
+                                      "'%.300s' contains %s, so it would be copied into itself",
                                       entry, job->out);
         words_clear(&paths);
     }
@@ -209,8 +210,8 @@ static int check_program(const struct job *job, bool follows_step, struct error 
     int status = 0;
     if (launcher_is_named(basename(program)))
         return config_error(config_item(config_find(job->config, "command"), 0), err,
-                            "run-job starts the ranks; begin with the program, and give `ranks` or "
-                            "`launcher: %s ...`",
+                            "run-job starts the ranks itself; begin the command with the program, "
+                            "and give `ranks` or `launcher: %s ...`",
                             basename(program));
     if (is_new(lookup_key(job, has_path ? NULL : program)))
         status = try_as_job(job, has_path ? ":" : "type -P --", &(struct words){&program, 1}, err);

@@ -51,7 +51,7 @@ static int read_env(struct job *job, struct error *err)
         const struct config *node = env->children[i];
         const char *value;
         if (!node->key || !is_variable_name(node->key))
-            return config_error(node, err, "a variable's name has only letters, digits and _");
+            return config_error(node, err, "a variable's name may have only letters, digits and _");
         if (config_text(node, &value, err) < 0)
             return -1;
         if (!node->absent || *value)
@@ -172,7 +172,7 @@ static int read_templates(struct job *job, const struct config *node, struct err
     const char *target = node->key && node->parent != job->config ? node->key : basename(source);
     if (!*source || !stays_in_folder(target))
         return config_error(node, err,
-                            "wants FILE, or TARGET: FILE with a target inside the work folder");
+                            "expected FILE, or TARGET: FILE with a target inside the work folder");
     words_add(&job->templates, "%s", source);
     words_add(&job->filled, "%s", target);
     return 0;
@@ -216,7 +216,7 @@ static int read_job(struct job *job, struct error *err)
         return config_error(config, err, "nothing to run; add `command: [PROGRAM, ARGUMENT...]`");
     if (job->directory && (job->stage.count || job->templates.count))
         return config_error(config_find(config, "directory"), err,
-                            "cannot go with `%s`, which runs the program among its copies",
+                            "cannot be used with `%s`, which runs the program among its copies",
                             job->stage.count ? "stage" : "template");
     read_result_files(job);
     return launch_read_options(job, err);

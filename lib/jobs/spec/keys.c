@@ -129,8 +129,8 @@ static int check_against(const struct config *map, struct words *keys, struct er
 int keys_check(const struct config *config, struct error *err)
 {
     static const char *const groups[][2] = {
-        {"steps", "wants a list, each with a `name` and a `command`"},
-        {"results", "wants NAME: PATTERN, or NAME: {file: FILE, ...}, for each"}};
+        {"steps", "expected a list, each with a `name` and a `command`"},
+        {"results", "expected NAME: PATTERN, or NAME: {file: FILE, ...}, for each"}};
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
         const struct config *node = config_find(config, groups[i][0]);
         if (node && (node->kind != CONFIG_MAP || !node->count))
@@ -145,7 +145,7 @@ int keys_check_step(const struct config *step, struct error *err)
 {
     struct words keys = {0};
     if (step->kind != CONFIG_MAP)
-        return config_error(step, err, "wants a mapping, with a `command`");
+        return config_error(step, err, "expected a mapping, with a `command`");
     for (size_t i = 0; i < step->count; i++)
         if (text_is_among(step->children[i]->key,
                           (const char *const[]){"slurm", "results", "sweep", "directory", NULL}))

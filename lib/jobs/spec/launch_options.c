@@ -71,7 +71,7 @@ int64_t launch_least_ranks(const struct config *config)
 static int add_values(struct job *job, const struct config *node, struct error *err)
 {
     if (node->kind == CONFIG_MAP)
-        return config_error(node, err, "wants a value, not a mapping");
+        return config_error(node, err, "expected a value, not a mapping");
     bool repeats = text_ends_with(node->key, "-arg");
     for (size_t i = 0; i < (repeats ? config_length(node) : 1); i++) {
         char *text = placeholder_text(repeats ? config_item(node, i) : node,

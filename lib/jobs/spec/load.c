@@ -70,7 +70,8 @@ static int add_step(struct config *layer, const struct config *step, size_t posi
     if (config_text(config_find(step, "name"), &name, err) < 0)
         return -1;
     if (strchr(name, '.'))
-        return config_error(step, err, "a step's name has no dot, unlike '%.100s'", name);
+        return config_error(step, err,
+                            "a step's name may not contain a dot, so it cannot be '%.100s'", name);
     if (config_child(steps, name))
         return config_error(step, err, "the step on line %d is called '%.100s' too",
                             config_child(steps, name)->line, name);
@@ -206,8 +207,8 @@ static int split_command(struct config *command, struct error *err)
 {
     if (strpbrk(command->text, "'\"\\$`|&;<>*"))
         return config_error(command, err,
-                            "no shell reads it, so write it as a list: [PROGRAM, 'AN ARGUMENT'], "
-                            "or [bash, -c, './app <input']");
+                            "the command is not run by a shell, so write it as a list: [PROGRAM, "
+                            "'AN ARGUMENT'], or [bash, -c, './app <input']");
     struct words words = {0};
     words_split(&words, command->text, " \t\n");
     struct config *list = config_create(CONFIG_LIST, command->file, command->line);

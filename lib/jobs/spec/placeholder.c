@@ -140,7 +140,8 @@ static int fill_text(struct config *node, struct filling *filling, struct error 
         /* No one way of quoting is right for every place in a line of shell. */
         if (is_shell(node) && text[strspn(text, NAME_CHARACTERS "+=,/:@% ")])
             result = config_error(node, err,
-                                  "the shell would act on %.*s, which is '%.100s'; pass it in env",
+                                  "the shell would interpret special characters in %.*s, which is "
+                                  "'%.100s'; pass the value in `env` instead",
                                   (int)length, at, text);
         words_add(&pieces, "%.*s%s", (int)(at - done), done, text);
         free(text);

@@ -93,10 +93,11 @@ static int check_memory(const struct config *slurm, struct error *err)
     for (size_t i = 0; first && i < slurm->count; i++) {
         const struct config *other = slurm->children[i];
         if (other != first && !other->absent && is_of_kind(other, SLURM_TAKES_MEMORY))
-            return refuse_pair(other, first, "Slurm takes one memory option, and there is", err);
+            return refuse_pair(other, first,
+                               "Slurm takes only one memory option, and this job also has", err);
     }
     if (first && (!first->text || !slurm_is_memory_size(first->text)))
-        return config_error(first, err, "wants a whole number and a unit, such as 1500M or 4G");
+        return config_error(first, err, "expected a whole number and a unit, such as 1500M or 4G");
     return 0;
 }
 
@@ -108,7 +109,7 @@ static int check_time(const struct job *job, const struct config *time, struct e
     int64_t limit_s = slurm_parse_time(text);
     if (limit_s < 0)
         return config_error(time, err,
-                            "wants MINUTES, MINUTES:SECONDS, HOURS:MINUTES:SECONDS or "
+                            "expected MINUTES, MINUTES:SECONDS, HOURS:MINUTES:SECONDS or "
                             "DAYS-HOURS[:MINUTES[:SECONDS]], not '%.100s'",
                             text);
     if (job->signal && limit_s && limit_s < job->signal_before_s)
@@ -143,12 +144,13 @@ static int add_nodes(const struct config *slurm, struct allocation allocation,
         config_integer(config_find(slurm, "ntasks-per-node"), 1, INT32_MAX, &per_node, err) < 0)
         return -1;
     if (range[0] > tasks && !allocation.fewer_nodes)
-        return config_error(nodes, err, "%" PRId64 " nodes are more than the ranks, %" PRId64,
-                            range[0], tasks);
+        return config_error(
+            nodes, err, "%" PRId64 " nodes are too many, as the number of ranks is only %" PRId64,
+            range[0], tasks);
     if (range[1] * per_node < tasks)
         return config_error(nodes, err,
-                            "%" PRId64 " ranks do not fit on %" PRId64 " with `ntasks-per-node: "
-                            "%" PRId64 "`",
+                            "%" PRId64 " ranks do not fit on %" PRId64
+                            " node(s) with `ntasks-per-node: %" PRId64 "`",
                             tasks, range[1], per_node);
     if (range[0] >= tasks || range[0] == range[1])
         words_add(options, "--nodes=%" PRId64, range[0] < tasks ? range[0] : tasks);
@@ -226,7 +228,7 @@ static int add_extras(const struct config *extra, struct words *options, struct 
             return -1;
         size_t length = strcspn(text, "= \t\n");
         if (!text_starts_with(text, "--") || length == 2 || isspace((unsigned char)text[length]))
-            return config_error(item, err, "wants --NAME or --NAME=VALUE, not '%.100s'", text);
+            return config_error(item, err, "expected --NAME or --NAME=VALUE, not '%.100s'", text);
         if (refuse_taken(item, text + 2, length - 2, err) < 0)
             return -1;
         words_add(options, "%s", text);
@@ -250,7 +252,7 @@ static int add_option(const struct config *node, struct words *options, struct e
         return 0;
     }
     if (node->kind == CONFIG_MAP)
-        return config_error(node, err, "wants a value, not a mapping");
+        return config_error(node, err, "expected a value, not a mapping");
     add_valued(node, options);
     return 0;
 }
@@ -269,7 +271,8 @@ int sbatch_add_options(const struct job *job, struct allocation allocation, stru
             return -1;
     /* B: is the batch script alone, which passes the signal on through whichever launcher. */
     if (job->signal && config_find(slurm, "signal"))
-        return config_error(config_find(slurm, "signal"), err, "the job's own `signal` sets it");
+        return config_error(config_find(slurm, "signal"), err,
+                            "the top-level key `signal` already sets this; remove one of them");
     if (job->signal)
         words_add(options, "--signal=B:%s@%" PRId64, job->signal == SIGUSR1 ? "USR1" : "USR2",
                   job->signal_before_s);

@@ -95,8 +95,8 @@ static int add_step(struct job *job, const struct config *node, struct error *er
     size_t length = strspn(node->key, RUN_NAME_CHARACTERS);
     bool shared = false;
     if (!length || node->key[length] || length > LONGEST_NAME)
-        return config_error(node, err,
-                            "a step's name has up to %d letters, digits and - _ + =", LONGEST_NAME);
+        return config_error(
+            node, err, "a step's name may have up to %d letters, digits and - _ + =", LONGEST_NAME);
     if (keys_check_step(node, err) < 0 ||
         config_boolean(config_find(node, "shared"), &shared, err) < 0)
         return -1;
@@ -153,7 +153,7 @@ static int add_steps(struct job *job, const struct config *steps, struct error *
     for (size_t i = 0; i < COUNT_OF(own); i++)
         if (config_find(job->config, own[i]))
             return config_error(config_find(job->config, own[i]), err,
-                                "cannot go with `steps`; give it to a step");
+                                "cannot be used with `steps`; give it to a step");
     if (steps->count > MOST_STEPS)
         return config_error(steps, err, "more than the limit of %d steps", MOST_STEPS);
     for (size_t i = 0; steps->kind == CONFIG_MAP && i < steps->count; i++)

@@ -93,7 +93,9 @@ static int add_axis(struct config *grid, const char *name, const struct config *
          (!is_range && (strcmp(name, "steps") == 0 || text_starts_with(name, "steps.")))))
         return add_group(grid, name, axis, err);
     if (text_is_among(name, SWEEP_KEYS) || text_is_among(name, FIXED_KEYS))
-        return config_error(axis, err, "is the same for all cases; give the value another name");
+        return config_error(axis, err,
+                            "this key must be the same for all cases, so it cannot be swept; give "
+                            "the value another name");
     config_put(grid, name, config_create(CONFIG_LIST, axis->file, axis->line));
     struct config *values = config_child(grid, name);
     if (axis->kind == CONFIG_MAP)
@@ -101,7 +103,7 @@ static int add_axis(struct config *grid, const char *name, const struct config *
     for (size_t i = 0; i < config_length(axis); i++) {
         const struct config *value = config_item(axis, i);
         if (value->kind == CONFIG_MAP)
-            return config_error(value, err, "a value is text or a list, not a mapping");
+            return config_error(value, err, "a value must be text or a list, not a mapping");
         config_append(values, config_copy(value));
     }
     return values->count ? 0 : config_error(axis, err, "has no values");
@@ -126,7 +128,7 @@ static int add_grid(struct sweep *sweep, const struct config *axes, struct error
 {
     const struct config *place = axes ? axes : sweep->config;
     if (axes && (axes->kind != CONFIG_MAP || !axes->count))
-        return config_error(axes, err, "wants NAME: [VALUE, ...], or a list of such mappings");
+        return config_error(axes, err, "expected NAME: [VALUE, ...], or a list of such mappings");
     struct config *grid = config_create(CONFIG_MAP, place->file, place->line);
     sweep->grid_starts[sweep->grids->count] = sweep->count;
     config_append(sweep->grids, grid);
@@ -243,7 +245,7 @@ static int check_axis(const struct sweep *sweep, const struct config *axis,
                                 wanted);
     }
     char *place = config_place(axis);
-    warnx("%s: nothing uses {%s}, so its values only repeat the run", place, axis->key);
+    warnx("%s: nothing uses {%s}, so each of its values gives the same run", place, axis->key);
     free(place);
     return 0;
 }

@@ -65,7 +65,7 @@ static int wait_for_queue(struct follower *follower, struct error *err)
         if (queued > 0)
             answered = asked;
         else if (asked - answered > TIMEOUT_S)
-            return error_prefix(err, "gave up waiting, though the job may go on");
+            return error_prefix(err, "gave up waiting, but the job may still be running");
     }
 }
 

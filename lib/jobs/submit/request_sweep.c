@@ -91,7 +91,7 @@ static void describe_survey(const struct plan *plan)
                                                             : " (keep_finished=true prevents that)",
               plan->sweep->folder);
     if (progress->to_judge.range_count)
-        warnx("`results` has changed; %s them from what the finished cases have left",
+        warnx("`results` has changed; %s the results from the files of the finished cases",
               plan->request->mode == DRY_RUN ? "run-job would take" : "taking");
     if (progress->finished || progress->under_way)
         warnx("%s: of %zu cases, %zu are finished, %zu under way and %lld to run%s",
@@ -230,7 +230,8 @@ static int submit(struct plan *plan, const char *script, struct error *err)
     for (size_t i = 0; i < plan->arrays.count && result == 0; i++)
         result = submit_array(plan, &plan->arrays.items[i], script, logs, err);
     if (result == 0)
-        warnx("the cases are in %s; collect-job on that shows how they stand", plan->sweep->folder);
+        warnx("the cases are in %s; to see their progress, run collect-job on that folder",
+              plan->sweep->folder);
     free(logs);
     return result;
 }
@@ -264,8 +265,8 @@ static int carry_out(struct plan *plan, struct error *err)
     const struct request *request = plan->request;
     const struct progress *progress = &plan->progress;
     if (request->run)
-        return error_set(err, "--run names one run; the folder of a sweep, or of a job with steps "
-                              "or results, is named by its `name`");
+        return error_set(err, "--run cannot be used for a sweep, or for a job with steps or "
+                              "results; set `name` to name its folder");
     if (request->mode == SUBMIT)
         slurm_leave_parent_job();
     if (sweep_check_names(plan->sweep, err) < 0 || survey(plan, err) < 0)

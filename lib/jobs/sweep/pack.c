@@ -194,7 +194,7 @@ int pack_run(const struct progress *progress, size_t at_once, struct error *err)
     struct pack pack = {.progress = progress, .at_once = at_once};
     struct error ignored;
     if (!process_can_find("parallel"))
-        return error_set(err, "running a sweep here takes GNU parallel, which is not on PATH");
+        return error_set(err, "running a sweep here needs GNU parallel, which is not on PATH");
     job_signals_hold();
     share_machine(MAX(1, MIN(at_once, (size_t)rankset_size(&progress->remain))));
     int result = progress_prepare(progress, err);

@@ -51,8 +51,8 @@ static void find_problem_names(struct case_table *table, const json_t *layout, s
             words_add(names, "%s", name);
         if (follows && !table->weak)
             words_add(&table->notes,
-                      "%s changes with the cores, so there is no speed-up to give. If it keeps the "
-                      "work of each core the same, add `scaling: weak`.",
+                      "%s changes with the number of cores, so no speedup can be computed. If it "
+                      "keeps the work per core the same, add `scaling: weak`.",
                       name);
     }
 }

@@ -52,8 +52,8 @@ static void act_on_stall(struct node *node, const struct heartbeats *beats, doub
     char *ranks = describe_stall(beats);
     node_say(node, "the job has stalled: no rank has made progress for %s (%s). %s %s",
              text_seconds(stall_s).text, ranks,
-             hung ? "Ending it; the stacks are in"
-                  : "It is left running; to see where it is: pause-ranks",
+             hung ? "Ending the job; the stacks are in"
+                  : "The job is left running; to see where its ranks are, run: pause-ranks",
              settings->run.folder);
     free(ranks);
     int64_t request;

@@ -56,7 +56,7 @@ int console_open(struct console *console, bool terminal, const char *folder, int
     char name[64];
     snprintf(name, sizeof name, "rankwise-console-%d-%" PRIx64, getpid(), clock_ticks());
     if (open_ends(console, terminal) < 0 || (console->listener = handover_listen(name)) < 0)
-        return error_system(err, "cannot make a console");
+        return error_system(err, "cannot open a terminal for the debugger");
     struct utsname system;
     uname(&system);
     struct output output;
@@ -184,8 +184,8 @@ int console_join(const char *folder, int32_t rank, struct error *err)
     char byte;
     struct pollfd supervisor = {.fd = handover_connect(address.socket), .events = POLLIN};
     if (supervisor.fd < 0)
-        return error_set(err, errno == EACCES ? "rank %d is another user's" : "rank %d has ended",
-                         rank);
+        return error_set(
+            err, errno == EACCES ? "rank %d belongs to another user" : "rank %d has ended", rank);
     poll(&supervisor, 1, -1);
     int tool = handover_receive(supervisor.fd, &byte, sizeof byte);
     close(supervisor.fd);

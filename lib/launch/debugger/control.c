@@ -87,7 +87,7 @@ static int take_arguments(struct control *control, const char *text, struct erro
 static int parse_run(struct parser *parser, const char *word, const char *rest, struct error *err)
 {
     if (parser->control->runs && !parser->depth)
-        return error_set(err, "a rank can be started only once; use 'cont' to go on");
+        return error_set(err, "a rank can be started only once; use 'cont' to continue");
     parser->control->runs = true;
     if (*rest && take_arguments(parser->control, rest, err) < 0)
         return -1;

@@ -25,20 +25,23 @@ static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "Debugging:", 1},
     {"ranks", 'r', "SET", 0, "The ranks to debug, such as 0,4-7 or all", 0},
     {"control", 'x', "FILE", 0,
-     "Commands in gdb's language or dbx's; or one of ours: crash (the default), fpe, breakpoint, "
-     "watchpoint",
+     "A file of gdb or dbx commands, or the name of a built-in one: crash (the default), fpe, "
+     "breakpoint or watchpoint",
      0},
     {"debugger", KEY_DEBUGGER, "COMMAND", 0,
-     "Another gdb, such as cuda-gdb; or dbx, which gets the control file untouched", 0},
+     "Use this debugger: another gdb, such as cuda-gdb, or dbx, which gets the control file "
+     "unchanged",
+     0},
     {"interactive", KEY_INTERACTIVE, NULL, 0, "Give each chosen rank a gdb in a tmux pane", 0},
-    {"gdbserver", KEY_GDBSERVER, NULL, 0, "Have each chosen rank wait for a debugger of yours", 0},
+    {"gdbserver", KEY_GDBSERVER, NULL, 0,
+     "Make each chosen rank wait until your own debugger connects", 0},
     {"connect", KEY_CONNECT, "RUN", 0,
-     "Join the ranks of a run that was started with --interactive or --gdbserver", 0},
+     "Connect to the ranks of a run that was started with --interactive or --gdbserver", 0},
     {"tool", KEY_TOOL, "TOOL", 0,
      "gdb (the default), Valgrind's memcheck or callgrind, or CUDA's compute-sanitizer", 0},
     {"gpu-sync", KEY_GPU_SYNC, NULL, 0,
-     "Have each CUDA launch wait for its kernel, so that the one that fails is named", 0},
-    {"only", KEY_ONLY, "NAME", 0, "Have callgrind instrument this zone or region alone", 0},
+     "Wait for each CUDA kernel to finish, so that the verdict can name the one that fails", 0},
+    {"only", KEY_ONLY, "NAME", 0, "Make callgrind measure only this zone or region", 0},
     {"tool-arg", KEY_TOOL_ARG, "ARG", 0, "Give the tool this argument; may be repeated", 0},
     {0},
 };
@@ -60,7 +63,7 @@ static void check_together(struct argp_state *state)
     if (!plan->ranks.range_count)
         argp_error(state, "say which ranks to debug, as in --ranks 0,1");
     if (plan->only && plan->tool != TOOL_CALLGRIND)
-        argp_error(state, "--only goes with --tool callgrind");
+        argp_error(state, "--only needs --tool callgrind");
     if (plan->control_path && !reads_control)
         argp_error(state, "this tool takes no control file");
 }

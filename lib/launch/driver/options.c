@@ -44,56 +44,67 @@ enum {
 static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "Starting the ranks:", 10},
     {"np", 'n', "RANKS", 0,
-     "Start this many (default: the allocation's tasks, or as few as will do)", 0},
+     "Start this many ranks (default: the number of tasks in the allocation, or else as few as "
+     "possible)",
+     0},
     {"launcher", KEY_LAUNCHER, "COMMAND", 0,
-     "Start them with this (default: srun in an allocation, otherwise mpirun); none runs one "
-     "process here",
+     "Start the ranks with this command (default: srun in an allocation, otherwise mpirun); 'none' "
+     "runs one process directly",
      0},
     {"launcher-arg", KEY_LAUNCHER_ARG, "ARG", 0, "Give the launcher this argument; may be repeated",
      0},
-    {"mpi", KEY_MPI, "FAMILY", 0, "The program's MPI, openmpi or mpich, where a script hides it",
-     0},
+    {"mpi", KEY_MPI, "FAMILY", 0,
+     "Which MPI the program uses, openmpi or mpich; needed only if it is a script", 0},
     {"check", KEY_CHECK, NULL, 0, "Check the options and start nothing", 0},
 
     {NULL, 0, NULL, 0, "Output:", 11},
     {"out", KEY_OUT, "DIR", 0, "Make the run's folder in DIR (default: out)", 0},
-    {"run", KEY_RUN, "NAME", 0, "Name the run; a name that is taken becomes NAME-2", 0},
+    {"run", KEY_RUN, "NAME", 0, "Name the run; if NAME is in use, the run is called NAME-2", 0},
     {"split-output", KEY_SPLIT_OUTPUT, NULL, 0,
      "Send each rank's output to RANK.stdout and RANK.stderr in the run's folder", 0},
     {"share", KEY_SHARE, NULL, 0,
      "Let your group read the run's folder, which is otherwise private", 0},
-    {"no-collect", KEY_NO_COLLECT, NULL, 0, "Do not end with the verdict and the report", 0},
+    {"no-collect", KEY_NO_COLLECT, NULL, 0,
+     "Do not print the verdict or write the report at the end", 0},
 
     {NULL, 0, NULL, 0, "Crashes and hangs:", 12},
     {"hang-timeout", KEY_HANG_TIMEOUT, "SECONDS", 0,
-     "End the job, with status 124, once a rank waits in MPI and none has made progress for this "
-     "long",
+     "End the job, with status 124, if a rank is waiting in MPI and no rank has made progress for "
+     "this long",
      0},
     {"stall-note", KEY_STALL_NOTE, "SECONDS", 0,
-     "Report such a stall in the log after this long (default: 60)", 0},
+     "Print a note in the log if no rank has made progress for this long (default: 60)", 0},
     {"trap-fpe", KEY_TRAP_FPE, "KINDS", OPTION_ARG_OPTIONAL,
-     "Stop at the first floating-point exception: invalid,zero,overflow (default: all)", 0},
+     "Stop at the first floating-point exception; KINDS is a list from invalid,zero,overflow "
+     "(default: all three)",
+     0},
     {"init-snan", KEY_INIT_SNAN, NULL, 0,
-     "Fill fresh heap memory with signalling NaNs, and trap their use", 0},
+     "Fill newly allocated memory with signalling NaNs, and stop when one is used", 0},
     {"guard-heap", KEY_GUARD_HEAP, NULL, 0,
      "Stop at the instruction that overruns a heap block, or uses a freed one", 0},
     {"check-mpi", KEY_CHECK_MPI, NULL, 0,
      "Also check MPI's types, buffers and one-sided calls, and look for hidden deadlocks and races",
      0},
-    {"core", KEY_CORE, NULL, 0, "Raise the limit on core files as far as it goes", 0},
-    {"keep-going", KEY_KEEP_GOING, NULL, 0,
-     "Leave it to the launcher whether a failed rank ends the job", 0},
-    {"print-ranks", KEY_PRINT_RANKS, "SET", 0, "Only these ranks print through rankwise_debug.h",
+    {"core", KEY_CORE, NULL, 0, "Allow core files, up to the largest size that the system permits",
      0},
+    {"keep-going", KEY_KEEP_GOING, NULL, 0,
+     "Do not end the job when a rank fails; the launcher may still do so", 0},
+    {"print-ranks", KEY_PRINT_RANKS, "SET", 0, "Let rankwise_print write only on these ranks", 0},
 
     {NULL, 0, NULL, 0, "Recording:", 13},
-    {"sample-hz", KEY_SAMPLE_HZ, "RATE", 0, "Sample stacks this often; 0 for never", 0},
+    {"sample-hz", KEY_SAMPLE_HZ, "RATE", 0,
+     "Sample each thread's stack this many times a second; 0 turns sampling off", 0},
     {"trace", KEY_TRACE, "MB", OPTION_ARG_OPTIONAL,
-     "Record a timeline, of at most MB a rank (default: 64)", 0},
-    {"tracy", KEY_TRACY, "SET", 0, "Stream these ranks to Tracy's viewer, if built with it", 0},
-    {"tracy-port", KEY_TRACY_PORT, "PORT", 0, "The first of their ports, on loopback", 0},
+     "Record a timeline, of at most MB megabytes per rank (default: 64)", 0},
+    {"tracy", KEY_TRACY, "SET", 0,
+     "Stream these ranks to Tracy's viewer, if Rankwise was built with Tracy", 0},
+    {"tracy-port", KEY_TRACY_PORT, "PORT", 0,
+     "The port, on localhost, of the first of those ranks (default: 8086)", 0},
     {"gpu", KEY_GPU, NULL, 0, "Record CUDA kernels and copies, and each GPU's use", 0},
-    {"no-profile", KEY_NO_PROFILE, NULL, 0, "Load nothing into the program", 0},
+    {"no-profile", KEY_NO_PROFILE, NULL, 0,
+     "Do not load Rankwise's library into the program; only its exit status, time and memory are "
+     "recorded",
+     0},
 
     {"launch-key", KEY_LAUNCH, "KEY", OPTION_HIDDEN, NULL, 0},
     {0},
@@ -131,7 +142,7 @@ static void parse_ranks(struct argp_state *state, const char *option, const char
     for (const char *cursor = text; (found = rank_list_next(&cursor, &range)) > 0;)
         continue;
     if (found < 0)
-        argp_error(state, "%s wants ranks like 0,4-7 or all, not '%s'", option, text);
+        argp_error(state, "%s needs ranks like 0,4-7 or all, not '%s'", option, text);
     add_setting(state->input, setting, text);
 }
 
@@ -147,8 +158,10 @@ static void take_program(struct argp_state *state)
 
     const char *name = basename(launch->program[0]);
     if (launcher_is_named(name))
-        argp_error(state, "%s goes first: %s [ITS OPTIONS] %s PROGRAM; or leave it out and give -n",
-                   name, name, state->name);
+        argp_error(
+            state,
+            "%s must come first, as in %s [ITS OPTIONS] %s PROGRAM; or leave it out and give -n",
+            name, name, state->name);
 }
 
 static error_t parse_recording_option(int key, const char *arg, struct argp_state *state)
@@ -214,7 +227,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         return 0;
     case KEY_LAUNCHER:
         if (!arg[strspn(arg, " \t")])
-            argp_error(state, "--launcher wants a command");
+            argp_error(state, "--launcher needs a command");
         launch->launcher = arg;
         return 0;
     case KEY_LAUNCHER_ARG:
@@ -231,7 +244,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
         return 0;
     case KEY_RUN:
         if (!run_name_is_valid(arg))
-            argp_error(state, "--run wants up to 96 letters, digits and -_+=, not '%s'", arg);
+            argp_error(state, "--run needs up to 96 letters, digits and -_+=, not '%s'", arg);
         launch->run = arg;
         return 0;
     case KEY_SPLIT_OUTPUT:

@@ -59,8 +59,8 @@ double link_send_news(struct rank *rank)
     }
     if (is_held && now >= rank->give_up_at) {
         if (rank->agent_pid > 0 || rank->news.status)
-            warnx("rank %d ends without waiting to be saved: %s does not answer", rank->news.rank,
-                  rank->run.folder);
+            warnx("rank %d is ending before its profile is saved, because %s does not answer",
+                  rank->news.rank, rank->run.folder);
         hang_up(rank);
         return INFINITY;
     }

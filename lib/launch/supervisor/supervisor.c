@@ -63,7 +63,7 @@ static bool hear_caller(struct rank *rank, struct caller *caller)
         return errno == EAGAIN || (caller->held = rank_note_failing(rank));
     if (recordings_add(&rank->recordings, fd) < 0)
         warnx("rank %d is not recorded: %s", rank->news.rank,
-              errno == EPROTO ? "it has the runtime of another release of Rankwise"
+              errno == EPROTO ? "it loaded the library of another release of Rankwise"
                               : strerror(errno));
     return false;
 }

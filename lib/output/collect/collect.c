@@ -56,8 +56,8 @@ static int judge(struct judged *run, const char *folder, const struct collect_op
     json_decref(stored);
     if (!run->is_stored)
         return 0;
-    json_t *notes = json_pack(
-        "[s]", "profiles have been damaged or lost, so this is the verdict that was stored before");
+    json_t *notes = json_pack("[s]", "some profiles have been damaged or lost since the run was "
+                                     "collected, so this is the verdict that was stored then");
     for (size_t i = 0; i < verdict->evidence.gap_count; i++)
         json_array_append_new(notes, json_text(verdict->notes[i]));
     json_object_set_new(run->summary, "notes", notes);

@@ -237,7 +237,7 @@ static int put_trace(struct writer *writer, const struct run_files *run, struct 
     if (writer->dropped) {
         char *ranks = rankset_phrase(&writer->cut_ranks);
         warnx("the trace filled up on %s, and %" PRIu64
-              " later events were dropped; raise the cap with --trace=MB",
+              " later events were dropped; raise the limit with --trace=MB",
               ranks, writer->dropped);
         free(ranks);
     }

@@ -110,7 +110,7 @@ size_t overview_print(FILE *out, const struct overview *overview, const char *ru
         else
             odd += overview->rows[i].reason != NULL;
     if (skip + shown < overview->row_count)
-        print_line(out, width, "   and %zu more, of which %zu stand out",
+        print_line(out, width, "   and %zu more, of which %zu differ from the rest",
                    overview->row_count - skip - shown, odd);
     return shown;
 }

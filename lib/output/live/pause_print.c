@@ -13,7 +13,8 @@ void snapshot_warn(const struct snapshot *snapshot)
         warnx("%s", snapshot->refusals.items[i]);
     if (snapshot->unanswered.range_count) {
         char *ranks = rankset_phrase(&snapshot->unanswered);
-        warnx("no answer from %s; what is shown of them is from their last save", ranks);
+        warnx("no answer from %s; their stacks are from the last time that the profile was saved",
+              ranks);
         free(ranks);
     }
 }

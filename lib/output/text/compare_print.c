@@ -113,8 +113,8 @@ static void print_difference(FILE *out, const struct compared_run *old,
 static void print_scaling(FILE *out, const struct run_comparison *comparison)
 {
     print_line(out, "%s; times are the slowest rank's, without MPI's start and end",
-               comparison->mode == COMPARE_WEAK ? "Weak scaling (the same work a core)"
-                                                : "Strong scaling (the same work in all)");
+               comparison->mode == COMPARE_WEAK ? "Weak scaling (the same work per core)"
+                                                : "Strong scaling (the same total work)");
     print_line(out, "\n%7s %7s %10s %8s %11s %7s %7s %10s %10s  Run", "Ranks", "Cores", "Time",
                "Speedup", "Efficiency", "MPI", "I/O", "Imbalance", "Memory");
     for (size_t i = 0; i < comparison->run_count; i++) {

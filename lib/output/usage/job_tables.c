@@ -168,8 +168,8 @@ static int write_page(FILE *out, const struct job_view *view, const char *totals
         free(title);
     }
     html_section(out, "jobs", "Jobs",
-                 "A run that failed lost all its core-hours, and one that ended well the part that "
-                 "it did not use efficiently.");
+                 "All core-hours of a failed run count as lost. For a run that ended well, only "
+                 "the part that it did not use efficiently counts.");
     html_put_table(out, job_table(view, MOST_JOBS), NULL);
     html_end_section(out);
     html_notes(out, view->skipped->items, MIN(view->skipped->count, HTML_MOST_ROWS));

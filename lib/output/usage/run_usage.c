@@ -114,7 +114,7 @@ static int write_both(struct usage *usage, const char *folder, struct error *err
     int result = usage_write(folder, usage, err);
     struct error trouble;
     if (result == 0 && sends && usage_send_to_site(site, usage, &trouble) < 0)
-        warnx("the site was sent no summary: %s", trouble.text);
+        warnx("the summary could not be sent to the site's folder: %s", trouble.text);
     free(name);
     return result;
 }
@@ -217,11 +217,11 @@ char *run_usage_advise(const char *folder)
         advise_memory(list.rows, &uses, &lines);
     }
     char *used = words_join(&uses, ", and "), *change = words_join(&lines, " and ");
-    char *advice =
-        lines.count ? xasprintf("Up to here the job has used %s. Unless a later step needs more, "
-                                "%s would do, and would start sooner.",
-                                used, change)
-                    : NULL;
+    char *advice = lines.count
+                       ? xasprintf("So far the job has used %s. Unless a later step needs more, %s "
+                                   "would be enough, and the job would start sooner.",
+                                   used, change)
+                       : NULL;
     free(used);
     free(change);
     words_clear(&uses);

@@ -40,9 +40,10 @@ const char *backtraces_remark(const struct backtraces *all, size_t index)
     if (all->is_full && index-- == 0)
         return "there were too many traces to keep, so the later ones are left out";
     if (all->borrowed_lines && index-- == 0)
-        return "these lines are the ones that AMReX wrote; a caller's can be one statement late";
+        return "these source lines are the ones that AMReX wrote; the line of a caller may be one "
+               "statement after the call";
     if (all->lacks_program && index-- == 0)
-        return "gfortran gave bare addresses (for names, give the program with --exe; for lines, "
-               "build with -g)";
+        return "gfortran printed only addresses (to get function names, give the program with "
+               "--exe; to get source lines, build with -g)";
     return symbols_remark(all->symbols, index);
 }

@@ -12,41 +12,43 @@ static const char same_collectives[] =
     "all ranks of a communicator must make the same collective calls, in the same order and with "
     "the same root: look for a branch, a loop count or an early return that differs between ranks";
 static const char check_arguments[] =
-    "check that all ranks give the call matching counts, datatypes and tags. If they do, it may "
-    "only be slow, or held up by the network or a file system";
+    "check that all ranks give the call matching counts, datatypes and tags. If they do, the call "
+    "may just be slow, or delayed by the network or a file system";
 static const char no_more_calls[] =
-    "the awaited rank makes no more calls: check that each send has its receive, that no rank "
-    "leaves a loop early, and that no node was lost";
+    "the rank that the others wait for will make no more MPI calls: check that each send has its "
+    "receive, that no rank leaves a loop early, and that no node was lost";
 
 static const struct {
     const char *opening, *advice;
 } kinds[HANG_KIND_COUNT] = {
     [HANG_NONE] = {"no rank is stuck in MPI", NULL},
     [HANG_NO_MPI] = {"no MPI call was recorded", NULL},
-    [HANG_UNBLOCKED] = {"no rank holds up another, but ", NULL},
-    [HANG_INSIDE_COLLECTIVE] = {"a collective has not ended, though all its members began it: ",
-                                check_arguments},
+    [HANG_UNBLOCKED] = {"no rank is blocking another, but ", NULL},
+    [HANG_INSIDE_COLLECTIVE] =
+        {"a collective has not finished, although all its ranks have entered it: ",
+         check_arguments},
     [HANG_INSIDE_CALL] = {"a call has not returned: ", check_arguments},
     [HANG_STRAGGLER] = {"straggler: ", NULL},
-    [HANG_DEADLOCK] = {"deadlock: ",
-                       "each rank in the cycle waits for another to go first: make the calls in "
-                       "the same order on all of them. For an exchange, use MPI_Sendrecv, or post "
-                       "MPI_Irecv before sending, since a large MPI_Send waits for its receive"},
+    [HANG_DEADLOCK] =
+        {"deadlock: ",
+         "each rank in the cycle waits for another to go first: make the calls in the same order "
+         "on all of them. For an exchange, use MPI_Sendrecv, or post MPI_Irecv before sending, "
+         "because MPI_Send of a large message waits until it is received"},
     [HANG_COLLECTIVES_DIFFER] = {"collectives do not match: ", same_collectives},
     [HANG_COLLECTIVE_SKIPPED] = {"deadlock over a skipped collective: ", same_collectives},
     [HANG_UNMATCHED] = {"deadlock over an unmatched call: ",
-                        "the awaited rank went on to the collective without making the matching "
-                        "call: check the peer, the tag and the number of messages on both sides, "
-                        "and that none is meant to be matched only after the collective"},
+                        "one rank entered the collective without making the call that another is "
+                        "waiting for: check the peer, the tag and the number of messages on both "
+                        "sides, and that no message is sent or received only after the collective"},
     [HANG_TAG] = {"a tag does not match: ",
-                  "give the send and the receive the same tag, or receive with MPI_ANY_TAG; a tag "
-                  "made from a direction or a rank must be the sender's on both sides"},
+                  "give the send and the receive the same tag, or receive with MPI_ANY_TAG; if the "
+                  "tag is computed from a direction or a rank, both sides must use the sender's"},
     [HANG_COMMUNICATOR] = {"a communicator does not match: ",
                            "give the send and the receive the same communicator: a copy made by "
-                           "MPI_Comm_dup or MPI_Cart_create is another one"},
+                           "MPI_Comm_dup or MPI_Cart_create is a different communicator"},
     [HANG_LOCK] = {"a lock is not released: ",
                    "call MPI_Win_unlock before waiting for ranks that need the same lock: look for "
-                   "a branch or an early return that passes it by"},
+                   "a branch or an early return that skips it"},
     [HANG_DESERTED] = {"a wait that cannot end: ", no_more_calls},
     [HANG_MISSING] = {"a rank is missing: ", no_more_calls},
 };
@@ -55,8 +57,8 @@ char *hang_advice(const struct hang *hang)
 {
     int32_t rank = rankset_next(&hang->at_fault, -1);
     if (hang->kind == HANG_STRAGGLER)
-        return xasprintf("rank %d is either slow or in a loop that cannot end; for the values of "
-                         "its variables, run it under debug-ranks --ranks %d with --hang-timeout",
+        return xasprintf("rank %d is either slow or in a loop that cannot end; to see its "
+                         "variables, run the job under debug-ranks --ranks %d with --hang-timeout",
                          rank, rank);
     return kinds[hang->kind].advice ? xstrdup(kinds[hang->kind].advice) : NULL;
 }
@@ -195,7 +197,7 @@ char *hang_sentence(const struct hang *hang)
     if (hang->message.exists)
         put_message(out, hang->kind, &hang->message);
     if (hang->unknown_peers_call)
-        fprintf(out, "; it is not known which ranks %s needs, so some of these may be blameless",
+        fprintf(out, "; it is not known which ranks %s needs, so some of these may not be at fault",
                 mpi_call_info(hang->unknown_peers_call)->name);
     if (hang->lacks_requests)
         fputs("; not all open requests were recorded, so ranks may wait for others too", out);

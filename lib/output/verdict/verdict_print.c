@@ -40,7 +40,7 @@ static void print_values(FILE *out, const struct frame_values *values)
     if (shown > MOST_VARIABLES)
         fprintf(out, "  ... and %zu more\n", shown - MOST_VARIABLES);
     if (lost)
-        fprintf(out, "  (%zu optimised away; a build with -O0 keeps them)\n", lost);
+        fprintf(out, "  (%zu optimised away; build with -O0 to see them)\n", lost);
 }
 
 static void print_stacks(FILE *out, const struct verdict *verdict)

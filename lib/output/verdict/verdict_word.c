@@ -50,9 +50,10 @@ static void word_rule(struct verdict *verdict, enum rule rule)
 
 void verdict_word(struct verdict *verdict)
 {
-    static const char *const openings[] = {[GAP_STALE] = "this is as of the last save: ",
-                                           [GAP_LEFT_OUT] = "left out ",
-                                           [GAP_OTHER] = ""};
+    static const char *const openings[] = {
+        [GAP_STALE] = "this is from the last time that the profile was saved: ",
+        [GAP_LEFT_OUT] = "left out ",
+        [GAP_OTHER] = ""};
     const struct evidence *evidence = &verdict->evidence;
     for (size_t i = 0; i < evidence->gap_count; i++)
         *APPEND(verdict->notes, verdict->note_count) =

@@ -16,16 +16,17 @@
 void word_sigkill(const struct wording *wording)
 {
     wording_find(wording, "killed",
-                 "SIGKILL most often means that memory ran out on %s: ask for more, or run fewer "
-                 "ranks on each node",
+                 "SIGKILL most often means that memory ran out on %s: ask for more memory, or run "
+                 "fewer ranks on each node",
                  wording->ruling->ending->host);
 }
 
 void word_mpi_start(const struct wording *wording)
 {
-    wording_find(wording, "next_step",
-                 "MPI could not start. After srun, it may need --mpi=pmix or another from srun "
-                 "--mpi=list; profile-ranks chooses one if it starts the ranks");
+    wording_find(
+        wording, "next_step",
+        "MPI could not start. If you use srun, give it --mpi=pmix, or another type that srun "
+        "--mpi=list shows. Or let profile-ranks start the ranks, and it chooses the type");
 }
 
 void word_illegal_instruction(const struct wording *wording)
@@ -35,8 +36,9 @@ void word_illegal_instruction(const struct wording *wording)
     const char *module = stack && stack->count ? stack->frames[0].frame.module : NULL;
     if (strstr(first->backtrace->cause, "trap")) {
         wording_find(wording, "next_step",
-                     "a compiler puts a trap where the code cannot go on, such as the end of a "
-                     "function that returns no value, or a null pointer: build with -Wall");
+                     "the compiler inserts a trap instruction where the code's behaviour is "
+                     "undefined, as for a missing return statement or the use of a null pointer: "
+                     "build with -Wall to find it");
         return;
     }
     wording_cause(
@@ -44,15 +46,17 @@ void word_illegal_instruction(const struct wording *wording)
         "SIGILL: an illegal instruction, most likely because %s was built for another processor",
         module ? basename(module) : "the program");
     wording_find(wording, "wrong_processor",
-                 "use a build for the processor of %s: rebuild there, or without -march=native, "
-                 "-xHost and the like, or ask for the kind of node that it was built on",
+                 "use a build for the processor of %s: rebuild the program on that node, or "
+                 "rebuild it without options such as -march=native and -xHost, or run on the kind "
+                 "of node that it was built on",
                  first->host && *first->host ? first->host : "that node");
 }
 
 void word_stack_overflow(const struct wording *wording)
 {
     wording_find(wording, "stack_overflow",
-                 "unless a recursion is endless, move large local arrays to the heap, or raise %s",
+                 "look for an endless recursion; if there is none, move large local arrays to the "
+                 "heap, or raise %s",
                  verdict_first(wording->verdict)->backtrace->thread ? "OMP_STACKSIZE"
                                                                     : "ulimit -s");
 }
@@ -67,7 +71,7 @@ void word_heap_damaged(const struct wording *wording)
     wording_cause(
         wording, "%s: %s", what ? what : "a crash in the allocator",
         is_bad_free
-            ? "this block was freed before or is not the heap's, or the heap was damaged earlier"
+            ? "this block was already freed or never allocated, or the heap was damaged earlier"
             : "the heap was most likely damaged earlier, and this line only noticed it");
     wording_find(wording, "heap_damaged",
                  "look for a write past the end of an array, or a use after free. To find where, "
@@ -79,15 +83,15 @@ void word_heap_damaged(const struct wording *wording)
 void word_try_debugger(const struct wording *wording)
 {
     wording_find(wording, "next_step",
-                 "for the values of its variables, run it under debug-ranks --ranks %d",
+                 "to see its variables, run the job under debug-ranks --ranks %d",
                  wording->verdict->first_rank);
 }
 
 void word_no_runtime(const struct wording *wording)
 {
     wording_note(wording,
-                 "rank %d never loaded the runtime, so it has no stack: it is a script, is linked "
-                 "statically, or did not start",
+                 "rank %d never loaded Rankwise's library, so its stack is not known: the program "
+                 "is a script, is linked statically, or did not start",
                  wording->verdict->first_rank);
 }
 
@@ -96,8 +100,8 @@ void word_clock_order(const struct wording *wording)
     const struct ending *first = wording->evidence->first, *rival = wording->ruling->ending;
     int64_t gap_ns = llabs(order_time_of(rival) - order_time_of(first));
     wording_note(wording,
-                 "rank %d failed within %s of rank %d, going by the clocks of %s and %s; if those "
-                 "disagree, it may have been the first",
+                 "rank %d failed within %s of rank %d, according to the clocks of %s and %s; if "
+                 "these clocks differ, it may have failed first",
                  rival->rank, text_seconds((double)gap_ns / 1e9).text, first->rank, rival->host,
                  first->host);
 }
@@ -120,20 +124,20 @@ static void tell_crash(const struct wording *wording, const char *kind, const ch
     const struct ending *ending = wording->ruling->ending;
     const struct frame *where = stack_where(&ending->backtrace->group->stack);
     char *place = where ? frame_phrase(where) : xstrdup("a library");
-    wording_find(wording, kind, "rank %d met %s in %s, %s", ending->rank, ending->backtrace->cause,
+    wording_find(wording, kind, "rank %d got %s in %s, %s", ending->rank, ending->backtrace->cause,
                  place, circumstance);
     free(place);
 }
 
 void word_handled_signal(const struct wording *wording)
 {
-    tell_crash(wording, "handled_signal", "and went on to exit with status 0");
+    tell_crash(wording, "handled_signal", "but then exited with status 0");
 }
 
 void word_survived_signal(const struct wording *wording)
 {
     const struct ending *ending = wording->ruling->ending;
-    wording_note(wording, "rank %d was sent %s, and went on to exit with status 0", ending->rank,
+    wording_note(wording, "rank %d was sent %s, but then exited with status 0", ending->rank,
                  signal_name(ending->stop.signal).text);
 }
 

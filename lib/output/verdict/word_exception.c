@@ -25,7 +25,7 @@ void word_exception(const struct wording *wording)
 {
     static const char *const states[] = {
         [THROWN_PAST] = "and had caught it",
-        [THROWN_UNWINDING] = "and the exception was still in flight, unwinding its stack",
+        [THROWN_UNWINDING] = "and the exception was still unwinding the stack",
         [THROWN_CAUGHT] = "and was still in the handler that caught it"};
     const struct ending *ending = wording->ruling->ending;
     const struct thrown *thrown = ending->thrown;

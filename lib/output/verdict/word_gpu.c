@@ -170,7 +170,7 @@ void word_gpu_wait(const struct wording *wording)
         fputs(wait->is_certain ? " for " : ", and had last started ", out);
         put_kernel(out, wait);
     } else {
-        fputs(", with no kernel known to be running", out);
+        fputs(", although no kernel is known to have been running", out);
     }
     fclose(out);
     set_subject(wording_find(wording, "gpu_wait", "%s", text), &found->ranks,

@@ -26,7 +26,7 @@ static void tell_cause(const struct wording *wording, const struct heard *heard)
         fprintf(wording->out, "; then %s", verdict->text);
     }
     if (heard->speaker && heard->speaker->rank != verdict->first_rank)
-        wording_detail(wording, "it was rank %d that printed this", heard->speaker->rank);
+        wording_detail(wording, "this message was printed by rank %d", heard->speaker->rank);
     explain(wording, heard->words);
 }
 
@@ -39,7 +39,8 @@ void word_last_words(const struct wording *wording)
         tell_cause(wording, heard);
     } else if (heard->bearing == BEARS_BEFORE && ending_has_crashed(first) &&
                first->backtrace->cause) {
-        wording_cause(wording, "%s, just after it said \"%.300s\"", first->backtrace->cause, text);
+        wording_cause(wording, "%s, just after it printed \"%.300s\"", first->backtrace->cause,
+                      text);
         explain(wording, heard->words);
     } else if (heard->speaker && (heard->bearing || (fault_of(first) && ending_gave_up(first)))) {
         wording_detail(wording, "rank %d %s \"%.300s\", %s before its end", first->rank,

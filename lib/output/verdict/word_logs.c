@@ -13,10 +13,11 @@ void word_outside(const struct wording *wording)
         fputs("the job was probably stopped from outside; no single rank is to blame",
               wording->out);
         wording_detail(wording,
-                       "its %zu traces give no cause, and are at unrelated places or idle in MPI",
+                       "its %zu stack traces give no cause, and show the ranks at unrelated places "
+                       "or waiting in MPI",
                        evidence->backtraces.count);
         wording_find(wording, "next_step",
-                     "look in the job's log for a time limit, a cancel or a lack of memory");
+                     "look in the job's log for a time limit, a cancellation or a lack of memory");
     } else {
         fprintf(wording->out, "%s; no rank is to blame", words->text);
         if (evidence->first && evidence->first->rank >= 0)

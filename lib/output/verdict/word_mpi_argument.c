@@ -52,12 +52,12 @@ static void tell_wrong(const struct wording *wording, const char *call,
     free(fault);
     if (has_overflowed(wrong) && !strstr(wrong->name, "tag"))
         wording_find(wording, "mpi_argument",
-                     "counts and displacements end at 2147483647: count in a larger datatype "
+                     "counts and displacements cannot exceed 2147483647: use a larger datatype "
                      "(MPI_Type_contiguous), send in pieces, or use MPI 4's calls that end in _c");
     else if (wrong->fault == ARGUMENT_NO_SUCH_RANK)
         wording_find(wording, "mpi_argument",
-                     "check how %s is worked out on the first and last rank, and how many ranks "
-                     "the program needs; MPI_PROC_NULL stands for no neighbour",
+                     "check how %s is computed on the first and last rank, and how many ranks the "
+                     "program needs; MPI_PROC_NULL stands for no neighbour",
                      wrong->name);
     else if (wrong->form == ARGUMENT_HANDLE)
         wording_find(wording, "mpi_argument",

@@ -193,7 +193,8 @@ int bins_count(struct bins *bins, struct conversion *conversion, int species, st
         .file = conversion->file, .species = species, .level_count = about->level_count};
     for (; bins->level_count > mesh->level_count; bins->level_count--)
         if (about->count_per_level[bins->level_count - 1])
-            conversion_remark(conversion, "the '%s' of finer levels are put on level %d",
+            conversion_remark(conversion,
+                              "the particles '%s' of finer levels are moved to level %d",
                               about->name, mesh->level_count - 1);
     for (int level = 0; level < mesh->level_count; level++)
         bins->counts[level] = xcalloc(mesh->levels[level].box_count, sizeof(int64_t));

@@ -53,9 +53,10 @@ static void remark_on_ratios(struct conversion *conversion)
     for (int level = 0; level + 1 < mesh->level_count; level++)
         for (int axis = 0; axis < mesh->dim; axis++)
             if (plotfile_ratio(mesh, level, axis) != plotfile_ratio(mesh, 0, 0))
-                conversion_remark(conversion,
-                                  "the file keeps the mixed refinement ratios, but yt "
-                                  "and ParaView suppose one; .npy or --max-level avoid that");
+                conversion_remark(
+                    conversion,
+                    "the file keeps the mixed refinement ratios, but yt and ParaView assume a "
+                    "single ratio; to avoid that, write .npy or use --max-level");
 }
 
 static bool has_thin_box(const struct plotfile_mesh *mesh)
@@ -91,10 +92,11 @@ static struct layout place_mesh(struct conversion *conversion)
             conversion,
             "the file keeps the index type, but other readers will show nodes as cells");
     if (mesh->level_count > 10)
-        conversion_remark(conversion, "yt misorders more than 10 levels");
+        conversion_remark(conversion,
+                          "yt puts the levels in the wrong order if there are more than 10");
     if (mesh->dim == 1 || has_thin_box(mesh))
-        conversion_remark(conversion, "ParaView's Chombo reader %s; .vtkhdf avoids that",
-                          mesh->dim == 1 ? "takes no 1D data"
+        conversion_remark(conversion, "ParaView's Chombo reader %s; to avoid that, write .vtkhdf",
+                          mesh->dim == 1 ? "cannot read 1D data"
                                          : "stretches boxes that are one cell thick");
     remark_on_ratios(conversion);
     return layout;

@@ -48,9 +48,8 @@ static char *column_name(struct conversion *conversion, const struct plotfile_sp
 {
     int dim = conversion->file->mesh.dim;
     if (strcmp(about->columns[column], "radius") == 0) {
-        conversion_remark(
-            conversion,
-            "yt has a particle_radius of its own, so there the component is particle_radius_");
+        conversion_remark(conversion, "yt defines particle_radius itself, so in yt your component "
+                                      "is called particle_radius_");
         return xstrdup("particle_radius_");
     }
     bool position = column >= PLOTFILE_POSITION_COLUMN && column < PLOTFILE_POSITION_COLUMN + dim;

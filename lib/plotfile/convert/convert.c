@@ -73,8 +73,9 @@ static int check_output(const char *input, const char *output, enum convert_form
     char *header = xasprintf("%s/Header", output);
     bool replaceable = format == CONVERT_PLOTFILE && (stat(header, &to) == 0 || rmdir(output) == 0);
     free(header);
-    return replaceable ? 0
-                       : error_set(err, "%s is a folder; name what is to be written in it", output);
+    return replaceable
+               ? 0
+               : error_set(err, "%s is a folder; give the name of the file to write in it", output);
 }
 
 static void remark_on_source(struct conversion *conversion)

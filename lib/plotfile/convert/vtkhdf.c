@@ -50,7 +50,7 @@ static void remark_on_losses(struct conversion *conversion)
             if (plotfile_ratio(mesh, level, axis) != plotfile_ratio(mesh, level, 0))
                 conversion_remark(conversion,
                                   "VTK's readers can crash on refinement ratios that differ "
-                                  "between axes; .npy or --max-level 0 avoid that");
+                                  "between axes; to avoid that, write .npy or use --max-level 0");
 }
 
 /* An axis that the mesh lacks is one cell thick on every level. */
@@ -86,8 +86,8 @@ int conversion_write_vtkhdf(struct conversion *conversion, struct error *err)
         const int32_t *nodal = mesh->levels[level].nodal;
         if ((nodal[0] + nodal[1] + nodal[2]) % 3)
             return error_set(err,
-                             "%s: VTKHDF holds cells, or the nodes of a 3D mesh, and these are "
-                             "neither; .npy holds them",
+                             "%s: VTKHDF holds cells, or the nodes of a 3D mesh, and these data "
+                             "are neither; write .npy instead",
                              conversion->file->path);
     }
     remark_on_losses(conversion);

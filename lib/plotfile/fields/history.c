@@ -85,10 +85,10 @@ static void print_verdict(const struct history *history, size_t count)
 {
     FILE *out = history->out;
     if (!history->first_bad) {
-        fprintf(out, "\nAll %zu are whole, with no NaN or Inf.\n", count);
+        fprintf(out, "\nAll %zu can be read, and have no NaN or Inf.\n", count);
         return;
     }
-    fprintf(out, "\nThe first to go bad is %s", history->first_bad);
+    fprintf(out, "\nThe first bad plotfile is %s", history->first_bad);
     if (json_is_integer(history->bad_step))
         fprintf(out, ", step %lld", (long long)json_integer_value(history->bad_step));
     fprintf(out, ": %s\n", history->trouble);

@@ -17,7 +17,7 @@ error_t options_select(struct selection *selection, int key, char *text, struct 
     case OPTION_REGION:
         if (!region_parse(&selection->region, text))
             argp_error(state,
-                       "--region wants LOW:HIGH for each axis, like 0:0.5,:,0.25:1, not '%s'",
+                       "--region needs LOW:HIGH for each axis, like 0:0.5,:,0.25:1, not '%s'",
                        text);
         return 0;
     default:
@@ -29,6 +29,7 @@ struct series options_series(char *const *arguments, size_t count)
 {
     struct series series = series_gather(arguments, count);
     if (series.old_count)
-        warnx("left out %zu named *.old.*, from an earlier run", series.old_count);
+        warnx("left out %zu plotfile(s) named *.old.*, which an earlier run wrote",
+              series.old_count);
     return series;
 }

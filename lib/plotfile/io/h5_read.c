@@ -192,7 +192,7 @@ static int read_mesh(const struct reading *in)
     hdf5_id global = in->h5->child(in->root, "Chombo_global");
     if (global < 0)
         return error_set(in->err,
-                         "it has no Chombo_global, so it is no plotfile in the Chombo layout");
+                         "it has no Chombo_global, so it is not a plotfile in the Chombo layout");
     int levels, variables;
     if ((mesh->dim = get_integer(in, global, "SpaceDim", 1, 3)) < 0 ||
         (levels = get_integer(in, in->root, "num_levels", 1, MOST_LEVELS)) < 0 ||
@@ -303,7 +303,7 @@ static int read_root(const struct reading *in)
     int32_t version = 1;
     in->h5->get(in->root, "rankwise_version", HDF5_INT32, &version, 1);
     if (version > 1)
-        return error_set(in->err, "rankwise_version is %d, so it needs a later Rankwise", version);
+        return error_set(in->err, "rankwise_version is %d, so it needs a newer Rankwise", version);
     if (read_mesh(in) < 0)
         return -1;
     hdf5_id group;
@@ -312,8 +312,9 @@ static int read_root(const struct reading *in)
         if (read_species(in, group) < 0)
             return error_prefix(in->err, "Species/%d", file->species_count - 1);
     if (!file->species_count && in->h5->child(in->root, "level_0/particles:data") >= 0)
-        words_add(&file->unread,
-                  "the particles in 'particles:data' are another program's, and are not read");
+        words_add(
+            &file->unread,
+            "the particles in 'particles:data' were written by another program, and are not read");
     return 0;
 }
 

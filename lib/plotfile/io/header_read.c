@@ -185,7 +185,7 @@ int source_read_folder(struct plotfile *file, struct error *err)
     struct scanner scanner;
     char *header = xasprintf("%s/Header", file->path);
     if (access(header, F_OK) < 0 && errno == ENOENT) {
-        error_set(err, "%s: No such file, so the folder is not a plotfile, or not a whole one",
+        error_set(err, "%s: No such file, so the folder is not a plotfile, or is incomplete",
                   header);
         free(header);
         return -1;

@@ -118,7 +118,7 @@ static int check_geometry(const struct plotfile_mesh *mesh, int level, struct er
             return error_set(err, "the cell size is %g along %s", grid->dx[axis],
                              mesh_axis_name(mesh, axis));
         if (level > 0 && length % box_length(&grid[-1].domain, axis))
-            return error_set(err, "the domain is no whole multiple of level %d's along %s",
+            return error_set(err, "the domain is not a whole multiple of level %d's along %s",
                              level - 1, mesh_axis_name(mesh, axis));
     }
     return 0;

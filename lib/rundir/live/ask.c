@@ -97,7 +97,7 @@ int live_interrupt(const char *folder, int signal, struct error *err)
             orders_end_stop(folder);
             nudge_this_node(&beats);
         } else if (errno != EEXIST) {
-            result = error_system(err, "%s: cannot order a stop", folder);
+            result = error_system(err, "%s: cannot ask the nodes to stop the job", folder);
         }
     }
     heartbeats_clear(&beats);

@@ -113,7 +113,9 @@ int heartbeats_read(struct heartbeats *beats, const char *folder, struct error *
     errno = cause;
     if (cause != ENOENT)
         return error_system(err, "%s", folder);
-    return error_set(err, "%s: no heartbeats; is it a run of profile-ranks or debug-ranks?",
+    return error_set(err,
+                     "%s: no node has written a heartbeat there; was the job started with "
+                     "profile-ranks or debug-ranks?",
                      folder);
 }
 

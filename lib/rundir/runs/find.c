@@ -25,7 +25,7 @@ char *runs_locate(const char *path)
     if (snprintf(moved, sizeof moved, "%s", path) >= (int)sizeof moved ||
         !out_follow(moved, sizeof moved))
         return xstrdup(path);
-    warnx("using %s, since the program needed the name '" OUT_DEFAULT "'", moved);
+    warnx("using %s, because the program itself used the name '" OUT_DEFAULT "'", moved);
     return xstrdup(moved);
 }
 
@@ -254,7 +254,9 @@ int runs_find_job(struct found_runs *runs, const char *path, const char *job, st
     runs_clear(runs);
     errno = ENOENT;
     return job ? error_set(err, "%s: no run of job %s there", path, job)
-               : error_set(err, "%s: no run there: it has no profile, Backtrace or job log", path);
+               : error_set(err,
+                           "%s: no run there: the folder has no profile, Backtrace file or job log",
+                           path);
 }
 
 char *runs_find_named(const char *out, const char *name, const char *slurm_job)

@@ -24,7 +24,8 @@ size_t core_choose_parts(void)
     const char *list = getenv("RANKWISE_OFF");
     for (size_t length; list && *(list += strspn(list, separators)); list += length)
         if (!switch_off(list, length = strcspn(list, separators)))
-            recorder_warn("RANKWISE_OFF takes a list such as io,sampler, and not", list);
+            recorder_warn("RANKWISE_OFF must be a list of recorders, such as io,sampler, but it is",
+                          list);
 
     size_t size = roundup(sizeof(struct recorder_thread), CACHE_LINE);
     for (const struct recorder_part *part = PARTS; part < PARTS + PART_COUNT; part++) {

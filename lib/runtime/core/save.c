@@ -30,7 +30,7 @@ static const char *describe_cause(int cause)
     case EDQUOT:
         return "the disk quota is used up";
     case EFBIG:
-        return "it would pass the limit on file size";
+        return "it would exceed the limit on file size";
     case EROFS:
         return "the file system is read-only";
     case EACCES:

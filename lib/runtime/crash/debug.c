@@ -50,7 +50,8 @@ static bool is_chosen(const char *ranks)
     for (const char *cursor = ranks; (found = rank_list_next(&cursor, &range)) > 0;)
         continue;
     if (found < 0 && !__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED))
-        recorder_warn("printing on every rank, as this is not a set like 0,4-7", ranks);
+        recorder_warn("printing on every rank, because this is not a set of ranks like 0,4-7",
+                      ranks);
     return found < 0 || rank_list_has(ranks, own_rank());
 }
 

@@ -33,8 +33,9 @@ static unsigned parse_traps(const char *list)
         if (i < WORDS)
             traps |= words[i].traps;
         else
-            recorder_warn("RANKWISE_TRAP_FPE takes 1, or a list of invalid,zero,overflow, and not",
-                          list);
+            recorder_warn(
+                "RANKWISE_TRAP_FPE must be 1, or a list from invalid,zero,overflow, but it has",
+                list);
     }
     return traps;
 }

@@ -46,7 +46,7 @@ static void take_place_in_world(struct rank_record *rank)
         rank->flags |= RANK_ALONE;
         if (rank->rank == 0)
             recorder_warn("each process is alone in its MPI_COMM_WORLD",
-                          "unless that is meant, use the mpirun of the program's own MPI, or "
+                          "if you did not intend that, use the mpirun of the program's own MPI, or "
                           "give srun --mpi=pmix or pmi2");
     } else if (comm_world.local->size) {
         rank->ranks = comm_world.local->size;

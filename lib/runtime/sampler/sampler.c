@@ -37,7 +37,7 @@ static long asked_hz(void)
     long hz = strtol(value, &end, 10);
     if (end > value && !end[strspn(end, " \t\r\n")] && hz >= 0 && hz <= MOST_HZ)
         return hz;
-    recorder_warn("RANKWISE_SAMPLE_HZ takes a whole number from 0 to 100000, and not", value);
+    recorder_warn("RANKWISE_SAMPLE_HZ must be a whole number from 0 to 100000, but it is", value);
     return -1;
 }
 
@@ -95,7 +95,7 @@ static void create_timer(struct sampler_thread *watched, int32_t tid)
                                              : watched->cpu_clock;
     watched->has_timer = ticks_create_timer(clock, tid, &watched->timer);
     if (!watched->has_timer && sampling && !__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED))
-        recorder_warn("a thread goes unsampled, as no timer could be made for it", NULL);
+        recorder_warn("a thread is not sampled, because no timer could be created for it", NULL);
 }
 
 static struct sampler_thread *create_state(struct recorder_thread *self)

@@ -150,7 +150,9 @@ void watcher_add_thread(void)
     if (threads++ == 0 && watcher_duty != WATCH_NOTHING) {
         start();
         if (!running)
-            recorder_warn("cannot start a thread, so blocked time and stacks go unseen", NULL);
+            recorder_warn("cannot start a thread, so the time and the stacks of blocked threads "
+                          "are not recorded",
+                          NULL);
     }
     pthread_mutex_unlock(&lock);
 }

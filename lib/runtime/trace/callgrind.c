@@ -56,7 +56,7 @@ static void end(uint64_t was_wanted)
 static void warn_if_never_entered(void)
 {
     if (!visited && recorder_segment)
-        recorder_warn("Callgrind counted nothing, since no zone or region had the name", wanted);
+        recorder_warn("Callgrind counted nothing, because no zone or region has this name", wanted);
 }
 
 const struct follower *callgrind_follower(void)

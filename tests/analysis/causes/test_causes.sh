@@ -15,7 +15,7 @@ test_faults_in_c() {
 
 test_faults_in_cxx() {
     try_faults '^cpp '
-    assert_has "$(<guard_finalizes/output)" 'still in flight'
+    assert_has "$(<guard_finalizes/output)" 'still unwinding'
 }
 
 test_faults_in_fortran() {

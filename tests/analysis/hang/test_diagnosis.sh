@@ -45,7 +45,7 @@ test_a_collective_skipped_by_a_rank_that_is_gone() {
     OMPI_MCA_async_mpi_finalize=1 hangs skipped 1 finalize 'rank 1 has exited after MPI_Finalize at'
 }
 test_a_reduction_skipped() { hangs skipped-reduce 2 finalize 'MPI_Reduce'; }
-test_a_collective_skipped_for_a_receive() { hangs skipped-for-receive 2 receive 'an unmatched call: rank 2 waits in MPI_Recv from 0' 'matching call'; }
+test_a_collective_skipped_for_a_receive() { hangs skipped-for-receive 2 receive 'an unmatched call: rank 2 waits in MPI_Recv from 0' 'without making the call'; }
 test_a_collective_too_many() { hangs extra 2 extra 'rank 2 waits in MPI_Barrier'; }
 test_a_copy_of_a_communicator_is_another() { hangs other-communicator 1 sum 'MPI_Allreduce'; }
 test_a_nonblocking_collective_skipped() { hangs nonblocking 0 finalize 'MPI_Wait for MPI_Ibarrier'; }
@@ -56,7 +56,7 @@ test_a_wrong_communicator() { hangs wrong-communicator 1 receive "another commun
 test_a_wrong_source() { hangs wrong-source 1 receive "what rank 0 sent it at hangs.c:$(line_of send)"; }
 test_the_one_rank_that_still_waits() { hangs never-sent 1 receive 'cannot end'; }
 test_a_rank_that_left_a_loop_early() { hangs one-step-short 2 finalize 'cannot end'; }
-test_a_message_that_nobody_sends() { hangs unsent 2 receive 'from any rank.*MPI_Finalize' 'no more calls'; }
+test_a_message_that_nobody_sends() { hangs unsent 2 receive 'from any rank.*MPI_Finalize' 'no more MPI calls'; }
 
 test_a_lock_is_followed_to_its_holder() { hangs lock-kept 2 sum "the lock that rank 2 took at hangs.c:$(line_of lock)" MPI_Win_unlock; }
 test_locks_in_a_cycle() { hangs lock-cycle 1,2 lock 'deadlock: rank 1 waits in MPI_Win_lock on 0'; }

@@ -69,7 +69,7 @@ test_a_healthy_log_has_no_verdict() {
         echo 'job.sh: line 9:  4711 Terminated              ./monitor'; } >job.log
     run parse-backtrace job.log
     assert_status 1
-    assert_has "$ERR" 'no word of a failure'
+    assert_has "$ERR" 'no message about a failure'
 }
 
 test_endless_input_is_refused() {

@@ -103,7 +103,7 @@ test_an_incomplete_run_counts_what_was_under_way() {
     assert_json "$OUT" '.mpi[] | select(.name == "MPI_Sendrecv") | .calls == 1 and .time_s.max >= 0.2'
     run merge-profiles out
     assert_has "$OUT" 'rank 0 exited with status 3'
-    assert_matches "$OUT" 'In progress on rank 1, .* MPI_Sendrecv in give_up'
+    assert_matches "$OUT" 'in progress on rank 1 .* MPI_Sendrecv in give_up'
 }
 
 test_missing_ranks_are_named() {

@@ -184,7 +184,7 @@ test_a_cut_profile_leaves_the_stored_verdict_as_it_was() {
         truncate -s 3000 "$name"/*.prof
         run collect-job "$name"
         assert_status 0
-        assert_matches "$OUT" "$(jq -r .outcome "$name/summary.json").*stored before.*vm.prof"
+        assert_matches "$OUT" "$(jq -r .outcome "$name/summary.json").*stored then.*vm.prof"
         assertEquals '' "$(diff -r --exclude '*.prof' "$name.before" "$name")"
     done
     truncate -s 3000 fresh/*.prof

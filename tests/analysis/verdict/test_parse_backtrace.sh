@@ -63,7 +63,7 @@ test_without_the_program_amrexs_own_lines_are_used() {
     parse "$SAMPLES/amrex_fpe_elfutils"
     assert_matches "$FRAMES" '^demo::limiter:15 demo::update_cell<double>:21 '
     assert_json "$OUT" '.groups[0].zones == "main() > REG::TimeLoop > evolve > demo::advance()"'
-    assert_has "$ERR" 'one statement late'
+    assert_has "$ERR" 'one statement after'
     run parse-backtrace "$SAMPLES/amrex_abort_binutils"
     assert_matches "$OUT" '^negative density in cell \(3,2,1\) \(rank 0, .*crash.cpp:23\)'
     run parse-backtrace "$SAMPLES/amrex_thread_unresolved/Backtrace.0.1"
@@ -169,7 +169,7 @@ test_bad_input_is_named() {
     assert_has "$ERR" 'quiet.log: '
     echo 'Rankwise backtrace 2' >Backtrace.0
     run parse-backtrace Backtrace.0
-    assert_has "$ERR" 'later release'
+    assert_has "$ERR" 'newer release'
     run parse-backtrace "$ZOO/O0/c"
     assert_status 2
 }

@@ -80,7 +80,7 @@ test_a_rebuilt_program_is_said_to_be_and_a_kept_copy_serves() {
     assert_halo_frames
     run parse-backtrace --exe kept out
     assert_lacks "$OUT" ' | '
-    assert_has "$ERR" 'edited since it was built'
+    assert_has "$ERR" 'edited after the program was built'
 }
 
 test_a_newer_source_is_shown_unless_its_lines_have_moved() {
@@ -96,7 +96,7 @@ test_a_newer_source_is_shown_unless_its_lines_have_moved() {
         sed -i 2p "$source" && touch -d '1 minute' "$source"
         run parse-backtrace out/latest
         assert_lacks "$OUT" ' | '
-        assert_has "$ERR" 'edited since it was built'
+        assert_has "$ERR" 'edited after the program was built'
     done
 }
 

@@ -41,7 +41,7 @@ test_each_recorder_can_be_switched_off() {
     RANKWISE_OFF=io run profile-ranks --no-collect "$SUITE/resources" coroutine
     assert_lacks "$(merge-profiles --format json out)" short.bin
     RANKWISE_OFF=samples recorded "$SUITE/contexts"
-    assert_has "$ERR" 'RANKWISE_OFF takes a list such as io,sampler, and not: samples'
+    assert_has "$ERR" 'RANKWISE_OFF must be a list of recorders, such as io,sampler, but it is: samples'
 }
 
 # The functions of signal-safety(7), bare system calls, and calls that only compute.

@@ -35,7 +35,7 @@ test_each_trap_stops_on_its_line_and_only_when_chosen() {
     RANKWISE_TRAP_FPE=0 recorded "$SUITE/arithmetic" invalid zero overflow
     assertEquals survived "$OUT$ERR"
     RANKWISE_TRAP_FPE=zer recorded "$SUITE/arithmetic" zero
-    assert_has "$ERR" 'RANKWISE_TRAP_FPE takes 1, or a list of invalid,zero,overflow, and not: zer'
+    assert_has "$ERR" 'RANKWISE_TRAP_FPE must be 1, or a list from invalid,zero,overflow, but it has: zer'
 }
 
 test_traps_are_masked_in_hdf5s_start_and_armed_after() {
@@ -106,7 +106,7 @@ test_printing_is_stamped_and_limited_to_rank_sets() {
     OMPI_COMM_WORLD_RANK=3 RANKWISE_PRINT_RANKS=0-2 recorded "$SUITE/debugging"
     assertEquals '' "$ERR"
     OMPI_COMM_WORLD_RANK=3 RANKWISE_PRINT_RANKS=first recorded "$SUITE/debugging"
-    assert_matches "$ERR" 'not a set like 0,4-7: first.*chosen'
+    assert_matches "$ERR" 'not a set of ranks like 0,4-7: first.*chosen'
     unset OMPI_COMM_WORLD_SIZE
 }
 

@@ -67,7 +67,7 @@ test_an_idle_gpu_is_a_finding_unless_it_is_not_ours() {
     assert_matches "$(findings)" '^gpu_idle: An idle GPU: GPU 1 of [^ ]+ was busy for 0% of the run. No rank'
     rm -r out
     CUDA_VISIBLE_DEVICES=0 run profile-ranks --gpu -n 1 --no-collect "$GPU_PROGRAM" sleep 0
-    assert_matches "$(findings)" '^gpu_idle: An idle GPU: GPU 0 of [^ ]+ was busy for 0% of the run. It waits for the host'
+    assert_matches "$(findings)" '^gpu_idle: An idle GPU: GPU 0 of [^ ]+ was busy for 0% of the run. It is waiting for the CPUs'
     unset "${!DOUBLE_@}" RANKWISE_GPU_POLL_MS
 }
 

@@ -44,7 +44,7 @@ test_the_rate_can_be_set_or_switched_off() {
     RANKWISE_SAMPLE_HZ=0 PRELOAD=$MPI_RUNTIME recorded "$SUITE/split" 1 10
     assertFalse 'saved something' '[[ -e out ]]'
     RANKWISE_SAMPLE_HZ=fast recorded "$SUITE/split" 1 10
-    assert_has "$ERR" 'RANKWISE_SAMPLE_HZ takes a whole number from 0 to 100000, and not: fast'
+    assert_has "$ERR" 'RANKWISE_SAMPLE_HZ must be a whole number from 0 to 100000, but it is: fast'
 }
 
 test_the_default_rate_eases_off_and_the_shares_hold() {

@@ -453,7 +453,7 @@ static void scaling_names_its_limit_and_refuses_other_programs(void **state)
     add_scaled(&comparison, 2, "python3 flow.py");
     add_scaled(&comparison, 4, "python3 mesh.py");
     assert_int_equal(run_comparison_end(&comparison, &err), -1);
-    assert_contains(err.text, "different programs");
+    assert_contains(err.text, "runs of one program");
     run_comparison_clear(&comparison);
 }
 

@@ -129,8 +129,8 @@ static void what_was_in_progress_counts(void **state)
     assert_near(profile->io_s.max, 2);
     const char *text = simulate_export(profile, "text");
     assert_contains(text, "rank 0 ended on signal 9");
-    assert_contains(text, "In progress on rank 0, and counted (3 s): MPI_Recv");
-    assert_contains(text, "Zones still open, and counted to the end: halo.");
+    assert_contains(text, "Still in progress on rank 0 (its 3 s so far is counted): MPI_Recv");
+    assert_contains(text, "are counted up to the end of the run: halo.");
 }
 
 static void gaps_in_the_record_are_stated(void **state)

@@ -54,7 +54,7 @@ static void ten_thousand_ranks_fit_one_screen_with_the_odd_ones_first(void **sta
     assert_int_equal(overview.rows[1].beat->rank, GREEDY);
     assert_contains(screen, "MPI_Allreduce 9999, computing 1");
     assert_contains(screen, "step 50%");
-    assert_contains(screen, "and 9983 more, of which 0 stand out");
+    assert_contains(screen, "and 9983 more, of which 0 differ from the rest");
     assert_null(strchr(screen, '\033'));
     free(screen);
     overview_clear(&overview);

@@ -48,7 +48,7 @@ static const char *const YAML[][2] = {
     {"b: {<<: [{p: 1}, {p: 2, q: 2}], '<<': 3}", "{b{<<<3>p<1>q<2>}}"},
     {"a: 1\nb: 2\na: 3", "f:3: 'a' is given twice, on lines 1 and 3"},
     {"a: &x [*x]", "f:1: no anchor &x"},
-    {"a: {<<: 1}", "f:1: <<: wants a mapping"},
+    {"a: {<<: 1}", "f:1: <<: expected a mapping"},
     {"a: 1\n---\nb: 2", "f:3: a second YAML document"},
     {"a:\n\tb: 1", "f:2: found character that cannot start any token"},
     {"a: 1\nb: caf\xe9 x", "f:2: invalid trailing UTF-8"},
@@ -68,7 +68,7 @@ static const char *const INPUTS[][2] = {
     {"#if AMREX_SPACEDIM == 2\na = 2\n#elif (AMREX_SPACEDIM >= 3)\na = 3\n#else\na = 1\n#endif\n"
      "# if you like\n#ifdef AMREX_USE_GPU\nb = 1\n#endif",
      "{a<3>}"},
-    {"a = 1\n#endif", "f:2: no #if is open"},
+    {"a = 1\n#endif", "f:2: this line has no #if"},
     {"a = 1\n  2", "f:2: expected 'key = value' at '2'"},
     {"\n\na =\nb = 1", "f:3: a has no value"},
     {"a = \"x\n\n", "f:1: a \" is never closed"},
@@ -127,7 +127,7 @@ static void numbers_are_typed_on_demand(void **state)
         struct config *map = config_parse_inputs(text, "f", 3, &err);
         int64_t value = -1;
         if (config_integer(config_find(map, "x"), 0, 1000, &value, &err) < 0)
-            assert_contains(err.text, "f:2: x: wants ");
+            assert_contains(err.text, "f:2: x: expected ");
         assert_int_equal(value, cases[i].value);
         config_destroy(map);
         free(text);
@@ -144,7 +144,7 @@ static void unknown_keys_get_a_suggestion(void **state)
         {"slurm:\n  node: 1", "f:2: unknown key 'slurm.node'; did you mean 'slurm.nodes'?"},
         {"slrum:\n  nodes: 1", "f:1: unknown key 'slrum'; did you mean 'slurm'?"},
         {"time: 1", "did you mean 'slurm.time'?"},
-        {"slurm: 1", "f:1: slurm: wants a mapping"},
+        {"slurm: 1", "f:1: slurm: expected a mapping"},
         {"slurm.time: 1\nslurm:\n  time: 2", "f:3: slurm.time: given twice, here and at f:1"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
