@@ -12,18 +12,27 @@ typedef void body(void *data);
 
 static int (*thread_number)(void);
 
-struct work {
+/* By region. These are written only when they change, so that they stay in the other threads'
+ * caches: fetching one from the leading thread's core would cost more than all the timing. */
+static struct work {
     body *function;
     void *data;
-    uint32_t region;
-};
+} works[OPENMP_MOST_REGIONS + 1] __attribute__((aligned(64)));
 
 static void do_work(void *argument)
 {
     const struct work *work = argument;
-    member_begin(work->region, thread_number);
+    member_begin((uint32_t)(work - works), thread_number);
     work->function(work->data);
     member_end();
+}
+
+static struct work *work_of(uint32_t region, body *function, void *data)
+{
+    struct work *work = &works[region];
+    if (work->function != function || work->data != data)
+        *work = (struct work){function, data};
+    return work;
 }
 
 // clang-format off
@@ -44,11 +53,11 @@ static void do_work(void *argument)
     static void our_##name(body *function, void *data, word a, word b, word c, word d, word e,     \
                            word f)                                                                 \
     {                                                                                              \
-        struct work work = {function, data, region_begin((uintptr_t)function)};                    \
-        real_##name(work.region ? do_work : function, work.region ? &work : data, a, b, c, d, e,   \
-                    f);                                                                            \
-        if (work.region)                                                                           \
-            region_end(work.region);                                                               \
+        uint32_t region = region_begin((uintptr_t)function);                                       \
+        real_##name(region ? do_work : function, region ? work_of(region, function, data) : data,  \
+                    a, b, c, d, e, f);                                                             \
+        if (region)                                                                                \
+            region_end(region);                                                                    \
     }
 
 #define WAIT(name)                                                                                 \

@@ -1,5 +1,5 @@
 /* Two threads that sleep for known times, in rounds of 10 units.
- *   known serial | uneven | turns | critical | even | tasks | forms | tiny */
+ *   known serial | uneven | turns | critical | even | tasks | forms */
 #include <mpi.h>
 #include <omp.h>
 #include <stdio.h>
@@ -88,22 +88,6 @@ static void use_every_form(void)
            order);
 }
 
-static void time_empty_regions(void)
-{
-    enum { BATCHES = 40, REGIONS = 20000 };
-    double best = 1;
-    for (int batch = 0; batch < BATCHES; batch++) {
-        double start = omp_get_wtime();
-        for (int i = 0; i < REGIONS; i++) {
-#pragma omp parallel
-            __asm__ volatile("");
-        }
-        double each = (omp_get_wtime() - start) / REGIONS;
-        best = each < best ? each : best;
-    }
-    printf("%.1f\n", best * 1e9);
-}
-
 int main(int argc, char **argv)
 {
     int provided;
@@ -111,8 +95,6 @@ int main(int argc, char **argv)
     const char *way = argc > 1 ? argv[1] : "even";
     if (strcmp(way, "forms") == 0)
         use_every_form();
-    else if (strcmp(way, "tiny") == 0)
-        time_empty_regions();
     else
         for (int round = 0; round < ROUNDS; round++)
             one_round(way);
