@@ -14,6 +14,8 @@ record_originals() {
     "${MPICC:-mpicc}" -g -O2 "$PROGRAMS/known.c" -o known $(pkg-config --cflags --libs rankwise)
     cc -g -O2 "$PROGRAMS/branches.c" -o branches
     RANKWISE_SAMPLE_HZ=0 profile-ranks --out small -n 2 ./known >/dev/null 2>&1
+    "${MPICC:-mpicc}" -g -O2 "$PROGRAMS/losses.c" -o losses
+    profile-ranks --out windows -n 2 ./losses halo 20000 10 >/dev/null 2>&1
     profile-ranks --out large -n 1 ./branches >/dev/null 2>&1
 }
 
@@ -96,11 +98,19 @@ within_memory() {
 }
 
 large_runs() {
+    local ranks
     rm -rf run cali
     "$REPLICATE" small 100000 64 run
     bench_title 'Merging 100,000 ranks, with six peers and a file each, 64 in a file'
     within_memory 'as text' run
     within_memory 'as json' --format json run
+
+    bench_title 'Merging ranks whose windows of single calls are all full'
+    for ranks in 1024 8192; do
+        rm -rf run
+        "$REPLICATE" windows $ranks 64 run
+        within_memory "$ranks ranks" run
+    done
 
     bench_title 'Merging ranks whose zones, regions, files, peers and call trees all differ'
     rm -rf run

@@ -69,6 +69,9 @@ static void push(struct player *player, const struct runner *runner)
 {
     struct turn turn = {turn_time(runner), (uint32_t)(runner - player->runners)};
     size_t at = player->heap_count++;
+    /* Among many ranks, its next turn would otherwise begin with two misses of the cache. */
+    __builtin_prefetch(step_of(runner) + 2);
+    __builtin_prefetch(runner->lane->deeds + step_of(runner)[1].first_deed);
     for (; at && player->heap[(at - 1) / 2].at > turn.at; at = (at - 1) / 2)
         player->heap[at] = player->heap[(at - 1) / 2];
     player->heap[at] = turn;

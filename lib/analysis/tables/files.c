@@ -115,6 +115,7 @@ static void end(struct merger *merger)
         spread_end(&profile->files[i].time_s, merger->recorded);
     SORT(profile->files, profile->file_count, file_rows_by_time);
     spread_end(&profile->name_calls.time_s, merger->recorded);
+    file_stacks_clear(merge_state(merger));
 }
 
 /* Of a long path, the end says most. */
@@ -260,6 +261,7 @@ const struct profile_table files_table = {
     .title = "Files",
     .if_empty = "No file I/O was recorded.",
     .columns = columns,
+    .state_size = sizeof(struct file_stacks),
     .add_rank = add_rank,
     .end = end,
     .find = files_find_faults,

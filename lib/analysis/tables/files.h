@@ -4,7 +4,15 @@
 
 #include "analysis/tables/tables.h"
 
-/* files_callers.c. Offer the stack CALLPATH of the rank at hand, which stands for TIME_S. */
+/* files_callers.c. The table's state: each stack is searched once, however many files it writes. */
+struct file_stacks {
+    struct pair_index ids;
+    struct file_caller *callers;
+    size_t count;
+};
+void file_stacks_clear(struct file_stacks *stacks);
+
+/* Offer the stack CALLPATH of the rank at hand, which stands for TIME_S. */
 void file_caller_offer(struct merger *merger, struct file_caller *caller, uint32_t callpath,
                        double time_s);
 /* The line that reads or writes, whichever took longer; failing both, the one that opens. */

@@ -17,11 +17,16 @@
 static struct segment **originals;
 static size_t original_count;
 
-static struct segment *copy_of(const struct view *view)
+static struct segment *create_segment(void)
 {
     struct segment *segment = segment_create(NULL);
     if (!segment)
         err(EXIT_FAILURE, "creating a segment");
+    return segment;
+}
+
+static void copy_into(struct segment *segment, const struct view *view)
+{
     segment->rank = view->rank;
     for (int table = 0; table < TABLE_COUNT; table++) {
         uint32_t count = table == TABLE_peer ? 0 : view->tables[table].count;
@@ -31,13 +36,13 @@ static struct segment *copy_of(const struct view *view)
             memcpy(records, view->tables[table].records,
                    (size_t)count * table_shapes[table].record_size);
     }
-    return segment;
 }
 
 static int keep_original(const struct view *view, void *context, struct error *error)
 {
     (void)context, (void)error;
-    struct segment *segment = copy_of(view);
+    struct segment *segment = create_segment();
+    copy_into(segment, view);
     if (VIEW_COUNT(view, peer))
         segment_add(segment, TABLE_peer, 6);
     *APPEND(originals, original_count) = segment;
@@ -58,17 +63,41 @@ static void renumber_files(struct segment *segment, int32_t rank)
     }
 }
 
-static struct segment *replicate(int32_t rank, int32_t ranks, int32_t node)
+/* Each copy of the original ranks exchanges its single messages among itself. A window is cut as
+ * the runtime would cut it in a job of that size. */
+static void fit_windows(struct segment *segment)
+{
+    enum { WINDOWS = 16 };
+    uint32_t count = segment_count(segment, TABLE_window), kept = 0, first = 0;
+    uint32_t quota = window_room(segment->rank.ranks) / WINDOWS;
+    struct window_record *records = count ? SEGMENT_RECORDS(segment, window) : NULL;
+    uint64_t ended = 0;
+    for (uint32_t i = 0; quota && i < count; i++) {
+        struct window_record record = records[i];
+        bool fits = kept - first + 1 < quota;
+        if (record.kind == WINDOW_SENT || record.kind == WINDOW_RECEIVED)
+            record.message.peer += segment->rank.rank - segment->rank.rank % (int)original_count;
+        if (record.kind == WINDOW_CALL && fits)
+            ended = record.ended;
+        if (record.kind == WINDOW_GAP) {
+            record.gap.from = ended;
+            first = kept + 1;
+        }
+        if (fits || record.kind == WINDOW_GAP)
+            records[kept++] = record;
+    }
+    segment->tables[TABLE_window].count = kept;
+}
+
+static void replicate(struct segment *segment, int32_t rank, int32_t ranks, int32_t node)
 {
     const struct segment *original = originals[(size_t)rank % original_count];
     struct view view;
     view_segment(&view, original);
-    struct segment *segment = copy_of(&view);
+    copy_into(segment, &view);
     segment->rank.rank = rank;
     segment->rank.ranks = ranks;
-    /* As the runtime does in a job of that size. */
-    if (VIEW_COUNT(&view, window) > window_room(ranks))
-        segment->tables[TABLE_window].count = window_room(ranks);
+    fit_windows(segment);
     if (!rank_keeps_history(rank, ranks))
         segment->tables[TABLE_moment].count = segment->tables[TABLE_progress].count = 0;
     snprintf(segment->rank.host, sizeof segment->rank.host, "node%d", node);
@@ -82,7 +111,6 @@ static struct segment *replicate(int32_t rank, int32_t ranks, int32_t node)
                                  .messages = 1000,
                                  .bytes = 8000000 + rank % 997 * 8};
     renumber_files(segment, rank);
-    return segment;
 }
 
 int main(int argc, char **argv)
@@ -103,15 +131,17 @@ int main(int argc, char **argv)
         err(EXIT_FAILURE, "%s", argv[4]);
 
     struct segment **segments = xcalloc((size_t)per_file, sizeof *segments);
+    for (int32_t i = 0; i < per_file; i++)
+        segments[i] = create_segment();
     for (int32_t rank = 0, node = 0; rank < ranks; node++) {
         uint32_t count = 0;
         while (count < (uint32_t)per_file && rank < ranks)
-            segments[count++] = replicate(rank++, ranks, node);
+            replicate(segments[count++], rank++, ranks, node);
         if (stored_save(&run, segments[0]->rank.host, segments, count, SAVE_QUICKLY) < 0)
             err(EXIT_FAILURE, "%s", run.folder);
-        while (count)
-            segment_close(segments[--count]);
     }
+    for (int32_t i = 0; i < per_file; i++)
+        segment_close(segments[i]);
     free(segments);
     return 0;
 }
