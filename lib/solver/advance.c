@@ -88,6 +88,7 @@ void field_advance(struct field *field, int64_t steps)
         .kernel = field->kernel,
         .stencil = turn_stencil(field->turn, &field->problem),
         .direction = field->height >= depth ? 1 : -1,
+        .interleaved = field->interleaved,
     };
     int64_t count = (steps + depth - 1) / depth;
     for (int64_t left = count; left > 0; left--, pass.direction *= -1) {

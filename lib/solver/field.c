@@ -2,10 +2,12 @@
 
 #include "common/error.h"
 #include "common/memory.h"
+#include "solver/assert.h"
 #include "solver/cuda/device.h"
 #include "solver/halo.h"
 #include "solver/world.h"
 
+#include <rankwise.h>
 #include <stdlib.h>
 
 void field_each_patch(const struct field *field, patch_task *task, const void *context)
@@ -67,6 +69,16 @@ static bool should_overlap(const struct field *field, const struct field_options
                                                      : options->overlap == OVERLAP_ALWAYS;
 }
 
+/* Halos are whole rows, so all ranks must lay theirs out alike. */
+static bool can_interleave(const struct field *field)
+{
+    const struct partition *partition = &field->partition;
+    int parts = field->kernel->interleaved_parts;
+    int64_t width = box_length(&partition->domain, 0);
+    return !world_any(!parts || field->problem.dim < 3 || width % parts ||
+                      partition_shortest(partition, 0) < width);
+}
+
 struct field *field_create(const struct problem *problem, const struct field_options *options,
                            struct error *err)
 {
@@ -86,6 +98,7 @@ struct field *field_create(const struct problem *problem, const struct field_opt
         field_destroy(field);
         return NULL;
     }
+    field->can_interleave = !options->for_gpu && can_interleave(field);
     if (options->poison)
         field_each_patch(field, poison_patch, NULL);
     return field;
@@ -101,8 +114,27 @@ void field_destroy(struct field *field)
     free(field);
 }
 
+static void interleave_patch(const struct field *field, int index, const void *parts)
+{
+    patch_interleave(&field->patches[index], *(const int64_t *)parts);
+}
+
+void field_expect_steps(struct field *field, int64_t steps)
+{
+    enum { WORTHWHILE_STEPS = 48 };
+    if (field->interleaved ? steps > 0 : steps < WORTHWHILE_STEPS || !field->can_interleave)
+        return;
+    RANKWISE_ZONE("interleave");
+    int64_t parts = field->kernel->interleaved_parts;
+    if (field->interleaved)
+        parts = box_length(&field->partition.domain, 0) / parts;
+    field_each_patch(field, interleave_patch, &parts);
+    field->interleaved = !field->interleaved;
+}
+
 struct array field_patch_cells(const struct field *field, int index)
 {
+    HEAT_ASSERT(!field->interleaved);
     const struct patch *patch = &field->patches[index];
     struct array cells = patch->cells;
     cells.box = patch->owned;
@@ -112,6 +144,7 @@ struct array field_patch_cells(const struct field *field, int index)
 
 static void transfer(const struct field *field, const struct array *array, bool into_field)
 {
+    HEAT_ASSERT(!field->interleaved);
     struct array turned = turn_array(field->turn, array);
     for (int index = 0; index < field->patch_count; index++) {
         const struct patch *patch = &field->patches[index];

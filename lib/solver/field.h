@@ -22,8 +22,9 @@ struct field {
     const struct kernel *kernel;
     struct patch *patches;
     int patch_count;
-    int height;   /* how many steps the cells lie above where they started */
-    bool overlap; /* of messages and passes */
+    int height;                       /* how many steps the cells lie above where they started */
+    bool overlap;                     /* of messages and passes */
+    bool can_interleave, interleaved; /* the rows, as struct kernel describes */
     struct halo *halo;
     struct pages memory;
 };
@@ -35,6 +36,10 @@ void field_destroy(struct field *field); /* accepts NULL */
 
 /* Collective. Not for a GPU's field. */
 void field_advance(struct field *field, int64_t steps);
+
+/* Expect STEPS steps before the cells are next read, and lay them out to suit. Every rank must make
+ * the same calls. Only after 0 can cells be got or put. */
+void field_expect_steps(struct field *field, int64_t steps);
 
 /* Call TASK for each patch, on the thread that always has it. */
 typedef void patch_task(const struct field *field, int index, const void *context);

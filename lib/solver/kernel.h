@@ -37,6 +37,7 @@ struct kernel_rows {
     int64_t segment; /* how much of a row to do at a time; a multiple of ROW_ALIGNMENT */
     ptrdiff_t row_stride, plane_stride;
     struct row_end ends[2];
+    bool interleaved; /* see struct kernel */
 };
 
 struct kernel_block {
@@ -58,6 +59,9 @@ struct kernel {
     kernel_function *step;
     kernel_fill *fill_ghosts;
     int longest_segment; /* in 3D; short ones stay in the first cache, but are fetched less well */
+    /* If not 0, STEP is faster on 3D rows that are cut into this many equal parts and interleaved,
+     * so that cell I of each part shares a vector. Such a row must have no halos along it. */
+    int interleaved_parts;
 };
 
 /* The kernels that this processor runs, fastest first; NULL past the last. */

@@ -35,5 +35,5 @@ static bool runs_here(void)
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 }
 
-const struct kernel kernel_avx2 = {"avx2", runs_here, step_block, fill_ghosts, 1024};
+const struct kernel kernel_avx2 = {"avx2", runs_here, step_block, fill_ghosts, 1024, LANES};
 #endif

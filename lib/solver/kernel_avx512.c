@@ -35,5 +35,5 @@ static bool runs_here(void)
     return __builtin_cpu_supports("avx512f");
 }
 
-const struct kernel kernel_avx512 = {"avx512", runs_here, step_block, fill_ghosts, 272};
+const struct kernel kernel_avx512 = {"avx512", runs_here, step_block, fill_ghosts, 272, 0};
 #endif

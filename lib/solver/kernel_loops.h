@@ -4,37 +4,11 @@
  *
  * A vector's neighbours along the row are shifted out of it and the vectors beside it, by one cell.
  * With UNALIGNED those ahead are loaded, and those behind are shifted out of two such loads, by two
- * cells. */
+ * cells. Such a kernel also takes interleaved rows, which need neither. */
 #ifndef RANKWISE_SOLVER_KERNEL_LOOPS_H
 #define RANKWISE_SOLVER_KERNEL_LOOPS_H
 
-#include "solver/kernel.h"
-
-#include <string.h>
-#include <sys/param.h>
-
-#define INLINE_VECTOR_CODE VECTOR_CODE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 8")
-
-enum { LANES = sizeof(vector) / sizeof(double), CACHE_LINE = 64 };
-typedef int64_t lane_mask __attribute__((vector_size(sizeof(vector))));
-
-/* A kernel_rows, as it is kept in registers. */
-struct loop {
-    vector centre, weights[TERMS];
-    lane_mask last_lane;
-    int64_t last; /* where a row's last vector begins */
-    ptrdiff_t row_stride, plane_stride;
-    const char *upcoming;
-    ptrdiff_t upcoming_step;
-};
-
-/* What the loops are compiled for, each time as constants. */
-struct form {
-    bool flat; /* 2D */
-    enum term first, last;
-    int way; /* 1 to walk along a row from its first cell, -1 from its last */
-};
+#include "solver/kernel_interleaved.h"
 
 /* Old values that a later segment of a row needs, and that will have been overwritten by then: the
  * one before that segment, and the one past the row's end. */
@@ -46,28 +20,6 @@ struct seam {
 struct window {
     vector before[KERNEL_PLANES], here[KERNEL_PLANES], after[KERNEL_PLANES];
 };
-
-INLINE_VECTOR_CODE vector load(const double *cells)
-{
-    return *(const vector *)cells;
-}
-
-INLINE_VECTOR_CODE vector load_unaligned(const double *cells)
-{
-    vector loaded;
-    memcpy(&loaded, cells, sizeof loaded);
-    return loaded;
-}
-
-INLINE_VECTOR_CODE double past_end(const double *row, const struct row_end *end)
-{
-    return end->scale * row[end->cell] + end->offset;
-}
-
-INLINE_VECTOR_CODE vector choose(lane_mask mask, vector chosen, vector other)
-{
-    return (vector)((mask & (lane_mask)chosen) | (~mask & (lane_mask)other));
-}
 
 /* The sum of the neighbours along the row, for the vector at CELLS in plane P. */
 INLINE_VECTOR_CODE vector pair_along_row(const struct loop *loop, const double *cells,
@@ -99,13 +51,8 @@ INLINE_VECTOR_CODE void step_vectors(const struct loop *loop, double *cells, str
         pairs[ACROSS_PLANES] = below + above;
         if (!form.flat)
             pairs[ACROSS_ROWS] = load(cells - loop->row_stride) + load(cells + loop->row_stride);
-        int second = ALONG_ROW + ACROSS_ROWS + ACROSS_PLANES - form.first - form.last;
-        vector sum =
-            multiply_add(pairs[form.first], loop->weights[form.first], here * loop->centre);
-        if (!form.flat)
-            sum = multiply_add(pairs[second], loop->weights[second], sum);
-        sum = multiply_add(pairs[form.last], loop->weights[form.last], sum);
-        *(vector *)(cells - loop->row_stride - loop->plane_stride) = sum;
+        *(vector *)(cells - loop->row_stride - loop->plane_stride) =
+            combine(loop, here, pairs, form);
 
         below = here;
         window->here[p] = window->after[p];
@@ -139,8 +86,7 @@ INLINE_VECTOR_CODE void step_segment(const struct kernel_rows *rows, struct loop
     }
     for (const double *stop = cells + form.way * (MIN(end, loop->last) - begin); cells != stop;
          cells += onward) {
-        __builtin_prefetch(loop->upcoming, 0, 2);
-        loop->upcoming += loop->upcoming_step;
+        fetch_upcoming(loop);
         UNROLLED
         for (int p = 0; p < planes; p++)
             window.after[p] = load(cells + p * loop->plane_stride + onward);
@@ -163,6 +109,11 @@ INLINE_VECTOR_CODE void step_segment(const struct kernel_rows *rows, struct loop
 INLINE_VECTOR_CODE void step_rows(const struct kernel_rows *rows, struct loop *loop, double *first,
                                   int64_t count, int planes, struct form form)
 {
+    if (form.interleaved) {
+        for (int64_t j = 0; j < count; j++)
+            step_interleaved(rows, loop, first + j * loop->row_stride, planes, form);
+        return;
+    }
     struct seam seams[KERNEL_MOST_ROWS];
     for (int64_t begin = 0; begin < rows->width; begin += rows->segment)
         for (int64_t j = 0; j < count; j++)
@@ -201,10 +152,16 @@ INLINE_VECTOR_CODE void step_with_the_pass(const struct kernel_rows *rows,
                                            const struct kernel_block *block, bool flat,
                                            enum term first, enum term last)
 {
-    if (UNALIGNED && !flat && rows->row_stride < 0)
-        step_planes(rows, block, (struct form){flat, first, last, -1});
+    bool down = UNALIGNED && !flat && rows->row_stride < 0;
+    bool interleaved = UNALIGNED && !flat && rows->interleaved;
+    if (down && interleaved)
+        step_planes(rows, block, (struct form){flat, first, last, -1, true});
+    else if (down)
+        step_planes(rows, block, (struct form){flat, first, last, -1, false});
+    else if (interleaved)
+        step_planes(rows, block, (struct form){flat, first, last, 1, true});
     else
-        step_planes(rows, block, (struct form){flat, first, last, 1});
+        step_planes(rows, block, (struct form){flat, first, last, 1, false});
 }
 
 /* For the orders that have A at one end and B at the other. */

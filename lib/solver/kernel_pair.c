@@ -48,4 +48,4 @@ static bool runs_here(void)
     return true;
 }
 
-const struct kernel kernel_pair = {NAME, runs_here, step_block, fill_ghosts, 272};
+const struct kernel kernel_pair = {NAME, runs_here, step_block, fill_ghosts, 272, 0};

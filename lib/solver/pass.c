@@ -147,6 +147,7 @@ static struct kernel_rows describe_rows(const struct pass *pass, const struct pa
         .row_stride = flat ? 0 : pass->direction * stride[1],
         .plane_stride = pass->direction * stride[patch->outer_axis],
         .ends = {patch->row_ends[LOW], patch->row_ends[HIGH]},
+        .interleaved = pass->interleaved,
     };
 }
 

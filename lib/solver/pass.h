@@ -10,8 +10,9 @@
 struct pass {
     const struct kernel *kernel;
     struct stencil stencil;
-    int steps;     /* at most the depth of the halos */
-    int direction; /* 1 or -1 */
+    int steps;        /* at most the depth of the halos */
+    int direction;    /* 1 or -1 */
+    bool interleaved; /* the patch's rows are, as the kernel asks */
 };
 
 /* Where the front starts and ends. */

@@ -1,5 +1,8 @@
 #include "solver/patch.h"
 
+#include "common/memory.h"
+
+#include <stdlib.h>
 #include <sys/param.h>
 
 /* Adding minus zero changes no value, not even minus zero. */
@@ -101,4 +104,20 @@ void patch_poison(const struct patch *patch)
             for (int32_t i = box->lo[0]; i <= box->hi[0]; i++)
                 memcpy(array_at(&patch->cells, (int32_t[]){i, j, k}), &signalling_nan,
                        sizeof(double));
+}
+
+void patch_interleave(const struct patch *patch, int64_t parts)
+{
+    const struct plotfile_box *box = &patch->owned;
+    int64_t width = box_length(box, 0), length = width / parts;
+    double *old = xcalloc(width, sizeof *old);
+    for (int32_t k = box->lo[2]; k <= box->hi[2]; k++)
+        for (int32_t j = box->lo[1]; j <= box->hi[1]; j++) {
+            double *row = array_at(&patch->cells, (int32_t[]){box->lo[0], j, k});
+            memcpy(old, row, width * sizeof *old);
+            for (int64_t part = 0; part < parts; part++)
+                for (int64_t i = 0; i < length; i++)
+                    row[i * parts + part] = old[part * length + i];
+        }
+    free(old);
 }

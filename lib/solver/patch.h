@@ -40,6 +40,10 @@ void patch_place(struct patch *patch, double *storage);
 /* Make every owned cell a signalling NaN. */
 void patch_poison(const struct patch *patch);
 
+/* Cut each owned row into PARTS equal parts, and interleave them. As many parts as each had cells
+ * undo that. */
+void patch_interleave(const struct patch *patch, int64_t parts);
+
 /* The cells as they will lie after STEPS steps: positive forwards, negative backwards. */
 static inline struct array patch_cells_after(const struct patch *patch, int steps)
 {

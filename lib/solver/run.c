@@ -77,6 +77,7 @@ static void introduce(const struct run *run)
 
 static int fetch_cells(const struct run *run, struct error *err)
 {
+    field_expect_steps(run->field, 0);
     return run->gpu ? gpu_fetch(run->gpu, err) : 0;
 }
 
@@ -111,21 +112,26 @@ static int write_checkpoint(struct run *run, struct error *err)
     return status;
 }
 
+static int64_t steps_to_output(const struct run *run)
+{
+    const struct settings *settings = run->settings;
+    int64_t steps = settings->last_step - run->now.step;
+    steps = MIN(steps, schedule_steps_to_next(&settings->plots, run->now.step));
+    return MIN(steps, schedule_steps_to_next(&settings->checkpoints, run->now.step));
+}
+
 static int64_t next_batch(const struct run *run)
 {
     const struct partition *partition = &run->field->partition;
-    const struct settings *settings = run->settings;
     int64_t cells = box_cells(&partition->domain) / partition_rank_count(partition);
     int64_t passes = BATCH_CELLS / MAX(cells, 100000) / partition->depth;
-    int64_t steps = MAX(passes, BATCH_PASSES) * partition->depth;
-    steps = MIN(steps, settings->last_step - run->now.step);
-    steps = MIN(steps, schedule_steps_to_next(&settings->plots, run->now.step));
-    return MIN(steps, schedule_steps_to_next(&settings->checkpoints, run->now.step));
+    return MIN(MAX(passes, BATCH_PASSES) * partition->depth, steps_to_output(run));
 }
 
 static int advance(struct run *run, int64_t steps, struct error *err)
 {
     double start = MPI_Wtime();
+    field_expect_steps(run->field, steps_to_output(run));
     if (!run->gpu)
         field_advance(run->field, steps);
     else if (gpu_advance(run->gpu, run->now.step, steps, err) < 0)

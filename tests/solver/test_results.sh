@@ -87,6 +87,18 @@ test_every_kernel_gives_the_same_bits() {
     same_everywhere "$choices" n_cell='35 21 18'
 }
 
+# Between outputs that are far apart, AVX2 lays the rows out otherwise.
+test_long_runs_give_the_bits_of_short_ones() {
+    local problem=(n_cell='36 40 44' nsteps=120 plot_nfiles=1 bc_lo='fixed periodic periodic'
+        bc_hi='insulated periodic periodic' bc_lo_value='1 0 0')
+    solve 1 "${problem[@]}" plot_int=10 plot_file=short
+    solve 4 "${problem[@]}" plot_int=60 chk_int=60 overlap=1 plot_file=long
+    assert_same_bits short00060 long00060
+    assert_same_bits short00120 long00120
+    solve 2 "${problem[@]}" plot_int=120 restart=chk00060.h5 plot_file=restarted
+    assert_same_bits short00120 restarted00120
+}
+
 test_two_nodes_overlap_by_themselves() {
     local problem=(n_cell=40 nsteps=25 plot_int=25 plot_nfiles=1 amrex.verbose=2)
     solve 1 "${problem[@]}" plot_file=one

@@ -96,12 +96,17 @@ static void fill_periodic_halos(const struct problem *problem, const struct patc
     }
 }
 
-static void check_problem(const struct kernel *kernel, uint64_t *seed)
+/* With PARTS above 1, the rows are interleaved. */
+static void check_problem(const struct kernel *kernel, int parts, uint64_t *seed)
 {
     int depth = 1 + (int)random_below(seed, 9);
-    struct problem problem = random_problem(seed, depth);
-    struct turn turn = random_turn(seed, problem.dim);
-    struct problem turned = turn_problem(turn, &problem);
+    struct problem problem, turned;
+    struct turn turn;
+    do {
+        problem = random_problem(seed, depth);
+        turn = random_turn(seed, problem.dim);
+        turned = turn_problem(turn, &problem);
+    } while (parts > 1 && (problem.dim < 3 || box_length(&turned.domain, 0) % parts));
     struct partition partition = partition_choose(&turned, 1, 1);
     partition.thin &= random_below(seed, 2);
     partition.patches[0] = 1;
@@ -118,7 +123,8 @@ static void check_problem(const struct kernel *kernel, uint64_t *seed)
     plain = turn_array(turn, &plain);
     array_copy(&patch.cells, &plain, &turned.domain);
 
-    struct pass pass = {kernel, turn_stencil(turn, &problem), depth, -1};
+    patch_interleave(&patch, parts);
+    struct pass pass = {kernel, turn_stencil(turn, &problem), depth, -1, parts > 1};
     for (; pass.direction <= 1; pass.direction += 2) {
         fill_periodic_halos(&turned, &patch);
         int64_t end = pass_end(&pass, &patch);
@@ -129,6 +135,7 @@ static void check_problem(const struct kernel *kernel, uint64_t *seed)
             step_plainly(&problem, expected);
         pass.steps = 1 + (int)random_below(seed, depth);
     }
+    patch_interleave(&patch, box_length(&turned.domain, 0) / parts);
     plain.values = found;
     array_copy(&plain, &patch.cells, &turned.domain);
     if (memcmp(found, expected, count * sizeof(double)) != 0)
@@ -145,8 +152,11 @@ static void every_kernel_matches_a_plain_loop(void **state)
     assert_non_null(kernel_available(0));
     for (int index = 0; kernel_available(index); index++) {
         uint64_t seed = 1;
+        const struct kernel *kernel = kernel_available(index);
         for (int round = 0; round < 80; round++)
-            check_problem(kernel_available(index), &seed);
+            check_problem(kernel, 1, &seed);
+        for (int round = 0; kernel->interleaved_parts && round < 60; round++)
+            check_problem(kernel, kernel->interleaved_parts, &seed);
     }
 }
 
