@@ -51,6 +51,7 @@ for paths in ["run"], sorted(glob.glob("run/plt*")):
 os.remove("run/plt99999/Header")
 said = command("inspect-plotfile", "run", status=1).stdout
 assert "The first bad plotfile is run/plt99999" in said and "plt200000" in said, said
+assert "inf" not in said, said  # A plotfile that is all NaN has no minimum or maximum.
 END
 }
 

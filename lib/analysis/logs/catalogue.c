@@ -60,8 +60,8 @@ static int read_format(const struct config *node, int groups, const char **forma
         return -1;
     for (const char *c = *format; c && (c = strchr(c, '$')); c++)
         if (isdigit((unsigned char)c[1]) && c[1] - '0' > groups)
-            return config_error(node, err, "$%c, but the pattern has %d ( ) group%s", c[1], groups,
-                                groups == 1 ? "" : "s");
+            return config_error(node, err, "it uses $%c, but the pattern has %d ( ) group%s", c[1],
+                                groups, groups == 1 ? "" : "s");
     return 0;
 }
 

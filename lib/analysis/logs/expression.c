@@ -1,5 +1,6 @@
 #include "analysis/logs/expression.h"
 
+#include "analysis/logs/log_line.h"
 #include "common/error.h"
 #include "common/memory.h"
 #include "common/regex_form.h"
@@ -25,7 +26,10 @@ struct expression *expression_create(const char *text, struct error *err)
     struct expression *expression = xcalloc(1, sizeof *expression);
     expression->any_case = text_starts_with(text, "(?i)");
     text += expression->any_case ? strlen("(?i)") : 0;
-    int status = regex_translate(text, &expression->form, err);
+    char *plain = xstrdup(text);
+    log_plain_spaces(plain); /* as in the lines that it is to match */
+    int status = regex_translate(plain, &expression->form, err);
+    free(plain);
     if (status == 0 && expression->form.line_breaks)
         status =
             error_set(err, "it is matched against one line at a time, so it cannot contain \\n");

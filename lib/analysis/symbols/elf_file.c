@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/memory.h"
+#include "common/sigsafe/safe_text.h"
 
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
@@ -76,8 +77,7 @@ static int follow_debug_link(Dwfl_Module *module, const char *path, const char *
 static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
                            const char *path, const char *link, GElf_Word checksum, char **found)
 {
-    const char *online = getenv("RANKWISE_DEBUGINFOD");
-    if (online && strcmp(online, "1") == 0)
+    if (safe_is_on(getenv("RANKWISE_DEBUGINFOD")))
         return dwfl_standard_find_debuginfo(module, data, name, base, path, link, checksum, found);
     int fd = dwfl_build_id_find_debuginfo(module, data, name, base, path, link, checksum, found);
     return fd >= 0 || !link ? fd : follow_debug_link(module, path, link, checksum, found);

@@ -212,7 +212,10 @@ static int refuse_unknown(const struct schema *schema, const struct config *node
                           struct error *err)
 {
     char *place = config_place(node), *suggestion = suggestion_for(schema, node, path);
-    if (suggestion)
+    if (strstr(path, "\xc2\xa0"))
+        error_set(err, "%s: unknown key '%.200s'; it has a no-break space, so retype its blanks",
+                  place, path);
+    else if (suggestion)
         error_set(err, "%s: unknown key '%.200s'; did you mean '%s'?", place, path, suggestion);
     else
         error_set(err, "%s: unknown key '%.200s'", place, path);

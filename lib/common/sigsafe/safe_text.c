@@ -57,6 +57,20 @@ int64_t safe_number(const char *text)
     return value;
 }
 
+static bool is_word(const char *text, const char *lower_case)
+{
+    for (; *lower_case; text++, lower_case++)
+        if ((*text | ('a' - 'A')) != *lower_case)
+            return false;
+    return (unsigned char)*text <= ' ';
+}
+
+bool safe_is_on(const char *text)
+{
+    return text && (safe_number(text) > 0 || is_word(text, "true") || is_word(text, "yes") ||
+                    is_word(text, "on"));
+}
+
 size_t safe_read_proc(int32_t pid, const char *name, char *bytes, size_t room)
 {
     char buffer[96];

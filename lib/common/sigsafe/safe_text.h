@@ -24,6 +24,10 @@ void safe_put_digits(struct safe_text *text, uint64_t value, unsigned base, unsi
 /* The decimal number at TEXT, after any blanks; -1 if there is none or TEXT is NULL. */
 int64_t safe_number(const char *text);
 
+/* Whether the value of a variable turns it on: a number above 0, or true, yes or on in any case.
+ * TEXT may be NULL. */
+bool safe_is_on(const char *text);
+
 /* Read up to ROOM - 1 bytes of /proc/PID/NAME, and put a NUL after them. Returns how many. */
 size_t safe_read_proc(int32_t pid, const char *name, char *bytes, size_t room);
 

@@ -34,10 +34,12 @@ static void print_row(const struct history *history, const struct survey *survey
     if (first)
         fprintf(history->out, "%-*s %8s %13s %6s %12s %10s %13s %13s  of %s\n", history->width,
                 "plotfile", "step", "time", "levels", "cells", "NaN or Inf", "min", "max", name);
-    fprintf(history->out,
-            "%-*s %8" PRId64 " %13.7g %6d %12" PRId64 " %10" PRId64 " %13.7g %13.7g\n",
-            history->width, survey->file->path, mesh->levels[0].step, mesh->time, mesh->level_count,
-            cells, bad, shown.range.min, shown.range.max);
+    fprintf(history->out, "%-*s %8" PRId64 " %13.7g %6d %12" PRId64 " %10" PRId64, history->width,
+            survey->file->path, mesh->levels[0].step, mesh->time, mesh->level_count, cells, bad);
+    if (shown.range.min <= shown.range.max)
+        fprintf(history->out, " %13.7g %13.7g\n", shown.range.min, shown.range.max);
+    else
+        fprintf(history->out, " %13s %13s\n", "-", "-"); /* No value is finite. */
 }
 
 /* Takes TROUBLE over. MESH is NULL if the plotfile could not be opened. */

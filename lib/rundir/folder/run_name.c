@@ -80,8 +80,7 @@ static void describe(struct run *run, const struct run_origin *origin, int64_t n
 int run_choose(struct run *run, const char *out, const char *name, const struct run_origin *origin)
 {
     int64_t now_ns = clock_ns(CLOCK_REALTIME);
-    const char *share = getenv("RANKWISE_SHARE");
-    *run = (struct run){.shared = share && strcmp(share, "1") == 0};
+    *run = (struct run){.shared = safe_is_on(getenv("RANKWISE_SHARE"))};
     if (origin)
         describe(run, origin, now_ns);
     struct safe_text chosen = safe_text_on(run->name, sizeof run->name);

@@ -71,7 +71,7 @@ static void mark_descendants(void)
 
 bool core_is_wanted(enum start_reason reason)
 {
-    if (!core_is_in_charge() || safe_number(getenv("RANKWISE_DISABLE")) > 0)
+    if (!core_is_in_charge() || safe_is_on(getenv("RANKWISE_DISABLE")))
         return false;
     if (reason == START_FOR_MPI)
         return true;

@@ -23,7 +23,7 @@ void core_prepare_saving(const struct placement *placement)
     if (placement_choose_run(&named, program_invocation_name, NULL, NULL, &core_run) == 0)
         return;
     recorder_warn("nothing will be saved",
-                  errno == EINVAL ? "RANKWISE_RUN may hold only letters, digits, - and _"
+                  errno == EINVAL ? "RANKWISE_RUN may hold only letters, digits and -_+="
                                   : strerror(errno));
     *core_run.folder = '\0';
 }

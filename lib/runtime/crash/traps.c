@@ -1,6 +1,7 @@
 /* Stopping at floating-point exceptions. Traps that the program sets itself are left alone. */
 #include "runtime/crash/traps.h"
 
+#include "common/sigsafe/safe_text.h"
 #include "runtime/crash/public.h"
 #include "runtime/heap/heap.h"
 
@@ -40,12 +41,6 @@ static unsigned parse_traps(const char *list)
     return traps;
 }
 
-static bool wants_signalling_nans(void)
-{
-    const char *value = getenv("RANKWISE_INIT_SNAN");
-    return value && *value && strcmp(value, "0") != 0;
-}
-
 RECORDER_EXPORT void rankwise_trap_fpe(unsigned traps)
 {
     __typeof__(rankwise_trap_fpe) *next = PASS_ON(rankwise_trap_fpe);
@@ -62,7 +57,7 @@ RECORDER_EXPORT void rankwise_trap_fpe(unsigned traps)
 static void start(void)
 {
     from_environment = parse_traps(getenv("RANKWISE_TRAP_FPE"));
-    if (wants_signalling_nans()) {
+    if (safe_is_on(getenv("RANKWISE_INIT_SNAN"))) {
         from_environment |= RANKWISE_TRAP_INVALID;
         heap_fill_with_nans();
     }

@@ -2,6 +2,7 @@
 
 #include "common/sigsafe/clock.h"
 #include "common/sigsafe/hash.h"
+#include "common/sigsafe/safe_text.h"
 #include "runtime/crash/crash.h"
 #include "runtime/heap/heap.h"
 
@@ -12,19 +13,13 @@
 static struct checks_record unrecorded;
 struct checks checks = {.record = &unrecorded};
 
-static bool is_strict_wanted(void)
-{
-    const char *setting = getenv("RANKWISE_CHECK_MPI");
-    return setting && *setting && strcmp(setting, "0") != 0;
-}
-
 void misuse_start(void)
 {
     struct checks_record *record =
         recorder_is_on("checks") ? SEGMENT_ADD(recorder_segment, checks) : NULL;
     if (!record)
         return;
-    checks = (struct checks){true, is_strict_wanted(), record};
+    checks = (struct checks){true, safe_is_on(getenv("RANKWISE_CHECK_MPI")), record};
     misuse_flag(checks.strict ? CHECKS_STRICT : 0);
 }
 
@@ -176,7 +171,7 @@ static void find_faulting_buffer(enum rank_state state, int status)
 
 static void start(void)
 {
-    if (is_strict_wanted())
+    if (safe_is_on(getenv("RANKWISE_CHECK_MPI")))
         heap_know_every_block();
 }
 

@@ -94,6 +94,13 @@ test_a_user_and_a_site_can_add_messages() {
     assert_has "$OUT" 'merge layer 3'
 }
 
+test_a_pattern_pasted_with_no_break_spaces_matches() {
+    printf '%s\n' 'OCEAN: layer 3 has collapsed' >job.log
+    printf '%s\n' 'messages:' $'- pattern: layer\xc2\xa03' '  advice: thicken it' >pasted.yaml
+    run parse-backtrace --messages pasted.yaml job.log
+    assert_has "$OUT" 'thicken it'
+}
+
 test_a_mistake_in_a_catalogue_is_named_by_its_line() {
     local entry
     for entry in "patern: x|3: .*pattern" "pattern: '(x'|3: .*never closed" "{pattern: x, kind: nope}|3: .*kind" \

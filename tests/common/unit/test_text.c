@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "common/sigsafe/safe_text.h"
 #include "common/text.h"
 
 #include <stdlib.h>
@@ -94,6 +95,17 @@ static void files_are_read_as_people_save_them(void **state)
     assert_contains(err.text, "/dev/zero: larger than the limit of 99 B");
 }
 
+static void a_switch_is_on_only_if_it_says_so(void **state)
+{
+    (void)state;
+    static const char *const on[] = {"1", "2", "true", "TRUE", "Yes", "on\r"};
+    static const char *const off[] = {NULL, "", "0", "false", "no", "off", "o", "once"};
+    for (size_t i = 0; i < COUNT_OF(on); i++)
+        assert_true(safe_is_on(on[i]));
+    for (size_t i = 0; i < COUNT_OF(off); i++)
+        assert_false(safe_is_on(off[i]));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -101,6 +113,7 @@ int main(void)
         cmocka_unit_test(text_stays_text_in_csv_and_html),
         cmocka_unit_test(only_a_close_word_is_suggested),
         cmocka_unit_test(files_are_read_as_people_save_them),
+        cmocka_unit_test(a_switch_is_on_only_if_it_says_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -143,6 +143,7 @@ static void unknown_keys_get_a_suggestion(void **state)
         {"rnaks: 1", "f:1: unknown key 'rnaks'; did you mean 'ranks'?"},
         {"slurm:\n  node: 1", "f:2: unknown key 'slurm.node'; did you mean 'slurm.nodes'?"},
         {"slrum:\n  nodes: 1", "f:1: unknown key 'slrum'; did you mean 'slurm'?"},
+        {"ranks\xc2\xa0: 1", "it has a no-break space"},
         {"time: 1", "did you mean 'slurm.time'?"},
         {"slurm: 1", "f:1: slurm: expected a mapping"},
         {"slurm.time: 1\nslurm:\n  time: 2", "f:3: slurm.time: given twice, here and at f:1"},
