@@ -15,40 +15,58 @@ static bool read_memory(void *context, uintptr_t address, void *to, size_t size)
     return pread(*(const int *)context, to, size, (off_t)address) == (ssize_t)size;
 }
 
+static uintptr_t find_symbol(Dwfl_Module *module, const char *wanted, GElf_Sym *symbol)
+{
+    for (int i = dwfl_module_getsymtab_first_global(module), count = dwfl_module_getsymtab(module);
+         i >= 0 && i < count; i++) {
+        GElf_Addr address;
+        const char *name = dwfl_module_getsym_info(module, i, symbol, &address, NULL, NULL, NULL);
+        if (name && symbol->st_shndx != SHN_UNDEF && strcmp(name, wanted) == 0)
+            return address;
+    }
+    return 0;
+}
+
+static uintptr_t find_address(const char *name, void *module)
+{
+    return find_symbol(module, name, &(GElf_Sym){0});
+}
+
+/* Reading every library's symbols would be slow. A program may have the interpreter linked in. */
+static bool may_hold_interpreter(const char *path)
+{
+    return cpython_is_interpreter(path) || (*path == '/' && !strstr(basename(path), ".so"));
+}
+
+struct search {
+    struct remote_python *remote;
+    uintptr_t code_type; /* the program's copy, which a library then uses in place of its own */
+};
+
 static int find_interpreter(Dwfl_Module *module, void **data, const char *path, Dwarf_Addr start,
                             void *context)
 {
     (void)data, (void)start;
-    struct remote_python *remote = context;
-    uintptr_t version = 0;
-    int minor = 0, count = cpython_is_interpreter(path) ? dwfl_module_getsymtab(module) : 0;
-    remote->python = (struct cpython){0};
-    for (int i = 0; i < count; i++) {
-        GElf_Sym symbol;
-        GElf_Addr address;
-        const char *name = dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
-        if (!name || symbol.st_shndx == SHN_UNDEF)
-            continue;
-        if (strcmp(name, "_PyRuntime") == 0) {
-            remote->python.runtime = address;
-        } else if (strcmp(name, "PyCode_Type") == 0) {
-            remote->python.code_type = address;
-        } else if (strcmp(name, "Py_Version") == 0) {
-            version = address;
-        } else if (strcmp(name, "Py_NewRef") == 0) { /* before 3.11, only new functions tell */
-            minor = 10;
-        } else if (strcmp(name, "PyFrame_GetBack") == 0) {
-            minor = minor ? minor : 9;
-        } else if (strcmp(name, "_PyEval_EvalFrameDefault") == 0) {
-            remote->loop = address;
-            remote->loop_end = address + symbol.st_size;
-        }
-    }
-    if (version)
-        minor = (int)cpython_field(&remote->reader, version, 2, 1);
-    if (!cpython_open(&remote->python, &remote->reader, minor))
+    struct search *search = context;
+    struct remote_python *remote = search->remote;
+    if (!may_hold_interpreter(path))
         return DWARF_CB_OK;
+    if (!search->code_type)
+        search->code_type = find_address("PyCode_Type", module);
+    GElf_Sym loop;
+    if (!search->code_type ||
+        !(remote->loop = find_symbol(module, "_PyEval_EvalFrameDefault", &loop)))
+        return DWARF_CB_OK;
+    remote->loop_end = remote->loop + loop.st_size;
+    remote->python = (struct cpython){.runtime = find_address("_PyRuntime", module),
+                                      .code_type = search->code_type};
+    uint32_t version = cpython_version(&remote->reader, find_address, module);
+    if (!cpython_open(&remote->python, &remote->reader, (uint8_t)(version >> 16))) {
+        search->code_type = 0;
+        return DWARF_CB_OK;
+    }
     remote->module = module;
+    remote->shares_module = !cpython_is_interpreter(path);
     return DWARF_CB_ABORT;
 }
 
@@ -59,7 +77,7 @@ bool remote_python_open(struct remote_python *remote, Dwfl *dwfl, int32_t pid)
                                      .memory = open(path, O_RDONLY | O_CLOEXEC)};
     free(path);
     if (remote->memory >= 0)
-        dwfl_getmodules(dwfl, find_interpreter, remote, 0);
+        dwfl_getmodules(dwfl, find_interpreter, &(struct search){.remote = remote}, 0);
     if (!remote->module)
         remote_python_close(remote);
     return remote->module;

@@ -11,6 +11,7 @@ struct remote_python {
     struct cpython_reader reader;
     Dwfl_Module *module;
     uintptr_t loop, loop_end; /* _PyEval_EvalFrameDefault */
+    bool shares_module;       /* it was linked into a program that has other code */
     int memory;
 };
 

@@ -86,6 +86,13 @@ static void print_python(FILE *out, const char *start, const struct remote_pytho
                     line.function, (int)strcspn(line.file, "\n"), line.file);
 }
 
+/* Where it shares a file with the program's own code, only its loop is surely the interpreter's. */
+static bool is_interpreters(Dwfl *dwfl, const struct remote_python *python, Dwarf_Addr address)
+{
+    return dwfl_addrmodule(dwfl, address) == python->module &&
+           (!python->shares_module || remote_python_is_loop(python, address));
+}
+
 static void print_trace(FILE *out, const char *start, Dwfl *dwfl, const struct trace *trace,
                         const struct remote_python *python, pid_t tid)
 {
@@ -93,11 +100,11 @@ static void print_trace(FILE *out, const char *start, Dwfl *dwfl, const struct t
     if (python->module)
         cursor = remote_python_begin(python, tid);
     size_t end = cursor.frame ? trace->count : 0; /* of the interpreter's frames, if hidden */
-    while (end && dwfl_addrmodule(dwfl, trace->addresses[end - 1]) != python->module)
+    while (end && !is_interpreters(dwfl, python, trace->addresses[end - 1]))
         end--;
     for (size_t i = 0; i < trace->count; i++) {
         Dwarf_Addr address = trace->addresses[i];
-        if (i >= end || dwfl_addrmodule(dwfl, address) != python->module) {
+        if (i >= end || !is_interpreters(dwfl, python, address)) {
             fputs(start, out);
             print_frame(out, dwfl, address);
         } else if (i + 1 == end || remote_python_is_loop(python, address)) {

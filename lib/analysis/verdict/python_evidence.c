@@ -68,6 +68,7 @@ void python_evidence_add(struct python_evidence *evidence, struct symbols *symbo
     const struct python_record *python = VIEW_GET(view, python, 1);
     if (!python || view->rank.rank < 0)
         return;
+    evidence->is_found = true;
     if (!python->readable)
         evidence->unreadable = symbols_string(symbols, view_text(view, python->version));
     VIEW_EACH (view, python_exception, record)

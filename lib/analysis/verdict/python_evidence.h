@@ -27,6 +27,7 @@ struct python_evidence {
     struct python_wait *waits;
     size_t exception_count, wait_count;
     struct stack_groups stacks;
+    bool is_found;          /* some rank found an interpreter */
     const char *unreadable; /* the version of an interpreter that could not be read, or NULL */
 };
 

@@ -2,6 +2,7 @@
 #include "analysis/verdict/order.h"
 #include "analysis/verdict/rules.h"
 
+#include "common/cpython/cpython.h"
 #include "common/memory.h"
 
 #include <string.h>
@@ -118,8 +119,25 @@ bool rule_python_wait(struct verdict *verdict, struct ruling *ruling)
            verdict->outcome >= OUTCOME_HUNG;
 }
 
+/* The runtime finds an interpreter by the symbols that it exports. */
+static bool has_unexported_interpreter(const struct verdict *verdict)
+{
+    for (size_t i = 0; !verdict->evidence.python.is_found && i < verdict->stacks.count; i++) {
+        const struct stack *stack = &verdict->stacks.items[i]->stack;
+        for (size_t j = 0; j < stack->count; j++) {
+            const struct frame *frame = &stack->frames[j].frame;
+            if (frame->function && strcmp(frame->function, "_PyEval_EvalFrameDefault") == 0 &&
+                frame->module && !cpython_is_interpreter(frame->module))
+                return true;
+        }
+    }
+    return false;
+}
+
 bool rule_python_unreadable(struct verdict *verdict, struct ruling *ruling)
 {
     (void)ruling;
-    return verdict->evidence.python.unreadable && verdict->outcome != OUTCOME_OK;
+    return verdict->outcome != OUTCOME_OK &&
+           (verdict->evidence.python.unreadable ||
+            (verdict->profile && has_unexported_interpreter(verdict)));
 }

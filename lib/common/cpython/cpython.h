@@ -42,6 +42,11 @@ static inline uintptr_t cpython_field(const struct cpython_reader *reader, uintp
 #define CPYTHON_INT(reader, object, field)                                                         \
     ((int32_t)cpython_field(reader, object, (reader)->python->layout.field, sizeof(int32_t)))
 
+/* The release, as in sys.hexversion, of an interpreter whose symbols FIND gives, or 0 if it is
+ * older than 3.9. Before 3.11 the micro version is not known, and is given as 0. */
+uint32_t cpython_version(const struct cpython_reader *reader,
+                         uintptr_t (*find)(const char *name, void *context), void *context);
+
 /* Find the layout of Python 3.MINOR for READER's PYTHON, whose addresses are set. False unless
  * that version is known, and was built in a way that is. */
 bool cpython_open(struct cpython *python, const struct cpython_reader *reader, int minor);

@@ -5,6 +5,18 @@ static const struct cpython_layout layouts[] = {
 #include "common/cpython/layouts.def"
 };
 
+uint32_t cpython_version(const struct cpython_reader *reader,
+                         uintptr_t (*find)(const char *name, void *context), void *context)
+{
+    uintptr_t version = find("Py_Version", context);
+    if (version)
+        return (uint32_t)cpython_field(reader, version, 0, sizeof(uint32_t));
+    /* Only the functions that each of these added tell them apart. */
+    return find("Py_NewRef", context)         ? 0x030a00f0
+           : find("PyFrame_GetBack", context) ? 0x030900f0
+                                              : 0;
+}
+
 static bool follow_description(const struct cpython_reader *reader, struct cpython *python)
 {
     enum { VERSION_AT = 8, FREE_THREADED_AT = 16, FINAL = 0xf0 };

@@ -37,7 +37,14 @@ void word_python_wait(const struct wording *wording)
 
 void word_python_unreadable(const struct wording *wording)
 {
-    wording_note(wording,
-                 "this build of Python %s cannot be read, so its stacks have native frames alone",
-                 wording->evidence->python.unreadable);
+    const char *version = wording->evidence->python.unreadable;
+    if (version)
+        wording_note(
+            wording,
+            "this build of Python %s cannot be read, so its stacks have native frames alone",
+            version);
+    else
+        wording_note(wording,
+                     "the Python interpreter inside this program was not found, so its stacks have "
+                     "native frames alone (for Python's frames, link it with -rdynamic)");
 }

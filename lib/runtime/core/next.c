@@ -1,5 +1,7 @@
 #include "runtime/core/next.h"
 
+#include "runtime/core/exports.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
@@ -13,43 +15,6 @@ extern struct next_function __start_next_functions[], __stop_next_functions[];
 
 static bool is_constructed;
 
-static const void *dynamic_table(const struct link_map *object, Elf64_Sxword tag)
-{
-    for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
-        uintptr_t at = entry->d_un.d_ptr;
-        if (entry->d_tag == tag) /* the loader has not relocated a read-only section */
-            return (void *)(at < object->l_addr ? at + object->l_addr : at);
-    }
-    return NULL;
-}
-
-static bool is_same_name(const char *one, const char *other)
-{
-    for (; *one && *one == *other; one++)
-        other++;
-    return *one == *other;
-}
-
-static const Elf64_Sym *exported_symbol(const struct link_map *object, const char *name)
-{
-    enum { OLD_VERSION = 0x8000 };
-    const uint32_t *table = dynamic_table(object, DT_GNU_HASH);
-    const Elf64_Sym *symbols = dynamic_table(object, DT_SYMTAB);
-    const Elf64_Half *versions = dynamic_table(object, DT_VERSYM);
-    const char *names = dynamic_table(object, DT_STRTAB);
-    if (!table || !symbols || !names || !table[0])
-        return NULL;
-    uint32_t hash = 5381;
-    for (const char *letter = name; *letter; letter++)
-        hash = hash * 33 + (unsigned char)*letter;
-    const uint32_t *buckets = table + 4 + (size_t)2 * table[2], *chain = buckets + table[0];
-    for (uint32_t i = buckets[hash % table[0]]; i; i = chain[i - table[1]] & 1 ? 0 : i + 1)
-        if (symbols[i].st_shndx != SHN_UNDEF && !(versions && versions[i] & OLD_VERSION) &&
-            is_same_name(names + symbols[i].st_name, name))
-            return &symbols[i];
-    return NULL;
-}
-
 /* Without dlsym, which frees the text that a caller such as puts(dlerror()) is passing on, and
  * without the rest of libc, where a sanitizer's interceptors may not be ready. */
 static void *find_early(const char *name)
@@ -58,7 +23,7 @@ static void *find_early(const char *name)
     while (object && object->l_ld != _DYNAMIC)
         object = object->l_next;
     while (object && (object = object->l_next)) {
-        const Elf64_Sym *symbol = exported_symbol(object, name);
+        const Elf64_Sym *symbol = exports_find(object, name);
         if (symbol && ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
             break;
         if (symbol)

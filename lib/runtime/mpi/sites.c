@@ -13,7 +13,8 @@ void *entry_resolve(struct entry *entry)
     return entry->next = host_function(entry->name);
 }
 
-static struct site *find(struct mpi_thread *c, struct entry *entry, const void *address)
+static struct site *find(struct mpi_thread *c, struct entry *entry, const void *address,
+                         uintptr_t call)
 {
     uint32_t slot = site_slot(address);
     for (int probe = 1;; probe++, slot = (slot + 1) % SITES) {
@@ -23,7 +24,6 @@ static struct site *find(struct mpi_thread *c, struct entry *entry, const void *
             break;
     }
     int saved = errno;
-    uintptr_t call = (uintptr_t)address - (python_is_present() ? 0 : 1);
     struct module *module = modules_find(call, SEARCH_FULLY);
     c->sites[slot] = (struct site){.address = address,
                                    .entry = entry,
@@ -40,9 +40,10 @@ static struct site *find(struct mpi_thread *c, struct entry *entry, const void *
 struct site *sites_find(struct mpi_thread *c, struct entry *entry, const void *address)
 {
     static RECORDER_TLS struct site with_line;
+    const char *call = (const char *)address - 1;
     if (!python_is_present())
-        return find(c, entry, address);
-    with_line = *find(c, entry, (const char *)address - 1);
+        return find(c, entry, address, (uintptr_t)call);
+    with_line = *find(c, entry, call, (uintptr_t)call);
     with_line.code = python_site(with_line.code);
     return &with_line;
 }
@@ -61,7 +62,7 @@ static void forget_unloadable_sites(struct mpi_thread *c)
 /* The next library to be loaded often gets the same addresses. */
 WRAP(int, dlclose, void *library)
 {
-    int result = WRAPPED(dlclose)(library);
+    int result = python_close_library(WRAPPED(dlclose), library);
     for (struct recorder_thread *thread = __atomic_load_n(&recorder_threads, __ATOMIC_ACQUIRE);
          thread; thread = thread->next) {
         struct mpi_thread *c = __atomic_load_n(&thread->mpi, __ATOMIC_ACQUIRE);

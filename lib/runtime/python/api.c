@@ -2,18 +2,16 @@
 
 #include "runtime/python/lines.h"
 
-#include <dlfcn.h>
-
 enum { MOST_TASKS = 4 };
 
 struct python_api python_api;
 static void (*tasks[MOST_TASKS])(void);
 static size_t task_count;
 
-bool python_api_find(void)
+bool python_api_find(uintptr_t (*find)(const char *name, void *context), void *context)
 {
-    bool found = (python_api.none = dlsym(RTLD_DEFAULT, "_Py_NoneStruct"));
-#define FIND(result, name, ...) found = found && (python_api.name = dlsym(RTLD_DEFAULT, #name));
+    bool found = (python_api.none = (void *)find("_Py_NoneStruct", context));
+#define FIND(result, name, ...) found = found && (python_api.name = (void *)find(#name, context));
     PYTHON_FUNCTIONS(FIND, )
     return found;
 }

@@ -3,6 +3,7 @@
 #define RANKWISE_RUNTIME_PYTHON_API_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #pragma GCC visibility push(hidden)
 
@@ -43,7 +44,8 @@ extern struct python_api {
     struct python_object *none;
 } python_api;
 
-bool python_api_find(void);
+/* FIND gives the address of a symbol, or 0. */
+bool python_api_find(uintptr_t (*find)(const char *name, void *context), void *context);
 
 /* Have TASK run once, with the GIL, as soon as the interpreter can import. It may leave an error
  * set. Call this from a recorder's `start`; it does nothing in a program without Python. */

@@ -14,6 +14,10 @@ extern struct interpreter {
     struct module *module;         /* the program or library that holds it */
 } interpreter;
 
+/* Returns UNLOAD(LIBRARY), where UNLOAD is dlclose. An interpreter that is being read stays loaded.
+ */
+int python_close_library(int (*unload)(void *library), void *library);
+
 #pragma GCC visibility pop
 
 #endif

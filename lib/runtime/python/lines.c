@@ -82,6 +82,14 @@ static bool is_half_full(enum table table)
     return segment_count(recorder_segment, table) > segment_capacity(recorder_segment, table) / 2;
 }
 
+static bool exists(const char *file)
+{
+    int saved = errno;
+    bool found = access(file, F_OK) == 0;
+    errno = saved;
+    return found;
+}
+
 /* `python -m` and runpy leave a script's path as it was typed. */
 void python_line_locate(struct cpython_line *line)
 {
@@ -92,10 +100,8 @@ void python_line_locate(struct cpython_line *line)
     memmove(file + start + 1, file, length + 1);
     memcpy(file, memory->folder, start);
     file[start] = '/';
-    int saved = errno;
-    if (access(file, F_OK) < 0)
+    if (!exists(file))
         memmove(file, file + start + 1, length + 1);
-    errno = saved;
 }
 
 uint64_t python_line_add(const char *file, const char *function, int32_t line)
@@ -104,8 +110,9 @@ uint64_t python_line_add(const char *file, const char *function, int32_t line)
     if (python_line_find(key))
         return key;
     /* A program can generate code without end, and must leave room for its files. */
-    if (cpython_origin(file, function) == CPYTHON_GENERATED &&
-        (is_half_full(TABLE_python_line) || is_half_full(TABLE_python_text)))
+    enum cpython_origin origin = cpython_origin(file, function);
+    if ((is_half_full(TABLE_python_line) || is_half_full(TABLE_python_text)) &&
+        (origin == CPYTHON_GENERATED || (origin == CPYTHON_USER && !exists(file))))
         return unrecorded;
     struct python_line_record record = {.line = line};
     return add_text(file, &record.file) && add_text(function, &record.function) &&

@@ -18,6 +18,8 @@ static uint32_t module_count;
 static char store[STORE_BYTES];
 static size_t store_used;
 
+void (*modules_on_new)(struct module *module);
+
 static const void *keep(const void *bytes, size_t size)
 {
     size_t offset = __atomic_fetch_add(&store_used, size, __ATOMIC_RELAXED);
@@ -48,6 +50,8 @@ static void read_segments(struct module *module, const Elf64_Phdr *first, const 
     for (const Elf64_Phdr *segment = first; segment < end; segment++) {
         if (segment->p_type == PT_NOTE)
             find_build_id(module, segment);
+        if (segment->p_type == PT_DYNAMIC)
+            module->dynamic = module->bias + segment->p_vaddr;
         if (segment->p_type != PT_GNU_EH_FRAME)
             continue;
         uintptr_t index = module->bias + segment->p_vaddr;
@@ -171,6 +175,8 @@ struct module *modules_find(uintptr_t address, enum module_search search)
     int64_t spent = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
     if (!wanted.found)
         __atomic_store_n(&resting_until_ns, now + spent * REST_PER_NS_SPENT, __ATOMIC_RELAXED);
+    else if (modules_on_new)
+        modules_on_new(wanted.found);
     return wanted.found;
 }
 

@@ -17,6 +17,7 @@ uint64_t modules_code(uintptr_t address);
 struct module {
     struct range code;
     uintptr_t bias;         /* added to the file's addresses */
+    uintptr_t dynamic;      /* its dynamic section, or 0 */
     const uint8_t *index;   /* .eh_frame_hdr, or NULL */
     struct range tables;    /* the segment that holds it */
     const uint32_t *marker; /* a word that tells this file from another loaded in its place */
@@ -38,6 +39,8 @@ enum module_search {
 /* Note every module that is loaded now. */
 void modules_survey(void);
 struct module *modules_find(uintptr_t address, enum module_search search);
+/* If set, this is told of each module that modules_find comes upon, in which code is running. */
+extern void (*modules_on_new)(struct module *module);
 /* MODULE holds ADDRESS, or is NULL. */
 uint64_t module_code(struct module *module, uintptr_t address);
 

@@ -6,11 +6,9 @@ extern "C" void host_fault(int *nowhere)
     *nowhere = 1; // @fault
 }
 
-int main()
+int main(int, char **argv)
 {
     Py_Initialize();
-    PyRun_SimpleString("import ctypes\n"
-                       "def steer(): ctypes.CDLL(None).host_fault(None)\n"
-                       "steer()\n");
+    PyRun_SimpleString(argv[1]); // @run
     return Py_FinalizeEx();
 }

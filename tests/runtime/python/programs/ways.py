@@ -1,5 +1,5 @@
 """Ends or waits in the way that its argument names. The tests find lines by their @marks."""
-import ctypes, faulthandler, os, sys, threading, time
+import ctypes, faulthandler, itertools, os, sys, threading, time
 
 libc = ctypes.CDLL(None)
 
@@ -32,14 +32,14 @@ def crash():
 def lock():
     held = threading.Lock()
     held.acquire()
-    threading.Timer(0.3, os.mkdir, ["ready"]).start()
     held.acquire()  # @lock
 
 
 def gil():
-    threading.Timer(0.01, ctypes.PyDLL(None).system, [b"sleep 0.3; mkdir ready; sleep 3"]).start()
-    while True:
-        time.sleep(0.1)  # @gil
+    """PyDLL's functions keep the GIL. This thread loses it within one line, whenever that is."""
+    never_posted = ctypes.create_string_buffer(64)
+    holder = threading.Thread(target=ctypes.PyDLL(None).sem_wait, args=[never_posted])
+    holder.start(), any(map(time.sleep, itertools.repeat(0.01)))  # @gil
 
 
 def raises():
@@ -52,7 +52,7 @@ def spin(seconds):
     end = time.process_time() + seconds
     while time.process_time() < end:
         for i in range(20000):
-            i * i
+            i * i  # @spin
 
 
 def split():
@@ -72,4 +72,5 @@ def generate():
     exec(compile("\n\nctypes.string_at(8)", "/last.py", "exec"))
 
 
-globals()[sys.argv[1]]()
+if __name__ != "ways":
+    globals()[sys.argv[1]]()
