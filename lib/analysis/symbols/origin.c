@@ -39,6 +39,7 @@ static const char *const system_sources[] = {"/usr/include/*",
                                              "*/sysdeps/*",
                                              "*/libgfortran/*",
                                              "/usr/local/src/conda/python-*",
+                                             "*/Python-3.[0-9]*/[.IMOP]*",
                                              "*/libgomp/*",
                                              "*/libgcc/*",
                                              "*/libstdc++-v3/*",
@@ -81,6 +82,8 @@ static const char *const plumbing[] = {"rankwise_*",
                                        "_start",
                                        "__libc_*",
                                        "__device_stub_*",
+                                       "__pyx_*",
+                                       "__Pyx*",
                                        "__wrapper__device_stub_*",
                                        "__clang_call_terminate"};
 
@@ -90,7 +93,8 @@ static const char *const system_functions[] = {
     "ompi_*",       "opal_*", "mca_*",      "uc[mpst]_*", "std::*",          "GOMP_*",
     "gomp_*",       "_IO_*",  "_gfortran*", "_int_*",     "_dl_*",           "__*",
     "abort",        "raise",  "malloc",     "free",       "malloc_printerr", "exit",
-    "start_thread", "clone*", "_Unwind_*",  "pthread_*",  "cuda[A-Z]*",      "libcudart_static_*"};
+    "start_thread", "clone*", "_Unwind_*",  "pthread_*",  "cuda[A-Z]*",      "libcudart_static_*",
+    "Py[A-Z_]*",    "_Py*"};
 
 static bool matches_any(const char *text, const char *const *patterns, size_t count)
 {

@@ -1,5 +1,6 @@
 #include "analysis/symbols/cache.h"
 
+#include "analysis/symbols/cython.h"
 #include "analysis/symbols/elf_file.h"
 #include "analysis/symbols/origin.h"
 #include "common/cpython/cpython.h"
@@ -57,6 +58,15 @@ struct binary *symbols_binary(struct symbols *symbols, const char *path, const c
     return key.is_twin ? find_binary(symbols, &key, path, ran_unix_ns) : binary;
 }
 
+static size_t resolve(struct symbols *symbols, struct binary *binary, uint64_t address,
+                      struct frame *frames)
+{
+    size_t count = binary_resolve(symbols, binary, address, frames);
+    for (size_t i = 0; i < count; i++)
+        cython_translate(symbols, binary, address, &frames[i]);
+    return count;
+}
+
 /* What was stored without lines stands, unless the binary can now do better. */
 static void improve(struct symbols *symbols, struct binary *binary, struct known_place **known)
 {
@@ -65,7 +75,7 @@ static void improve(struct symbols *symbols, struct binary *binary, struct known
         return;
     struct frame frames[DEEPEST_INLINING];
     if (binary_open(symbols, binary) && binary_has_lines(binary)) {
-        size_t count = binary_resolve(symbols, binary, (*known)->address, frames);
+        size_t count = resolve(symbols, binary, (*known)->address, frames);
         *known = cache_place(binary, (*known)->address, frames, count);
     }
 }
@@ -80,8 +90,7 @@ const struct place *symbols_at(struct symbols *symbols, struct binary *binary, u
         return &known->place;
     struct frame frames[DEEPEST_INLINING];
     frames[0] = (struct frame){0};
-    size_t count =
-        binary_open(symbols, binary) ? binary_resolve(symbols, binary, address, frames) : 1;
+    size_t count = binary_open(symbols, binary) ? resolve(symbols, binary, address, frames) : 1;
     return &cache_place(binary, address, frames, count)->place;
 }
 
