@@ -107,6 +107,8 @@ void gdb_report_parse(struct gdb_report *report, struct symbols *symbols, char *
         size_t length = strspn(name, NAME_LETTERS);
         if (*line == '#')
             parse_frame(report, symbols, line);
+        else if (strcmp(line, "Python:") == 0)
+            report->python_from = report->stack.count;
         else if (text_starts_with(line, "(More stack frames"))
             report->stack.cut = true;
         else if (name > line && report->stack.count && text_starts_with(name + length, " = ") &&

@@ -14,6 +14,7 @@ struct gdb_report {
     struct stack stack;
     struct variable *variables; /* by frame */
     size_t variable_count;
+    size_t python_from; /* if not 0, the frames from this one on are the Python stack */
 };
 
 /* The first report in TEXT, which is changed. It is empty if there is none. */

@@ -1,6 +1,7 @@
 #include "analysis/pause/pause.h"
 
 #include "common/error.h"
+#include "common/layout.h"
 #include "common/memory.h"
 #include "common/process.h"
 #include "common/text.h"
@@ -34,6 +35,14 @@ static int64_t find_job(const struct target *target)
     return job;
 }
 
+static bool has_python(const struct stack *stack)
+{
+    for (size_t i = 0; i < stack->count; i++)
+        if (stack->frames[i].frame.python)
+            return true;
+    return false;
+}
+
 /* NULL if the node cannot be reached, or gdb cannot be run. */
 static char *run_gdb(const struct paused_thread *thread, int64_t job)
 {
@@ -47,8 +56,15 @@ static char *run_gdb(const struct paused_thread *thread, int64_t job)
     struct words command = {0};
     if (remote)
         slurm_enter_job(&command, (struct slurm_entry){.job = job, .host = node});
-    words_append(&command, "env", "DEBUGINFOD_URLS=", "gdb", "-nx", "-batch", "-iex",
-                 "set print elements 24", "-p", pid, "-ex", "bt full 64", NULL);
+    struct error ignored;
+    char *reader = layout_find("bin/debug-ranks", &ignored);
+    words_append(&command, "env", "DEBUGINFOD_URLS=", NULL);
+    words_add(&command, "RANKWISE_READER=%s", reader ? reader : "true");
+    words_append(&command, "gdb", "-nx", "-batch", "-iex", "set print elements 24", "-p", pid,
+                 "-ex", "bt full 64", NULL);
+    if (has_python(&thread->stack))
+        words_append(&command, "-ex", "pipe thread | \"$RANKWISE_READER\" --print-python", NULL);
+    free(reader);
     char *answer = process_output(command.items, TIMEOUT_S);
     words_clear(&command);
     free(node);

@@ -16,7 +16,9 @@ struct loop {
 };
 
 struct known_line {
+    const struct frame *frame;
     struct loop *loop; /* that it is in, or NULL */
+    double import_s;   /* of all ranks */
 };
 
 struct python_state {
@@ -30,23 +32,25 @@ struct python_state {
 /* What a sample record is under. */
 struct context {
     struct loop *loop; /* the outermost, in the innermost function of the user's that is in one */
+    struct known_line *line; /* the user's innermost one outside any import */
     bool imports;
 };
 
-static struct loop *loop_around(struct merger *merger, const struct frame *frame)
+static struct known_line *know_line(struct merger *merger, const struct frame *frame)
 {
     struct python_state *state = merge_state(merger);
     void **slot = map_slot(&state->lines, (uintptr_t)frame, 0);
     if (*slot)
-        return ((struct known_line *)*slot)->loop;
+        return *slot;
     struct known_line *known = *slot = xcalloc(1, sizeof *known);
+    known->frame = frame;
     const struct frame *place = symbols_python_loop(merger->code.symbols, frame);
     if (!place)
-        return NULL;
+        return known;
     slot = map_slot(&state->loops, (uintptr_t)place, 0);
     known->loop = *slot = *slot ? *slot : xcalloc(1, sizeof *known->loop);
     known->loop->place = place;
-    return known->loop;
+    return known;
 }
 
 static void add_samples(struct merger *merger, struct python_state *state)
@@ -60,14 +64,20 @@ static void add_samples(struct merger *merger, struct python_state *state)
         const struct frame *frame = merge_code_find(merger, record->code).place->frames;
         bool is_line = frame->python && frame->line;
         context->imports |= is_line && cpython_is_importer(frame->file);
-        struct loop *loop = is_line && frame_is_users(frame) ? loop_around(merger, frame) : NULL;
-        context->loop = loop ? loop : context->loop;
+        struct known_line *line =
+            is_line && frame_is_users(frame) ? know_line(merger, frame) : NULL;
+        context->loop = line && line->loop ? line->loop : context->loop;
+        context->line = line && !context->imports ? line : context->line;
         if (record->call || record->flags & SAMPLE_OTHER_THREAD)
             continue;
-        if (context->imports)
-            state->import_s += (double)(record->running_ns + record->blocked_ns) * 1e-9;
-        else if (is_line && context->loop)
+        if (context->imports) {
+            double time_s = (double)(record->running_ns + record->blocked_ns) * 1e-9;
+            state->import_s += time_s;
+            if (context->line)
+                context->line->import_s += time_s;
+        } else if (is_line && context->loop) {
             context->loop->time_s += (double)record->running_ns * 1e-9;
+        }
     }
     free(contexts);
 }
@@ -94,26 +104,42 @@ static void add_rank(struct merger *merger)
     }
 }
 
+static void find_slow_imports(struct profile *profile, const struct python_state *state)
+{
+    double import_s = state->import_s / state->ranks;
+    if (import_s < least_s || import_s < least_import_share * profile->wall_s.avg)
+        return;
+    const struct known_line *slowest = &(struct known_line){0};
+    for (uint32_t id = 0; id < state->lines.count; id++) {
+        const struct known_line *line = state->lines.items[id];
+        slowest = line->import_s > slowest->import_s ? line : slowest;
+    }
+    const struct frame *where = slowest->frame;
+    char *opens = state->opens ? xasprintf(", in which each rank opens %llu Python files",
+                                           (unsigned long long)(state->opens / state->ranks))
+                               : xstrdup("");
+    char *line = where ? xasprintf(" The slowest import is at %s:%d (%s).", basename(where->file),
+                                   where->line, text_seconds(slowest->import_s / state->ranks).text)
+                       : xstrdup("");
+    profile_add_finding(profile,
+                        (struct finding){"python_imports", .where = where, .stake_s = import_s},
+                        "Importing modules takes %s%s.%s Import only what the run needs, and keep "
+                        "the environment on a node's own disk or in a container image.",
+                        text_seconds(import_s).text, opens, line);
+    free(line);
+    free(opens);
+}
+
 static void find(struct profile *profile, const struct merged_table *merged)
 {
     const struct python_state *state = merged->state;
     if (!state || !state->ranks)
         return;
-    double import_s = state->import_s / state->ranks, wall_s = profile->wall_s.avg;
-    char *opens = state->opens ? xasprintf(", in which each rank opens %llu Python files",
-                                           (unsigned long long)(state->opens / state->ranks))
-                               : xstrdup("");
-    if (import_s >= least_s && import_s >= least_import_share * wall_s)
-        profile_add_finding(
-            profile, (struct finding){"python_imports", .stake_s = import_s},
-            "Importing modules takes %s%s. Import only what the run needs, and keep "
-            "the environment on a node's own disk or in a container image.",
-            text_seconds(import_s).text, opens);
-    free(opens);
+    find_slow_imports(profile, state);
     for (uint32_t id = 0; id < state->loops.count; id++) {
         const struct loop *loop = state->loops.items[id];
         double time_s = loop->time_s / state->ranks;
-        if (time_s >= least_s && time_s > least_loop_share * wall_s)
+        if (time_s >= least_s && time_s > least_loop_share * profile->wall_s.avg)
             profile_add_finding(
                 profile, (struct finding){"python_loop", .where = loop->place, .stake_s = time_s},
                 "Most of the run goes to interpreting one loop, in %s at %s:%d. Write it with "

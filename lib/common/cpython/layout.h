@@ -15,7 +15,7 @@ struct cpython_layout {
 
     uint16_t object_type, object_size;
     uint16_t type_name, type_size, type_dealloc;
-    uint16_t tuple_items, bytes_data;
+    uint16_t tuple_items, dict_keys, bytes_data;
     uint16_t string_state, string_kind_bit, string_ascii_data, string_wide_data;
 
     /* These six move between patch releases. Where a version describes itself, layouts.def says
@@ -25,7 +25,7 @@ struct cpython_layout {
     /* A C frame lies on the stack, one for each call of the interpreter's loop. */
     uint16_t thread_cframe, cframe_previous, cframe_frame;
 
-    uint16_t frame_previous, frame_code, frame_position, frame_locals;
+    uint16_t frame_previous, frame_code, frame_position, frame_globals, frame_locals;
     uint16_t frame_entry, entry_from; /* a byte, and its least value in a frame that C called */
     uint16_t frame_copy, code_copies, copies_items; /* where each thread has its own bytecode */
 

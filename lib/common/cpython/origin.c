@@ -30,7 +30,8 @@ static bool is_launcher(const char *file, const char *function)
 {
     const char *folder = strstr(file, "/bin/");
     return folder && !strchr(folder + strlen("/bin/"), '/') && !strstr(folder, ".py") &&
-           strcmp(function, "<module>") == 0;
+           (strcmp(function, "<module>") == 0 ||
+            strcmp(function, "importlib_load_entry_point") == 0);
 }
 
 enum cpython_origin cpython_origin(const char *file, const char *function)

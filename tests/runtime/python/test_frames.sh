@@ -9,16 +9,13 @@ way() {
     run profile-ranks --launcher none "${@:2}" "$PYTHON" ways.py "$1"
 }
 
-stop_when_ready() {
-    rm -rf out ready
+# stop_in WAY PATTERN: end the run once pause-ranks shows that it is there.
+stop_in() {
+    rm -rf out
     profile-ranks --launcher none "$PYTHON" "$PROGRAMS/ways.py" "$1" 2>log &
-    wait_until 20 test -e ready
+    await_stack "$2" out
     kill $!
     wait $!
-}
-
-config() {
-    "$PYTHON" -c "import sysconfig; print(sysconfig.get_config_var('$1'))"
 }
 
 test_the_offsets_are_those_of_its_headers() {
@@ -55,16 +52,36 @@ test_an_exception_is_placed_in_the_script_and_not_the_library() {
 }
 
 test_waits_for_a_lock_and_for_the_gil_are_named() {
-    stop_when_ready lock
+    stop_in lock "Python lock.*$(line_of ways.py lock)"
     assert_verdict "waits for a Python lock, in lock at $(line_of ways.py lock)"
     [[ $(config Py_GIL_DISABLED) != 1 ]] || return 0
-    stop_when_ready gil
+    stop_in gil "the GIL.*$(line_of ways.py gil)"
     assert_verdict "waits for the GIL, in gil at $(line_of ways.py gil)"
 }
 
-test_samples_outlive_a_sigkill() {
+test_samples_outlive_a_sigkill_and_an_edit() {
     way split
-    assert_has "$(merge-profiles --format folded out)" '<module>;split;spin_more;spin '
+    sed -i '1i edited = True' ways.py
+    assert_has "$(merge-profiles --format folded out 2>&1)" '<module>;split;spin_more;spin '
+    assert_matches "$(merge-profiles --show lines --all out 2>&1)" "$(line_of ways.py spin) +i \* i"
+}
+
+test_a_script_edited_before_it_is_collected_keeps_its_lines_and_shows_no_wrong_text() {
+    way crash --no-collect
+    sed -i '1i edited = True' ways.py
+    touch -d '1 minute' ways.py
+    run collect-job out
+    assert_verdict "$(line_of ways.py crash)"
+    assert_lacks "$OUT$ERR" 'step, name, ratio'
+}
+
+test_a_virtual_environment() {
+    "$PYTHON" -m venv --without-pip env
+    echo 'import ctypes; read = lambda: ctypes.string_at(8)' >"$(echo env/lib/python3*/site-packages)/helper.py"
+    printf '%s\n' 'import helper' 'helper.read()' >main.py
+    run profile-ranks --launcher none env/bin/python main.py
+    assert_verdict 'main.py:2'
+    assert_has "$(first_stack)" 'string_at;<lambda>;<module>'
 }
 
 test_a_reused_address_gives_no_old_line() {
@@ -74,11 +91,11 @@ test_a_reused_address_gives_no_old_line() {
 
 test_pause_ranks_attaches() {
     "$PYTHON" "$PROGRAMS/ways.py" lock &
-    wait_until 20 test -e ready
-    run pause-ranks --pid $!
-    kill $!
-    assert_matches "$OUT" "$(line_of ways.py lock)"
+    await_stack "$(line_of ways.py lock)" --pid $!
     assert_lacks "$OUT" _PyEval_
+    run pause-ranks --locals --pid $!
+    kill $!
+    assert_has "$OUT" 'held = <_thread.lock>'
 }
 
 test_debug_ranks_logs_the_stack_and_locals() {
@@ -91,15 +108,12 @@ test_debug_ranks_logs_the_stack_and_locals() {
     assert_has "$ERR" 'ratio = 0.25'
 }
 
-test_an_embedded_interpreter() {
-    local libdir
-    libdir=$(config LIBDIR)
-    c++ -g -rdynamic -I"$(config INCLUDEPY)" "$PROGRAMS/host.cpp" -o host -L"$libdir" \
-        -Wl,-rpath,"$libdir" -lpython"$(config LDVERSION)"
-    PYTHONHOME=$(config prefix) run profile-ranks --launcher none ./host
-    assert_verdict "$(line_of host.cpp fault)"
-    assert_matches "$(summary | jq -r '.stacks[0].frames | map(.function) | join(";")')" \
-        '^host_fault;.*ffi_call;.*;steer;<module>;main;'
+test_debug_ranks_shows_the_variables_of_a_script_without_functions() {
+    printf '%s\n' 'import ctypes' 'from math import *' 'globals().update({f"v{i}": i for i in range(300)})' \
+        'step, gone, sizes = 41, 1, {2: 3}' 'del gone' 'ctypes.string_at(8)' >flat.py
+    run debug-ranks --ranks 0 --launcher none "$PYTHON" flat.py
+    assert_matches "$ERR" 'Values on rank 0 in <module> at flat.py:6 '
+    assert_matches "$(cat out/2*/0.gdb.log)" 'v299 = 299[[:space:]]+step = 41[[:space:]]+sizes = <dict of 1>'
 }
 
 test_it_can_be_switched_off() {

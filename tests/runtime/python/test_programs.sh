@@ -41,6 +41,46 @@ test_an_exception_that_becomes_mpi_abort() {
     assert_json "$(summary)" ".where.file == \"$PWD/ranks.py\""
 }
 
+test_a_flood_of_generated_code_leaves_room_for_the_script() {
+    run profile-ranks -n 2 "$PYTHON" -m mpi4py "$PROGRAMS/ranks.py" generate
+    assert_blames_the_exception
+}
+
+test_a_rank_that_waits_for_the_gil_hangs_the_job() {
+    ranks gil --hang-timeout 2
+    assert_status 124
+    assert_verdict "rank 1 waits for the GIL, in gil at $(line_of ways.py gil)"
+}
+
+# assert_paused ARGUMENT...: pause-ranks finds both ranks of steps.py at their lines.
+assert_paused() {
+    await_stack "$(line_of steps.py barrier)" "$@"
+    await_stack "$(line_of steps.py read)" "$@"
+    assert_has "$OUT" Solver.wait
+    assert_lacks "$OUT" _PyEval_
+}
+
+test_every_view_has_the_scripts_lines() {
+    mkfifo go
+    profile-ranks --trace -n 2 "$PYTHON" "$PROGRAMS/steps.py" 2>log &
+    wait_until 120 test -e ready
+    assert_paused out
+    assert_paused --pid $!
+    timeout 20 sh -c 'echo >go'
+    wait $!
+    assert_has "$(merge-profiles --show sites --all out)" "MPI_Allreduce from Solver.step at $(line_of steps.py reduce)"
+    assert_matches "$(merge-profiles --show files --all out | grep 'field.\.h5')" 'Solver.save at steps.py:'
+    assert_has "$(merge-profiles --format chrome out)" "Solver.step at $(line_of steps.py reduce)"
+    assert_has "$(merge-profiles --format folded out)" '<module>;Solver.step;Solver.step.<locals>.<genexpr> '
+    local format
+    for format in callgrind csv json svg; do
+        run merge-profiles --format $format out
+        assert_has "$OUT" Solver.step
+        assert_lacks "$OUT" _PyEval_EvalFrame
+    done
+    assert_has "$(cat out/2*/report.html)" 'sum(i * i for i in range(1000))'
+}
+
 test_traps_spare_imports_and_stop_at_the_scripts_line() {
     printf '%s\n' 'import numpy' 'zeros = numpy.zeros(4)' 'zeros / zeros' >nan.py
     run profile-ranks --launcher none --trap-fpe "$PYTHON" nan.py
@@ -53,17 +93,25 @@ test_an_installed_program_is_placed_in_its_own_package() {
     echo 'def fail(): raise OSError("no")' >site-packages/helper/__init__.py
     PYTHONPATH=$PWD/site-packages run profile-ranks --launcher none "$PYTHON" -m app
     assert_verdict '__main__.py:2)'
+
+    rm -r out
+    mkdir bin
+    printf '%s\n' 'def importlib_load_entry_point(): import app.__main__' 'importlib_load_entry_point()' >bin/app
+    PYTHONPATH=$PWD/site-packages run profile-ranks --launcher none "$PYTHON" bin/app
+    assert_verdict '__main__.py:2)'
 }
 
 test_findings_on_imports_and_on_a_loop() {
     printf '%s\n' 'import time' 'time.sleep(1.2)' >slow.py
-    run profile-ranks --launcher none "$PYTHON" -c 'import slow'
-    assert_json "$(summary)" '.findings | any(.kind == "python_imports" and (.text | test("opens [1-9]")))'
+    printf '%s\n' 'import sys' 'import slow' >main.py
+    run profile-ranks --launcher none "$PYTHON" main.py
+    assert_json "$(summary)" '.findings | any(.kind == "python_imports" and .where.line == 2 and
+        (.text | test("opens [1-9].*main.py:2")))'
     rm -r out
     printf '%s\n' 'import time' 'def work():' '    while time.process_time() < 1.3:' \
         '        for i in range(20000):' '            i * i' 'work()' >loop.py
     run profile-ranks --launcher none "$PYTHON" loop.py
-    assert_json "$(summary)" '.findings | map(select(.kind | test("python")) | .where.line) == [3]'
+    assert_json "$(summary)" '.findings | map(select(.kind == "python_loop") | .where.line) == [3]'
 }
 
 run_tests "$@"

@@ -24,6 +24,7 @@ static void print_objects(void)
     OFFSET(type_size, PyTypeObject, tp_basicsize);
     OFFSET(type_dealloc, PyTypeObject, tp_dealloc);
     OFFSET(tuple_items, PyTupleObject, ob_item);
+    OFFSET(dict_keys, PyDictObject, ma_keys);
     OFFSET(bytes_data, PyBytesObject, ob_sval);
     OFFSET(string_state, PyASCIIObject, state);
     PyASCIIObject string = {.state.kind = 1};
@@ -71,6 +72,7 @@ static void print_frames(void)
     OFFSET(frame_previous, PyFrameObject, f_back);
     OFFSET(frame_code, PyFrameObject, f_code);
     OFFSET(frame_position, PyFrameObject, f_lasti);
+    OFFSET(frame_globals, PyFrameObject, f_globals);
     OFFSET(frame_locals, PyFrameObject, f_localsplus);
 #else
     OFFSET(frame_previous, _PyInterpreterFrame, previous);
@@ -81,6 +83,7 @@ static void print_frames(void)
     OFFSET(frame_code, _PyInterpreterFrame, f_executable);
     OFFSET(frame_position, _PyInterpreterFrame, instr_ptr);
 #endif
+    OFFSET(frame_globals, _PyInterpreterFrame, f_globals);
     OFFSET(frame_locals, _PyInterpreterFrame, localsplus);
 #if PY_MINOR_VERSION == 11
     OFFSET(frame_entry, _PyInterpreterFrame, is_entry);

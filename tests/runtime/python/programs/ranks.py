@@ -35,4 +35,21 @@ def caught():
         comm.Abort(3)
 
 
+def generate():
+    """More lines than a rank can keep, under names that look like the user's files."""
+    alone = MPI.COMM_SELF
+    for i in range(30000):
+        exec(compile("alone.Barrier()", f"made{i}.py", "exec"))
+    fail()
+
+
+def gil():
+    """One thread of rank 1 keeps the GIL for ever, so its main thread never gets to the barrier."""
+    if comm.rank == 1:
+        from ways import gil as wait_for_gil
+
+        wait_for_gil()
+    comm.Barrier()
+
+
 globals()[sys.argv[1]]()
