@@ -1,6 +1,7 @@
 #include "common/json.h"
 
 #include "common/memory.h"
+#include "common/text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,12 +18,12 @@ json_t *json_text(const char *text)
     json_t *value = text ? json_string(text) : json_null();
     if (value || !text)
         return value;
-    char *ascii = xstrdup(text);
-    for (char *c = ascii; *c; c++)
-        if (*c & 0x80)
+    char *valid = xstrdup(text);
+    for (char *c = valid; *c; c += text_character_size(c))
+        if (!text_character_size(c))
             *c = '?';
-    value = json_string(ascii);
-    free(ascii);
+    value = json_string(valid);
+    free(valid);
     return value;
 }
 

@@ -9,7 +9,7 @@
 /* A number; NaN and the infinities become the strings "nan", "inf" and "-inf". */
 json_t *json_figure(double value);
 
-/* A string, or null for NULL. Outside valid UTF-8, each byte above 127 becomes '?'. */
+/* A string, or null for NULL. Each byte that is no part of a UTF-8 character becomes '?'. */
 json_t *json_text(const char *text);
 
 /* Arrays. */

@@ -137,15 +137,73 @@ void text_put_csv(FILE *out, const char *text)
     putc('"', out);
 }
 
+size_t text_character_size(const char *text)
+{
+    const unsigned char *bytes = (const unsigned char *)text, first = bytes[0];
+    if (first < 0x80)
+        return 1;
+    size_t size = first < 0xc2 ? 0 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : first < 0xf5 ? 4 : 0;
+    /* The second byte rules out overlong forms, surrogates, and what lies past U+10FFFF. */
+    int least = first == 0xe0 ? 0xa0 : first == 0xf0 ? 0x90 : 0x80;
+    int most = first == 0xed ? 0x9f : first == 0xf4 ? 0x8f : 0xbf;
+    for (size_t i = 1; i < size; i++, least = 0x80, most = 0xbf)
+        if (bytes[i] < least || bytes[i] > most)
+            return 0;
+    return size;
+}
+
+/* What stands in markup for the character of that SIZE at TEXT, or NULL if it may stay. XML has no
+ * way to write control characters, U+FFFE or U+FFFF. */
+static const char *html_substitute(const char *text, size_t size)
+{
+    static const char *const entities[] = {
+        ['"'] = "&#34;", ['&'] = "&#38;", ['\''] = "&#39;", ['<'] = "&#60;", ['>'] = "&#62;"};
+    const unsigned char *bytes = (const unsigned char *)text;
+    if (!size || (bytes[0] == 0xef && bytes[1] == 0xbf && bytes[2] >= 0xbe))
+        return "\xef\xbf\xbd";
+    if (bytes[0] < ' ')
+        return *text == '\t' || *text == '\n' ? NULL : " ";
+    return bytes[0] < COUNT_OF(entities) ? entities[bytes[0]] : NULL;
+}
+
 void text_put_html(FILE *out, const char *text)
 {
-    for (; *text; text++)
-        if (strchr("<>&\"'", *text))
-            fprintf(out, "&#%d;", *text);
-        else if ((unsigned char)*text < ' ' && !strchr("\t\n", *text))
-            putc(' ', out); /* XML has no way to write these. */
-        else
-            putc(*text, out);
+    const char *unwritten = text;
+    while (*text) {
+        size_t size = text_character_size(text);
+        const char *substitute = html_substitute(text, size), *next = text + MAX(size, 1);
+        if (substitute) {
+            fwrite(unwritten, 1, (size_t)(text - unwritten), out);
+            fputs(substitute, out);
+            unwritten = next;
+        }
+        text = next;
+    }
+    fputs(unwritten, out);
+}
+
+static bool continues_character(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+void text_put_html_within(FILE *out, const char *text, size_t most)
+{
+    size_t length = strlen(text);
+    if (length <= most) {
+        text_put_html(out, text);
+        return;
+    }
+    size_t head = most - most / 3, tail = length - most / 3;
+    for (int i = 0; i < 3 && head && continues_character(text[head]); i++)
+        head--;
+    for (int i = 0; i < 3 && continues_character(text[tail]); i++)
+        tail++;
+    char *start = xstrndup(text, head);
+    text_put_html(out, start);
+    fputs("\xe2\x80\xa6", out);
+    text_put_html(out, text + tail);
+    free(start);
 }
 
 struct figure text_bytes(double bytes)

@@ -32,14 +32,20 @@ char *text_next_line(char **cursor);
 /* The candidate that WORD is most likely a misspelling of, or NULL if none is close. */
 const char *text_nearest(const char *word, const char *const *candidates, size_t count);
 
+/* The bytes of the UTF-8 character that TEXT begins with, or 0 if it begins with a stray byte. */
+size_t text_character_size(const char *text);
+
 /* For a terminal, in place: tabs become blanks, and other control characters '?'. */
 void text_make_printable(char *text);
 /* As one word of a shell command, quoted only if it needs to be. */
 void text_put_shell(FILE *out, const char *text);
 /* As one CSV field, which a spreadsheet will not take for a formula. */
 void text_put_csv(FILE *out, const char *text);
-/* As HTML or SVG text, or an attribute's value. */
+/* As HTML or SVG text, or an attribute's value. A byte that is not UTF-8 becomes U+FFFD. */
 void text_put_html(FILE *out, const char *text);
+/* The same for at most MOST bytes. An ellipsis takes the place of the middle, since names and paths
+ * differ most at their ends, and a place ends in its file and line. */
+void text_put_html_within(FILE *out, const char *text, size_t most);
 
 /* A figure for people, valid to the end of the statement: printf("%s", text_bytes(n).text). */
 struct figure {

@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/file.h"
+#include "common/json.h"
 #include "common/memory.h"
 #include "common/sigsafe/safe_text.h"
 #include "common/text.h"
@@ -60,6 +61,50 @@ static void text_stays_text_in_csv_and_html(void **state)
     }
 }
 
+static void characters_are_those_that_jansson_accepts(void **state)
+{
+    (void)state;
+    static const unsigned char ends[] = {0, 'a', 0x80, 0xbf, 0xc0};
+    for (int first = 0x80; first <= 0xff; first++)
+        for (int second = 0; second <= 0xff; second++)
+            for (size_t i = 0; i < COUNT_OF(ends) * COUNT_OF(ends); i++) {
+                const char text[] = {(char)first, (char)second, (char)ends[i / COUNT_OF(ends)],
+                                     (char)ends[i % COUNT_OF(ends)], 0};
+                size_t expected = 0;
+                for (size_t size = 4; size > 1; size--) {
+                    json_t *string = json_stringn(text, size);
+                    expected = string ? size : expected;
+                    json_decref(string);
+                }
+                assert_int_equal(text_character_size(text), expected);
+            }
+}
+
+static void a_stray_byte_or_a_cut_spoils_nothing_round_it(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *text, *expected;
+        size_t most;
+    } cases[] = {{"é\xff<\xe2\x82 µ", "é�&#60;�� µ", 99},
+                 {"\xef\xbf\xbf", "�", 99},
+                 {"a_long_name at a.c:7", "a_long_nam…a.c:7", 15},
+                 {"€€€€€€", "€€…€", 12},
+                 {"abc", "…", 0}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char *result;
+        size_t size;
+        FILE *out = open_memstream(&result, &size);
+        text_put_html_within(out, cases[i].text, cases[i].most);
+        fclose(out);
+        assert_string_equal(result, cases[i].expected);
+        free(result);
+    }
+    json_t *string = json_text("é\xff µ");
+    assert_string_equal(json_string_value(string), "é? µ");
+    json_decref(string);
+}
+
 static void only_a_close_word_is_suggested(void **state)
 {
     (void)state;
@@ -111,6 +156,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_real_shell_gets_back_each_quoted_word),
         cmocka_unit_test(text_stays_text_in_csv_and_html),
+        cmocka_unit_test(characters_are_those_that_jansson_accepts),
+        cmocka_unit_test(a_stray_byte_or_a_cut_spoils_nothing_round_it),
         cmocka_unit_test(only_a_close_word_is_suggested),
         cmocka_unit_test(files_are_read_as_people_save_them),
         cmocka_unit_test(a_switch_is_on_only_if_it_says_so),
