@@ -79,6 +79,21 @@ static const struct side *find_majority(struct calls_made *made, const struct wa
     return best;
 }
 
+/* All have been here and it has not ended, so those who left made some other call. */
+static bool others_went_past(const struct calls_made *made, const struct mpi_op *instance)
+{
+    return made->side_count == 1 && made->ahead.range_count && !made->anyone_coming &&
+           mpi_call_info(instance->call)->kind == KIND_COLLECTIVE;
+}
+
+static void calls_made_clear(struct calls_made *made)
+{
+    for (size_t i = 0; i < made->side_count; i++)
+        rankset_clear(&made->sides[i].ranks);
+    rankset_clear(&made->ahead);
+    rankset_clear(&made->others);
+}
+
 void collective_judge(const struct waits *waits, const struct mpi_op *instance,
                       struct rankset *culprits, struct rankset *victims)
 {
@@ -89,15 +104,23 @@ void collective_judge(const struct waits *waits, const struct mpi_op *instance,
         for (size_t i = 0; i < made.side_count; i++)
             rankset_add_all(&made.sides[i] == majority ? victims : culprits, &made.sides[i].ranks);
         rankset_add_all(culprits, &made.others);
-    } else if (made.side_count && made.ahead.range_count && !made.anyone_coming &&
-               mpi_call_info(instance->call)->kind == KIND_COLLECTIVE) {
-        /* All have been here and it has not ended, so those who left made some other call. */
+    } else if (others_went_past(&made, instance)) {
         bool few_stayed = made.sides[0].votes < rankset_size(&made.ahead);
         rankset_add_all(few_stayed ? culprits : victims, &made.sides[0].ranks);
         rankset_add_all(few_stayed ? victims : culprits, &made.ahead);
     }
-    for (size_t i = 0; i < made.side_count; i++)
-        rankset_clear(&made.sides[i].ranks);
-    rankset_clear(&made.ahead);
-    rankset_clear(&made.others);
+    calls_made_clear(&made);
+}
+
+void collective_add_differing(const struct waits *waits, int32_t rank, const struct mpi_op *op,
+                              struct rankset *differing)
+{
+    struct calls_made made = {0};
+    list_calls_made(&made, waits, op);
+    for (size_t i = 0; made.side_count > 1 && i < made.side_count; i++)
+        if (!rankset_has(&made.sides[i].ranks, rank))
+            rankset_add_all(differing, &made.sides[i].ranks);
+    if (others_went_past(&made, op))
+        rankset_add_all(differing, &made.ahead);
+    calls_made_clear(&made);
 }

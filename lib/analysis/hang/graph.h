@@ -49,6 +49,9 @@ const struct lock *graph_lock_awaited(const struct graph *graph, int32_t rank);
  * minority to CULPRITS and the rest to VICTIMS. */
 void collective_judge(const struct waits *waits, const struct mpi_op *instance,
                       struct rankset *culprits, struct rankset *victims);
+/* Add the members that made some other call in the place of RANK's collective OP. */
+void collective_add_differing(const struct waits *waits, int32_t rank, const struct mpi_op *op,
+                              struct rankset *differing);
 
 /* RANK's latest collective on COMM, or NULL. */
 const struct mpi_op *waits_last_collective(const struct waits *waits, int32_t rank,

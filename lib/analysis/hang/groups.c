@@ -84,6 +84,7 @@ static void find_awaited(struct hang_group *group, const struct graph *graph, si
 {
     int32_t *found = NULL;
     size_t count = 0;
+    struct rankset differing = {0};
     bool is_one = rankset_size(&group->ranks) == 1;
     for (int32_t rank = -1; (rank = rankset_next(&group->ranks, rank)) >= 0;) {
         group->seconds = fmax(group->seconds, graph->waits->ranks[rank].seconds);
@@ -91,6 +92,12 @@ static void find_awaited(struct hang_group *group, const struct graph *graph, si
             if (seen[*target] == label)
                 continue;
             seen[*target] = label;
+            /* A member that is in another call has come, and yet it is waited for. */
+            const struct mpi_op *op = graph->vertices[rank].lacks;
+            if (op && op->comm && *target == op->comm->instances[0] &&
+                graph->vertices[*target].is_collective && op_is_collective(op) &&
+                op->sequence == op->comm->earliest->sequence)
+                collective_add_differing(graph->waits, rank, op, &differing);
             if (*target < (uint32_t)graph->waits->rank_count)
                 *APPEND(found, count) = (int32_t)*target;
             else
@@ -103,6 +110,8 @@ static void find_awaited(struct hang_group *group, const struct graph *graph, si
     SORT(found, count, compare_ranks);
     for (size_t i = 0; i < count; i++)
         rankset_add(&group->waits_for, found[i]);
+    rankset_add_all(&group->waits_for, &differing);
+    rankset_clear(&differing);
     free(found);
 }
 
