@@ -248,10 +248,19 @@ char *loss_remark(const struct profile *profile, bool *healthy)
 {
     const struct efficiency *efficiency = &profile->efficiency;
     bool inefficient = efficiency_judged(efficiency) < GOOD_EFFICIENCY;
+    size_t unrecorded = 0;
+    for (size_t i = 0; i < profile->rank_count && !profile->imported; i++)
+        unrecorded += !profile->rank_rows[i].recorded;
     if (healthy)
-        *healthy = !inefficient && !run_failed_early(profile);
+        *healthy = !inefficient && !run_failed_early(profile) && !unrecorded;
+    if (unrecorded && unrecorded == profile->rank_count)
+        return xstrdup("This run was not profiled, so nothing is known about where its time went. "
+                       "That happens with --no-profile, and with a statically linked program.");
     if (run_failed_early(profile))
         return xstrdup("There is no advice on speed: too little of the program has run.");
+    if (unrecorded)
+        return xasprintf("%zu of the %zu ranks were not profiled, so findings may be missing.",
+                         unrecorded, profile->rank_count);
     if (inefficient)
         return has_finding(profile, NULL) ? NULL : untold_remark(profile);
     if (!efficiency->measured || efficiency->dispatcher < 0)
