@@ -14,11 +14,13 @@ job_run() {
     job_folder=$RANKWISE_OUT/$RANKWISE_RUN
     set -E
     trap 'job_on_error $? "$BASH_COMMAND"' ERR
+    trap 'job_on_exit $? "$BASH_COMMAND"' EXIT
     "$1"
 }
 
 # job_fail STATUS CAUSE: end before the launch.
 job_fail() {
+    trap - EXIT
     if [[ ${job_folder-} ]]; then "$job_runner" fail "$job_folder" "$2" || :; else echo "$2" >&2; fi
     exit "$1"
 }
@@ -29,6 +31,11 @@ job_on_error() {
     [[ $BASH_SUBSHELL == 0 && $- == *e* ]] || return 0
     [[ ${FUNCNAME[1]} != job_stage* ]] || job_fail "$1" 'the staged files could not be copied'
     job_fail "$1" "setup failed: \`${2%%$'\n'*}\` exited with status $1"
+}
+
+# job_on_exit STATUS COMMAND: a file that cannot be sourced ends bash without the ERR trap.
+job_on_exit() {
+    [[ $1 != 1 || ($2 != 'source '* && $2 != '. '*) ]] || job_on_error "$@"
 }
 
 # job_pack AT_ONCE

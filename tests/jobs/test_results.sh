@@ -173,6 +173,8 @@ END
     assert_lacks "$page" hunter2
     run run-job --local job.yaml sweep= setup='exit 9'
     assert_json "$(<out/latest/summary.json)" '.text | startswith("setup exited with status 9")'
+    run run-job --local job.yaml sweep= setup='source ./venv/bin/activate'
+    assert_has "$(<out/latest/report.html)" 'setup failed: `source ./venv/bin/activate` exited'
 }
 
 # made_up_sweep: the cases on stdin, as "RANKS THREADS SECONDS VALUE".
