@@ -129,6 +129,7 @@ struct known_tail *tail_find(struct binary *binary, uint64_t address, const char
 /* What a code address in VIEW's records lies in, or NULL. */
 struct binary *binary_of_code(struct symbols *symbols, const struct view *view, uint64_t code);
 
+struct binary *binary_of_frame(struct symbols *symbols, const struct frame *frame); /* or NULL */
 struct source *source_find(struct symbols *symbols, const char *cached_path);
 void source_keep(struct source *source, int number, const char *cached_text);
 void sources_clear(struct symbols *symbols);

@@ -4,6 +4,8 @@
 #include "common/memory.h"
 #include "common/words.h"
 
+#include <unistd.h>
+
 enum { MOST_NAMED = 4 };
 
 /* The files' names go between the two. */
@@ -72,4 +74,23 @@ const char *symbols_remark(struct symbols *symbols, size_t index)
         free(remark);
     }
     return NULL;
+}
+
+char *symbols_why_no_source(struct symbols *symbols, const struct frame *frame)
+{
+    const struct binary *binary = binary_of_frame(symbols, frame);
+    bool has_line = frame->file && frame->line;
+    enum trouble trouble = has_line                    ? source_find(symbols, frame->file)->trouble
+                           : binary && binary->trouble ? binary->trouble
+                                                       : TROUBLE_NO_LINES;
+    if (!has_line && !frame->module)
+        return xstrdup("it is not known which program or library this code is in");
+    if (trouble && trouble != TROUBLE_TOUCHED)
+        return xasprintf("%s%s%s", trouble_texts[trouble][0],
+                         has_line ? frame->file : frame->module, trouble_texts[trouble][1]);
+    if (access(frame->file, R_OK) < 0)
+        return xasprintf("%s could not be read (put it back there, and run collect-job again)",
+                         frame->file);
+    return xasprintf("it is not certain that %s is the file that the program was built from",
+                     frame->file);
 }

@@ -41,7 +41,7 @@ void sources_clear(struct symbols *symbols)
     map_clear(&symbols->sources);
 }
 
-static struct binary *binary_of(struct symbols *symbols, const struct frame *frame)
+struct binary *binary_of_frame(struct symbols *symbols, const struct frame *frame)
 {
     for (uint32_t id = 0; frame->module && id < symbols->binaries.count; id++) {
         struct binary *binary = symbols->binaries.items[id];
@@ -65,7 +65,7 @@ static void read_source(struct symbols *symbols, struct source *source, const st
 {
     struct stat info;
     struct error ignored;
-    struct binary *binary = binary_of(symbols, frame);
+    struct binary *binary = binary_of_frame(symbols, frame);
     int64_t built_ns = binary ? built_unix_ns(symbols, binary) : 0;
     source->is_read = true;
     if (!built_ns || stat(source->path, &info) < 0 || !S_ISREG(info.st_mode) ||

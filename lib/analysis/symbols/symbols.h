@@ -101,6 +101,9 @@ enum { SOURCE_CONTEXT = 3 }; /* lines on each side, which is what is stored */
 /* The text of FRAME's line plus OFFSET. NULL if there is none, or an edit has moved the lines. */
 const char *symbols_source(struct symbols *symbols, const struct frame *frame, int offset);
 
+/* Why symbols_source has just given no text for FRAME, with the remedy. For the caller to free. */
+char *symbols_why_no_source(struct symbols *symbols, const struct frame *frame);
+
 /* Sentences on why lines are missing from the user's code that was looked up (rebuilt, stripped,
  * gone, edited), with the remedy. NULL from the first INDEX past the last. */
 const char *symbols_remark(struct symbols *symbols, size_t index);
