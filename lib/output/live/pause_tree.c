@@ -5,6 +5,7 @@
 #include "common/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct branch {
     struct stack_frame frame;
@@ -14,10 +15,24 @@ struct branch {
     size_t child_count;
 };
 
+static const char *without_pmpi(const char *function)
+{
+    return function + text_starts_with(function, "PMPI_");
+}
+
+/* A library's function goes by its name alone: a stack from a sample has no module for its MPI
+ * call, while a fresh one has. */
+static bool is_same_place(const struct stack_frame *a, const struct stack_frame *b)
+{
+    if (!a->frame.own && !b->frame.own && a->frame.function && b->frame.function)
+        return strcmp(without_pmpi(a->frame.function), without_pmpi(b->frame.function)) == 0;
+    return stack_frames_match(a, b, 1);
+}
+
 static struct branch *follow(struct branch *parent, const struct stack_frame *frame, int32_t rank)
 {
     size_t i = 0;
-    while (i < parent->child_count && !stack_frames_match(&parent->children[i].frame, frame, 1))
+    while (i < parent->child_count && !is_same_place(&parent->children[i].frame, frame))
         i++;
     if (i == parent->child_count)
         APPEND(parent->children, parent->child_count)->frame = *frame;
@@ -88,7 +103,7 @@ static void print_children(FILE *out, const struct snapshot *snapshot, struct br
             print_heading(out, snapshot, indent, &child->ranks, "");
         const struct frame *frame = &child->frame.frame;
         char *text = frame->own || !frame->function ? frame_phrase(frame) : frame_name(frame);
-        fprintf(out, "%*s%s\n", indent + 2 * forks, "", text + text_starts_with(text, "PMPI_"));
+        fprintf(out, "%*s%s\n", indent + 2 * forks, "", without_pmpi(text));
         free(text);
         print_children(out, snapshot, child, indent + 2 * forks);
     }
