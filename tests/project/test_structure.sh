@@ -109,4 +109,39 @@ test_every_page_is_in_the_manuals_index() {
     done
 }
 
+# The RANKWISE_* names that the code reads from the environment or puts there.
+variables_in_the_code() {
+    (cd "$ROOT/lib" && grep -rhoE '("|\$\{?)RANKWISE_[A-Z0-9_]*[A-Z0-9]\b' --exclude-dir=include . |
+        grep -oE 'RANKWISE.*' | sort -u)
+}
+
+test_each_variable_is_described_on_one_page() {
+    local described
+    described=$(cd "$ROOT/share/doc" && cut -d'|' -sf2 reference/environment.md internals/variables.md |
+        grep -oE 'RANKWISE_[A-Z0-9_]*[A-Z0-9]\b' | sort -u)
+    assert_has "$described" RANKWISE_OUT
+    assertEquals 'only in the code (<) or the manual (>)' '' \
+        "$(diff <(variables_in_the_code) - <<<"$described" | grep '^[<>]')"
+}
+
+test_each_recorder_that_can_be_turned_off_is_described() {
+    local name count=0
+    while read -r name; do
+        assert_has "$(<"$ROOT/share/doc/reference/environment.md")" "| \`$name\` |"
+        ((++count))
+    done < <(grep -rhA2 '^RECORDER_PART(' "$ROOT/lib" | grep -oP '\.name = "\K\w+')
+    assertNotEquals 0 "$count"
+}
+
+test_links_to_a_heading_lead_to_one() {
+    local page link target
+    for page in "$ROOT/README.md" "$ROOT"/share/doc/{,*/}*.md; do
+        while read -r link; do
+            target=${link%#*} target=${page%/*}/${target:-${page##*/}}
+            sed -nE 's/^#+ //; T; s/[^[:alnum:] _-]//g; y/ /-/; p' "$target" | grep -ix -- "${link#*#}" >/dev/null ||
+                fail "${page##*/} links to $link"
+        done < <(grep -oE '\]\([^):#]*#[^)]+' "$page" | cut -c3-)
+    done
+}
+
 run_tests "$@"

@@ -1,5 +1,5 @@
 /* stop_state.h: the steps by which a node stops its ranks. No rank is ended until every node has
- * recorded where its ranks were. share/doc/reference/stopping.md has the diagram. */
+ * recorded where its ranks were. share/doc/internals/stop-protocol.md has the diagram. */
 #ifndef RANKWISE_LAUNCH_AGENT_STOP_STATE_H
 #define RANKWISE_LAUNCH_AGENT_STOP_STATE_H
 
