@@ -47,7 +47,7 @@ static const struct argp_option options[] = {
     {"max", OPTION_MAX, "X", 0, "its high end", 2},
     {"colormap", OPTION_COLORMAP, "NAME", 0,
      "viridis (the default), inferno, gray, or coolwarm, which centres on 0", 2},
-    {"boxes", OPTION_BOXES, NULL, 0, "outline the boxes", 2},
+    {"boxes", OPTION_BOXES, NULL, 0, "outline the boxes, in a colour for each level", 2},
     {"title", OPTION_TITLE, "TEXT", 0, "in place of the variable's name", 2},
     {"size", OPTION_SIZE, "PIXELS", 0, "the longer side of the plot (default 720)", 2},
     {"fps", OPTION_FPS, "N", 0, "frames a second (default 5)", 2},
@@ -136,27 +136,22 @@ static const struct argp argp = {
     .args_doc = "PLT... -o OUTPUT",
     .doc = "Draw a slice of AMReX plotfiles as a picture, an animation or an offline viewer.\v"
            "PLT is a plotfile, an HDF5 plotfile, a MultiFab, a FAB or a folder of plotfiles. A "
-           "series is drawn on one colour scale; with .png, its frames are numbered.\n\n"
+           "series is drawn on one colour scale; with .png, its frames are numbered. NaN and Inf "
+           "are counted and marked.\n\n"
            "Examples:\n"
            "  render-plotfile plt00100 -o phi.png\n"
            "  render-plotfile --slice y=0.25 --log --boxes plt* -o movie.gif\n"
            "  render-plotfile out/latest -o viewer.html",
 };
 
-static int render(const struct request *request, const struct series *series, struct error *err)
+static int render(const struct request *request, const struct series *series, struct words *remarks,
+                  struct error *err)
 {
     if (request->kind == KIND_PNG)
-        return render_png_files(series, &request->options, request->output, err);
+        return render_png_files(series, &request->options, request->output, remarks, err);
     if (request->kind == KIND_GIF)
-        return render_gif(series, &request->options, request->output, err);
-    int thinned;
-    if (render_viewer(series, &request->options, request->output, &thinned, err) < 0)
-        return -1;
-    if (thinned)
-        warnx("to stay near %s, the viewer holds at most %d slice%s along each axis; --page-size, "
-              "--variables or --region give more",
-              text_bytes(request->options.viewer_bytes).text, thinned, thinned == 1 ? "" : "s");
-    return 0;
+        return render_gif(series, &request->options, request->output, remarks, err);
+    return render_viewer(series, &request->options, request->output, remarks, err);
 }
 
 int main(int argc, char **argv)
@@ -169,7 +164,13 @@ int main(int argc, char **argv)
 
     struct error err;
     struct series series = options_series(request.paths, request.path_count);
-    int status = render(&request, &series, &err) < 0 ? cli_fail(&err) : EXIT_SUCCESS;
+    struct words remarks = {0};
+    int status = render(&request, &series, &remarks, &err) < 0 ? cli_fail(&err) : EXIT_SUCCESS;
+    for (size_t i = 0; i < remarks.count && status == EXIT_SUCCESS; i++) {
+        text_make_printable(remarks.items[i]);
+        warnx("%s", remarks.items[i]);
+    }
+    words_clear(&remarks);
     series_free(&series);
     return cli_finish(status);
 }

@@ -1,214 +1,186 @@
-// controls.js: what the reader chooses, and keeping the page true to it.
+// controls.js: the panel, the mouse, fingers and keys, each tied to its actions.
 'use strict';
 
-const canvas = element('plot');
-const state = {
-  normal: about.start.normal,
-  positions: [0, 0, 0], // of the slice across each axis
-  zoom: 1,
-  centre: [0.5, 0.5],
-  pointer: null,
-  timer: null,
-};
-let shown; // the slice and the viewport on the canvas
+const TAP_TRAVEL = 8; // in pixels; a pointer that moves further is dragging
+const presses = new Map(); // where each finger or mouse button that is down now is
+let tapStart = null;
+let follow = null; // moves the view to where the presses now are
+let clicked = null; // the control that was last given the focus by a pointer
 
-const brief = (value) => String(Number(value.toPrecision(6)));
-const exact = (value) => Object.is(value, -0) ? '-0' : String(value).replace('Infinity', 'Inf');
-
-function chooseScale(slice, offsets) {
-  const variable = element('variable').selectedIndex;
-  const log = element('log').checked;
-  let [min, max] = [Infinity, -Infinity];
-  const admit = (value) => {
-    if (!Number.isFinite(value) || (log && value <= 0)) return;
-    if (value < min) min = value;
-    if (value > max) max = value;
-  };
-  const toView = element('span').value === 'view';
-  if (toView) offsets.forEach((offset) => admit(slice.values[offset]));
-  else about.frames.forEach((frame) => frame.ranges[variable].map(figure).forEach(admit));
-
-  if (element('map').value === 'coolwarm' && min < 0 && max > 0) {
-    max = Math.max(max, -min);
-    min = -max;
-  }
-  // The ends given on the command line are meant for the first variable.
-  const given = (text, found) => !toView && variable === 0 && figure(text) > (log ? 0 : -Infinity)
-    ? figure(text) : found;
-  return new Scale(given(about.start.min, min), given(about.start.max, max), log);
+// The browser draws the canvas at a whole pixel, wherever the layout puts it.
+function placeOfEvent(event) {
+  const { x, y } = canvas.getBoundingClientRect();
+  return [event.clientX - Math.round(x), event.clientY - Math.round(y)];
 }
 
-function showLegend(marks, map) {
-  const names = { nan: 'NaN', inf: 'Inf', notPositive: 'not positive' };
-  element('legend').replaceChildren(...[...marks].sort().map((mark) => {
-    const item = Object.assign(document.createElement('li'), { textContent: names[mark] });
-    item.style.setProperty('--swatch', cssColour(map[mark]));
-    return item;
-  }));
+const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+
+// The middle of the fingers, and how far apart they are.
+function grip() {
+  const [a, b = a] = presses.values();
+  return [[(a[0] + b[0]) / 2, (a[1] + b[1]) / 2], distance(a, b)];
 }
 
-function showLabels(slice) {
-  const { name, step, time, levels } = slice.frame;
-  const variable = about.variables[element('variable').selectedIndex];
-  const place = `${about.axes[slice.normal]} = ` +
-    brief(slice.position(slice.finest, slice.normal, slice.plane));
-  element('title').textContent = about.start.title ?? variable;
-  element('subtitle').textContent = [about.start.title && variable, name,
-    step !== null && `step ${step}`, about.dim === 3 && place,
-    levels.length > 1 && `${levels.length} levels`].filter(Boolean).join(' · ');
-  element('time').textContent = time === null ? '' : `t = ${brief(figure(time))}`;
-  element('frame-label').value = `${element('frame').valueAsNumber + 1} of ${about.frames.length}`;
-  element('zoom-label').value = `${Number(state.zoom.toPrecision(3))}×`;
-  element('plane-label').value = place;
-  element('plane').max = slice.planes.length - 1;
-  element('plane').value = slice.planes.indexOf(slice.plane);
-  element('thinned').hidden = slice.planes.length === slice.planeCount;
-  element('thinned').textContent =
-    `This page holds ${slice.planes.length} of the ${slice.planeCount} slices.`;
-  [...element('normals').children].forEach((button, axis) =>
-    button.setAttribute('aria-pressed', axis === slice.normal));
+function takeHold() {
+  const [start, apart] = grip();
+  const bring = grab(start);
+  follow = (place, now) => bring(place, apart && now ? now / apart : 1);
 }
 
-function showTip() {
-  const { slice, view } = shown;
-  const point = state.pointer && view.pointAt(...state.pointer);
-  const cell = point && slice.cellAt(point);
-  const tip = element('tip');
-  tip.hidden = !cell;
-  if (!cell) return;
-  const { shift } = slice.frame.levels[cell.level];
-  const index = cell.index.slice(0, about.dim);
-  element('tip-value').textContent = exact(cell.value);
-  element('tip-cell').textContent =
-    `level ${cell.level}, cell (${index.map((value, axis) => value + shift[axis]).join(', ')})`;
-  element('tip-position').textContent = index.map((value, axis) =>
-    `${about.axes[axis]} = ${brief(slice.position(cell.level, axis, value))}`).join(', ');
-  const [x, y] = state.pointer;
-  const beside = (at, size, room) => `${at + 16 + size < room ? at + 16 : at - 16 - size}px`;
-  tip.style.left = beside(x, tip.offsetWidth, canvas.clientWidth);
-  tip.style.top = beside(y, tip.offsetHeight, canvas.clientHeight);
-}
-
-function refresh() {
-  const slice = new Slice(element('frame').valueAsNumber, element('variable').selectedIndex,
-    state.normal, state.positions[state.normal]);
-  showLabels(slice);
-  const view = new Viewport(slice, canvas, state.zoom, state.centre);
-  const offsets = sample(slice, view);
-  const map = about.maps[element('map').value];
-  const scale = chooseScale(slice, offsets);
-  showLegend(draw(canvas, slice, view, offsets, scale, map, element('boxes').checked), map);
-  shown = { slice, view };
-  state.centre = view.centre;
-  showTip();
-}
-
-function stepFrame(by) {
-  const count = about.frames.length;
-  element('frame').value = (element('frame').valueAsNumber + by + count) % count;
-  refresh();
-}
-
-function togglePlay() {
-  clearInterval(state.timer);
-  state.timer = state.timer ? null : setInterval(() => stepFrame(1), 1000 / about.start.fps);
-  element('play').textContent = state.timer ? 'Pause' : 'Play';
-}
-
-function choosePlane(number) {
-  const { slice } = shown;
-  if (about.dim < 3 || !(number in slice.planes)) return;
-  state.positions[state.normal] = slice.position(slice.finest, state.normal, slice.planes[number]);
-  refresh();
-}
-
-// What is under the pointer stays there.
-function zoomBy(factor, pointer) {
-  const { slice, view } = shown;
-  const mostCells = Math.max(...slice.axes.map((axis) => slice.frame.hi[axis] - slice.frame.lo[axis]));
-  const zoom = Math.min(Math.max(state.zoom * factor, 1), Math.max(mostCells, 4));
-  const point = pointer && view.pointAt(...pointer);
-  if (point) {
-    state.centre = point.map((coordinate, side) => {
-      const [lo, hi] = slice.extent(side);
-      const share = (coordinate - lo) / (hi - lo);
-      return share + (state.centre[side] - share) * state.zoom / zoom;
-    });
-  }
-  state.zoom = zoom;
-  refresh();
-}
-
-function resetView() {
-  Object.assign(state, { zoom: 1, centre: [0.5, 0.5] });
-  refresh();
+function pressPointer(event) {
+  if (event.button) return;
+  canvas.setPointerCapture(event.pointerId);
+  presses.set(event.pointerId, placeOfEvent(event));
+  tapStart = presses.size === 1 ? placeOfEvent(event) : null;
+  takeHold();
 }
 
 function movePointer(event) {
-  const last = state.pointer;
-  state.pointer = [event.offsetX, event.offsetY];
-  if (!(event.buttons & 1) || !last || state.zoom === 1) return showTip();
-  state.centre[0] -= (event.offsetX - last[0]) / shown.view.whole[0];
-  state.centre[1] += (event.offsetY - last[1]) / shown.view.whole[1];
-  refresh();
+  const place = placeOfEvent(event);
+  pointer = event.pointerType === 'touch' ? null : place;
+  if (tapStart && distance(place, tapStart) > TAP_TRAVEL) tapStart = null;
+  if (!presses.has(event.pointerId) || tapStart) return showTip();
+  presses.set(event.pointerId, place);
+  follow(...grip());
+}
+
+function releasePointer(event) {
+  presses.delete(event.pointerId);
+  if (presses.size) takeHold();
+  if (tapStart && event.type === 'pointerup') chooseAt(tapStart, event.pointerType === 'touch' ? 14 : 2);
+  tapStart = null;
+}
+
+function connectPointer() {
+  canvas.onpointerdown = pressPointer;
+  canvas.onpointermove = movePointer;
+  canvas.onpointerup = canvas.onpointercancel = releasePointer;
+  canvas.onpointerleave = () => { pointer = null; showTip(); };
+  // Two taps in a row are two readings, so only a mouse resets the view this way.
+  canvas.ondblclick = () => { if (pointer) choose({ cursor: null, zoom: 1 }); };
+  canvas.addEventListener('wheel', (event) => {
+    event.preventDefault();
+    zoomAt(placeOfEvent(event), 2 ** (-event.deltaY * (event.deltaMode ? 32 : 1) / 300));
+  }, { passive: false });
+  // One finger may scroll the page past a plot that is not zoomed, but two never do.
+  canvas.addEventListener('touchmove', (event) => {
+    if (event.touches.length > 1 && event.cancelable) event.preventDefault();
+  }, { passive: false });
+}
+
+const KEYS = {
+  ...about.frames.length > 1 && {
+    ' ': () => setPlaying(!player),
+    arrowleft: () => stepFrame(-1),
+    arrowright: () => stepFrame(1),
+  },
+  ...about.dim === 3 && { arrowdown: () => stepPlane(-1), arrowup: () => stepPlane(1) },
+  ...firstBadFrame >= 0 && { n: goToNextBad },
+  'shift arrowleft': () => stepCursor(0, -1),
+  'shift arrowright': () => stepCursor(0, 1),
+  'shift arrowdown': () => stepCursor(1, -1),
+  'shift arrowup': () => stepCursor(1, 1),
+  enter: () => choose({ cursor: { point: middleOfView() } }),
+  escape: () => choose({ cursor: null }),
+  a: () => panBy(-1, 0),
+  d: () => panBy(1, 0),
+  s: () => panBy(0, -1),
+  w: () => panBy(0, 1),
+  '+': () => zoomBy(2),
+  '=': () => zoomBy(2),
+  '-': () => zoomBy(0.5),
+  0: resetView,
+};
+
+// A control that was reached with Tab keeps the keys that work it. One that was clicked does not,
+// so that a click never changes what a key means.
+function controlKeeps(control, key) {
+  if (control === clicked) return false;
+  if (control.matches('select')) return !key.startsWith('shift') && key !== 'escape';
+  if (control.matches('[type=range]')) return key.startsWith('arrow');
+  return control.matches('button, input, summary') && [' ', 'enter'].includes(key);
 }
 
 function pressKey(event) {
-  const action = {
-    ' ': togglePlay,
-    ArrowLeft: () => stepFrame(-1),
-    ArrowRight: () => stepFrame(1),
-    ArrowDown: () => choosePlane(element('plane').valueAsNumber - 1),
-    ArrowUp: () => choosePlane(element('plane').valueAsNumber + 1),
-  }[event.key];
-  // A control that has the focus keeps the keys that work it.
-  const owners = event.key === ' ' ? 'select, button, [type=checkbox]' : 'select, [type=range]';
-  if (!action || event.altKey || event.target.matches(owners)) return;
+  if (event.key === 'Tab') clicked = null;
+  const key = (event.shiftKey && event.key.startsWith('Arrow') ? 'shift ' : '') + event.key.toLowerCase();
+  if (!KEYS[key] || event.altKey || event.ctrlKey || event.metaKey || controlKeeps(event.target, key)) return;
   event.preventDefault();
-  action();
+  if (event.target === clicked) canvas.focus({ preventScroll: true });
+  clicked = pointer = null;
+  KEYS[key]();
+  showTip();
 }
 
-function fillControls() {
+function connectKeys() {
+  document.onkeydown = pressKey;
+  document.onpointerdown = ({ target }) => {
+    clicked = target.closest('label')?.control ?? target.closest('select, button, input, summary');
+  };
+}
+
+function fillPanel() {
   element('variable').append(...about.variables.map((name) => new Option(name)));
   element('map').append(...Object.keys(about.maps).map((name) => new Option(name)));
-  element('map').value = about.start.map;
-  element('log').checked = about.start.log;
-  element('boxes').checked = about.start.boxes;
   element('frame').max = about.frames.length - 1;
-  element('player').hidden = about.frames.length < 2;
-  element('slicing').hidden = about.dim < 3;
+  const absent = { series: about.frames.length < 2, slices: about.dim < 3, bad: firstBadFrame < 0 };
+  for (const part of document.querySelectorAll('[data-needs]')) {
+    part.hidden = part.dataset.needs.split(' ').some((need) => absent[need]);
+  }
+  if (!absent.bad && !absent.series) {
+    const text = `NaN or Inf first appears in frame ${firstBadFrame + 1}, ${about.frames[firstBadFrame].name}`;
+    element('first-bad').textContent = element('bad-mark').title = element('bad-mark').ariaLabel = text;
+    element('bad-mark').style.setProperty('--share', firstBadFrame / (about.frames.length - 1));
+  }
 
-  const first = new Slice(0, 0, state.normal, 0);
+  const first = sliceNow();
   const { lo, hi, start } = first.frame;
-  about.axes.forEach((name, axis) => {
+  about.axes.forEach((textContent, axis) => {
     const plane = axis === state.normal ? start : Math.ceil((lo[axis] + hi[axis]) / 2);
     state.positions[axis] = first.position(first.finest, axis, plane);
-    const button = Object.assign(document.createElement('button'), { textContent: name });
-    button.onclick = () => { state.normal = axis; resetView(); };
-    element('normals').append(button);
+    element('normals').append(make('button', { textContent, onclick: () => chooseNormal(axis) }));
   });
 }
 
-function connectControls() {
-  for (const id of ['variable', 'map', 'span', 'log', 'boxes']) element(id).onchange = refresh;
-  element('frame').oninput = refresh;
-  element('plane').oninput = (event) => choosePlane(event.target.valueAsNumber);
-  element('play').onclick = togglePlay;
+function connectPanel() {
+  element('variable').onchange = ({ target }) => choose({ variable: target.selectedIndex });
+  for (const id of ['map', 'span']) element(id).onchange = ({ target }) => choose({ [id]: target.value });
+  for (const id of ['log', 'boxes', 'marks']) element(id).onchange = ({ target }) => choose({ [id]: target.checked });
+  element('frame').oninput = ({ target }) => choose({ frame: target.valueAsNumber });
+  element('plane').oninput = ({ target }) => choosePlane(target.valueAsNumber);
+  element('play').onclick = () => setPlaying(!player);
   element('zoom-in').onclick = () => zoomBy(2);
   element('zoom-out').onclick = () => zoomBy(0.5);
-  element('reset').onclick = canvas.ondblclick = resetView;
-  canvas.onpointermove = movePointer;
-  canvas.onpointerleave = () => { state.pointer = null; showTip(); };
-  canvas.addEventListener('wheel', (event) => {
-    event.preventDefault();
-    const pixels = event.deltaY * (event.deltaMode ? 32 : 1);
-    zoomBy(2 ** (-pixels / 300), [event.offsetX, event.offsetY]);
-  }, { passive: false });
-  document.onkeydown = pressKey;
-  new ResizeObserver(refresh).observe(canvas);
-  matchMedia('(prefers-color-scheme: dark)').onchange = refresh;
+  element('reset').onclick = resetView;
+  element('least').onclick = () => goToExtreme(0);
+  element('greatest').onclick = () => goToExtreme(1);
+  element('first-bad').onclick = element('bad-mark').onclick = goToFirstBadFrame;
+  element('next-bad').onclick = goToNextBad;
+  element('bad-variables').onclick = ({ target }) => {
+    if (target.matches('button')) goToFirstBad(shown.slice.frame.bad[target.value]);
+  };
 }
 
-fillControls();
-connectControls();
+// Back returns to the view that was left, unless the page has been written again since.
+function rememberState() {
+  const key = `${location.pathname} ${document.lastModified} ${about.frames.length} ${about.variables}`;
+  try {
+    const returned = performance.getEntriesByType('navigation')[0]?.type === 'back_forward';
+    if (returned) Object.assign(state, JSON.parse(sessionStorage.getItem(key)));
+    const storage = sessionStorage;
+    addEventListener('pagehide', () => storage.setItem(key, JSON.stringify(state)));
+  } catch {
+    // A mail program's preview has no storage, and starts from the first view each time.
+  }
+}
+
+fillPanel();
+rememberState();
+connectPanel();
+connectPointer();
+connectKeys();
+const redraw = () => refresh();
+new ResizeObserver(redraw).observe(canvas);
+matchMedia('(prefers-color-scheme: dark)').onchange = window.onpageshow = redraw;
+matchMedia('print').onchange = window.onbeforeprint = preparePaper;
 refresh();

@@ -1,207 +1,209 @@
-// draw.js: a slice on the canvas, with its axes and colour bar.
+// draw.js: a slice on a canvas, with its axes and colour bar.
 'use strict';
 
-const MARGIN = { left: 92, right: 136, top: 20, bottom: 58 };
-const MOST_OBLONG = 8;
+const LABEL_FONT = '13px system-ui, sans-serif';
+const NAME_FONT = 'italic 15px system-ui, sans-serif';
+const CURVE_ROOM = 0.05; // of the plot's height, above and below a curve
 
-// Where the plot is on the canvas, and which coordinates it shows. It grows with the zoom until it
-// fills the canvas. The centre is a share of the data's extent along each side.
-class Viewport {
-  constructor(slice, canvas, zoom, centre) {
-    const room = [canvas.clientWidth - MARGIN.left - MARGIN.right,
-      canvas.clientHeight - MARGIN.top - MARGIN.bottom].map((size) => Math.max(size, 50));
-    const extents = [slice.extent(0), slice.extent(1)];
-    const [width, height] = extents.map(([lo, hi]) => hi - lo);
-    const shape = Math.min(Math.max(height / width, 1 / MOST_OBLONG), MOST_OBLONG);
-    const fitted = Math.min(room[0], room[1] / shape);
-    this.whole = about.dim === 1 ? [room[0] * zoom, room[1]] : [fitted * zoom, fitted * shape * zoom];
-    this.size = room.map((size, side) => Math.max(1, Math.round(Math.min(size, this.whole[side]))));
-    this.left = Math.round(MARGIN.left + (room[0] - this.size[0]) / 2);
-    this.top = Math.round(MARGIN.top + (room[1] - this.size[1]) / 2);
+const outlineColour = (map, level) => cssColour(map.outlines[level % map.outlines.length]);
+const curveShare = (share) => CURVE_ROOM + share * (1 - 2 * CURVE_ROOM);
 
-    const halves = room.map((size, side) => Math.min(size / this.whole[side], 1) / 2);
-    this.centre = halves.map((half, side) => Math.min(Math.max(centre[side], half), 1 - half));
-    this.window = extents.map(([lo, hi], side) =>
-      [-1, 1].map((sign) => lo + (this.centre[side] + sign * halves[side]) * (hi - lo)));
-  }
+// In pixels above the bottom of the plot. What a logarithmic scale cannot show is at the bottom.
+const curveHeight = (view, scale, value) => clamp(curveShare(scale.share(value)) || 0, 0, 1) * view.size[1];
 
-  // Pixels count from the left of the plot on side 0, and from its bottom on side 1.
-  coordinate(side, pixel) {
-    const [lo, hi] = this.window[side];
-    return lo + pixel / this.size[side] * (hi - lo);
-  }
-
-  pixel(side, coordinate) {
-    const [lo, hi] = this.window[side];
-    return (coordinate - lo) / (hi - lo) * this.size[side];
-  }
-
-  // The coordinates in the middle of the canvas's pixel, or null outside the plot.
-  pointAt(x, y) {
-    const pixels = [Math.floor(x) - this.left, this.top + this.size[1] - 1 - Math.floor(y)];
-    if (pixels.some((pixel, side) => pixel < 0 || pixel >= this.size[side])) return null;
-    return pixels.map((pixel, side) => this.coordinate(side, pixel + 0.5));
-  }
-
-  // A box's [x, y, width, height] on the canvas.
-  outline(slice, patch) {
-    const { nodal } = slice.frame.levels[patch.level];
-    const [[left, right], [bottom, top]] = slice.axes.map((axis, side) =>
-      axis >= about.dim ? [-1, this.size[side] + 1]
-        : [patch.lo[axis], patch.hi[axis] + 1 - nodal[axis]].map((index) =>
-          Math.round(this.pixel(side, slice.face(patch.level, axis, index)))));
-    return [this.left + left + 0.5, this.top + this.size[1] - top + 0.5, right - left, top - bottom];
-  }
+// The ticks up the left of the plot, and those of the colour bar.
+function uprightTicks(view, scale) {
+  const wanted = Math.max(2, Math.floor(view.size[1] / 80));
+  if (about.dim > 1) return [new Scale(...view.window[1]).ticks(wanted), scale.ticks(wanted)];
+  return [scale.ticks(wanted).map(({ share, label }) => ({ share: curveShare(share), label })), []];
 }
 
-function firstAtLeast(sorted, value) {
-  let [lo, hi] = [0, sorted.length];
-  while (lo < hi) {
-    const middle = (lo + hi) >> 1;
-    if (sorted[middle] < value) lo = middle + 1; else hi = middle;
-  }
-  return lo;
+function labelWidths(canvas, view, scale) {
+  const pen = Object.assign(canvas.getContext('2d'), { font: LABEL_FONT });
+  return uprightTicks(view, scale).map((ticks) =>
+    Math.max(0, ...ticks.map(({ label }) => pen.measureText(label).width)));
 }
 
-// For each pixel, from the bottom row up: where its value is, or -1.
-function sample(slice, view) {
-  const sizes = [view.size[0], about.dim === 1 ? 1 : view.size[1]];
-  const offsets = new Int32Array(sizes[0] * sizes[1]).fill(-1);
-  const under = slice.frame.levels.map((_, level) => sizes.map((size, side) =>
-    Int32Array.from({ length: size }, (__, pixel) =>
-      slice.index(level, slice.axes[side], view.coordinate(side, pixel + 0.5)))));
-  for (const patch of slice.patches) {
-    const [columns, rows] = under[patch.level];
-    const [[left, right], [bottom, top]] = slice.axes.map((axis, side) =>
-      [patch.lo[axis], patch.hi[axis] + 1].map((end) => firstAtLeast(under[patch.level][side], end)));
-    const stride = patch.strides[slice.axes[0]];
-    for (let y = bottom; y < top; y++) {
-      const start = slice.offset(patch, 0, rows[y]);
-      for (let x = left; x < right; x++) offsets[y * sizes[0] + x] = start + columns[x] * stride;
+// A scene is { slice, view, samples, scale, map, boxes, cursor }, and CURSOR is a cell or null.
+class Painter {
+  constructor(canvas, scene, density, ink) {
+    Object.assign(this, scene, { ink, marks: new Set() });
+    canvas.width = Math.round(this.view.sheet.width * density);
+    canvas.height = Math.round(this.view.sheet.height * density);
+    this.pen = canvas.getContext('2d');
+    this.pen.scale(density, density);
+  }
+
+  // Returns the names of the marks that were drawn, such as 'nan'.
+  draw() {
+    const { pen, view } = this;
+    pen.save();
+    pen.rect(view.left, view.top, ...view.size);
+    pen.clip();
+    this.drawField();
+    if (this.boxes) this.drawBoxes();
+    if (about.dim === 1) this.drawCurve();
+    this.drawSpots();
+    if (this.cursor) this.drawCursor();
+    pen.restore();
+
+    Object.assign(pen, { fillStyle: this.ink, strokeStyle: this.ink, font: LABEL_FONT, textBaseline: 'middle' });
+    if (about.dim > 1 && view.sheet.narrow) this.drawBarBelow();
+    else if (about.dim > 1) this.drawBarBeside();
+    this.drawAxes();
+    return this.marks;
+  }
+
+  drawField() {
+    const { pen, view, scale, map, slice: { values }, samples: { offsets } } = this;
+    const [width, height] = view.size;
+    const curve = about.dim === 1;
+    const image = new ImageData(width, height);
+    const pixels = new DataView(image.data.buffer);
+    for (let y = 0, last = -1, rgba = 0, top = height; y < height; y++) {
+      for (let x = 0; x < width; x++) {
+        const offset = offsets[curve ? x : y * width + x];
+        if (offset < 0) continue;
+        if (offset !== last) {
+          const value = values[last = offset];
+          const mark = scale.mark(value);
+          if (mark) this.marks.add(mark);
+          rgba = (mark ? map[mark] : shadeOf(map, scale.share(value))) << 8 | 0xff;
+          // In 1D the value is the height of a bar.
+          if (curve) top = mark ? height : curveHeight(view, scale, value);
+        }
+        if (y < top) pixels.setInt32(4 * ((height - 1 - y) * width + x), rgba);
+      }
     }
+    const layer = Object.assign(document.createElement('canvas'), { width, height });
+    layer.getContext('2d').putImageData(image, 0, 0);
+    pen.imageSmoothingEnabled = false;
+    pen.drawImage(layer, view.left, view.top);
   }
-  return offsets;
-}
 
-// Returns the marks, such as 'nan', that were drawn.
-function drawField(pen, slice, view, offsets, scale, map) {
-  const [width, height] = view.size;
-  const image = new ImageData(width, height);
-  const pixels = new DataView(image.data.buffer);
-  const marks = new Set();
-  for (let x = 0, y = 0, last = -1, rgba = 0, drop = 0; y < height; x = (x + 1) % width, y += !x) {
-    const offset = offsets[about.dim === 1 ? x : y * width + x];
-    if (offset < 0) continue;
-    if (offset !== last) {
-      const value = slice.values[last = offset];
-      const mark = scale.mark(value);
-      if (mark) marks.add(mark);
-      rgba = (mark ? map[mark] : shadeOf(map, scale.share(value))) << 8 | 0xff;
-      // In 1D the value is the height of a bar.
-      drop = about.dim === 1 && !mark ? Math.min(1 - scale.share(value), 1) * (height - 2) : 0;
+  drawCurve() {
+    const { pen, view, scale, slice: { values }, samples: { lows, highs } } = this;
+    const level = (offset) => view.top + view.size[1] - curveHeight(view, scale, values[offset]);
+    const plain = (x) => highs[x] >= 0 && !scale.mark(values[highs[x]]);
+    pen.beginPath();
+    for (let x = 0, last = 0; x < lows.length; x++) {
+      if (!plain(x)) continue;
+      const ends = [lows[x], highs[x]].map(level).sort((a, b) => Math.abs(a - last) - Math.abs(b - last));
+      if (!plain(x - 1)) pen.moveTo(view.left + x, ends[0]);
+      for (const y of ends) pen.lineTo(view.left + x + 0.5, last = y);
     }
-    if (height - 1 - y >= drop) pixels.setInt32(4 * ((height - 1 - y) * width + x), rgba);
+    Object.assign(pen, { strokeStyle: this.ink, lineWidth: 2, lineJoin: 'round' }).stroke();
   }
-  const layer = Object.assign(document.createElement('canvas'), { width, height });
-  layer.getContext('2d').putImageData(image, 0, 0);
-  pen.imageSmoothingEnabled = false;
-  pen.drawImage(layer, view.left, view.top);
-  return marks;
-}
 
-// A NaN in a cell that is smaller than a pixel would otherwise come and go with the zoom.
-function drawFlaws(pen, slice, view, map, marks) {
-  const [across, up] = slice.axes;
-  const drawn = new Set();
-  for (const patch of slice.patches) {
-    const [, , width] = view.outline(slice, patch);
-    if (about.dim === 1 || width > 4 * (patch.hi[across] - patch.lo[across] + 1)) continue;
-    for (let j = patch.lo[up]; j <= patch.hi[up]; j++) {
-      const start = slice.offset(patch, 0, j);
-      for (let i = patch.lo[across]; i <= patch.hi[across]; i++) {
-        const value = slice.values[start + i * patch.strides[across]];
-        if (Number.isFinite(value)) continue;
-        const point = [slice.position(patch.level, across, i), slice.position(patch.level, up, j)];
-        const [x, y] = point.map((coordinate, side) => Math.round(view.pixel(side, coordinate) / 4));
-        if (x < 0 || y < 0 || 4 * x > view.size[0] || 4 * y > view.size[1] || drawn.has(x << 16 | y)) continue;
-        drawn.add(x << 16 | y);
-        if (patch.level < slice.finest && slice.cellAt(point).level > patch.level) continue;
-        const mark = Number.isNaN(value) ? 'nan' : 'inf';
-        marks.add(mark);
-        pen.fillStyle = cssColour(map[mark]);
-        pen.fillRect(view.left + 4 * x - 3, view.top + view.size[1] - 4 * y - 3, 6, 6);
+  // The path in one colour, on a wider line in another, so that it shows on any background.
+  strokeCased(colour, width, casing) {
+    Object.assign(this.pen, { strokeStyle: casing, lineWidth: width + 2 }).stroke();
+    Object.assign(this.pen, { strokeStyle: colour, lineWidth: width }).stroke();
+  }
+
+  drawSpots() {
+    const { pen, view, map } = this;
+    for (const { offset, hidden, x, y } of this.samples.spots) {
+      const mark = this.scale.mark(this.slice.values[offset]);
+      const side = hidden ? SQUARE - 1 : SPOT;
+      const [left, top] = [view.left + x, view.top + view.size[1] - 1 - y].map((at) => at - (side >> 1));
+      this.marks.add(mark);
+      pen.fillStyle = cssColour(map[mark]);
+      if (hidden) {
+        this.marks.add(`hidden-${mark}`);
+        pen.beginPath();
+        pen.rect(left, top, side, side);
+        this.strokeCased(pen.fillStyle, 2, '#0008');
+      } else if (about.dim === 1) {
+        pen.fillRect(left, view.top, side, view.size[1]);
+      } else {
+        pen.fillRect(left, top, side, side);
       }
     }
   }
-}
 
-function drawBoxes(pen, slice, view, map) {
-  pen.strokeStyle = cssColour(map.outline);
-  pen.globalAlpha = 0.75;
-  pen.beginPath();
-  for (const patch of slice.patches) pen.rect(...view.outline(slice, patch));
-  pen.stroke();
-}
-
-// SIDE is -1 for labels on the left of X, and 1 for the right.
-function drawUprightTicks(pen, view, scale, x, side) {
-  pen.textAlign = side < 0 ? 'right' : 'left';
-  for (const { share, label } of scale.ticks(Math.max(2, Math.floor(view.size[1] / 80)))) {
-    const y = Math.round(view.top + (1 - share) * (view.size[1] - 1));
-    pen.fillRect(x, y, 5 * side, 1);
-    pen.fillText(label, x + 9 * side, y + 1, side < 0 ? MARGIN.left - 32 : MARGIN.right - 52);
+  drawBoxes() {
+    const { pen, view, slice } = this;
+    slice.frame.levels.forEach((_, level) => {
+      pen.beginPath();
+      for (const patch of slice.patches) if (patch.level === level) pen.rect(...view.outline(slice, patch));
+      const colour = outlineColour(this.map, level);
+      // A curve has blank paper above it, on which a pale line alone would be lost.
+      if (about.dim === 1) this.strokeCased(colour, 1, '#8888');
+      else Object.assign(pen, { strokeStyle: colour, lineWidth: 1 }).stroke();
+    });
   }
-}
 
-function drawAxes(pen, slice, view, scale) {
-  const [width, height] = view.size;
-  const bottom = view.top + height;
-  pen.strokeRect(view.left - 0.5, view.top - 0.5, width + 1, height + 1);
-  drawUprightTicks(pen, view, about.dim === 1 ? scale : new Scale(...view.window[1]), view.left, -1);
-  pen.textAlign = 'center';
-  const across = new Scale(...view.window[0]);
-  for (const { share, label } of across.ticks(Math.max(2, Math.floor(width / 110)))) {
-    const x = Math.round(view.left + share * (width - 1));
-    pen.fillRect(x, bottom, 1, 5);
-    pen.fillText(label, x, bottom + 17);
+  drawCursor() {
+    const { pen, view, slice, cursor } = this;
+    const [x, y] = view.placeOf(slice.middle(cursor));
+    const [width, height] = view.cellSize(slice, cursor.level).map((size) => Math.max(size, SQUARE + 6));
+    pen.beginPath();
+    pen.rect(x - width / 2, y - height / 2, width, height);
+    this.strokeCased('#ffffff', 2, '#000000');
   }
-  pen.font = 'italic 15px system-ui, sans-serif';
-  pen.fillText(about.axes[slice.axes[0]], view.left + width / 2, bottom + 40);
-  if (about.dim > 1) pen.fillText(about.axes[slice.axes[1]], view.left - 70, view.top + height / 2);
-}
 
-function drawBar(pen, view, scale, map) {
-  const x = view.left + view.size[0] + 20;
-  const height = view.size[1];
-  drawUprightTicks(pen, view, scale, x + 18, 1);
-  pen.save();
-  for (let y = 0; y < height; y++) {
-    pen.fillStyle = cssColour(shadeOf(map, 1 - (y + 0.5) / height));
-    pen.fillRect(x, view.top + y, 18, Math.min(2, height - y));
+  // SIDE is -1 for labels on the left of X, and 1 for the right.
+  drawUprightTicks(ticks, x, side) {
+    const { pen, view } = this;
+    pen.textAlign = side < 0 ? 'right' : 'left';
+    for (const { share, label } of ticks) {
+      const y = Math.round(view.top + (1 - share) * (view.size[1] - 1));
+      pen.fillRect(x, y, 5 * side, 1);
+      pen.fillText(label, x + 9 * side, y + 1, (side < 0 ? x : view.sheet.width - x) - 11);
+    }
   }
-  pen.restore();
-  pen.strokeRect(x - 0.5, view.top - 0.5, 19, height + 1);
-}
 
-// Returns the marks that were drawn.
-function draw(canvas, slice, view, offsets, scale, map, boxes) {
-  canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
-  canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
-  const pen = canvas.getContext('2d');
-  pen.scale(devicePixelRatio, devicePixelRatio);
+  // A label that would touch the one before is left out, and none is cut by the canvas's edge.
+  drawLevelTicks(scale, left, width, y) {
+    const { pen } = this;
+    let free = 0;
+    pen.textAlign = 'center';
+    for (const { share, label } of scale.ticks(Math.max(2, Math.floor(width / 75)))) {
+      const x = Math.round(left + share * (width - 1));
+      const half = pen.measureText(label).width / 2;
+      const middle = clamp(x, half + 1, this.view.sheet.width - half - 1);
+      pen.fillRect(x, y, 1, 5);
+      if (middle - half < free) continue;
+      pen.fillText(label, middle, y + 15);
+      free = middle + half + 10;
+    }
+  }
 
-  pen.save();
-  pen.rect(view.left, view.top, ...view.size);
-  pen.clip();
-  const marks = drawField(pen, slice, view, offsets, scale, map);
-  drawFlaws(pen, slice, view, map, marks);
-  if (boxes) drawBoxes(pen, slice, view, map);
-  pen.restore();
+  drawAxes() {
+    const { pen, view, slice } = this;
+    const { left, top, sheet, size: [width, height] } = view;
+    pen.strokeRect(left - 0.5, top - 0.5, width + 1, height + 1);
+    this.drawUprightTicks(uprightTicks(view, this.scale)[0], left, -1);
+    this.drawLevelTicks(new Scale(...view.window[0]), left, width, top + height);
+    pen.font = NAME_FONT;
+    const [across, up] = slice.axes.map((axis) => about.axes[axis]);
+    pen.fillText(across, left + width / 2, top + height + (sheet.narrow ? 32 : 40));
+    if (about.dim > 1 && sheet.narrow) pen.fillText(up, left, top - 14);
+    else if (about.dim > 1) pen.fillText(up, left - sheet.left + 24, top + height / 2);
+  }
 
-  pen.fillStyle = pen.strokeStyle = getComputedStyle(canvas).color;
-  pen.font = '13px system-ui, sans-serif';
-  pen.textBaseline = 'middle';
-  if (about.dim > 1) drawBar(pen, view, scale, map);
-  drawAxes(pen, slice, view, scale);
-  return marks;
+  // From the low end of the scale at FROM to the high end at TO.
+  fillBar(bar, from, to) {
+    const { pen, map: { shades } } = this;
+    const gradient = pen.createLinearGradient(...from, ...to);
+    shades.forEach((shade, i) => gradient.addColorStop((i + 0.5) / shades.length, cssColour(shade)));
+    Object.assign(pen, { fillStyle: gradient }).fillRect(...bar);
+    pen.strokeRect(bar[0] - 0.5, bar[1] - 0.5, bar[2] + 1, bar[3] + 1);
+    pen.fillStyle = this.ink;
+  }
+
+  drawBarBeside() {
+    const { left, top, size: [width, height] } = this.view;
+    const x = left + width + 20;
+    this.fillBar([x, top, 18, height], [x, top + height], [x, top]);
+    this.drawUprightTicks(uprightTicks(this.view, this.scale)[1], x + 18, 1);
+  }
+
+  drawBarBelow() {
+    const { top, size, sheet: { left, room: [width] } } = this.view;
+    const y = top + size[1] + 47;
+    this.fillBar([left, y, width, 12], [left, y], [left + width, y]);
+    this.drawLevelTicks(this.scale, left, width, y + 12);
+  }
 }

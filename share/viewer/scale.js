@@ -2,10 +2,13 @@
 'use strict';
 
 class Scale {
+  // Data with one value, or with none, span nothing. Made-up ends then keep the sums finite, and
+  // get no labels.
   constructor(min, max, log = false) {
-    if (!(min <= max)) min = max = 1;
-    const margin = max - min > 1e-15 * Math.abs(max) ? 0 : Math.abs(max) / 10 || 1;
-    Object.assign(this, { min: min - margin, max: max + margin, log });
+    if (!(min <= max)) [min, max, this.only] = [1, 1, NaN];
+    const margin = max - min > 1e-15 * Math.abs(max) + 1e-300 ? 0 : Math.abs(max) / 10 || 1;
+    if (margin) this.only ??= max;
+    Object.assign(this, { min: min - margin, max: Math.min(max + margin, Number.MAX_VALUE), log });
     // Halved, so that a run that has blown up to 1e308 does not overflow.
     this.measure = log ? Math.log : (value) => value / 2;
     this.low = this.measure(this.min);
@@ -24,7 +27,9 @@ class Scale {
 
   ticks(wanted) {
     const decades = this.log && this.max >= 10 * this.min;
-    return (decades ? this.decadeTicks(wanted) : this.evenTicks(wanted))
+    const ticks = 'only' in this ? [[this.only, exact(this.only)]]
+      : decades ? this.decadeTicks(wanted) : this.evenTicks(wanted);
+    return ticks
       .map(([value, label]) => ({ share: this.share(value), label: label.replace(/^-/, '−') }))
       .filter(({ share }) => share >= -1e-9 && share <= 1 + 1e-9);
   }
@@ -51,7 +56,7 @@ class Scale {
     const digits = Math.min(Math.max(Math.floor(Math.log10(largest)) - power, 0), 16);
     return Array.from({ length: 2 * wanted + 3 }, (_, i) => {
       const value = (Math.floor(this.min / step) + i) * step;
-      const plain = largest < 1e6 && largest >= 1e-3;
+      const plain = largest >= 1e-3 && (largest < 1e6 || power <= 0);
       return [value, plain ? value.toFixed(Math.min(Math.max(-power, 0), 20))
         : value ? value.toExponential(digits) : '0'];
     });

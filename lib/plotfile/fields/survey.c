@@ -159,11 +159,11 @@ static int visit(void *context, const struct piece *piece, struct error *err)
     return 0;
 }
 
-static int survey_level(struct survey *survey, int level, struct error *err)
+static int survey_level(struct survey *survey, int level, bool integrate, struct error *err)
 {
     const struct plotfile *file = survey->file;
     int count = file->mesh.variable_count;
-    struct pass pass = {.file = file, .integrate = survey_has_integrals(file)};
+    struct pass pass = {.file = file, .integrate = integrate};
     struct walk walk = {
         .file = file, .level = level, .variables_read = count, .visit = visit, .context = &pass};
     int status = walk_level(&walk, err);
@@ -203,12 +203,25 @@ static int survey_species(void *context, int worker, int64_t species, struct err
     return status;
 }
 
-int survey_take(struct survey *survey, const struct plotfile *file, struct error *err)
+static int survey_levels(struct survey *survey, const struct plotfile *file, bool integrate,
+                         struct error *err)
 {
     *survey = (struct survey){.file = file};
     for (int level = 0; level < file->mesh.level_count; level++)
-        if (survey_level(survey, level, err) < 0)
+        if (survey_level(survey, level, integrate, err) < 0)
             return -1;
+    return 0;
+}
+
+int survey_take_cells(struct survey *survey, const struct plotfile *file, struct error *err)
+{
+    return survey_levels(survey, file, false, err);
+}
+
+int survey_take(struct survey *survey, const struct plotfile *file, struct error *err)
+{
+    if (survey_levels(survey, file, survey_has_integrals(file), err) < 0)
+        return -1;
     survey->species = xcalloc(file->species_count, sizeof *survey->species);
     return parallel_for(file->species_count, PARALLEL_MOST, survey_species, survey, err);
 }

@@ -26,6 +26,8 @@ struct survey {
 
 /* A zeroed survey with only FILE set can be printed, and shows no statistics. */
 int survey_take(struct survey *survey, const struct plotfile *file, struct error *err);
+/* Quicker, and not for printing: it leaves out integrals and particles. */
+int survey_take_cells(struct survey *survey, const struct plotfile *file, struct error *err);
 void survey_free(struct survey *survey);
 
 /* Over all levels, with the first bad cell of the coarsest level that has one. */

@@ -4,6 +4,7 @@
 #include "plotfile/image/ticks.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 /* In pixels at the usual size. */
@@ -11,7 +12,7 @@ enum {
     MARGIN = 24,
     LEFT = 124,
     TOP = 100,
-    BOTTOM = 88,
+    BOTTOM = 116,
     NARROWEST = 420,
     TICK = 6,
     BAR_GAP = 26,
@@ -132,6 +133,7 @@ static void draw_heading(const struct sheet *sheet, const struct chart *chart,
     struct lettering corner = {.height = zoomed(sheet, NAME), .darkness = 1, .anchor = 1};
     struct lettering subtitle = {.height = zoomed(sheet, LABEL), .darkness = 0.68};
     double width = fmax(frame.width, zoomed(sheet, NARROWEST));
+    corner.height *= fmin(1, 0.6 * width / (font_width(chart->corner, corner.height) + 1));
     double room = width - font_width(chart->corner, corner.height) - zoomed(sheet, MARGIN);
     draw_fitted(sheet, chart->title, frame.x + 1, zoomed(sheet, 39), room, title);
     font_draw(sheet->canvas, chart->corner, frame.x + width - 1, zoomed(sheet, 42), corner);
@@ -165,6 +167,11 @@ struct canvas chart_draw(const struct chart *chart, struct rectangle *plot)
     draw_up_axis(&sheet, &chart->up, frame);
     if (chart->colours)
         draw_bar(&sheet, &ticks, bar);
+    if (chart->notice)
+        draw_fitted(
+            &sheet, chart->notice, plot->x, canvas.height - zoomed(&sheet, 20),
+            canvas.width - plot->x - zoomed(&sheet, MARGIN),
+            (struct lettering){.height = zoomed(&sheet, LABEL), .darkness = 1, .bold = true});
     return canvas;
 }
 
@@ -176,15 +183,27 @@ static bool appears(const struct canvas *canvas, struct rectangle plot, int colo
     return false;
 }
 
-void chart_add_legend(struct canvas *canvas, struct rectangle plot)
+/* Levels share a colour once the colours run out. */
+static void name_outline(char *name, size_t size, int level, int level_count)
+{
+    size_t used = snprintf(name, size, "level %d", level);
+    while ((level += OUTLINE_COUNT) < level_count && used < size)
+        used += snprintf(name + used, size - used, ", %d", level);
+}
+
+void chart_add_legend(struct canvas *canvas, struct rectangle plot, int level_count)
 {
     static const char *const names[] = {"NaN", "Inf", "not positive", "no data"};
     struct sheet sheet = sheet_for(canvas, plot.width, plot.height);
-    int side = zoomed(&sheet, LABEL + 2), x = plot.x, y = canvas->height - zoomed(&sheet, 27);
-    for (int colour = COLOUR_NAN; colour <= COLOUR_NO_DATA; colour++) {
+    int side = zoomed(&sheet, LABEL + 2), x = plot.x, y = canvas->height - zoomed(&sheet, 53);
+    for (int colour = COLOUR_NAN; colour < COLOUR_COUNT; colour++) {
         if (!appears(canvas, plot, colour))
             continue;
-        const char *name = names[colour - COLOUR_NAN];
+        char name[48];
+        if (colour < COLOUR_OUTLINE)
+            snprintf(name, sizeof name, "%s", names[colour - COLOUR_NAN]);
+        else
+            name_outline(name, sizeof name, colour - COLOUR_OUTLINE, level_count);
         struct rectangle swatch = {x, y, side, side};
         canvas_fill(canvas, swatch, (uint8_t)colour);
         canvas_outline(canvas, swatch, sheet.line, COLOUR_INK);

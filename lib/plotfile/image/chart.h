@@ -15,6 +15,7 @@ struct chart_axis {
 struct chart {
     int width, height; /* of the plot itself */
     const char *title, *subtitle, *corner;
+    const char *notice; /* a warning in the last line, or NULL */
     struct chart_axis across, up;
     const struct scale *colours; /* NULL for no colour bar */
 };
@@ -23,7 +24,8 @@ struct chart {
  * and from the colour scale alone, so that the frames of an animation match. */
 struct canvas chart_draw(const struct chart *chart, struct rectangle *plot);
 
-/* Once the plot is drawn: name each of the marks, such as NaN, that appears in it. */
-void chart_add_legend(struct canvas *canvas, struct rectangle plot);
+/* Once the plot is drawn: name each of the marks, such as NaN, that appears in it, and the levels
+ * that are outlined. */
+void chart_add_legend(struct canvas *canvas, struct rectangle plot, int level_count);
 
 #endif

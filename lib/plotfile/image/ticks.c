@@ -74,8 +74,19 @@ static struct ticks choose_decades(const struct scale *scale, int wanted)
     return ticks;
 }
 
+static struct ticks choose_only(const struct scale *scale)
+{
+    struct ticks ticks = {0};
+    struct tick *tick = add_tick(&ticks, scale, scale->only);
+    if (tick)
+        snprintf(tick->label, sizeof tick->label, "%.15g", scale->only);
+    return ticks;
+}
+
 struct ticks ticks_choose(const struct scale *scale, int wanted)
 {
+    if (scale->flat)
+        return choose_only(scale);
     bool decades = scale->log && scale->max >= 10 * scale->min;
     return decades ? choose_decades(scale, wanted) : choose_linear(scale, wanted);
 }

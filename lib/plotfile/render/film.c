@@ -6,7 +6,9 @@
 #include "plotfile/image/encode.h"
 #include "plotfile/io/parallel.h"
 #include "plotfile/render/picture.h"
+#include "plotfile/render/remarks.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { BATCH_FRAMES = 32 };
@@ -18,7 +20,10 @@ struct film {
     struct slice first;          /* kept, since for one picture it is all there is to read */
     struct render_options later; /* as OPTIONS, with the first frame's variable by name */
     struct plotfile_range ranges[PARALLEL_MOST];
+    struct plotfile_range range;
     struct scale scale;
+    char **nonfinite;       /* of each frame, as text */
+    atomic_bool overlooked; /* some values were neither drawn nor searched */
 
     const char *output;
     size_t batch_start;
@@ -28,11 +33,16 @@ struct film {
     } batch[BATCH_FRAMES];
 };
 
-static int sample_later(const struct film *film, size_t frame, struct slice *slice,
+static double search_bytes(const struct film *film)
+{
+    return WHOLE_SEARCH_BYTES / (double)film->series->count;
+}
+
+static int sample_later(const struct film *film, size_t frame, bool search, struct slice *slice,
                         struct error *err)
 {
     const char *path = film->series->paths[frame];
-    if (slice_open(slice, path, &film->later, err) < 0)
+    if (slice_open(slice, path, &film->later, search ? search_bytes(film) : 0, err) < 0)
         return -1;
     if (slice->file->mesh.dim != film->first.file->mesh.dim)
         return error_set(err, "%s is %dD, unlike %s", path, slice->file->mesh.dim,
@@ -44,7 +54,7 @@ static int measure(void *context, int worker, int64_t task, struct error *err)
 {
     struct film *film = context;
     struct slice slice;
-    int status = sample_later(film, task + 1, &slice, err);
+    int status = sample_later(film, task + 1, false, &slice, err);
     if (status == 0)
         range_widen(&film->ranges[worker], slice_range(&slice, film->options->log));
     slice_close(&slice);
@@ -58,15 +68,16 @@ static int frames_at_once(const struct film *film)
     return (int)fmax(1, fmin(PIXELS_AT_ONCE / ((double)film->first.width * film->first.height), 8));
 }
 
-/* End it with slice_close(&film->first), even if this fails. */
+/* End it with film_end, even if this fails. */
 static int film_begin(struct film *film, const struct series *series,
                       const struct render_options *options, struct error *err)
 {
     *film = (struct film){.series = series,
                           .options = options,
                           .palette = palette_make(options->map),
-                          .later = *options};
-    if (slice_open(&film->first, series->paths[0], options, err) < 0)
+                          .later = *options,
+                          .nonfinite = xcalloc(series->count, sizeof *film->nonfinite)};
+    if (slice_open(&film->first, series->paths[0], options, search_bytes(film), err) < 0)
         return -1;
     int width, height;
     picture_choose_size(&film->first, options->size, &width, &height);
@@ -75,30 +86,55 @@ static int film_begin(struct film *film, const struct series *series,
     film->later.selection.variables = film->first.file->mesh.variables;
     film->later.selection.variable_count = 1;
 
-    struct plotfile_range range = slice_range(&film->first, options->log);
+    film->range = slice_range(&film->first, options->log);
     for (int worker = 0; worker < PARALLEL_MOST; worker++)
         film->ranges[worker] = EMPTY_RANGE;
     if ((isnan(options->min) || isnan(options->max)) &&
         parallel_for((int64_t)series->count - 1, frames_at_once(film), measure, film, err) < 0)
         return -1;
     for (int worker = 0; worker < PARALLEL_MOST; worker++)
-        range_widen(&range, film->ranges[worker]);
-    film->scale = picture_scale(range, options);
+        range_widen(&film->range, film->ranges[worker]);
+    film->scale = picture_scale(film->range, options);
     return 0;
 }
 
-static int draw_frame(const struct film *film, size_t frame, struct canvas *canvas,
-                      struct error *err)
+static void film_remark(const struct film *film, struct words *remarks)
+{
+    size_t frame = 0;
+    while (frame < film->series->count && !film->nonfinite[frame])
+        frame++;
+    if (frame < film->series->count)
+        remark_first_bad(remarks, film->series, frame, film->nonfinite[frame]);
+    if (film->overlooked)
+        words_add(remarks, "only what is drawn was searched for NaN and Inf; inspect-plotfile or "
+                           "an .html viewer searches all of the data");
+    remark_unused_end(remarks, film->range, film->options, film->first.file->mesh.variables[0]);
+}
+
+static void film_end(struct film *film)
+{
+    for (size_t frame = 0; frame < film->series->count; frame++)
+        free(film->nonfinite[frame]);
+    free(film->nonfinite);
+    slice_close(&film->first);
+}
+
+static int draw_frame(struct film *film, size_t frame, struct canvas *canvas, struct error *err)
 {
     struct slice slice = {0};
-    int status = frame ? sample_later(film, frame, &slice, err) : 0;
-    if (status == 0)
-        *canvas = picture_draw(frame ? &slice : &film->first, &film->scale, film->options);
+    int status = frame ? sample_later(film, frame, true, &slice, err) : 0;
+    if (status == 0) {
+        const struct slice *drawn = frame ? &slice : &film->first;
+        *canvas = picture_draw(drawn, &film->scale, film->options);
+        film->nonfinite[frame] = slice_nonfinite_text(drawn);
+        if (!slice_saw_everything(drawn))
+            film->overlooked = true;
+    }
     slice_close(&slice);
     return status;
 }
 
-static void *frame_as_png(const struct film *film, size_t frame, size_t *size, struct error *err)
+static void *frame_as_png(struct film *film, size_t frame, size_t *size, struct error *err)
 {
     struct canvas canvas;
     if (draw_frame(film, frame, &canvas, err) < 0)
@@ -117,14 +153,14 @@ void *render_png(const char *path, const struct render_options *options, size_t 
     void *png = NULL;
     if (film_begin(&film, &series, options ? options : &defaults, err) == 0)
         png = frame_as_png(&film, 0, size, err);
-    slice_close(&film.first);
+    film_end(&film);
     return png;
 }
 
 static int save_png(void *context, int worker, int64_t frame, struct error *err)
 {
     (void)worker;
-    const struct film *film = context;
+    struct film *film = context;
     const char *suffix = strrchr(film->output, '.');
     char *path = film->series->count > 1 ? xasprintf("%.*s_%04d%s", (int)(suffix - film->output),
                                                      film->output, (int)frame, suffix)
@@ -143,14 +179,16 @@ static int save_png(void *context, int worker, int64_t frame, struct error *err)
 }
 
 int render_png_files(const struct series *series, const struct render_options *options,
-                     const char *output, struct error *err)
+                     const char *output, struct words *remarks, struct error *err)
 {
     struct film film;
     int status = film_begin(&film, series, options, err);
     film.output = output;
     if (status == 0)
         status = parallel_for((int64_t)series->count, frames_at_once(&film), save_png, &film, err);
-    slice_close(&film.first);
+    if (status == 0)
+        film_remark(&film, remarks);
+    film_end(&film);
     return status;
 }
 
@@ -188,7 +226,7 @@ static int animate(struct film *film, FILE *out, struct error *err)
 }
 
 int render_gif(const struct series *series, const struct render_options *options,
-               const char *output, struct error *err)
+               const char *output, struct words *remarks, struct error *err)
 {
     struct output file;
     if (interrupt_open_output(&file, output, err) < 0)
@@ -197,6 +235,8 @@ int render_gif(const struct series *series, const struct render_options *options
     int status = film_begin(&film, series, options, err);
     if (status == 0)
         status = animate(&film, file.stream, err);
-    slice_close(&film.first);
+    if (status == 0)
+        film_remark(&film, remarks);
+    film_end(&film);
     return interrupt_end_output(&file, status, err);
 }

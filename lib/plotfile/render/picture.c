@@ -1,11 +1,13 @@
 #include "plotfile/render/picture.h"
 
+#include "common/memory.h"
 #include "plotfile/image/chart.h"
 #include "plotfile/image/font.h"
 
 #include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define BETWEEN "  " FONT_DOT "  "
 
@@ -24,20 +26,30 @@ void picture_choose_size(const struct slice *slice, int longer_side, int *width,
     *height = (int)lround(longer_side * fmin(1, shape));
 }
 
+bool picture_end_is_unused(struct plotfile_range range, const struct render_options *options)
+{
+    return range.min <= range.max && ((isnan(options->max) && options->min > range.max) ||
+                                      (isnan(options->min) && options->max < range.min));
+}
+
 struct scale picture_scale(struct plotfile_range range, const struct render_options *options)
 {
-    if (range.min > range.max)
-        range = (struct plotfile_range){1, 1};
+    bool unused = picture_end_is_unused(range, options), empty = range.min > range.max;
+    bool free_min = unused || isnan(options->min), free_max = unused || isnan(options->max);
+    if (empty && (free_min || free_max))
+        return (struct scale){.min = 1, .max = 2, .log = options->log, .flat = true, .only = NAN};
     if (options->map == MAP_COOLWARM && range.min < 0 && range.max > 0) {
         range.max = fmax(range.max, -range.min);
         range.min = -range.max;
     }
-    bool free_min = isnan(options->min), free_max = isnan(options->max);
-    struct scale scale = {free_min ? range.min : options->min, free_max ? range.max : options->max,
-                          options->log};
+    struct scale scale = {.min = free_min ? range.min : options->min,
+                          .max = free_max ? range.max : options->max,
+                          .log = options->log};
     if (scale.max - scale.min > fmax(1e-15 * fabs(scale.max), 1e-300))
         return scale;
     double middle = free_min ? scale.max : scale.min;
+    scale.flat = true;
+    scale.only = middle;
     double margin = fabs(middle) > 1e-299 ? fabs(middle) / 10 : options->log ? middle / 2 : 1;
     scale.min = free_min ? fmax(middle - margin, -DBL_MAX) : middle;
     scale.max = free_max || !free_min ? fmin(middle + margin, DBL_MAX) : middle;
@@ -64,7 +76,13 @@ static void draw_field(struct canvas *canvas, struct rectangle plot, const struc
     }
 }
 
-/* A line over bars of the value's colour. What has no height is a bar from bottom to top. */
+static int height_pixel(struct rectangle plot, const struct scale *heights, double value)
+{
+    return plot.y + (int)lround((1 - fmin(fmax(scale_share(heights, value), 0), 1)) * plot.height);
+}
+
+/* A line over bars of the value's colour. What has no height is a bar from bottom to top. Where
+ * cells share a pixel, the line runs from the least of them to the greatest. */
 static void draw_curve(struct canvas *canvas, struct rectangle plot, const struct slice *slice,
                        const struct scale *colours, const struct scale *heights)
 {
@@ -75,15 +93,21 @@ static void draw_curve(struct canvas *canvas, struct rectangle plot, const struc
             i += x == slice->edges[0][i + 1];
             uint8_t colour = colour_of(slice, i, colours);
             bool plain = colour < SHADE_COUNT;
-            double share = plain ? fmin(fmax(scale_share(heights, slice->values[i]), 0), 1) : 1;
-            int top = plot.y + (int)lround((1 - share) * plot.height);
+            int top = plain ? height_pixel(plot, heights, slice->values[i]) : plot.y;
             double middle = plot.x + x + 0.5;
+            struct plotfile_range span = slice->spans[i];
             if (pass == 0)
                 canvas_fill(canvas,
                             (struct rectangle){plot.x + x, top, 1, plot.y + plot.height - top},
                             colour);
             else if (plain && !isnan(last))
                 canvas_stroke(canvas, pen, middle - 1, last, middle, top);
+            if (pass == 1 && x == slice->edges[0][i] && span.min <= span.max) {
+                if (plain)
+                    range_widen(&span, (struct plotfile_range){slice->values[i], slice->values[i]});
+                canvas_stroke(canvas, pen, middle, height_pixel(plot, heights, span.min), middle,
+                              height_pixel(plot, heights, span.max));
+            }
             last = plain ? (double)top : NAN;
         }
     }
@@ -96,32 +120,64 @@ static struct rectangle clip(struct rectangle area, struct rectangle plot)
                               (int)fmin(area.y + area.height, plot.y + plot.height) - top};
 }
 
-/* One bad cell among millions is still to be seen, so each gets a spot of several pixels. */
+static void draw_outline(struct canvas *canvas, struct rectangle plot, struct rectangle area,
+                         int width, uint8_t colour)
+{
+    const struct rectangle sides[] = {
+        {area.x, area.y, area.width, width},
+        {area.x, area.y + area.height, area.width + width, width},
+        {area.x, area.y, width, area.height},
+        {area.x + area.width, area.y, width, area.height},
+    };
+    for (int i = 0; i < 4; i++)
+        canvas_fill(canvas, clip(sides[i], plot), colour);
+}
+
+/* A cell that is larger than a spot shows by itself. */
+static bool needs_spot(const struct slice *slice, struct rectangle plot, int level, int reach)
+{
+    bool small = false;
+    for (int side = 0; side < 2 && side < slice->file->mesh.dim; side++) {
+        int axis = slice->axes[side];
+        double length = slice->window.hi[axis] - slice->window.lo[axis];
+        double cells = length / slice->file->mesh.levels[level].dx[axis];
+        small |= cells * 2 * reach > (side ? plot.height : plot.width);
+    }
+    return small;
+}
+
+/* One bad cell among millions is still to be seen, so each gets a spot of several pixels. One that
+ * a finer level hides gets a hollow square; these keep apart, so that the finer level still shows.
+ */
 static void draw_flaws(struct canvas *canvas, struct rectangle plot, const struct slice *slice)
 {
-    int reach = 1 + (int)fmax(plot.width, plot.height) / 360;
+    int reach = 1 + (int)fmax(plot.width, plot.height) / 360, apart = 10 * reach;
+    size_t across = plot.width / apart + 1;
+    bool *taken = xcalloc(across * (plot.height / apart + 1), sizeof *taken);
     for (size_t sample = 0; sample < (size_t)slice->counts[0] * slice->counts[1]; sample++) {
-        uint8_t flaw = slice->flaws[sample];
-        if (!flaw || (flaw & ~FLAW_INF) < slice->depths[sample])
+        int depth = slice->flaws[sample] & ~FLAW_INF;
+        if (!depth)
             continue;
-        /* A cell that is larger than the spot shows by itself. */
-        const struct plotfile_level *grid = &slice->file->mesh.levels[(flaw & ~FLAW_INF) - 1];
-        bool small = false;
-        for (int side = 0; side < 2 && side < slice->file->mesh.dim; side++) {
-            int axis = slice->axes[side];
-            double cells = (slice->window.hi[axis] - slice->window.lo[axis]) / grid->dx[axis];
-            small |= cells * 2 * reach > (side ? plot.height : plot.width);
-        }
+        uint8_t colour = slice->flaws[sample] & FLAW_INF ? COLOUR_INF : COLOUR_NAN;
         const int *column = &slice->edges[0][sample % slice->counts[0]];
         const int *row = &slice->edges[1][sample / slice->counts[0]];
-        int x = plot.x + (column[0] + column[1]) / 2;
-        int y = plot.y + plot.height - 1 - (row[0] + row[1]) / 2;
+        int right = (column[0] + column[1]) / 2;
+        int up = slice->height == 1 ? plot.height / 2 : (row[0] + row[1]) / 2;
+        int x = plot.x + right, y = plot.y + plot.height - 1 - up;
         struct rectangle spot = {x - reach, y - reach, 2 * reach + 1, 2 * reach + 1};
         if (slice->height == 1)
             spot = (struct rectangle){spot.x, plot.y, spot.width, plot.height};
-        if (small)
-            canvas_fill(canvas, clip(spot, plot), flaw & FLAW_INF ? COLOUR_INF : COLOUR_NAN);
+        bool hidden = depth < slice->depths[sample];
+        bool *near = &taken[up / apart * across + right / apart];
+        if (hidden && !*near && isfinite(slice->values[sample])) {
+            *near = true;
+            struct rectangle square = {x - 2 * reach, y - 2 * reach, 4 * reach, 4 * reach};
+            draw_outline(canvas, plot, square, (reach + 1) / 2, colour);
+        } else if (!hidden && needs_spot(slice, plot, depth - 1, reach)) {
+            canvas_fill(canvas, clip(spot, plot), colour);
+        }
     }
+    free(taken);
 }
 
 /* Of a face along one side of the plot, from its low end; just outside if it is far outside. */
@@ -147,14 +203,8 @@ static void draw_box(struct canvas *canvas, struct rectangle plot, const struct 
         top = bottom - face_pixel(slice, level, 1, box->hi[up] + 1 - nodal[up], plot.height);
         bottom -= face_pixel(slice, level, 1, box->lo[up], plot.height);
     }
-    const struct rectangle sides[] = {
-        {left, top, right - left, width},
-        {left, bottom, right - left + width, width},
-        {left, top, width, bottom - top},
-        {right, top, width, bottom - top},
-    };
-    for (int i = 0; i < 4; i++)
-        canvas_fill(canvas, clip(sides[i], plot), COLOUR_OUTLINE);
+    draw_outline(canvas, plot, (struct rectangle){left, top, right - left, bottom - top}, width,
+                 COLOUR_OUTLINE + level % OUTLINE_COUNT);
 }
 
 static void draw_boxes(struct canvas *canvas, struct rectangle plot, const struct slice *slice)
@@ -166,6 +216,15 @@ static void draw_boxes(struct canvas *canvas, struct rectangle plot, const struc
             if (box_intersect(&mesh->levels[level].boxes[box], &cut, &part))
                 draw_box(canvas, plot, slice, level, &part);
     }
+}
+
+/* With as few digits as place it to within a millionth of a cell. */
+static void put_position(FILE *out, double position, double dx)
+{
+    char text[32] = "0";
+    for (int digits = 6; digits <= 17 && fabs(strtod(text, NULL) - position) > dx / 1e6; digits++)
+        snprintf(text, sizeof text, "%.*g", digits, position);
+    fputs(text, out);
 }
 
 static void write_subtitle(char *text, size_t size, const struct slice *slice, bool titled)
@@ -180,11 +239,18 @@ static void write_subtitle(char *text, size_t size, const struct slice *slice, b
     fputs(basename(slice->file->path), out);
     if (!source_is_bare(slice->file))
         fprintf(out, BETWEEN "step %" PRId64, mesh->levels[0].step);
-    if (mesh->dim == 3)
-        fprintf(out, BETWEEN "%s = %.5g", mesh_axis_name(mesh, slice->normal),
-                mesh_position(mesh, finest, slice->normal, slice->plane));
-    if (finest)
+    if (mesh->dim == 3) {
+        fprintf(out, BETWEEN "%s = ", mesh_axis_name(mesh, slice->normal));
+        put_position(out, mesh_position(mesh, finest, slice->normal, slice->plane),
+                     mesh->levels[finest].dx[slice->normal]);
+    }
+    if (mesh->level_count < slice->whole.level_count)
+        fprintf(out, BETWEEN "%d of %d levels", mesh->level_count, slice->whole.level_count);
+    else if (finest)
         fprintf(out, BETWEEN "%d levels", mesh->level_count);
+    if (whole_is_cut(&slice->whole, &slice->window, slice->axes[0]) ||
+        whole_is_cut(&slice->whole, &slice->window, slice->axes[1]))
+        fputs(BETWEEN "part of the domain", out);
     fclose(out);
 }
 
@@ -192,7 +258,7 @@ static struct chart_axis axis_of(const struct slice *slice, int side)
 {
     int axis = slice->axes[side];
     return (struct chart_axis){mesh_axis_name(&slice->file->mesh, axis),
-                               {slice->window.lo[axis], slice->window.hi[axis], false}};
+                               {.min = slice->window.lo[axis], .max = slice->window.hi[axis]}};
 }
 
 /* With some room above and below the curve. */
@@ -214,13 +280,15 @@ struct canvas picture_draw(const struct slice *slice, const struct scale *scale,
     char subtitle[512] = "", time[64] = "";
     write_subtitle(subtitle, sizeof subtitle, slice, options->title);
     if (!isnan(mesh->time))
-        snprintf(time, sizeof time, "t = %.6g", mesh->time);
+        snprintf(time, sizeof time, "t = %.15g", mesh->time);
+    char *nonfinite = slice_nonfinite_text(slice);
     struct chart chart = {
         .width = slice->width,
         .height = curve ? slice->width * 5 / 9 : slice->height,
         .title = options->title ? options->title : mesh->variables[0],
         .subtitle = subtitle,
         .corner = time,
+        .notice = nonfinite,
         .across = axis_of(slice, 0),
         .up = curve ? (struct chart_axis){mesh->variables[0], padded(*scale)} : axis_of(slice, 1),
         .colours = curve ? NULL : scale,
@@ -235,6 +303,7 @@ struct canvas picture_draw(const struct slice *slice, const struct scale *scale,
         draw_boxes(&canvas, plot, slice);
     if (slice->flaws)
         draw_flaws(&canvas, plot, slice);
-    chart_add_legend(&canvas, plot);
+    chart_add_legend(&canvas, plot, mesh->level_count);
+    free(nonfinite);
     return canvas;
 }

@@ -8,6 +8,9 @@
 /* How many pixels to sample: true to the window's shape unless that is extreme, and in 1D a row. */
 void picture_choose_size(const struct slice *slice, int longer_side, int *width, int *height);
 
+/* Whether a lone --min is above all of RANGE, or a lone --max below it. It makes no scale then. */
+bool picture_end_is_unused(struct plotfile_range range, const struct render_options *options);
+
 /* The scale for data that span RANGE. It is never empty. */
 struct scale picture_scale(struct plotfile_range range, const struct render_options *options);
 

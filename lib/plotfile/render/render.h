@@ -34,14 +34,13 @@ struct render_options {
 void *render_png(const char *path, const struct render_options *options, size_t *size,
                  struct error *err);
 
-/* A series is drawn on one colour scale. Its PNGs get numbers: OUT_0000.png for OUT.png. */
+/* These add to REMARKS a sentence for each thing that the user should be told, such as a NaN.
+ * A series is drawn on one colour scale. Its PNGs get numbers: OUT_0000.png for OUT.png. */
 int render_png_files(const struct series *series, const struct render_options *options,
-                     const char *output, struct error *err);
+                     const char *output, struct words *remarks, struct error *err);
 int render_gif(const struct series *series, const struct render_options *options,
-               const char *output, struct error *err);
-
-/* *THINNED is how many slices an axis has if not all fit, and otherwise 0. */
+               const char *output, struct words *remarks, struct error *err);
 int render_viewer(const struct series *series, const struct render_options *options,
-                  const char *output, int *thinned, struct error *err);
+                  const char *output, struct words *remarks, struct error *err);
 
 #endif

@@ -2,8 +2,10 @@
 
 #include "common/error.h"
 #include "common/memory.h"
+#include "plotfile/io/index.h"
 #include "plotfile/io/walk.h"
 
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -29,8 +31,8 @@ int slice_aim(struct slice *slice, const struct plotfile *file,
     double lo = slice->window.lo[normal], hi = slice->window.hi[normal], slack = 1e-9 * (hi - lo);
     double position = isnan(options->position) ? lo / 2 + hi / 2 : options->position;
     if (position < lo - slack || position > hi + slack)
-        return error_set(err, "%s: %s = %g is outside the data, which go from %g to %g", file->path,
-                         mesh_axis_name(mesh, normal), position, lo, hi);
+        return error_set(err, "%s: %s = %.15g is outside the data, which go from %.15g to %.15g",
+                         file->path, mesh_axis_name(mesh, normal), position, lo, hi);
     const struct plotfile_level *finest = &mesh->levels[mesh->level_count - 1];
     slice->plane = mesh_index(mesh, mesh->level_count - 1, normal,
                               fmin(position, hi - fmin(finest->dx[normal] / 1000, hi - lo)));
@@ -38,12 +40,13 @@ int slice_aim(struct slice *slice, const struct plotfile *file,
 }
 
 int slice_open(struct slice *slice, const char *path, const struct render_options *options,
-               struct error *err)
+               double search_bytes, struct error *err)
 {
     /* The region is only a window here, which may be finer than a cell of level 0. */
     struct selection selection = options->selection;
     selection.region.axis_count = 0;
-    *slice = (struct slice){.file = source_open_part(path, &selection, err)};
+    *slice = (struct slice){0};
+    slice->file = whole_open_part(&slice->whole, path, &selection, search_bytes, err);
     if (slice->file && selection.variable_count && slice->file->mesh.variable_count > 1)
         return error_set(err, "a picture shows one variable; an .html viewer can have several");
     return slice->file ? slice_aim(slice, slice->file, options, err) : -1;
@@ -57,6 +60,8 @@ void slice_close(struct slice *slice)
     free(slice->values);
     free(slice->depths);
     free(slice->flaws);
+    free(slice->spans);
+    nonfinite_free(&slice->whole.nonfinite);
     *slice = (struct slice){0};
 }
 
@@ -76,7 +81,8 @@ struct plotfile_box slice_cells(const struct plotfile_mesh *mesh, int level, int
 struct painting {
     struct slice *slice;
     int32_t *cells[2]; /* the index under each column, and under each row */
-    atomic_bool flawed;
+    _Atomic int64_t nan_count, inf_count;
+    struct plotfile_range *spans[PARALLEL_MOST]; /* each worker's own */
 };
 
 /* The first of the samples along one side whose cell is INDEX or above. */
@@ -93,22 +99,80 @@ static int first_sample(const struct painting *painting, int side, int64_t index
     return lo;
 }
 
-static void mark_flaws(struct painting *painting, const struct piece *piece,
+/* The sample in the middle of a cell, or one beside a cell that is too small to have any. */
+static int sample_of(const struct painting *painting, int side, int64_t index)
+{
+    int first = first_sample(painting, side, index), count = painting->slice->counts[side];
+    if (first == count || painting->cells[side][first] != index)
+        return first - (first == count);
+    return (first + first_sample(painting, side, index + 1)) / 2;
+}
+
+static void mark_flaws(const struct painting *painting, const struct piece *piece,
                        const plotfile_value *values)
 {
     const struct slice *slice = painting->slice;
     int64_t length = box_length(&piece->part, slice->axes[0]);
-    for (int64_t i = 0; i < box_cells(&piece->part); i++) {
-        if (isfinite(values[i]))
-            continue;
-        int x = first_sample(painting, 0, piece->part.lo[slice->axes[0]] + i % length);
-        int y = first_sample(painting, 1, piece->part.lo[slice->axes[1]] + i / length);
-        size_t sample =
-            (size_t)(y - (y == slice->counts[1])) * slice->counts[0] + x - (x == slice->counts[0]);
-        uint8_t flaw = (uint8_t)(piece->level + 1) | (isnan(values[i]) ? 0 : FLAW_INF);
-        __atomic_store_n(&slice->flaws[sample], flaw, __ATOMIC_RELAXED);
+    for (int64_t row = 0; row < box_cells(&piece->part) / length; row++, values += length) {
+        int y = sample_of(painting, 1, piece->part.lo[slice->axes[1]] + row);
+        for (int64_t i = 0; i < length; i++) {
+            if (isfinite(values[i]))
+                continue;
+            int x = sample_of(painting, 0, piece->part.lo[slice->axes[0]] + i);
+            uint8_t flaw = (uint8_t)(piece->level + 1) | (isnan(values[i]) ? 0 : FLAW_INF);
+            __atomic_store_n(&slice->flaws[(size_t)y * slice->counts[0] + x], flaw,
+                             __ATOMIC_RELAXED);
+        }
     }
-    painting->flawed = true;
+}
+
+static struct plotfile_range *new_spans(const struct slice *slice)
+{
+    struct plotfile_range *spans = xcalloc(slice->counts[0], sizeof *spans);
+    for (int x = 0; x < slice->counts[0]; x++)
+        spans[x] = EMPTY_RANGE;
+    return spans;
+}
+
+/* Which cells of a piece of 1D data lie under the next level; NULL if none do. */
+static bool *find_covered(const struct plotfile *file, const struct piece *piece)
+{
+    int level = piece->level;
+    bool *covered = NULL;
+    if (level + 1 == file->mesh.level_count)
+        return NULL;
+    struct plotfile_box fine = mesh_rescale(&file->mesh, &piece->part, level, level + 1);
+    for (struct box_search search = box_search(source_index(file, level + 1), &fine);
+         box_search_next(&search);) {
+        struct plotfile_box part = mesh_rescale(&file->mesh, &search.shared, level + 1, level);
+        covered = covered ? covered : xcalloc(box_cells(&piece->part), sizeof *covered);
+        memset(covered + (part.lo[0] - piece->part.lo[0]), true, box_cells(&part));
+    }
+    return covered;
+}
+
+/* Every cell of a curve counts, so that a spike shows even if no pixel's middle lies in it. A
+ * sample takes the cells up to its own, and the last one takes the rest too. */
+static void widen_spans(struct painting *painting, const struct piece *piece,
+                        const plotfile_value *values)
+{
+    if (!painting->spans[piece->worker])
+        painting->spans[piece->worker] = new_spans(painting->slice);
+    bool *covered = find_covered(painting->slice->file, piece);
+    int64_t lo = piece->part.lo[0], count = box_cells(&piece->part);
+    int last = painting->slice->counts[0] - 1;
+    for (int64_t i = 0, end; i < count; i = end) {
+        int x = (int)fmin(first_sample(painting, 0, lo + i), last);
+        end = x == last ? count
+                        : (int64_t)fmin((double)(painting->cells[0][x] - lo + 1), (double)count);
+        struct plotfile_range span =
+            covered ? EMPTY_RANGE : kernel_tally(values + i, end - i).range;
+        for (int64_t cell = i; covered && cell < end; cell++)
+            if (!covered[cell] && isfinite(values[cell]))
+                range_widen(&span, (struct plotfile_range){values[cell], values[cell]});
+        range_widen(&painting->spans[piece->worker][x], span);
+    }
+    free(covered);
 }
 
 static int paint(void *context, const struct piece *piece, struct error *err)
@@ -120,8 +184,13 @@ static int paint(void *context, const struct piece *piece, struct error *err)
     if (!values)
         return -1;
     struct tally tally = kernel_tally(values, box_cells(part));
-    if (tally.nan_count + tally.inf_count)
+    if (tally.nan_count + tally.inf_count) {
+        painting->nan_count += tally.nan_count;
+        painting->inf_count += tally.inf_count;
         mark_flaws(painting, piece, values);
+    }
+    if (slice->spans)
+        widen_spans(painting, piece, values);
 
     /* Neighbours share their nodes, so each sample is painted by one store that may be repeated. */
     int across = slice->axes[0], up = slice->axes[1];
@@ -195,6 +264,7 @@ int slice_sample(struct slice *slice, int width, int height, struct error *err)
     slice->values = xcalloc(samples, sizeof *slice->values);
     slice->depths = xcalloc(samples, 1);
     slice->flaws = xcalloc(samples, 1);
+    slice->spans = slice->file->mesh.dim == 1 ? new_spans(slice) : NULL;
     struct painting painting = {
         .slice = slice,
         .cells = {xcalloc(width, sizeof(int32_t)), xcalloc(height, sizeof(int32_t))},
@@ -202,7 +272,14 @@ int slice_sample(struct slice *slice, int width, int height, struct error *err)
     int status = 0;
     for (int level = 0; level < slice->file->mesh.level_count && status == 0; level++)
         status = paint_level(&painting, level, err);
-    if (!painting.flawed) {
+    for (int worker = 0; worker < PARALLEL_MOST; worker++) {
+        for (int x = 0; slice->spans && painting.spans[worker] && x < slice->counts[0]; x++)
+            range_widen(&slice->spans[x], painting.spans[worker][x]);
+        free(painting.spans[worker]);
+    }
+    slice->nan_count = painting.nan_count;
+    slice->inf_count = painting.inf_count;
+    if (!slice->nan_count && !slice->inf_count) {
         free(slice->flaws);
         slice->flaws = NULL;
     }
@@ -211,13 +288,54 @@ int slice_sample(struct slice *slice, int width, int height, struct error *err)
     return status;
 }
 
+static void admit(struct plotfile_range *range, double value, bool positive)
+{
+    if (isfinite(value) && (value > 0 || !positive))
+        range_widen(range, (struct plotfile_range){value, value});
+}
+
 struct plotfile_range slice_range(const struct slice *slice, bool positive)
 {
     struct plotfile_range range = EMPTY_RANGE;
-    for (size_t i = 0; i < (size_t)slice->counts[0] * slice->counts[1]; i++) {
-        double value = slice->values[i];
-        if (slice->depths[i] && isfinite(value) && (value > 0 || !positive))
-            range_widen(&range, (struct plotfile_range){value, value});
+    for (size_t i = 0; i < (size_t)slice->counts[0] * slice->counts[1]; i++)
+        if (slice->depths[i])
+            admit(&range, slice->values[i], positive);
+    for (int x = 0; slice->spans && x < slice->counts[0]; x++) {
+        admit(&range, slice->spans[x].min, positive);
+        admit(&range, slice->spans[x].max, positive);
     }
     return range;
+}
+
+char *slice_nonfinite_text(const struct slice *slice)
+{
+    struct bad_variable own = {.name = slice->file->mesh.variables[0],
+                               .nan_count = slice->nan_count,
+                               .inf_count = slice->inf_count};
+    int64_t here = own.nan_count + own.inf_count, all = 0;
+    struct nonfinite found =
+        slice->whole.searched ? slice->whole.nonfinite : (struct nonfinite){&own, here > 0};
+    for (size_t i = 0; i < found.count; i++)
+        all += found.variables[i].nan_count + found.variables[i].inf_count;
+    char *counts = nonfinite_text(&found), *text;
+    if (!counts || (all == here && slice_saw_everything(slice)))
+        return counts;
+    if (!slice->whole.searched)
+        text = xasprintf("%s in this picture alone", counts);
+    else if (here)
+        text = xasprintf("%s (%" PRId64 " in this picture)", counts, here);
+    else
+        text = xasprintf("%s (none in this picture)", counts);
+    free(counts);
+    return text;
+}
+
+bool slice_saw_everything(const struct slice *slice)
+{
+    const struct whole *whole = &slice->whole;
+    const struct plotfile_mesh *mesh = &slice->file->mesh;
+    return whole->searched ||
+           (mesh->dim < 3 && whole->variable_count == 1 &&
+            whole->level_count == mesh->level_count && !whole_is_cut(whole, &slice->window, 0) &&
+            !whole_is_cut(whole, &slice->window, 1));
 }

@@ -101,7 +101,7 @@ static void draw(const char *path)
     struct slice slice;
     struct render_options options = RENDER_DEFAULTS;
     options.boxes = true;
-    if (slice_open(&slice, path, &options, &err) == 0) {
+    if (slice_open(&slice, path, &options, WHOLE_SEARCH_BYTES, &err) == 0) {
         int width, height;
         picture_choose_size(&slice, 24, &width, &height);
         insist(slice_sample(&slice, width, height, &err) == 0, err.text);
