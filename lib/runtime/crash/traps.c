@@ -41,6 +41,12 @@ static unsigned parse_traps(const char *list)
     return traps;
 }
 
+static void spare_libraries(void)
+{
+    traps_spare_hdf5();
+    traps_spare_lapack();
+}
+
 RECORDER_EXPORT void rankwise_trap_fpe(unsigned traps)
 {
     __typeof__(rankwise_trap_fpe) *next = PASS_ON(rankwise_trap_fpe);
@@ -50,7 +56,7 @@ RECORDER_EXPORT void rankwise_trap_fpe(unsigned traps)
     }
     recorder_start(START_FOR_API);
     if (__atomic_exchange_n(&from_program, traps, __ATOMIC_RELAXED) == 0 && traps)
-        traps_spare_hdf5();
+        spare_libraries();
     traps_arm_this_thread(from_environment | from_program);
 }
 
@@ -62,7 +68,7 @@ static void start(void)
         heap_fill_with_nans();
     }
     if (from_environment)
-        traps_spare_hdf5();
+        spare_libraries();
 }
 
 static void begin_thread(struct recorder_thread *self)

@@ -11,6 +11,8 @@ void traps_arm_this_thread(unsigned asked);
 
 /* Have every module that is loaded now start HDF5 with the traps masked. */
 void traps_spare_hdf5(void);
+/* Keep the LAPACKs that are loaded now from raising exceptions on purpose. */
+void traps_spare_lapack(void);
 
 #pragma GCC visibility pop
 

@@ -35,6 +35,7 @@ struct python_method {
     X(OBJECT, PyObject_GetAttrString, OBJECT, const char *)                                        \
     X(int, PyObject_SetAttrString, OBJECT, const char *, OBJECT)                                   \
     X(OBJECT, PyObject_Str, OBJECT)                                                                \
+    X(OBJECT, PyRun_StringFlags, const char *, int, OBJECT, OBJECT, void *)                        \
     X(OBJECT, PySys_GetObject, const char *)
 
 extern struct python_api {

@@ -81,10 +81,22 @@ test_every_view_has_the_scripts_lines() {
     assert_has "$(cat out/2*/report.html)" 'sum(i * i for i in range(1000))'
 }
 
-test_traps_spare_imports_and_stop_at_the_scripts_line() {
-    printf '%s\n' 'import numpy' 'zeros = numpy.zeros(4)' 'zeros / zeros' >nan.py
+test_traps_spare_imports_and_errstate_and_stop_at_the_scripts_line() {
+    printf '%s\n' 'import numpy' 'zeros = numpy.zeros(4)' \
+        'with numpy.errstate(invalid="ignore"): zeros / zeros' \
+        'with numpy.errstate(under="ignore"): zeros / zeros' >nan.py
     run profile-ranks --launcher none --trap-fpe "$PYTHON" nan.py
-    assert_verdict SIGFPE nan.py:3
+    assert_verdict SIGFPE nan.py:4
+}
+
+test_traps_spare_lapacks_own_check_for_infinities() {
+    echo 'int ieeeck_(volatile float zero) { return 1 / zero > 1; }
+          int ilaenv_(void) { return ieeeck_(0); }' >lapack.c
+    cc -shared -fPIC lapack.c -o lapack_like.so
+    echo 'import ctypes; ilaenv = ctypes.CDLL("./lapack_like.so").ilaenv_' >linalg.py
+    run profile-ranks --launcher none --trap-fpe "$PYTHON" -c 'import linalg; print(linalg.ilaenv())'
+    assert_status 0
+    assertEquals 0 "$OUT"
 }
 
 test_an_installed_program_is_placed_in_its_own_package() {
