@@ -5,6 +5,7 @@
  *
  *   frame RANK PID HOST TID ADDRESS BUILD-ID PATH      innermost first; RANK is -1 if not known
  *   frame RANK PID HOST TID LINE =FUNCTION FILE        one of Python; its line is in hex
+ *   frame RANK PID HOST TID 0 = TEXT                   what the interpreter waits for
  *   refused REASON                                     a sentence
  */
 #ifndef RANKWISE_ANALYSIS_ATTACH_ATTACH_H

@@ -1,11 +1,15 @@
 #include "analysis/attach/python.h"
 
 #include "common/memory.h"
+#include "common/sigsafe/safe_text.h"
 #include "common/text.h"
+#include "rundir/records/records_python.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 #include <unistd.h>
@@ -118,4 +122,23 @@ bool remote_python_is_loop(const struct remote_python *remote, uintptr_t address
         return true;
     const char *name = dwfl_module_addrname(remote->module, address);
     return name && text_starts_with(name, "_PyEval_EvalFrameDefault.");
+}
+
+/* The interpreter has a condition variable only for the GIL, and semaphores only for locks. In a
+ * stripped libc, sem_wait ends by jumping to a function that has no name. */
+const char *remote_python_wait(Dwfl *dwfl, int32_t tid, uintptr_t callee)
+{
+    char call[32];
+    Dwfl_Module *module = dwfl_addrmodule(dwfl, callee);
+    const char *path =
+        module ? dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL) : NULL;
+    if (!path || (fnmatch("*/libc[-.]*", path, 0) != 0 && !strstr(path, "/libpthread")) ||
+        !safe_read_proc(tid, "syscall", call, sizeof call) || safe_number(call) != SYS_futex)
+        return NULL;
+    GElf_Off offset;
+    GElf_Sym symbol;
+    const char *name = dwfl_module_addrinfo(module, callee, &offset, &symbol, NULL, NULL, NULL);
+    if (!name || offset >= symbol.st_size || strstr(name, "sem_"))
+        return PYTHON_AWAITS_LOCK;
+    return strstr(name, "cond_timedwait") ? PYTHON_AWAITS_GIL : NULL;
 }

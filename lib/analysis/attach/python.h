@@ -22,5 +22,7 @@ void remote_python_close(struct remote_python *remote);
 /* The frames of TID, which this process has stopped with ptrace. */
 struct cpython_cursor remote_python_begin(const struct remote_python *remote, int32_t tid);
 bool remote_python_is_loop(const struct remote_python *remote, uintptr_t address);
+/* PYTHON_AWAITS_GIL, PYTHON_AWAITS_LOCK or NULL, for TID, whose interpreter has called CALLEE. */
+const char *remote_python_wait(Dwfl *dwfl, int32_t tid, uintptr_t callee);
 
 #endif

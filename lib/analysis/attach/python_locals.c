@@ -22,7 +22,7 @@ static void print_int(FILE *out, const struct cpython_reader *reader, uintptr_t 
                       : is_negative       ? -(uint64_t)size
                                           : (uint64_t)size;
     if (digits > 2) {
-        fputs("<a large int>", out);
+        fputs("a large int", out);
         return;
     }
     while (digits--)
@@ -70,12 +70,12 @@ static void print_array(FILE *out, const struct cpython_reader *reader, uintptr_
     size_t start = reader->python->layout.object_size;
     uintptr_t count = cpython_field(reader, object, start + WORD, sizeof(int));
     uintptr_t sizes = cpython_field(reader, object, start + WORD + WORD, WORD);
-    fputs("<numpy.ndarray", out);
+    fputs("numpy.ndarray", out);
     for (size_t i = 0; i < count && i < MOST_DIMENSIONS; i++)
         fprintf(out, " %s %" PRIuPTR, i ? "x" : "of", cpython_field(reader, sizes, i * WORD, WORD));
-    putc('>', out);
 }
 
+/* With no angle brackets, in which gdb puts what it could not read. */
 static void print_value(FILE *out, const struct cpython_reader *reader, uintptr_t object)
 {
     struct type_name name = type_of(reader, object);
@@ -94,15 +94,14 @@ static void print_value(FILE *out, const struct cpython_reader *reader, uintptr_
         print_array(out, reader, object);
     } else if (strcmp(type, "list") == 0 || strcmp(type, "tuple") == 0 ||
                strcmp(type, "dict") == 0) {
-        fprintf(out, "<%s of %" PRIuPTR ">", type, size);
+        fprintf(out, "%s of %" PRIuPTR, type, size);
     } else if (strcmp(type, "str") == 0 && cpython_string(reader, object, text, sizeof text)) {
         putc('\'', out);
         print_text(out, text);
         fputs(size < sizeof text ? "'" : "'...", out);
     } else {
-        putc('<', out);
         print_text(out, type);
-        putc('>', out);
+        fputs(" object", out);
     }
 }
 

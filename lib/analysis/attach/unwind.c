@@ -102,14 +102,22 @@ static void print_trace(FILE *out, const char *start, Dwfl *dwfl, const struct t
     size_t end = cursor.frame ? trace->count : 0; /* of the interpreter's frames, if hidden */
     while (end && !is_interpreters(dwfl, python, trace->addresses[end - 1]))
         end--;
+    bool has_begun = false;
     for (size_t i = 0; i < trace->count; i++) {
         Dwarf_Addr address = trace->addresses[i];
         if (i >= end || !is_interpreters(dwfl, python, address)) {
             fputs(start, out);
             print_frame(out, dwfl, address);
-        } else if (i + 1 == end || remote_python_is_loop(python, address)) {
-            print_python(out, start, python, &cursor, i + 1 == end);
+            continue;
         }
+        const char *wait = i && !has_begun && !python->shares_module
+                               ? remote_python_wait(dwfl, tid, trace->addresses[i - 1])
+                               : NULL;
+        has_begun = true;
+        if (wait)
+            fprintf(out, "%s0 = %s\n", start, wait);
+        if (i + 1 == end || remote_python_is_loop(python, address))
+            print_python(out, start, python, &cursor, i + 1 == end);
     }
 }
 

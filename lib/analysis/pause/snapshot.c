@@ -119,8 +119,10 @@ static void add_frames(struct taking *taking, struct frame_line *lines, size_t c
             thread = add_thread(taking->snapshot, (int32_t)strtol(fields[RANK], NULL, 10),
                                 (int32_t)line->pid, fields[HOST], (int32_t)line->tid);
         if (*fields[BUILD_ID] == '=') {
+            const char *function = fields[BUILD_ID] + 1;
             stack_add_place(&thread->stack,
-                            symbols_python(taking->symbols, fields[BUILD_ID] + 1, fields[PATH],
+                            symbols_python(taking->symbols, *function ? function : fields[PATH],
+                                           *function ? fields[PATH] : "",
                                            (int)strtol(fields[ADDRESS], NULL, 16),
                                            clock_ns(CLOCK_REALTIME)));
             continue;

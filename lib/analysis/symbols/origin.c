@@ -39,7 +39,6 @@ static const char *const system_sources[] = {"/usr/include/*",
                                              "*/sysdeps/*",
                                              "*/libgfortran/*",
                                              "/usr/local/src/conda/python-*",
-                                             "*/Python-3.[0-9]*/[.IMOP]*",
                                              "*/libgomp/*",
                                              "*/libgcc/*",
                                              "*/libstdc++-v3/*",
@@ -93,8 +92,7 @@ static const char *const system_functions[] = {
     "ompi_*",       "opal_*", "mca_*",      "uc[mpst]_*", "std::*",          "GOMP_*",
     "gomp_*",       "_IO_*",  "_gfortran*", "_int_*",     "_dl_*",           "__*",
     "abort",        "raise",  "malloc",     "free",       "malloc_printerr", "exit",
-    "start_thread", "clone*", "_Unwind_*",  "pthread_*",  "cuda[A-Z]*",      "libcudart_static_*",
-    "Py[A-Z_]*",    "_Py*"};
+    "start_thread", "clone*", "_Unwind_*",  "pthread_*",  "cuda[A-Z]*",      "libcudart_static_*"};
 
 static bool matches_any(const char *text, const char *const *patterns, size_t count)
 {
@@ -128,6 +126,20 @@ static enum cpython_origin python_origin(const struct frame *frame)
                                           : CPYTHON_LIBRARY;
 }
 
+static bool is_linked_interpreter(const struct frame *frame)
+{
+    static const char *const sources[] = {"*/Python-[23].[0-9]*/[.IMOP]*"}, *const functions[] = {
+                                                                                "Py[A-Z_]*",
+                                                                                "_Py*"};
+    return frame->file ? MATCHES(frame->file, sources) : MATCHES(frame->function, functions);
+}
+
+bool origin_is_interpreters(const struct frame *frame)
+{
+    return !frame->python && frame->module &&
+           (cpython_is_interpreter(frame->module) || is_linked_interpreter(frame));
+}
+
 bool origin_is_own(const struct frame *frame)
 {
     if (frame->python)
@@ -137,7 +149,7 @@ bool origin_is_own(const struct frame *frame)
         return python_origin(frame) == CPYTHON_USER;
     if (frame->module ? origin_is_system_module(frame->module) : !frame->function)
         return false;
-    if (MATCHES(frame->function, plumbing) ||
+    if (MATCHES(frame->function, plumbing) || is_linked_interpreter(frame) ||
         (!frame->module && MATCHES(frame->file, library_sources)))
         return false;
     return frame->file ? !MATCHES(frame->file, system_sources)

@@ -3,7 +3,6 @@
 #include "analysis/symbols/cython.h"
 #include "analysis/symbols/elf_file.h"
 #include "analysis/symbols/origin.h"
-#include "common/cpython/cpython.h"
 #include "common/memory.h"
 #include "common/sigsafe/hash.h"
 #include "rundir/records/view.h"
@@ -17,9 +16,7 @@ void symbols_want_system_lines(struct symbols *symbols)
 
 bool symbols_is_hidden(const struct symbols *symbols, const struct place *place)
 {
-    const struct frame *frame = place->frames;
-    return !symbols->wants_system_lines && !frame->python && frame->module &&
-           cpython_is_interpreter(frame->module);
+    return !symbols->wants_system_lines && origin_is_interpreters(&place->frames[place->count - 1]);
 }
 
 static struct binary *find_binary(struct symbols *symbols, const struct binary_key *key,

@@ -61,8 +61,7 @@ static size_t choose_frame(const struct verdict *verdict, int32_t rank,
         const struct variable *variable = &report->variables[i];
         if (!users_frame(verdict, rank, report, variable->frame))
             continue;
-        if (*variable->value != '<' ||
-            (report->python_from && variable->frame >= report->python_from))
+        if (*variable->value != '<')
             return variable->frame;
         chosen = chosen == SIZE_MAX ? variable->frame : chosen;
     }

@@ -45,6 +45,7 @@ test_a_static_library() {
     hosted ./host "$STEER"
     assert_verdict "$(line_of host.cpp fault)"
     assert_matches "$(first_stack)" '^host_fault;.*ffi_call;.*;steer;<module>;.*main;'
+    assert_lacks "$(first_stack)" _PyEval_
 
     PYTHONHOME=$PYTHON_PREFIX ./host "import runpy, sys; sys.argv = ['', 'lock']; runpy.run_path('$PROGRAMS/ways.py')" &
     await_stack "$(line_of ways.py lock).*$(line_of host.cpp run)" --pid $!

@@ -91,11 +91,15 @@ test_a_reused_address_gives_no_old_line() {
 
 test_pause_ranks_attaches() {
     "$PYTHON" "$PROGRAMS/ways.py" lock &
-    await_stack "$(line_of ways.py lock)" --pid $!
+    await_stack "Python lock.*$(line_of ways.py lock)" --pid $!
     assert_lacks "$OUT" _PyEval_
     run pause-ranks --locals --pid $!
     kill $!
-    assert_has "$OUT" 'held = <_thread.lock>'
+    assert_has "$OUT" 'held = _thread.lock object'
+    [[ $(config Py_GIL_DISABLED) != 1 ]] || return 0
+    "$PYTHON" "$PROGRAMS/ways.py" gil &
+    await_stack "the GIL.*$(line_of ways.py gil)" --pid $!
+    kill $!
 }
 
 test_debug_ranks_logs_the_stack_and_locals() {
@@ -113,7 +117,7 @@ test_debug_ranks_shows_the_variables_of_a_script_without_functions() {
         'step, gone, sizes = 41, 1, {2: 3}' 'del gone' 'ctypes.string_at(8)' >flat.py
     run debug-ranks --ranks 0 --launcher none "$PYTHON" flat.py
     assert_matches "$ERR" 'Values on rank 0 in <module> at flat.py:6 '
-    assert_matches "$(cat out/2*/0.gdb.log)" 'v299 = 299[[:space:]]+step = 41[[:space:]]+sizes = <dict of 1>'
+    assert_matches "$(cat out/2*/0.gdb.log)" 'v299 = 299[[:space:]]+step = 41[[:space:]]+sizes = dict of 1'
 }
 
 test_it_can_be_switched_off() {
