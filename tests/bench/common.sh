@@ -64,3 +64,17 @@ peak_megabytes() {
     /usr/bin/time -f %M -o "$SCRATCH/peak" "$@" >"$SCRATCH/output" 2>&1
     calc "$(tail -n 1 "$SCRATCH/peak") / 1000 * 1.024"
 }
+
+# paired_runs: the caller defines `plain` and `supervised`, which print seconds. Each run of ours
+# stands between two plain ones, which takes out the machine's drift. Prints the
+# median of the per cent added, the ends of its 95% interval, and a plain run's seconds.
+paired_runs() {
+    local round before ours after first
+    first=$(plain)
+    for ((round = 0; round < ${ROUNDS:-11}; round++)); do
+        before=${after:-$first} ours=$(supervised) after=$(plain)
+        awk "BEGIN { print (2 * $ours / ($before + $after) - 1) * 100 }"
+    done | sort -g | awk -v alone="$first" '{ added[NR] = $1 } END {
+        low = int((NR + 1) / 2 - 0.98 * sqrt(NR) + 0.5); low = low < 1 ? 1 : low
+        printf "%.2f %.2f %.2f %s\n", added[int((NR + 1) / 2)], added[low], added[NR + 1 - low], alone }'
+}
