@@ -4,12 +4,24 @@
 
 #include <stddef.h>
 
-struct growth {
-    double rate;  /* from one value to the next; 0 unless they grow steadily to the end */
-    size_t first; /* the first value that is above 0 */
+enum { GROWTH_MOST_POINTS = 32 };
+
+/* When some values were taken. The clocks never go back, and need not be evenly spaced. */
+struct growth_times {
+    size_t count;
+    double wall_s[GROWTH_MOST_POINTS];
+    double active_s[GROWTH_MOST_POINTS]; /* leaves out the time that the program could not run */
+    double steps[GROWTH_MOST_POINTS];    /* any count of the work done so far; it may stay 0 */
 };
 
-/* Judge COUNT values that are evenly spaced in time. */
-struct growth growth_of(const double *values, size_t count);
+/* All zeros unless the values kept growing to the end. */
+struct growth {
+    double per_s, per_active_s; /* between `middle` and `last` */
+    double gain, lasted_s;      /* in all; the time is active time */
+    size_t first, middle, last; /* points: before the first rise, half way, and at the top */
+};
+
+/* Judge VALUES, of which there is one for each of TIMES. */
+struct growth growth_of(const struct growth_times *times, const double *values);
 
 #endif

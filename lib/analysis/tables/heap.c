@@ -3,6 +3,7 @@
 
 #include "common/memory.h"
 #include "common/text.h"
+#include "rundir/records/heap_times.h"
 
 #include <math.h>
 #include <signal.h>
@@ -15,6 +16,7 @@ struct heap_row {
     struct frame place;
     struct spread peak_bytes, live_bytes, reserved_bytes;
     double bytes_per_s; /* on the rank where it grew fastest */
+    bool is_placed;
 };
 
 static struct cell growth_cell(struct cell_at at)
@@ -33,15 +35,22 @@ static const struct column columns[] = {
     {NULL, "Growing", COMPUTED(CELL_TEXT, growth_cell), .width = 11},
     {0}};
 
-static void add_row(struct merger *merger, uint64_t key, struct frame place,
-                    const struct heap_line *line)
+static double whole(double bytes)
+{
+    return bytes < (double)INT64_MAX ? (double)(int64_t)(bytes + 0.5) : bytes;
+}
+
+static void add_row(struct merger *merger, uint64_t key, const struct frame *place,
+                    double peak_bytes, double live_bytes, double reserved_bytes, double bytes_per_s)
 {
     struct heap_row *row = merge_row(merger, key, 0);
-    row->place = place;
-    spread_add(&row->peak_bytes, merger->rank, round(line->peak_bytes));
-    spread_add(&row->live_bytes, merger->rank, round(line->live_bytes));
-    spread_add(&row->reserved_bytes, merger->rank, round(line->asked_peak_bytes));
-    row->bytes_per_s = fmax(row->bytes_per_s, round(line->holder.bytes_per_s));
+    if (!row->is_placed)
+        row->place = *place;
+    row->is_placed = true;
+    spread_add(&row->peak_bytes, merger->rank, whole(peak_bytes));
+    spread_add(&row->live_bytes, merger->rank, whole(live_bytes));
+    spread_add(&row->reserved_bytes, merger->rank, whole(reserved_bytes));
+    row->bytes_per_s = MAX(row->bytes_per_s, whole(bytes_per_s));
 }
 
 /* All that is resident and is not a block of the heap. */
@@ -50,23 +59,30 @@ static void add_other_rows(struct merger *merger, const struct heap_record *tota
     double heap = 0;
     VIEW_EACH (merger->view, heap_site, site)
         heap += (double)site->resident_bytes;
-    const struct {
-        const char *name;
-        double bytes;
-    } others[] = {
-        {"(static arrays, threads' stacks, libraries' mappings, freed memory)",
-         (double)total->private_bytes - (double)total->stack_bytes - heap},
-        {"(shared memory: MPI's buffers, mapped files in /dev/shm)", (double)total->shared_bytes},
-        {"(code and mapped files)", (double)total->file_bytes},
-        {"(main stack)", (double)total->stack_bytes}};
-    for (size_t i = 0; i < COUNT_OF(others); i++) {
-        double bytes = others[i].bytes;
-        if (bytes >= MIB)
-            add_row(merger, (uint64_t)INDEX_ABSENT + 1 + i,
-                    (struct frame){.function = others[i].name},
-                    &(struct heap_line){
-                        .live_bytes = bytes, .peak_bytes = bytes, .asked_peak_bytes = bytes});
-    }
+    static const struct frame names[] = {
+        {.function = "(static arrays, threads' stacks, libraries' mappings, freed memory)"},
+        {.function = "(shared memory: MPI's buffers, mapped files in /dev/shm)"},
+        {.function = "(code and mapped files)"},
+        {.function = "(main stack)"}};
+    const double sizes[] = {(double)total->private_bytes - (double)total->stack_bytes - heap,
+                            (double)total->shared_bytes, (double)total->file_bytes,
+                            (double)total->stack_bytes};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (sizes[i] >= MIB)
+            add_row(merger, (uint64_t)INDEX_ABSENT + 1 + i, &names[i], sizes[i], sizes[i], sizes[i],
+                    0);
+}
+
+static double active_part(const struct view *view, double last_s)
+{
+    struct growth_times times;
+    heap_times_read(&times, VIEW_RECORDS(view, heap));
+    double from_s = view_wall_seconds(view) - last_s, lost_s = 0;
+    for (size_t i = 1; i < times.count; i++)
+        if (times.wall_s[i] > from_s)
+            lost_s +=
+                times.wall_s[i] - times.wall_s[i - 1] - (times.active_s[i] - times.active_s[i - 1]);
+    return fmax(last_s - lost_s, 0);
 }
 
 static struct heap_refusal read_refusal(struct merger *merger)
@@ -77,9 +93,11 @@ static struct heap_refusal read_refusal(struct merger *merger)
     double gained = 0;
     VIEW_EACH (merger->view, heap_site, site)
         gained += (double)site->live_bytes - (double)site->failure_bytes;
+    double before_end_s = view_seconds_since(merger->view, failure->ticks);
     return (struct heap_refusal){.bytes = failure->bytes,
                                  .where = heap_frame_of(merger, failure->path),
-                                 .before_end_s = view_seconds_since(merger->view, failure->ticks),
+                                 .before_end_s = before_end_s,
+                                 .ran_on_s = active_part(merger->view, before_end_s),
                                  .recovered = gained > 16 * MIB,
                                  .address_bytes = (double)failure->address_bytes,
                                  .address_limit = (double)failure->address_limit,
@@ -105,14 +123,18 @@ static void read_damage(struct merger *merger, struct heap_model *model)
     }
 }
 
-/* Loading data goes as fast as the kernel hands out pages, and with few calls of MPI. */
-static bool was_iterating(const struct view *view, const struct rank_memory *memory)
+/* The chart's points are evenly spaced, and the history's are not. */
+static void resample(double *curve, const struct heap_chart *chart,
+                     const struct growth_times *times, const double *values, double scale)
 {
-    enum { MANY_CALLS = 16, LOADING_BYTES_PER_S = 300 * MIB };
-    uint64_t calls = 0;
-    VIEW_EACH (view, mpi, record)
-        calls = MAX(calls, record->calls);
-    return calls >= MANY_CALLS || memory->leak.bytes_per_s < LOADING_BYTES_PER_S;
+    for (size_t i = 0, next = 1; i < chart->points; i++) {
+        double at_s = (double)i * chart->step_s;
+        while (next + 1 < times->count && times->wall_s[next] < at_s)
+            next++;
+        double from_s = times->wall_s[next - 1], to_s = times->wall_s[next];
+        double along = at_s >= to_s ? 1 : at_s <= from_s ? 0 : (at_s - from_s) / (to_s - from_s);
+        curve[i] = (values[next - 1] * (1 - along) + values[next] * along) * scale;
+    }
 }
 
 static void offer_chart(struct heap_chart *chart, const struct merger *merger,
@@ -123,25 +145,31 @@ static void offer_chart(struct heap_chart *chart, const struct merger *merger,
     if (chart->points &&
         (top < chart->top_bytes || (top == chart->top_bytes && merger->rank > chart->rank)))
         return;
+    struct growth_times times;
+    heap_times_read(&times, total);
+    if (times.count < 2)
+        return;
     *chart = (struct heap_chart){.rank = merger->rank,
-                                 .points = MIN(total->points, HEAP_POINTS),
-                                 .step_s = (double)total->stride_ns / 1e9,
+                                 .points = HEAP_POINTS,
+                                 .step_s = times.wall_s[times.count - 1] / (HEAP_POINTS - 1),
                                  .top_bytes = top};
-    for (size_t i = 0; i < chart->points; i++)
-        chart->resident[i] = (double)total->resident_kib[i] * 1024;
+    double resident_kib[HEAP_POINTS];
+    for (size_t i = 0; i < HEAP_POINTS; i++)
+        resident_kib[i] = total->resident_kib[i];
+    resample(chart->resident, chart, &times, resident_kib, 1024);
     double below = INFINITY;
     for (size_t curve = 0; curve < HEAP_CURVES; curve++) {
         const struct heap_line *next = NULL;
         for (const struct heap_line *line = lines; line < lines + count; line++)
-            if (line->holder.where && line->peak_bytes < below &&
+            if (line->where && line->has_history && line->peak_bytes < below &&
                 line->peak_bytes > (next ? next->peak_bytes : MIB))
                 next = line;
         if (!next)
             return;
         below = next->peak_bytes;
-        chart->places[curve] = next->holder.where;
-        for (size_t i = 0; i < chart->points; i++)
-            chart->lines[curve][i] = next->history[i] * next->peak_bytes / next->asked_peak_bytes;
+        chart->places[curve] = next->where;
+        resample(chart->lines[curve], chart, &times, next->history,
+                 next->peak_bytes / next->asked_peak_bytes);
     }
 }
 
@@ -160,16 +188,13 @@ static void add_heap(struct merger *merger, struct heap_model *model, struct ran
             (double)total->private_bytes + memory->shared_bytes + memory->file_bytes;
     memory->refusal = read_refusal(merger);
     size_t count;
-    struct heap_line *lines = heap_lines_of(merger, model, memory, &count);
-    memory->was_iterating = was_iterating(view, memory);
+    static const struct frame unnamed = {.function = "(small or unknown call paths)"};
+    const struct heap_line *lines = heap_lines_of(merger, model, memory, &count);
     for (const struct heap_line *line = lines; line < lines + count; line++)
-        add_row(merger, line->spot,
-                line->holder.where ? *line->holder.where
-                                   : (struct frame){.function = "(small or unknown call paths)"},
-                line);
+        add_row(merger, line->spot, line->where ? line->where : &unnamed, line->peak_bytes,
+                line->live_bytes, line->asked_peak_bytes, line->bytes_per_s);
     add_other_rows(merger, total);
     offer_chart(&model->chart, merger, lines, count);
-    free(lines);
 }
 
 static void add_rank(struct merger *merger)
@@ -201,11 +226,11 @@ static void end(struct merger *merger)
 
 static bool keeps_growing(const struct profile *profile, const struct rank_memory *memory)
 {
-    const struct heap_holder *leak = &memory->leak;
+    const struct heap_leak *leak = &memory->leak;
+    if (!(leak->bytes_per_s > 0) || leak->began_late)
+        return false;
     double peak = (double)profile_rank(profile, memory->rank)->peak_memory_bytes;
-    return leak->bytes_per_s > 0 && memory->was_iterating &&
-           leak->grew_from_s < 0.6 * memory->wall_s &&
-           leak->grown_bytes > fmax(16 * MIB, peak / 20) && leak->grown_bytes < 2 * peak;
+    return leak->grown_bytes > fmax(16 * MIB, peak / 20) && leak->grown_bytes < 2 * peak;
 }
 
 static void find(struct profile *profile, const struct merged_table *merged)
@@ -218,17 +243,19 @@ static void find(struct profile *profile, const struct merged_table *merged)
             worst = &model->ranks[i];
     if (!worst)
         return;
-    struct finding finding = {"memory_growth", .where = worst->leak.where};
+    struct finding finding = {"memory_growth", .where = worst->leak.holder.where};
     for (size_t i = 0; i < model->rank_count; i++)
-        if (model->ranks[i].leak.where == finding.where && keeps_growing(profile, &model->ranks[i]))
+        if (model->ranks[i].leak.holder.where == finding.where &&
+            keeps_growing(profile, &model->ranks[i]))
             rankset_add(&finding.ranks, model->ranks[i].rank);
     char *place = frame_phrase(finding.where), *ranks = rankset_phrase(&finding.ranks);
     profile_add_finding(
         profile, finding,
-        "Memory from %s never stopped growing on %s, by up to %s a second and %s in all. "
-        "If that is a leak, a longer run will run out of memory.",
-        place, ranks, text_bytes(worst->leak.bytes_per_s).text,
-        text_bytes(worst->leak.grown_bytes).text);
+        "The memory allocated in %s never stopped growing on %s. It grew by up to %s, at %s a "
+        "second. If the program does not mean to keep it, this is a leak, and a longer run will "
+        "run out of memory.",
+        place, ranks, text_bytes(worst->leak.grown_bytes).text,
+        text_bytes(worst->leak.bytes_per_s).text);
     free(place);
     free(ranks);
 }
@@ -241,8 +268,8 @@ static void clear(struct merged_table *merged)
     free(model->ranks);
     free(model->damage);
     free(model->nodes);
-    free(model->ratings);
-    pair_index_clear(&model->node_ids);
+    heap_paths_destroy(model->paths);
+    heap_scratch_destroy(model->scratch);
 }
 
 /* Below this, sampling makes the figures too rough to be worth a line of text. */
@@ -260,8 +287,9 @@ const struct profile_table heap_table = {
     .section = "heap",
     .title = "Memory by line",
     .if_empty = "The heap was not recorded.",
-    .report_lead = "Peak and at end count only memory that was touched; reserved is all that was "
-                   "asked for. Rows in brackets are as of each rank's end.",
+    .report_lead = "Peak and At end count only the memory that the program really used. Reserved "
+                   "is all that it asked for. Rows in brackets are memory outside the heap, "
+                   "measured as each rank ended.",
     .columns = columns,
     .compared = {"heap"},
     .row_size = sizeof(struct heap_row),

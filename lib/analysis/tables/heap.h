@@ -7,19 +7,26 @@
 
 #include "analysis/profile/profile.h"
 
-/* One line on one rank. */
+/* One line on one rank. Every rank keeps several, so they are small. */
 struct heap_holder {
     const struct frame *where; /* NULL if that is not known */
-    double asked_bytes, touched_bytes;
-    double bytes_per_s; /* 0 unless it grew steadily to the end */
-    double grew_from_s, grown_bytes;
+    float asked_bytes, touched_bytes;
+};
+
+/* A line that kept growing to the end, while the program was past loading its data. */
+struct heap_leak {
+    struct heap_holder holder;
+    float bytes_per_s; /* 0 if there is none */
+    float grown_bytes;
+    bool began_late; /* it may be just the run's last phase */
 };
 
 struct heap_refusal {
     uint64_t bytes; /* 0 if no request was refused */
     const struct frame *where;
     double before_end_s;
-    bool recovered; /* the program went on to allocate much more */
+    double ran_on_s; /* the part of that in which the rank was able to run */
+    bool recovered;  /* the program went on to allocate much more */
     double address_bytes, address_limit;
     bool is_data_limit;
 };
@@ -31,12 +38,11 @@ struct rank_memory {
     int32_t rank;
     const char *host; /* equal texts are one pointer */
     double wall_s;
-    bool has_heap;      /* otherwise only `resident_bytes` and `limit` are known */
-    bool was_iterating; /* it was past loading its data, as far as can be told */
+    bool has_heap; /* otherwise only `resident_bytes` and `limit` are known */
     double resident_bytes, settled_bytes; /* the second is of the last point of its history */
     double shared_bytes, file_bytes, stack_bytes, asked_bytes, touched_bytes;
     struct heap_holder by_touched[HEAP_HOLDERS], by_asked[HEAP_HOLDERS]; /* largest first */
-    struct heap_holder leak;                                             /* the fastest */
+    struct heap_leak leak;                                               /* the fastest */
     struct heap_refusal refusal;
     struct memory_limit_record limit; /* zeros if it is not known */
     struct heap_guard_record guard;
@@ -69,9 +75,9 @@ struct heap_model {
     struct rank_memory *ranks; /* in no order */
     struct heap_damage *damage;
     struct heap_node *nodes;
-    int8_t *ratings; /* of each spot as the place of an allocation; -1 until it is asked for */
-    size_t rank_count, damage_count, node_count, rating_count;
-    struct pair_index node_ids;
+    size_t rank_count, damage_count, node_count;
+    struct heap_paths *paths; /* these two are only for the merge */
+    struct heap_scratch *scratch;
     struct heap_chart chart;
 };
 

@@ -33,12 +33,12 @@ static bool died_of_refusal(const struct verdict *verdict, const struct ending *
     const struct backtrace *crash = ending_has_crashed(ending) ? ending->backtrace : NULL;
     if (speaks_of_memory(verdict->message) ||
         (crash && (speaks_of_memory(crash->cause) || speaks_of_memory(crash->message))))
-        return refusal->before_end_s < SOON_S;
+        return refusal->ran_on_s < SOON_S;
     bool was_full =
         refusal->address_limit > 0 && refusal->address_bytes > 0.9 * refusal->address_limit;
-    if (was_full && !refusal->recovered && refusal->before_end_s < SOON_S / 6)
+    if (was_full && !refusal->recovered && refusal->ran_on_s < SOON_S / 6)
         return true;
-    if (refusal->recovered || refusal->before_end_s > AT_ONCE_S)
+    if (refusal->recovered || refusal->ran_on_s > AT_ONCE_S)
         return false;
     if (!crash)
         return speaks_of_memory(verdict->evidence.log.tail);
@@ -74,8 +74,7 @@ static const struct rank_memory *find_killed(const struct verdict *verdict,
         return !found->is_inferred || share_used(memory) > FULL ? memory : NULL;
     }
     const struct rank_memory *fullest = NULL;
-    EACH_MEMORY(model, memory)
-    {
+    EACH_MEMORY (model, memory) {
         const struct ending *ending = endings_find(&evidence->endings, memory->rank);
         bool was_killed = ending && (ending_is_unknown(ending) ||
                                      (ending->state == RANK_SIGNALLED && memory->limit.kills));
@@ -99,9 +98,7 @@ static double held_by(const struct rank_memory *memory, const struct memory_ruli
 
 static double leaked_by(const struct rank_memory *memory, const struct memory_ruling *found)
 {
-    const struct heap_holder *leak = &memory->leak;
-    if (!(leak->bytes_per_s > 0) || !memory->was_iterating)
-        return 0;
+    const struct heap_holder *leak = &memory->leak.holder;
     return found->was_refused ? leak->asked_bytes : leak->touched_bytes;
 }
 
@@ -110,18 +107,28 @@ static int by_size(const void *a, const void *b)
     return LARGER_FIRST(*(const double *)a, *(const double *)b);
 }
 
-/* What the other ranks had asked for counts too, as they may just have been slower to touch it. */
+/* What OTHER had asked for counts too, as it may just have been slower to touch it. */
+static double comparable_size(const struct rank_memory *other, const struct memory_ruling *found)
+{
+    double size = held_by(other, found), asked = found->memory->asked_bytes;
+    if (other->asked_bytes > asked / 2 && asked < 2 * found->wanted_bytes)
+        size = fmax(size, other->asked_bytes);
+    for (size_t i = 0; found->holder && i < HEAP_HOLDERS; i++) {
+        const struct heap_holder *same = &other->by_touched[i];
+        if (same->where == found->holder->where && same->touched_bytes > MIB &&
+            found->holder->asked_bytes < 2 * found->holder->touched_bytes)
+            size = fmax(size, same->asked_bytes);
+    }
+    return size;
+}
+
 static double typical_of_others(const struct heap_model *model, const struct memory_ruling *found)
 {
     double *sizes = NULL;
     size_t count = 0;
-    EACH_MEMORY(model, memory)
-    if (memory != found->memory)
-        *APPEND(sizes, count) = fmax(held_by(memory, found),
-                                     memory->asked_bytes > found->memory->asked_bytes / 2 &&
-                                             found->memory->asked_bytes < 2 * found->wanted_bytes
-                                         ? memory->asked_bytes
-                                         : 0);
+    EACH_MEMORY (model, memory)
+        if (memory != found->memory)
+            *APPEND(sizes, count) = comparable_size(memory, found);
     if (count)
         qsort(sizes, count, sizeof *sizes, by_size);
     double typical = count ? sizes[count / 2] : NAN;
@@ -137,8 +144,7 @@ static const struct rank_memory *survey(const struct heap_model *model,
     const struct rank_memory *leakiest = at;
     double leaked = 0, settled = 0;
     found->memory = at;
-    EACH_MEMORY(model, memory)
-    {
+    EACH_MEMORY (model, memory) {
         if (found->was_refused ? memory != at : memory->host != at->host)
             continue;
         found->sharers++;
@@ -182,8 +188,8 @@ static enum memory_case judge_without_leak(const struct heap_model *model,
     }
     if (!found->was_refused) {
         double shared = (double)memory->limit.shared_bytes, mapped = 0;
-        EACH_MEMORY(model, other)
-        mapped += other->host == memory->host ? other->shared_bytes : 0;
+        EACH_MEMORY (model, other)
+            mapped += other->host == memory->host ? other->shared_bytes : 0;
         if (shared > limit / 3 && shared - mapped > found->all_held_bytes / 2)
             return MEMORY_SHARED_FILES;
         if (found->all_held_bytes < limit / 3)
@@ -213,9 +219,9 @@ static void blame(struct verdict *verdict, const struct heap_model *model,
     rankset_clear(&verdict->at_fault);
     verdict->ended_after = (struct rankset){0};
     verdict->first_rank = is_ranks ? found->memory->rank : found->victim;
-    EACH_MEMORY(model, memory)
-    {
-        bool leaks_too = found->kind == MEMORY_LEAK && memory->leak.where == verdict->where &&
+    EACH_MEMORY (model, memory) {
+        bool leaks_too = found->kind == MEMORY_LEAK &&
+                         memory->leak.holder.where == verdict->where &&
                          leaked_by(memory, found) > leaked_by(found->memory, found) / 2;
         bool needs_too = found->kind == MEMORY_NEEDS_MORE && memory->host == found->memory->host;
         if (memory->rank == verdict->first_rank || leaks_too || needs_too)
@@ -244,7 +250,7 @@ bool rule_out_of_memory(struct verdict *verdict, struct ruling *ruling)
         found = (struct memory_ruling){.was_refused = true, .victim = at->rank, .memory = at};
     }
     if (found.was_refused && !died_of_refusal(verdict, first, &at->refusal)) {
-        if (at->refusal.recovered || at->refusal.before_end_s > LATELY_S)
+        if (at->refusal.recovered || at->refusal.ran_on_s > LATELY_S)
             return false;
         found.kind = MEMORY_PERHAPS;
     } else {
@@ -254,7 +260,7 @@ bool rule_out_of_memory(struct verdict *verdict, struct ruling *ruling)
                                 : (double)at->limit.limit_bytes;
         found.memory = leakiest ? leakiest : found.memory;
         found.held_bytes = held_by(found.memory, &found);
-        found.holder = &found.memory->leak;
+        found.holder = &found.memory->leak.holder;
         found.kind = leakiest ? MEMORY_LEAK : judge_without_leak(model, &found);
         blame(verdict, model, &found);
     }

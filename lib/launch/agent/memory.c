@@ -2,12 +2,12 @@
  * it, so the profile has to be saved on the way up. */
 #include "launch/agent/node.h"
 
-#include "common/growth.h"
 #include "common/sigsafe/clock.h"
 #include "common/text.h"
 #include "launch/slurm/allocation.h"
 #include "launch/slurm/queue.h"
 #include "rundir/live/pace.h"
+#include "rundir/records/heap_times.h"
 #include "rundir/records/view.h"
 
 #include <math.h>
@@ -36,20 +36,23 @@ static double trend_of(const struct member *member)
     struct view view;
     view_segment(&view, member->segment);
     const struct heap_record *heap = VIEW_GET(&view, heap, 1);
-    if (!heap || !heap->stride_ns || view.rank.state != RANK_RUNNING)
+    if (!heap || view.rank.state != RANK_RUNNING)
         return 0;
-    size_t count = MIN(heap->points, HEAP_POINTS);
+    struct growth_times times;
+    heap_times_read(&times, heap);
     double resident[HEAP_POINTS];
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < times.count; i++)
         resident[i] = heap->resident_kib[i] * 1024.0;
-    double rate = growth_of(resident, count).rate;
-    if (rate * (double)count / 2 < LEAST_RISE)
+    struct growth growth = growth_of(&times, resident);
+    if (!(growth.per_s > 0) || resident[growth.last] - resident[growth.middle] < LEAST_RISE ||
+        times.active_s[times.count - 1] - times.active_s[growth.last] > growth.lasted_s / 4)
         return 0;
     /* Filling what was allocated long ago comes to an end by itself. */
-    uint32_t middle_kib = heap->live_kib[count / 2];
-    bool is_filling = heap->live_kib[count - 1] > heap->resident_kib[count - 1] &&
-                      heap->live_kib[count - 1] <= middle_kib * 1.05;
-    return is_filling ? 0 : rate * 1e9 / (double)heap->stride_ns;
+    uint32_t live_kib = heap->live_kib[growth.last];
+    bool is_filling = live_kib > heap->resident_kib[growth.last] &&
+                      live_kib - heap->live_kib[growth.middle] * 1.0 <
+                          (resident[growth.last] - resident[growth.middle]) / 1024 / 4;
+    return is_filling ? 0 : growth.per_s;
 }
 
 /* A trend is followed only a little further than it has been seen, since start-up ends. */
@@ -82,8 +85,8 @@ static void warn_of_growth(struct node *node, double room_bytes)
     node->memory.warned = true;
     if (node->has_folder && board_claim_memory_note(node->settings.run.folder))
         node_say(node,
-                 "memory on %s is growing by %s a second, most of all in rank %d, and at that rate "
-                 "will reach its limit of %s in about %s. To see which line holds it: "
+                 "memory use on %s is growing by %s a second, fastest on rank %d. At that rate it "
+                 "will reach the limit of %s in about %s. To see which line holds the memory, run: "
                  "merge-profiles --show heap %s",
                  fastest->segment->rank.host, text_bytes(rate).text, fastest->news.rank,
                  text_bytes((double)node->memory.limit.bytes).text, text_seconds(left_s).text,

@@ -77,6 +77,9 @@ static char *cgroup_folder(char *mounts, const char *path, bool is_version_1, si
 static uint64_t count_kills(const struct memory_limit *limit)
 {
     char *text = limit->own ? read_either(limit->own, "memory.events", "memory.oom_control") : NULL;
+    /* In version 2, a task's cgroup may have no files on memory. */
+    if (!text && limit->binding)
+        text = read_in(limit->binding, "memory.events");
     uint64_t kills = figure(text, "oom_kill ");
     free(text);
     return kills;

@@ -101,8 +101,14 @@ static void note_memory_limit(const struct node *node, const struct member *memb
     uint32_t kills = record->kills;
     if (segment->rank.state == RANK_SIGNALLED && !kills)
         kills = memory_limit_kills(&member->limit);
+    /* Files in /dev/shm outlive the kill, and may have grown since the last look. */
+    uint64_t shared_bytes = record->shared_bytes;
+    if (kills && !record->kills)
+        shared_bytes = memory_limit_read(&member->limit, "/proc").shared_bytes;
     *record = node->memory.fullest;
     record->kills = kills;
+    if (kills && shared_bytes > record->shared_bytes)
+        record->shared_bytes = shared_bytes;
 }
 
 void node_save(struct node *node, bool durably)

@@ -73,7 +73,8 @@ static void tell_cause(const struct wording *wording, const struct damage_ruling
     wording_cause(wording, "%s", text);
     free(text);
     if (damage->record.kind == HEAP_MARGIN_WRITTEN)
-        wording_detail(wording, "the write was too near the block to fault; this line frees it");
+        wording_detail(wording, "the write was too close to the block to be stopped as it "
+                                "happened, so it was found only when this line freed the block");
     if (damage->site && found->crashed_at && found->crashed_at->line != damage->site->line) {
         char *place = frame_phrase(found->crashed_at);
         wording_detail(wording, "the crash came later, in %s", place);

@@ -26,7 +26,7 @@ static void put_cause(FILE *out, const struct memory_ruling *found)
     fputs(found->is_inferred ? "most likely out of memory: " : "out of memory: ", out);
     switch (found->kind) {
     case MEMORY_LEAK:
-        fprintf(out, "a leak of %s a second had reached %s", BYTES(holder->bytes_per_s),
+        fprintf(out, "a leak of %s a second had reached %s", BYTES(memory->leak.bytes_per_s),
                 BYTES(bytes_of(holder, found)));
         break;
     case MEMORY_ABSURD:
@@ -49,7 +49,7 @@ static void put_cause(FILE *out, const struct memory_ruling *found)
         fputs("the job needs more than ", out);
         fprintf(out, found->limit_bytes > 0 ? "its %s" : "it has", BYTES(found->limit_bytes));
         if (holder)
-            fprintf(out, "; its largest line holds %s", BYTES(bytes_of(holder, found)));
+            fprintf(out, "; the largest line alone holds %s", BYTES(bytes_of(holder, found)));
         else if (found->was_refused)
             fprintf(out, "; a request for %s was refused", BYTES(memory->refusal.bytes));
     }
@@ -108,13 +108,15 @@ static void tell_holders(const struct wording *wording, const struct memory_ruli
     double least = fmax(found->held_bytes / 20, MIB);
     for (size_t i = 0; i < HEAP_HOLDERS && bytes_of(&holders[i], found) >= least; i++) {
         char *place = frame_phrase(holders[i].where);
-        wording_detail(wording, "rank %d held %s from %s", memory->rank,
+        wording_detail(wording, "rank %d held %s that was allocated in %s", memory->rank,
                        BYTES(bytes_of(&holders[i], found)), place);
         free(place);
     }
     double other = found->held_bytes - memory->touched_bytes - memory->shared_bytes;
     if (!memory->has_heap)
-        wording_note(wording, "the heap of rank %d was not recorded, so its memory has no line",
+        wording_note(wording,
+                     "the heap of rank %d was not recorded, so it is not known which lines "
+                     "allocated its memory",
                      memory->rank);
     if (!memory->has_heap || found->was_refused)
         return;
@@ -123,8 +125,8 @@ static void tell_holders(const struct wording *wording, const struct memory_ruli
                        memory->rank, BYTES(memory->shared_bytes));
     if (other >= 4 * least)
         wording_detail(wording,
-                       "rank %d held %s outside the heap's blocks: static arrays, stacks, "
-                       "libraries' mappings, or freed memory that malloc kept",
+                       "rank %d held %s that no line allocated, such as static arrays, stacks, "
+                       "libraries' own mappings, or freed memory that malloc kept",
                        memory->rank, BYTES(other));
 }
 
@@ -158,9 +160,10 @@ static void advise_more(const struct wording *wording, const struct memory_rulin
                       ? xasprintf(", or run at most %d rank%s on each node (--ntasks-per-node=%d)",
                                   fitting, fitting == 1 ? "" : "s", fitting)
                       : xstrdup("");
-    wording_find(wording, "out_of_memory",
-                 "%sask for at least --mem=%s%s; that covers what had been allocated so far", first,
-                 slurm_size(fmax(all, found->limit_bytes * SPARE)).text, fewer);
+    wording_find(
+        wording, "out_of_memory",
+        "%sask for at least --mem=%s%s. This covers only what the job had allocated so far", first,
+        slurm_size(fmax(all, found->limit_bytes * SPARE)).text, fewer);
     free(fewer);
 }
 
@@ -170,24 +173,32 @@ static void advise(const struct wording *wording, const struct memory_ruling *fo
     switch (found->kind) {
     case MEMORY_LEAK:
         wording_find(wording, "memory_growth",
-                     "free what that line allocates. At this rate the job could last only %s, and "
-                     "each further GiB would add %s",
+                     "free the memory that this line allocates. More memory would only delay the "
+                     "failure: at this rate the job could last only %s, and each extra GiB would "
+                     "add %s",
                      text_seconds(found->memory->wall_s).text,
                      text_seconds(1024.0 * MIB / found->all_bytes_per_s).text);
         break;
     case MEMORY_ABSURD:
-        wording_find(wording, "out_of_memory", "check how that size is worked out: %s",
-                     request > INT64_MAX ? "it is a negative number, perhaps from an overflow"
-                                         : "look for an overflow, an unset variable or a wrong "
-                                           "input, before asking for more memory");
+        if (request > INT64_MAX)
+            wording_find(wording, "out_of_memory",
+                         "check how that size is calculated: it is a negative number, %" PRId64
+                         ", which often comes from an integer overflow",
+                         (int64_t)request);
+        else
+            wording_find(wording, "out_of_memory",
+                         "check how that size is calculated before you ask for more memory: look "
+                         "for an integer overflow, an unset variable or a wrong input");
         break;
     case MEMORY_SHARED_FILES:
-        wording_find(wording, "out_of_memory",
-                     "such files count as the job's memory: remove them, or write them to a disk");
+        wording_find(
+            wording, "out_of_memory",
+            "remove those files or write them to a disk, because they count as the job's memory");
         break;
     case MEMORY_STRANGERS:
         wording_find(wording, "out_of_memory",
-                     "look at what else runs there: the ranks' child processes, or other steps");
+                     "check what else runs on that node, such as the ranks' child processes or "
+                     "other job steps");
         break;
     default:
         advise_more(wording, found);

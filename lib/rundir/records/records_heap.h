@@ -6,16 +6,18 @@
 
 enum { HEAP_POINTS = 32 };
 
-/* The whole process. A history has `points` values in KiB. Point N is of the moment N * stride_ns
- * after the rank's start, and the stride doubles when there is no more room. */
+/* The whole process. A history has `points` values in KiB, which are not evenly spaced. */
 struct heap_record {
     uint64_t live_bytes; /* the sum over heap_site */
     uint64_t looked;     /* ticks: when the resident sizes, here and there, were last measured */
     uint64_t private_bytes, shared_bytes, file_bytes, stack_bytes; /* resident; stack is private */
-    uint64_t stride_ns;
+    uint64_t stride_ns; /* if it is not 0, point N is of N strides, and the last 3 arrays are 0 */
     uint32_t points, padding;
     uint32_t live_kib[HEAP_POINTS];
     uint32_t resident_kib[HEAP_POINTS]; /* private and shared */
+    float wall_s[HEAP_POINTS];          /* since the rank's start */
+    float active_s[HEAP_POINTS];        /* without the time that it was stopped, or had no core */
+    uint32_t steps[HEAP_POINTS]; /* MPI calls and large blocks freed so far; it wraps round */
 };
 
 /* The blocks that one call path allocated. Those under 64 KiB are estimated from a sample. */

@@ -2,6 +2,7 @@
 #include "runtime/crash/crash.h"
 #include "runtime/crash/public.h"
 #include "runtime/crash/traps.h"
+#include "runtime/heap/heap.h"
 
 #include <fenv.h>
 
@@ -34,12 +35,18 @@ void traps_arm_this_thread(unsigned asked)
 
 void crash_library_starting(void)
 {
-    if (recorder_library_depth++ == 0 && (held = armed ? fegetexcept() & armed : 0))
+    if (recorder_library_depth++)
+        return;
+    heap_library_starting();
+    held = armed ? fegetexcept() & armed : 0;
+    if (held)
         fedisableexcept(held);
 }
 
 void crash_library_started(void)
 {
-    if (--recorder_library_depth == 0)
-        enable(held);
+    if (--recorder_library_depth)
+        return;
+    heap_library_started();
+    enable(held);
 }

@@ -14,7 +14,7 @@ struct bucket {
     struct block blocks[SLOTS];
 };
 
-uint8_t blocks_filter[1 << BLOCKS_FILTER_BITS];
+uint64_t blocks_filter[BLOCKS_HASHES / 64] __attribute__((aligned(4096)));
 static struct bucket first_table[FIRST_BUCKETS];
 static struct bucket *tables[TABLES] = {first_table};
 
@@ -34,10 +34,12 @@ static struct bucket *table_at(unsigned table)
     return table < TABLES ? __atomic_load_n(&tables[table], __ATOMIC_ACQUIRE) : NULL;
 }
 
+/* Blocks that share a bit of the filter share their buckets. */
 static struct bucket *bucket_of(unsigned table, uintptr_t start)
 {
     struct bucket *buckets = table_at(table);
-    return buckets ? &buckets[hash_number(table, start >> 4) & (buckets_in(table) - 1)] : NULL;
+    uint64_t hash = hash_number(table, blocks_hash(start));
+    return buckets ? &buckets[hash & (buckets_in(table) - 1)] : NULL;
 }
 
 static bool make_table(unsigned table)
@@ -53,13 +55,35 @@ static bool make_table(unsigned table)
     return made;
 }
 
-/* A count that has reached its top stays there. */
-static void count_in_filter(uintptr_t start, int change)
+static void set_in_filter(uintptr_t start)
 {
-    uint8_t *count = blocks_filter_of(start), seen = __atomic_load_n(count, __ATOMIC_RELAXED);
-    while (seen < UINT8_MAX && !__atomic_compare_exchange_n(count, &seen, seen + change, true,
-                                                            __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-        continue;
+    unsigned hash = blocks_hash(start);
+    if (!blocks_may_have((const void *)start))
+        __atomic_fetch_or(&blocks_filter[hash / 64], 1ULL << hash % 64, __ATOMIC_SEQ_CST);
+}
+
+/* One that is being added may turn out to have it. */
+static bool is_hash_in_use(uintptr_t start)
+{
+    const struct bucket *bucket;
+    for (unsigned table = 0; (bucket = bucket_of(table, start)); table++) {
+        for (unsigned slot = 0; slot < SLOTS; slot++) {
+            uintptr_t key = __atomic_load_n(&bucket->starts[slot], __ATOMIC_SEQ_CST);
+            if (key == BEING_FILLED || (key != EMPTY && blocks_hash(key) == blocks_hash(start)))
+                return true;
+        }
+    }
+    return false;
+}
+
+void blocks_tidy_filter(uintptr_t start)
+{
+    unsigned hash = blocks_hash(start);
+    if (is_hash_in_use(start))
+        return;
+    __atomic_fetch_and(&blocks_filter[hash / 64], ~(1ULL << hash % 64), __ATOMIC_SEQ_CST);
+    if (is_hash_in_use(start))
+        set_in_filter(start);
 }
 
 bool blocks_add(uintptr_t start, const struct block *block)
@@ -69,11 +93,11 @@ bool blocks_add(uintptr_t start, const struct block *block)
         for (unsigned slot = 0; slot < SLOTS; slot++) {
             uintptr_t *key = &bucket->starts[slot], empty = EMPTY;
             if (__atomic_load_n(key, __ATOMIC_RELAXED) != EMPTY ||
-                !__atomic_compare_exchange_n(key, &empty, BEING_FILLED, false, __ATOMIC_ACQUIRE,
+                !__atomic_compare_exchange_n(key, &empty, BEING_FILLED, false, __ATOMIC_SEQ_CST,
                                              __ATOMIC_RELAXED))
                 continue;
             bucket->blocks[slot] = *block;
-            count_in_filter(start, 1);
+            set_in_filter(start);
             __atomic_store_n(key, start, __ATOMIC_RELEASE);
             return true;
         }
@@ -107,7 +131,6 @@ bool blocks_take(uintptr_t start, struct block *block)
         return false;
     *block = *found;
     __atomic_store_n(key, EMPTY, __ATOMIC_RELEASE);
-    count_in_filter(start, -1);
     return true;
 }
 

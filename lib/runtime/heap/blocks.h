@@ -28,20 +28,26 @@ struct block {
     uint16_t guard_group;
 };
 
-enum { BLOCKS_FILTER_BITS = 16 };
-/* How many known blocks have each hash. It spares most calls of free a search. */
-extern uint8_t blocks_filter[1 << BLOCKS_FILTER_BITS];
+enum { BLOCKS_HASHES = 1 << 16 };
+/* A bit for each hash that a known block has, or had lately. It spares most calls of free a search,
+ * and is small because waiting for it to come from memory is most of what a free costs us. */
+extern uint64_t blocks_filter[BLOCKS_HASHES / 64];
 
 /* Neighbours in the heap are neighbours here, and so share a cache line. */
-static inline uint8_t *blocks_filter_of(uintptr_t start)
+static inline unsigned blocks_hash(uintptr_t start)
 {
-    return &blocks_filter[((start >> 5) + (start >> 21)) % sizeof blocks_filter];
+    return ((start >> 5) + (start >> 21)) % BLOCKS_HASHES;
 }
 
 static inline bool blocks_may_have(const void *start)
 {
-    return __atomic_load_n(blocks_filter_of((uintptr_t)start), __ATOMIC_RELAXED);
+    unsigned hash = blocks_hash((uintptr_t)start);
+    return __atomic_load_n(&blocks_filter[hash / 64], __ATOMIC_RELAXED) >> hash % 64 & 1;
 }
+
+/* Clear START's bit, unless a known block has it. If another thread is given a block of that hash
+ * and frees it within this call, its entry may be left behind, which a guarded one must not be. */
+void blocks_tidy_filter(uintptr_t start);
 
 /* False if there is no memory for it. */
 bool blocks_add(uintptr_t start, const struct block *block);

@@ -1,6 +1,8 @@
 #include "runtime/heap/count.h"
 
 #include "runtime/core/in_call.h"
+#include "runtime/heap/guard_damage.h"
+#include "runtime/heap/history.h"
 #include "runtime/heap/look.h"
 #include "runtime/heap/origins.h"
 #include "runtime/heap/sites.h"
@@ -104,6 +106,8 @@ static void leave(uintptr_t start, const struct block *block)
         if (block->size >= WORTH_A_LOOK && !(block->flags & BLOCK_TOUCHED))
             look_at_leaving_block(start, block);
         sites_count(block->site, -(int64_t)block_weight(block));
+        if (block->size >= HEAP_LARGE && !is_library_at_work())
+            sites_large_frees++;
         if (!(block->flags & BLOCK_GUARDED))
             origins_leave(start, block);
     }
@@ -144,6 +148,8 @@ void *count_new(void *memory, size_t size, uintptr_t caller, enum block_flag kin
         leave(start, &stale);
     if (kind == BLOCK_GUARDED || blocks_add(start, block))
         enter(start, block);
+    if (sites_peak_sum >= history_next_sum)
+        look_at_growth();
     return memory;
 }
 
@@ -162,8 +168,11 @@ static void tell_listener(uintptr_t start, const struct block *block)
 
 bool count_forget(const void *memory, struct block *block)
 {
-    if (!blocks_take((uintptr_t)memory, block))
+    if (!blocks_take((uintptr_t)memory, block)) {
+        if (!guard_is_on && blocks_may_have(memory))
+            blocks_tidy_filter((uintptr_t)memory);
         return false;
+    }
     if (!(block->flags & BLOCK_MAPPED))
         tell_listener((uintptr_t)memory, block);
     leave((uintptr_t)memory, block);
@@ -217,6 +226,16 @@ void count_allow_spares(void)
     if (spares_allowed <= 0 && spares_live < MOST_SPARES)
         spares_allowed = MORE_SPARES;
     choose_limit();
+}
+
+void heap_library_starting(void)
+{
+    origins_share_path(is_counting());
+}
+
+void heap_library_started(void)
+{
+    origins_share_path(false);
 }
 
 void heap_know_every_block(void)

@@ -35,6 +35,11 @@ void heap_listen_to_frees(void (*listener)(const struct heap_block *block));
  * end of their block, that is noted for the verdict on a later crash. */
 void heap_check_write(uint32_t call, uint64_t site, const void *buffer, uint64_t bytes);
 
+/* This thread is entering, or has left, a library's start-up. All that is allocated in between gets
+ * the path of that call, since each stack through cold code costs time and memory. */
+void heap_library_starting(void);
+void heap_library_started(void);
+
 /* The program has faulted at ADDRESS: note it if that is by a guarded block. Signal-safe. */
 void heap_explain_fault(uintptr_t address);
 

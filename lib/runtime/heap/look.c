@@ -2,7 +2,7 @@
 
 #include "common/sigsafe/clock.h"
 #include "common/sigsafe/safe_text.h"
-#include "runtime/heap/sites.h"
+#include "runtime/heap/history.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,7 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { KIB = 1024, FIRST_STRIDE_NS = 10000000, WINDOW_PAGES = 256 };
+enum { KIB = 1024, WINDOW_PAGES = 256 };
 
 /* One thread looks at a time. The rest is that thread's. */
 static bool looking;
@@ -20,15 +20,10 @@ static uint64_t untouched[HEAP_SITES];
 static char status[4096];
 static int64_t failed_ns;
 
-#define EACH_SITE(item)                                                                            \
-    for (struct heap_site_record *item = SEGMENT_RECORDS(recorder_segment, heap_site),             \
-                                 *end = item + segment_count(recorder_segment, TABLE_heap_site);   \
-         item < end; item++)
-
 /* By bare system calls, since malloc must not become a cancellation point. */
-static void read_status(void)
+static void read_proc(const char *path)
 {
-    long fd = syscall(SYS_openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
+    long fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     long size = fd < 0 ? 0 : syscall(SYS_read, fd, status, sizeof status - 1);
     status[MAX(size, 0)] = '\0';
     if (fd >= 0)
@@ -92,12 +87,11 @@ void look_at_leaving_block(uintptr_t start, const struct block *block)
 
 static void measure(struct heap_record *total)
 {
-    EACH_SITE(site)
-    site->looked_bytes = site->live_bytes;
+    EACH_SITE (site)
+        site->looked_bytes = site->live_bytes;
     blocks_visit(look_at_block, NULL);
     uint64_t *absent = untouched;
-    EACH_SITE(site)
-    {
+    EACH_SITE (site) {
         uint64_t live = MIN(site->looked_bytes, site->live_bytes);
         site->looked_bytes = live;
         site->resident_bytes = live - MIN(live, *absent);
@@ -109,7 +103,7 @@ static void measure(struct heap_record *total)
 
 static void measure_process(struct heap_record *total)
 {
-    read_status();
+    read_proc("/proc/self/status");
     if (!*status)
         return;
     total->private_bytes = status_bytes("\nRssAnon:");
@@ -118,72 +112,27 @@ static void measure_process(struct heap_record *total)
     total->stack_bytes = status_bytes("\nVmStk:");
 }
 
-static void halve(uint32_t *history)
-{
-    for (unsigned i = 0; i < HEAP_POINTS; i++)
-        history[i] = i < HEAP_POINTS / 2 ? history[2 * (size_t)i] : 0;
-}
-
-/* Points that fell between two looks lie on the line between them. */
-static void extend(uint32_t *history, uint32_t from, uint32_t to, uint64_t bytes)
-{
-    int64_t last = from ? history[from - 1] : 0, kib = (int64_t)MIN(bytes / KIB, UINT32_MAX);
-    for (uint32_t i = from; i < to; i++)
-        history[i] = (uint32_t)(last + (kib - last) * (i - from + 1) / (to - from));
-}
-
-static void add_points(struct heap_record *total, uint64_t age_ns)
-{
-    enum { WORTH_A_TREND = 1 << 20 };
-    struct segment *segment = recorder_segment;
-    for (; age_ns / total->stride_ns >= HEAP_POINTS; total->stride_ns *= 2) {
-        halve(total->live_kib);
-        halve(total->resident_kib);
-        for (uint32_t i = 0; i < segment_count(segment, TABLE_heap_trend); i++)
-            halve(SEGMENT_RECORDS(segment, heap_trend)[i].live_kib);
-        total->points = (total->points + 1) / 2;
-    }
-    uint32_t from = MIN(total->points, HEAP_POINTS), to = age_ns / total->stride_ns + 1;
-    extend(total->live_kib, from, to, total->live_bytes);
-    extend(total->resident_kib, from, to, total->private_bytes + total->shared_bytes);
-    EACH_SITE(site)
-    {
-        struct heap_trend_record *trend;
-        if (!site->trend && site->live_bytes >= WORTH_A_TREND &&
-            segment_count(segment, TABLE_heap_trend) <
-                segment_capacity(segment, TABLE_heap_trend) &&
-            (trend = SEGMENT_ADD(segment, heap_trend)))
-            site->trend = SEGMENT_ID(segment, heap_trend, trend);
-        if (site->trend && site->trend <= segment_count(segment, TABLE_heap_trend))
-            extend(SEGMENT_RECORDS(segment, heap_trend)[site->trend - 1].live_kib, from, to,
-                   site->live_bytes);
-    }
-    total->points = to;
-}
-
 static void look(struct heap_record *total, bool urgent)
 {
     enum { REST_PER_NS_SPENT = 2000, LONGEST_REST_PER_AGE = 4 };
     static int64_t resting_until_ns;
     int64_t now = clock_ns(CLOCK_MONOTONIC);
-    uint64_t age_ns = (uint64_t)MAX(now - recorder_segment->rank.start.monotonic_ns, 0), live = 0;
-    EACH_SITE(site)
-    live += site->live_bytes;
-    total->live_bytes = live;
-    if (!total->stride_ns)
-        total->stride_ns = FIRST_STRIDE_NS;
-    bool is_due = age_ns / total->stride_ns >= total->points;
+    int64_t age_ns = MAX(now - recorder_segment->rank.start.monotonic_ns, 0);
+    bool is_due = history_advance(total, now) || urgent;
     bool is_rested = urgent || now >= resting_until_ns;
+    if (is_due) {
+        read_proc("/proc/self/schedstat");
+        history_note_queueing(safe_number(strchr(status, ' ')));
+    }
     if (is_due || is_rested)
         measure_process(total);
     if (is_due)
-        add_points(total, age_ns);
+        history_add_point(total);
     if (is_rested) {
         int64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         measure(total);
         int64_t spent_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
-        resting_until_ns =
-            now + MIN(spent_ns * REST_PER_NS_SPENT, (int64_t)age_ns / LONGEST_REST_PER_AGE);
+        resting_until_ns = now + MIN(spent_ns * REST_PER_NS_SPENT, age_ns / LONGEST_REST_PER_AGE);
     }
 }
 
@@ -211,6 +160,17 @@ void look_at_heap(bool urgent)
     errno = saved;
 }
 
+void look_at_growth(void)
+{
+    int saved = errno;
+    if (begin_looking(false)) {
+        history_advance(sites_total, clock_ns(CLOCK_MONOTONIC));
+        history_add_point(sites_total);
+        __atomic_store_n(&looking, false, __ATOMIC_RELEASE);
+    }
+    errno = saved;
+}
+
 bool look_failure_is_news(uint64_t bytes)
 {
     enum { ECHO_NS = 1000000000 };
@@ -220,8 +180,7 @@ bool look_failure_is_news(uint64_t bytes)
         clock_ns(CLOCK_MONOTONIC) - failed_ns > ECHO_NS)
         return true;
     uint64_t then = 0, now = 0;
-    EACH_SITE(site)
-    {
+    EACH_SITE (site) {
         then += site->failure_bytes;
         now += site->live_bytes;
     }
@@ -249,8 +208,8 @@ void look_at_failure(uint64_t bytes, uint16_t path)
                                               : SEGMENT_ADD(segment, heap_failure);
     if (failure) {
         failed_ns = clock_ns(CLOCK_MONOTONIC);
-        EACH_SITE(site)
-        site->failure_bytes = site->live_bytes;
+        EACH_SITE (site)
+            site->failure_bytes = site->live_bytes;
         look_at_heap(true);
         *failure =
             (struct heap_failure_record){.ticks = clock_ticks(), .bytes = bytes, .path = path};

@@ -9,6 +9,9 @@
 /* Bring the history up to date, and the resident sizes too if that is affordable or URGENT. */
 void look_at_heap(bool urgent);
 
+/* Add a point to the history, as the heap has grown by a step. It opens no file. */
+void look_at_growth(void);
+
 /* The counted BLOCK is about to be freed, and may have come and gone between two looks. */
 void look_at_leaving_block(uintptr_t start, const struct block *block);
 

@@ -3,12 +3,13 @@
 
 #include "common/sigsafe/clock.h"
 #include "common/sigsafe/hash.h"
+#include "runtime/heap/heap.h"
 #include "runtime/unwind/callpath.h"
 
 #include <sys/param.h>
 
 enum { ORIGINS = 2048, WAYS = 4, MOST_FRAMES = 48 };
-enum { TAKEN_AFTER_GROWTH = 8, SURVIVOR_AGE = 64 };
+enum { TAKEN_AFTER_GROWTH = 8, SURVIVOR_AGE = 64, FEW_SAMPLES = 2 };
 
 /* A block whose own stack was taken. `start` is 0 once it has been freed. */
 struct witness {
@@ -25,9 +26,10 @@ struct origin {
     struct witness latest, candidate;
 };
 
-static struct origin origins[ORIGINS];
+static struct origin origins[ORIGINS + 1]; /* the last stands for none */
 static RECORDER_TLS uint64_t random_state;
 static RECORDER_TLS uint64_t paid_until; /* ticks: this thread may take a stack after that */
+static RECORDER_TLS uint16_t library_path;
 static uint64_t cheapest_ticks = UINT32_MAX;
 
 uint32_t origins_random(void)
@@ -39,6 +41,11 @@ uint32_t origins_random(void)
 uint16_t origins_take_path(void)
 {
     return recorder_self ? (uint16_t)callpath_take(NULL, MOST_FRAMES) : 0;
+}
+
+void origins_share_path(bool on)
+{
+    library_path = on ? origins_take_path() : 0;
 }
 
 static struct origin *find_origin(uint64_t hash)
@@ -81,8 +88,24 @@ static void note_witness(struct origin *origin, uintptr_t start, uint16_t path)
         *candidate = origin->latest;
 }
 
+/* Count a small sample in or out. Returns whether they are now more than they have been of late. */
+static bool count_sample(int change)
+{
+    enum { SWING = 16 };
+    static int32_t live, level;
+    live += change;
+    bool rose = live > level;
+    level = rose ? live : MIN(level, live + SWING);
+    return rose;
+}
+
 bool origins_enter(uintptr_t start, struct block *block, uintptr_t caller)
 {
+    if (library_path) {
+        block->origin = ORIGINS;
+        block->path = library_path;
+        return false;
+    }
     uintptr_t depth = (uintptr_t)__builtin_frame_address(0);
     struct origin *origin =
         find_origin(hash_number(hash_number(caller, depth << 16), size_class(block->size)));
@@ -96,7 +119,11 @@ bool origins_enter(uintptr_t start, struct block *block, uintptr_t caller)
     /* What grew may not be what stays, so the next blocks are looked at too, ever more rarely. */
     uint64_t calm = origin->blocks - origin->grew_at;
     uint32_t followers = origin->most_live > TAKEN_AFTER_GROWTH ? TAKEN_AFTER_GROWTH : 1;
-    if ((origins_random() * calm >> 32) < followers || clock_ticks() > paid_until) {
+    bool is_due = (origins_random() * calm >> 32) < followers;
+    /* C++ has thousands of origins whose only samples are temporaries. */
+    if (block->size < HEAP_LARGE && !(count_sample(1) && grew) && origin->most_live <= FEW_SAMPLES)
+        is_due = false;
+    if (is_due || clock_ticks() > paid_until) {
         block->path = take_and_pay();
         note_witness(origin, start, block->path);
     } else {
@@ -111,6 +138,8 @@ bool origins_enter(uintptr_t start, struct block *block, uintptr_t caller)
 void origins_leave(uintptr_t start, const struct block *block)
 {
     struct origin *origin = &origins[block->origin];
+    if (block->size < HEAP_LARGE && block->origin < ORIGINS)
+        count_sample(-1);
     if (origin->live > 0)
         origin->live--;
     if (origin->latest.start == start)

@@ -21,7 +21,7 @@ static bool gets_every_free(void)
 
 static void start(void)
 {
-    bool wants_guard = safe_number(getenv("RANKWISE_GUARD_HEAP")) > 0;
+    bool wants_guard = safe_is_on(getenv("RANKWISE_GUARD_HEAP"));
     bool is_checked_already = __sanitizer_set_death_callback || valgrind_is_running();
     if (is_checked_already)
         return;

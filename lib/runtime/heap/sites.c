@@ -5,6 +5,7 @@
 #include <errno.h>
 
 struct heap_record *sites_total;
+uint64_t sites_peak_sum, sites_large_frees;
 static uint16_t site_of_path[UINT16_MAX + 1];
 
 static uint16_t add_site(struct segment *segment, uint16_t path)
@@ -45,8 +46,11 @@ void sites_count(uint16_t id, int64_t bytes)
 {
     struct heap_site_record *site = &SEGMENT_RECORDS(recorder_segment, heap_site)[id - 1];
     uint64_t live = __atomic_add_fetch(&site->live_bytes, bytes, __ATOMIC_RELAXED);
-    if (bytes > 0 && live > site->peak_bytes)
+    uint64_t peak = site->peak_bytes;
+    if (bytes > 0 && live > peak) {
         site->peak_bytes = live;
+        sites_peak_sum += live - peak;
+    }
 }
 
 void sites_note_damage(struct heap_damage_record damage)

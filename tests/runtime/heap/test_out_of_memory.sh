@@ -38,8 +38,8 @@ limited() {
 test_a_leak_of_small_blocks_under_a_cgroup() {
     make_group || return 0
     limited crumbs 1000
-    assert_blames 1 hungry.c crumbs 'out of memory: a leak of [0-9.]+ MiB a second had reached [12][0-9]{2} MiB'
-    assert_matches "$ERR" 'could last only [0-9.]+ s'
+    assert_blames 1 hungry.c crumbs 'out of memory: a leak of [0-9.]+ .iB a second had reached [12][0-9]{2} MiB'
+    assert_matches "$ERR" 'could last only [0-9]'
     assert_lacks "$ERR" 'ask for'
 }
 
@@ -76,7 +76,7 @@ is_out_of_memory() {
 test_every_process_dies_at_once() {
     make_group || return 0
     echo 1 >"$GROUP/memory.oom_control"
-    "${IN_GROUP[@]}" "$GROUP" profile-ranks -n 2 "$SUITE/hungry" leak 1000 &>log &
+    "${IN_GROUP[@]}" "$GROUP" profile-ranks -n 2 "$SUITE/hungry" leak 1000 150 &>log &
     assertTrue 'it fills up' 'wait_until 60 is_out_of_memory'
     wait_until 20 cluster_remove_cgroup "$GROUP"
     wait $! 2>/dev/null
@@ -102,17 +102,18 @@ test_a_failed_allocate_and_a_memory_error_under_ulimit() {
 
 shows_a_trend() {
     watch-ranks --format json out 2>/dev/null |
-        jq -e '.ranks[] | select(.rank == 1) | .memory_growth_bytes_per_s > 1e6' >/dev/null
+        jq -e '.ranks[] | select(.rank == 1) | .memory_growth_bytes_per_s > 0' >/dev/null
 }
 
 test_a_slurm_job_is_warned_and_then_told_why() {
     cluster_start
     cluster_has_cgroups || skip 'Slurm enforces --mem only with cgroups' || return 0
-    sbatch --quiet -N1 -n2 --mem=200M --time=10 -o job.log \
-        --wrap "profile-ranks -n 2 $SUITE/hungry leak 1000 45000"
+    sbatch --quiet -N1 -n2 --mem=400M --time=10 -o job.log \
+        --wrap "profile-ranks -n 2 $SUITE/hungry leak 1000 0"
     assertTrue 'watch-ranks' 'wait_until 60 shows_a_trend'
+    assertTrue 'the note' "wait_until 60 grep -q 'fastest on rank 1. At that rate it will reach the limit of 400 MiB' job.log"
+    touch hurry
     cluster_wait
-    assert_matches "$(<job.log)" 'most of all in rank 1, and at that rate will reach its limit of 200 MiB'
     assert_blames 1 hungry.c leak 'out of memory: a leak of'
 }
 

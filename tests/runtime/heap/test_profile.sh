@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# The heap's table and its finding, on programs that hold known amounts.
+# The heap's table and its finding, on programs that hold known amounts. Growth is judged against
+# their steps, not the clock; analysis/profile/unit/test_heap.c has the cases that turn on time.
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -46,13 +47,13 @@ test_a_leak_is_a_finding_and_shows_in_a_comparison() {
     assert_json "$(<before/latest/summary.json)" '.outcome == "ok" and all(.findings[]; .kind != "memory_growth")'
     run profile-ranks -n 2 "$SUITE/hungry" leak 120
     assert_summary ".findings[] | select(.kind == \"memory_growth\") | .where.line == $(line_of hungry.c leak)"
-    assert_has "$ERR" 'never stopped growing on rank 1,'
+    assert_has "$ERR" 'never stopped growing on rank 1.'
     assert_has "$(<out/latest/report.html)" 'The largest lines on rank 1'
     assert_matches "$(merge-profiles --diff before out)" 'Memory by line.*\+[0-9.]+ MiB +[^ ]+  step'
 }
 
 test_a_python_leak_has_the_scripts_line() {
-    run profile-ranks --launcher none /usr/bin/python3 "$PROGRAMS/history.py" 250
+    run profile-ranks --launcher none /usr/bin/python3 "$PROGRAMS/history.py" 250 stalling
     assert_summary ".findings[] | select(.kind == \"memory_growth\") | .where.line == $(line_of history.py leak)"
 }
 

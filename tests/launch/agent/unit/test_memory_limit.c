@@ -43,6 +43,21 @@ static void finds_the_tightest_limit_and_else_the_node(void **state)
     assert_int_equal(memory_limit_kills(&limit), 1);
     memory_limit_clear(&limit);
 
+    /* Slurm's layout, where the task has no controller of its own, under memory.oom.group. */
+    file_make_folders("groups/job/step/user/task_0", &err);
+    put("proc/self/cgroup", "0::/slurm/job/step/user/task_0\n");
+    put("groups/job/step/user/memory.max", "8000\n");
+    put("groups/job/step/user/memory.stat", "anon 7000\nfile 900\nkernel 50\nshmem 100\n"
+                                            "shmem_thp 9\ninactive_anon 6000\nactive_anon 1000\n");
+    put("groups/job/step/user/memory.events", "low 0\nhigh 0\nmax 0\noom 0\noom_kill 0\n");
+    limit = memory_limit_find("proc", "self");
+    seen = memory_limit_read(&limit, "proc");
+    assert_int_equal(seen.limit_bytes, 8000);
+    assert_int_equal(seen.used_bytes, 7100);
+    put("groups/job/step/user/memory.events", "max 35\noom 1\noom_kill 4\noom_group_kill 1\n");
+    assert_int_equal(memory_limit_kills(&limit), 4);
+    memory_limit_clear(&limit);
+
     put("proc/self/cgroup", "nonsense\n");
     limit = memory_limit_find("proc", "self");
     seen = memory_limit_read(&limit, "proc");

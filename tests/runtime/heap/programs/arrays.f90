@@ -1,10 +1,14 @@
 program arrays
   implicit none
   real(8), pointer :: work(:)
+  real(8), allocatable :: scratch(:)
   integer :: step
   do step = 1, 1000
     allocate(work(131072)) ! leak
-    work = step
+    allocate(scratch(16384)) ! scratch
+    call random_number(scratch)
+    work = sum(scratch)
+    deallocate(scratch)
     call pause_briefly()
   end do
 contains

@@ -1,4 +1,5 @@
-/* hungry WAY [STEPS [PAUSE_US]]: use memory in one of several ways, mostly on rank 1. */
+/* hungry WAY [STEPS [SLOW_FROM]]: use memory in one of several ways, mostly on rank 1. The steps
+ * from SLOW_FROM on are slow, until there is a file called "hurry". */
 #include <fcntl.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -29,7 +30,7 @@ static void fill(char *block, size_t size)
 static void step(int number, int steps)
 {
     char *scratch = memset(malloc(4 * MIB), 1, 4 * MIB); /* scratch */
-    if (rank == 1 && (is("leak") || (is("cache") && number < steps / 2)))
+    if (rank == 1 && (is("leak") || (is("cache") && number < steps / 4)))
         memset(malloc(MIB), 1, MIB); /* leak */
     for (int i = 0; rank == 1 && is("crumbs") && i < 8192; i++)
         memset(malloc(120), 1, 120); /* crumbs */
@@ -75,7 +76,7 @@ int main(int argc, char **argv)
     start();
     for (int i = 0, steps = argc > 2 ? atoi(argv[2]) : 0; i < steps; i++) {
         step(i, steps);
-        usleep(argc > 3 ? atoi(argv[3]) : 5000);
+        usleep(argc > 3 && i >= atoi(argv[3]) && access("hurry", F_OK) ? 45000 : 5000);
         MPI_Barrier(MPI_COMM_WORLD);
     }
     MPI_Finalize();
