@@ -8,7 +8,8 @@ and the lines after it are its stdout and stderr. One shell runs the page's comm
 - A line of `...` stands for any number of lines, and `...` within a line for any text.
 - Blank lines, and the width of blanks, do not count.
 - Times, sizes, rates, percentages, dates, run names, addresses, process ids and job ids may differ.
-- The working folder reads /home/user/examples, Rankwise's /opt/rankwise, and this machine login1.
+- The working folder reads /home/user/examples, Rankwise's /opt/rankwise, this machine login1,
+  and its user user1.
 - A command that shows none of its output must succeed.
 - After ```console, `numbers-vary` lets every number differ but ranks and FILE:LINE, and
   `any-order` lets a command's lines come in any order.
@@ -26,13 +27,15 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 CUT = "..."
 NUMBER = r"(?:\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?)"
 VARYING = [
-    r"\d{8}-\d{6}(?:-[\w.-]*[0-9a-f]{6})?",
+    r"\d{8}-\d{6}",
+    r"(?<=\w)-(?:[0-9a-f]{12}|[0-9a-f]{8}|[0-9a-f]{6})\b",
     r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?Z?)?)?",
     r"(?:\d+-)?\d+:\d\d:\d\d",
     r"0x[0-9a-f]{5,}",
     rf"{NUMBER} ?(?:ns|us|ms|s|min|h)\b(?: \d+ (?:s|min)\b)?",
     rf"{NUMBER} ?(?:[kKMGT]i?)?B\b",
     rf"[-+<]?{NUMBER}%",
+    r"job\d+|^\d{6,}(?= |$)",
     r"(?:(?<=job )|(?<=pid )|(?<=process )|(?<=slurm-)|(?<=JOB ))\d+",
 ]
 FIXED = r"\b[Rr]anks? \d[-,\d]*|\w\.\w+:\d+|[A-Za-z_]\w*\d\b"
@@ -93,14 +96,14 @@ def squeezed(lines):
 
 def line_pattern(line, options):
     """Each varying part of LINE becomes the pattern of its kind."""
-    kinds = [(re.escape(CUT), ".*"), ("login1", r"[\w.-]+"), *zip(VARYING, VARYING), (FIXED, None)]
+    kinds = [(re.escape(CUT), ".*"), ("login1|user1", r"[\w.-]+"), *zip(VARYING, VARYING), (FIXED, None)]
     if "numbers-vary" in options:
         kinds.append((f"[-+]?{NUMBER}", f"[-+]?{NUMBER}"))
     pattern, end = "", 0
     for part in re.finditer("|".join(f"({kind})" for kind, _ in kinds), line):
-        pattern += re.escape(line[end:part.start()]) + (kinds[part.lastindex - 1][1] or re.escape(part[0]))
+        pattern += re.escape(line[end:part.start()]) + f"(?:{kinds[part.lastindex - 1][1] or re.escape(part[0])})"
         end = part.end()
-    return re.compile((pattern + re.escape(line[end:])).replace(r"\ .*\ ", r"\ (?:.*\ )?"))
+    return re.compile((pattern + re.escape(line[end:])).replace(r"\ (?:.*)\ ", r"\ (?:.*\ )?"))
 
 
 def first_difference(step, output):

@@ -12,7 +12,8 @@ EXAMPLES=$ROOT/tests/project/examples.py
 suite_setup() {
     cluster_start
     # For a page's hidden steps.
-    export -f wait_until cluster_wait cluster_queue_is_empty
+    export ROOT
+    export -f wait_until cluster_{wait,queue_is_empty,is,state} use_recorded_run
 }
 
 suite_teardown() {
@@ -21,6 +22,11 @@ suite_teardown() {
 
 case_teardown() {
     cluster_cancel_all
+}
+
+# Findings depend on how evenly a program ran, so a page shows those of a run on an idle machine.
+use_recorded_run() {
+    rm -r "out/$1" "out/$1".*.prof && cp -R "$ROOT/tests/data/examples/$1" out
 }
 
 check_page() {
