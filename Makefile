@@ -1,4 +1,4 @@
-# Rankwise. `make help` lists the targets; share/doc/guides/install.md has the variables.
+# Rankwise. `make help` lists the targets; share/doc/reference/building.md has the variables.
 VERSION := 0.2.0
 
 ifneq ($(filter setup,$(MAKECMDGOALS)),)

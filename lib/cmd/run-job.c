@@ -108,7 +108,7 @@ static const struct argp argp = {
     .doc = "Submit the job or the sweep that a YAML file describes to Slurm, or run it here.\v"
            "A job names its `command`, and may give ranks, threads, modules, env, stage, setup, "
            "slurm, profile, debug, sweep, steps, results, repeat, pack, after, signal and requeue; "
-           "share/doc/guides/jobs.md has "
+           "share/doc/reference/job-files.md has "
            "them all. Mistakes are reported before anything is queued. The id of each submitted "
            "job goes to stdout. Running a sweep again does only the cases and the steps that "
            "remain.\n\n"

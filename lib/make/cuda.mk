@@ -1,4 +1,4 @@
-# CUDA, which only `make CUDA=1` and the GPU tests use. share/doc/guides/gpu.md has the variables.
+# CUDA, which only `make CUDA=1` and the GPU tests use. share/doc/reference/gpu.md has the variables.
 WITH_CUDA := $(filter TRUE true 1,$(CUDA))
 NVCC ?= $(or $(wildcard $(CUDA_HOME)/bin/nvcc),$(shell command -v nvcc))
 CUDA_ROOT := $(if $(NVCC),$(realpath $(dir $(realpath $(NVCC)))..))

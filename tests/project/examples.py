@@ -96,14 +96,16 @@ def squeezed(lines):
 
 def line_pattern(line, options):
     """Each varying part of LINE becomes the pattern of its kind."""
-    kinds = [(re.escape(CUT), ".*"), ("login1|user1", r"[\w.-]+"), *zip(VARYING, VARYING), (FIXED, None)]
+    kinds = [(r" \.\.\.(?= |$)", "(?: .*)?"), (re.escape(CUT), ".*"), ("login1|user1", r"[\w.-]+"),
+             *zip(VARYING, VARYING), (FIXED, None)]
     if "numbers-vary" in options:
         kinds.append((f"[-+]?{NUMBER}", f"[-+]?{NUMBER}"))
     pattern, end = "", 0
     for part in re.finditer("|".join(f"({kind})" for kind, _ in kinds), line):
-        pattern += re.escape(line[end:part.start()]) + f"(?:{kinds[part.lastindex - 1][1] or re.escape(part[0])})"
+        stands_for = kinds[part.lastindex - 1][1] or re.escape(part[0])
+        pattern += f"{re.escape(line[end:part.start()])}(?:{stands_for})"
         end = part.end()
-    return re.compile((pattern + re.escape(line[end:])).replace(r"\ (?:.*)\ ", r"\ (?:.*\ )?"))
+    return re.compile(pattern + re.escape(line[end:]))
 
 
 def first_difference(step, output):

@@ -60,6 +60,7 @@ compare() {
 test_only_what_varies_between_runs_may_differ() {
     compare 0 '' 'job 7 took 1.5 ms, 12% of 3 MiB' 'job 123456  took 2 s, 7.5% of 900 KiB'
     compare 0 '' $'a ... d\n...\nz' $'a b c d\n\nx\ny\nz'
+    compare 0 '' 'a ... b ...' 'a b'
     compare 0 numbers-vary 'rank 1 made 5 calls' 'rank 1 made 1,200 calls'
     compare 0 any-order $'a\nb' $'b\na'
     compare 1 '' 'made 5 calls' 'made 6 calls'
