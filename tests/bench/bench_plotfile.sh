@@ -14,6 +14,7 @@ statistics() { seconds inspect-plotfile a; }
 comparison() { seconds compare-plotfiles a b; }
 slice_z() { seconds render-plotfile a -o a.png; }
 slice_x() { seconds render-plotfile a --slice x -o a.png; }
+viewer() { seconds render-plotfile a -o a.html; }
 # Each output goes at once, or writing it back to disk would slow the next.
 to_hdf5() { seconds convert-plotfile a a.h5 && rm a.h5; }
 copy() { seconds cp -r --reflink=never a b && rm -r b; }
@@ -47,6 +48,7 @@ measure_memory() {
         peak_megabytes inspect-plotfile a && echo
         peak_megabytes compare-plotfiles a "$1" && echo
         peak_megabytes render-plotfile a -o a.png && echo
+        peak_megabytes render-plotfile a -o a.html && echo
         rm -f a.h5 && peak_megabytes convert-plotfile a a.h5
     } | sort -g | tail -n 1)
     bench_row 'peak memory, the most of the four commands' "$most MB" '' 'under 128 MB' "$most < 128"
@@ -65,6 +67,7 @@ measure() {
     beside comparison "$compared" "2 cat $(calc "2 * $read") s" 6 fcompare "$tools/fcompare" a b
     beside 'a slice across z, as PNG' "$across_z" "across x $across_x s" 10 fsnapshot \
         "$tools/fsnapshot" -v v0 -n 2 -p "$tools/Palette" a
+    bench_row 'a viewer, with all cells searched for NaN' "$(interleave 3 viewer) s" "statistics $stats s"
     beside 'conversion to HDF5' "$converted" "cp $copied s" 6 yt \
         "$YT_PYTHON" "$ROOT/tests/plotfile/programs/yt_to_hdf5.py" a a.h5
     bench_row 'conversion to HDF5' "$converted s" "cp $copied s" 'within 2x' "$converted <= 2 * $copied"

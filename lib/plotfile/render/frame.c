@@ -151,7 +151,7 @@ static double cut_slices(struct frame *frame, int slices)
     return page_bytes(frame, (double)frame->patch_count, cells);
 }
 
-double frame_cut(struct frame *frame, int slices)
+double frame_uncut_bytes(const struct frame *frame)
 {
     const struct plotfile_mesh *mesh = &frame->file->mesh;
     double boxes = 0, cells = 0;
@@ -159,8 +159,14 @@ double frame_cut(struct frame *frame, int slices)
         boxes += (double)mesh->levels[level].box_count;
         cells += (double)level_cells(&mesh->levels[level]);
     }
+    return page_bytes(frame, boxes, cells);
+}
+
+double frame_cut(struct frame *frame, int slices)
+{
+    const struct plotfile_mesh *mesh = &frame->file->mesh;
     forget_cut(frame);
-    double all = page_bytes(frame, boxes, cells);
+    double all = frame_uncut_bytes(frame);
     double sliced = slices && mesh->dim == 3 ? cut_slices(frame, slices) : all;
     if (sliced < all)
         return sliced;

@@ -34,6 +34,9 @@ int frame_open(struct frame *frame, const char *path, const struct render_option
                const struct plotfile *first, double search_bytes, struct error *err);
 void frame_close(struct frame *frame);
 
+/* How many bytes of the page it takes with every cell. */
+double frame_uncut_bytes(const struct frame *frame);
+
 /* Hold SLICES planes along each axis, and some more that pass through a first NaN or Inf. It holds
  * every cell if SLICES is 0, or if that is no larger. Returns how many bytes of the page it takes.
  */

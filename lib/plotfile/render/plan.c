@@ -30,7 +30,7 @@ static int slices_of(int choice)
 
 static void add_sizes(struct sizes *sizes, struct frame *frame, double room)
 {
-    double all = frame_cut(frame, 0), bytes = 0;
+    double all = frame_uncut_bytes(frame), bytes = 0;
     sizes->all += all;
     for (int choice = 0; choice < sizes->choices; choice++) {
         bytes = bytes < all ? frame_cut(frame, slices_of(choice)) : all;

@@ -6,7 +6,7 @@
 #include "plotfile/render/nonfinite.h"
 
 /* The most that one command reads only to find NaN and Inf in what it was not asked to show. It
- * takes about as long as drawing one picture. The plotfiles of a series share it equally. */
+ * takes a few hundredths of a second. The plotfiles of a series share it equally. */
 enum { WHOLE_SEARCH_BYTES = 128 << 20 };
 
 struct whole {

@@ -103,15 +103,22 @@ def check_a_click_does_not_change_the_keys(viewer):
 
 def check_back(viewer):
     write_series("back")
-    viewer.render("back")
-    viewer.choose("variable", "v")
-    viewer.choose("frame", 2)
-    viewer.open("empty.html")
-    viewer.back()
-    assert viewer.evaluate("['variable', 'frame'].map(id => document.getElementById(id).value)") == ["v", "2"]
-    assert viewer.text("title") == "v" and "plt2" in viewer.text("subtitle")
-    viewer.hover(0.01, 0.01)
-    assert_reads(viewer, [0, 0, 4], variable=1)
+    # A browser either keeps the page alive, or loads it again and refills its controls by itself.
+    for loaded_again in False, True:
+        viewer.render("back")
+        viewer.choose("variable", "v")
+        viewer.choose("frame", 2)
+        viewer.evaluate("window.kept = true")
+        if loaded_again:
+            # It never keeps a page that holds a lock.
+            viewer.evaluate("new Promise(held => navigator.locks.request('a', () => new Promise(held)))")
+        viewer.open("empty.html")
+        viewer.back()
+        assert not (loaded_again and viewer.evaluate("window.kept"))
+        assert viewer.evaluate("['variable', 'frame'].map(id => document.getElementById(id).value)") == ["v", "2"]
+        assert viewer.text("title") == "v" and "plt2" in viewer.text("subtitle")
+        viewer.hover(0.01, 0.01)
+        assert_reads(viewer, [0, 0, 4], variable=1)
 
 
 def check_paper(viewer):
