@@ -1,17 +1,9 @@
 #include "runtime/core/exports.h"
 
+#include "runtime/core/dynamic.h"
+
 #include <stdbool.h>
 #include <stddef.h>
-
-static const void *dynamic_table(const struct link_map *object, Elf64_Sxword tag)
-{
-    for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
-        uintptr_t at = entry->d_un.d_ptr;
-        if (entry->d_tag == tag) /* the loader has not relocated a read-only section */
-            return (void *)(at < object->l_addr ? at + object->l_addr : at);
-    }
-    return NULL;
-}
 
 static bool is_same_name(const char *one, const char *other)
 {
@@ -23,10 +15,11 @@ static bool is_same_name(const char *one, const char *other)
 const Elf64_Sym *exports_find(const struct link_map *object, const char *name)
 {
     enum { OLD_VERSION = 0x8000 };
-    const uint32_t *table = dynamic_table(object, DT_GNU_HASH);
-    const Elf64_Sym *symbols = dynamic_table(object, DT_SYMTAB);
-    const Elf64_Half *versions = dynamic_table(object, DT_VERSYM);
-    const char *names = dynamic_table(object, DT_STRTAB);
+    struct dynamic_section section = {object->l_ld, object->l_addr};
+    const uint32_t *table = dynamic_table(section, DT_GNU_HASH);
+    const Elf64_Sym *symbols = dynamic_table(section, DT_SYMTAB);
+    const Elf64_Half *versions = dynamic_table(section, DT_VERSYM);
+    const char *names = dynamic_table(section, DT_STRTAB);
     if (!table || !symbols || !names || !table[0])
         return NULL;
     uint32_t hash = 5381;

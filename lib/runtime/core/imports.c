@@ -1,33 +1,18 @@
 #include "runtime/core/imports.h"
 
+#include "runtime/core/dynamic.h"
+
 #include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-struct object {
-    const struct dl_phdr_info *info;
-    uintptr_t tags[DT_NUM];
-};
-
-static struct object read_object(const struct dl_phdr_info *info)
+static struct dynamic_section find_section(const struct dl_phdr_info *info)
 {
-    struct object object = {.info = info};
-    for (int i = 0; i < info->dlpi_phnum; i++) {
-        if (info->dlpi_phdr[i].p_type != PT_DYNAMIC)
-            continue;
-        const ElfW(Dyn) *entry = (const ElfW(Dyn) *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
-        for (; entry->d_tag != DT_NULL; entry++)
-            if (entry->d_tag > 0 && entry->d_tag < DT_NUM)
-                object.tags[entry->d_tag] = entry->d_un.d_val;
-    }
-    return object;
-}
-
-static void *table(const struct object *object, int tag)
-{
-    /* The loader leaves these relative where the dynamic section is read-only. */
-    uintptr_t address = object->tags[tag], bias = object->info->dlpi_addr;
-    return (void *)(address < bias ? address + bias : address);
+    struct dynamic_section section = {.bias = info->dlpi_addr};
+    for (int i = 0; i < info->dlpi_phnum; i++)
+        if (info->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            section.entries = (const Elf64_Dyn *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
+    return section;
 }
 
 /* That of the page at ADDRESS, or PROT_NONE if it is not in this object. */
@@ -60,20 +45,22 @@ static bool protect(const void *address, size_t size, int protection)
 typedef void *slot_chooser(const char *name, const ElfW(Sym) * symbol, void *const *slot,
                            void *context);
 
-static void rewrite_table(const struct object *object, int tag, int size_tag, slot_chooser *choose,
-                          void *context)
+static void rewrite_table(const struct dl_phdr_info *module, int tag, int size_tag,
+                          slot_chooser *choose, void *context)
 {
-    const ElfW(Rela) *relocations = table(object, tag);
-    const ElfW(Sym) *symbols = table(object, DT_SYMTAB);
-    const char *names = table(object, DT_STRTAB);
-    for (size_t i = 0; i < object->tags[size_tag] / sizeof *relocations; i++) {
+    struct dynamic_section section = find_section(module);
+    size_t bytes = dynamic_value(section, size_tag);
+    const ElfW(Rela) *relocations = dynamic_table(section, tag);
+    const ElfW(Sym) *symbols = dynamic_table(section, DT_SYMTAB);
+    const char *names = dynamic_table(section, DT_STRTAB);
+    for (size_t i = 0; i < bytes / sizeof *relocations; i++) {
         const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
-        void **slot = (void **)(object->info->dlpi_addr + relocations[i].r_offset);
+        void **slot = (void **)(module->dlpi_addr + relocations[i].r_offset);
         void *address =
             symbol->st_name ? choose(names + symbol->st_name, symbol, slot, context) : UNCHANGED;
         if (address == UNCHANGED)
             continue;
-        int protection = protection_at(object->info, slot);
+        int protection = protection_at(module, slot);
         if (protect(slot, sizeof *slot, protection | PROT_WRITE)) {
             *slot = address;
             protect(slot, sizeof *slot, protection);
@@ -83,9 +70,8 @@ static void rewrite_table(const struct object *object, int tag, int size_tag, sl
 
 static void rewrite(const struct dl_phdr_info *module, slot_chooser *choose, void *context)
 {
-    struct object object = read_object(module);
-    rewrite_table(&object, DT_JMPREL, DT_PLTRELSZ, choose, context);
-    rewrite_table(&object, DT_RELA, DT_RELASZ, choose, context);
+    rewrite_table(module, DT_JMPREL, DT_PLTRELSZ, choose, context);
+    rewrite_table(module, DT_RELA, DT_RELASZ, choose, context);
 }
 
 static void *ask_caller(const char *name, const ElfW(Sym) * symbol, void *const *slot, void *choose)
@@ -134,10 +120,10 @@ static int clear_weak_references(struct dl_phdr_info *module, size_t size, void 
 void imports_withdraw(bool (*is_unwanted)(const char *name))
 {
     dl_iterate_phdr(find_own, NULL);
-    struct object object = read_object(&own);
-    const char *names = table(&object, DT_STRTAB);
-    uint32_t count = ((const uint32_t *)table(&object, DT_HASH))[1];
-    own_symbols = table(&object, DT_SYMTAB);
+    struct dynamic_section section = find_section(&own);
+    const char *names = dynamic_table(section, DT_STRTAB);
+    uint32_t count = ((const uint32_t *)dynamic_table(section, DT_HASH))[1];
+    own_symbols = dynamic_table(section, DT_SYMTAB);
     own_symbols_end = own_symbols + count;
 
     int protection = protection_at(&own, own_symbols);
