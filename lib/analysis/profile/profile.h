@@ -212,7 +212,10 @@ struct line_cost {
 struct samples {
     struct spread time_s; /* all that was sampled */
     double blocked_s;
-    double idle_s; /* of threads that waited for work, which no table counts */
+    double idle_s; /* of threads that waited for work, which is no function's time */
+    double
+        spinning_s;  /* the part of that on a core in the OpenMP library, which has a row for it */
+    double queued_s; /* waits for a core at no known place, which no table counts */
     uint64_t taken, rooted, lost;
     double asked_hz, achieved_hz;
     struct function_row *functions; /* by self time */

@@ -17,4 +17,10 @@ static inline bool frame_is_openmp(const struct frame *frame)
            frame_is_in_library(frame, "libomp-") || frame_is_in_library(frame, "libiomp5");
 }
 
+/* Whether a thread is in that library, or in libc below it, given whether FRAME's caller is. */
+static inline bool frame_stays_in_openmp(const struct frame *frame, bool caller_is)
+{
+    return frame_is_openmp(frame) || (caller_is && frame_is_in_library(frame, "libc.so"));
+}
+
 #endif

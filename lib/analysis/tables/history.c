@@ -1,6 +1,7 @@
 /* A rank's moments and progress, in terms that all ranks share. */
 #include "analysis/tables/history.h"
 
+#include "analysis/symbols/openmp_frames.h"
 #include "analysis/tables/merger.h"
 #include "common/memory.h"
 
@@ -10,7 +11,7 @@
 /* What a sample record stands for, given its callers. */
 struct meaning {
     uint32_t own, innermost; /* spots, plus one */
-    bool in_io, in_mpi;
+    bool in_io, in_mpi, in_openmp;
 };
 
 static bool is_file_function(const char *name)
@@ -37,6 +38,7 @@ static struct meaning meaning_of(struct merger *merger, const struct sample_reco
         const struct frame *frame = spot->frame;
         meaning.innermost = id + 1;
         meaning.in_mpi = merger->profile->samples.functions[spot->function].is_mpi;
+        meaning.in_openmp = frame_stays_in_openmp(frame, meaning.in_openmp);
         if (frame->own)
             meaning.own = frame->function ? id + 1 : 0;
         meaning.in_io = !frame->own &&
@@ -77,16 +79,17 @@ static void read_moments(struct merger *merger, struct merge_history *history,
         if (!sample || !meanings[moment->sample].innermost)
             continue;
         struct meaning meaning = meanings[moment->sample];
+        bool queued = sample->flags & SAMPLE_QUEUED;
         uint32_t spot = sample->call  ? merge_code_of_call(merger, sample->call)
                         : meaning.own ? meaning.own - 1
                                       : meaning.innermost - 1;
         rank->moments[rank->moment_count++] = (struct history_moment){
-            function_at(merger, history, spot),
+            queued ? INDEX_ABSENT : function_at(merger, history, spot),
             moment->after ? merge_code_find(merger, moment->after).site : INDEX_ABSENT,
-            sample->call      ? activity_in(sample->call)
-            : meaning.in_io   ? DOING_IO
-            : moment->blocked ? DOING_NOTHING
-                              : DOING_COMPUTE,
+            sample->call                                     ? activity_in(sample->call)
+            : meaning.in_io                                  ? DOING_IO
+            : moment->blocked || meaning.in_openmp || queued ? DOING_NOTHING
+                                                             : DOING_COMPUTE,
             sample->call};
     }
     free(meanings);

@@ -30,7 +30,7 @@ struct history_function {
 };
 
 struct history_moment {
-    uint32_t function; /* an index into merge_history.functions */
+    uint32_t function; /* an index into merge_history.functions; INDEX_ABSENT if it had no core */
     uint32_t after;    /* the spot of the last MPI call, or INDEX_ABSENT */
     uint8_t activity;
     bool in_call;

@@ -47,7 +47,8 @@ static struct mixes mixes_of(const struct merge_history *history)
         for (size_t at = 0; at < rank->moment_count; at++) {
             const struct history_moment *moment = &rank->moments[at];
             double time_s = rank->wall_s / (double)rank->moment_count;
-            if (moment->activity == DOING_MPI || moment->activity == DOING_STARTUP)
+            if (moment->activity == DOING_MPI || moment->activity == DOING_STARTUP ||
+                moment->function == INDEX_ABSENT)
                 continue;
             mix_add(&mixes, rank->rank, moment, time_s);
             mix_add(&mixes, ALL_RANKS, moment, time_s / (double)history->rank_count);

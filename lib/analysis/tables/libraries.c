@@ -47,6 +47,13 @@ void merge_library_time(struct merger *merger, uint32_t function, double time_s)
     spread_add(&merge->rows[*row - 1].self_s, merger->rank, time_s);
 }
 
+void merge_library_spinning(struct merger *merger, uint32_t function, double time_s)
+{
+    merger->profile->samples.spinning_s += time_s;
+    if (time_s > 0)
+        merge_library_time(merger, function, time_s);
+}
+
 static void end(struct merger *merger)
 {
     struct merge_libraries *merge = merger->libraries;
@@ -108,7 +115,7 @@ static void find(struct profile *profile, const struct merged_table *merged)
     if (blas->time_s < 0.1) /* a few samples prove nothing */
         return;
     /* Samples are summed over threads, so it is their share that says how much of the run it is. */
-    double whole_s = profile->samples.time_s.sum;
+    double whole_s = libraries_whole_s(profile);
     double stake_s = blas->time_s / whole_s * profile->wall_s.avg;
     if (stake_s > blas->time_s / profile->samples.time_s.count)
         stake_s = blas->time_s / profile->samples.time_s.count;
@@ -146,7 +153,7 @@ static const struct column columns[] = {
 
 static void list(const struct profile *profile, struct data_table *table)
 {
-    table->whole = profile->samples.time_s.sum;
+    table->whole = libraries_whole_s(profile);
 }
 
 const struct profile_table libraries_table = {

@@ -7,6 +7,14 @@
 
 /* Count a function's own time, on the rank at hand. FUNCTION is its row of samples.functions. */
 void merge_library_time(struct merger *merger, uint32_t function, double time_s);
+/* The same for time in the OpenMP library, which counts here and not as a function's. */
+void merge_library_spinning(struct merger *merger, uint32_t function, double time_s);
+
+/* What the libraries' times are shares of. */
+static inline double libraries_whole_s(const struct profile *profile)
+{
+    return profile->samples.time_s.sum + profile->samples.spinning_s;
+}
 
 struct library_share {
     enum library_kind kind;

@@ -82,6 +82,7 @@ struct path {
     bool in_program;     /* it or a caller is the user's code */
     bool waiting;   /* below the user's code, it is in a function that waits for other threads */
     bool in_openmp; /* in the OpenMP library, or in libc below that */
+    uint32_t openmp_function; /* then the innermost of that library's */
     struct code code;
 };
 

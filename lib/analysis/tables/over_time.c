@@ -46,7 +46,8 @@ static void add_moments(struct tally *tally, const struct rank_history *rank, do
     for (const struct history_moment *moment = first; moment < end; moment++) {
         double time_s = parts_s[moment->in_call] / counts[moment->in_call];
         tally->doing_s[moment->activity] += time_s;
-        tally->function_s[moment->function] += time_s;
+        if (moment->function != INDEX_ABSENT)
+            tally->function_s[moment->function] += time_s;
     }
     bool in_span = start_s >= rank->span_start_s && end_s <= rank->span_start_s + rank->span_s;
     tally->doing_s[DOING_COMPUTE] += counts[false] > 0 ? 0 : parts_s[false];

@@ -245,6 +245,7 @@ static const struct column sampling_columns[] = {
     {"time_s", NULL, FIELD(struct samples, time_s)},
     {"total_blocked_s", NULL, FIELD(struct samples, blocked_s)},
     {"total_idle_s", NULL, FIELD(struct samples, idle_s)},
+    {"total_unplaced_queued_s", NULL, FIELD(struct samples, queued_s)},
     {0}};
 
 static void list_sampling(const struct profile *profile, struct data_table *table)

@@ -46,12 +46,16 @@ static void read_step(struct merger *merger, struct step *steps, uint32_t id)
     find_path(merger, step, &steps[step->parent], record);
     double blocked_s = (double)record->blocked_ns * 1e-9;
     double running_s = (double)record->running_ns * 1e-9;
-    if (record->flags & SAMPLE_OTHER_THREAD && merger->samples.paths[step->path].in_openmp) {
-        /* Spinning or asleep, it waits for work. */
+    const struct path *path = &merger->samples.paths[step->path];
+    if (record->flags & SAMPLE_QUEUED) {
+        merger->profile->samples.queued_s += running_s;
+        running_s = 0;
+    } else if (path->in_openmp && !record->call) {
+        /* Spinning or asleep, it waits for work or for the other threads. */
         merger->profile->samples.idle_s += running_s + blocked_s;
+        merge_library_spinning(merger, path->openmp_function, running_s);
         running_s = blocked_s = 0;
     } else if (record->blocked_ns && !record->call) {
-        const struct path *path = &merger->samples.paths[step->path];
         if (!(record->flags & SAMPLE_OTHER_THREAD))
             merger->row->work_s += blocked_s;
         else if (!path->in_program || path->waiting) {

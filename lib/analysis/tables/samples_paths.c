@@ -33,8 +33,9 @@ static void note_idling(const struct merger *merger, struct path *path)
         const struct frame *frame = spot_at(merger, &path->code, n)->frame;
         path->in_program |= frame->own;
         path->waiting = !frame->own && (path->waiting || is_waiting_function(frame->function));
-        path->in_openmp =
-            frame_is_openmp(frame) || (path->in_openmp && frame_is_in_library(frame, "libc.so"));
+        path->in_openmp = frame_stays_in_openmp(frame, path->in_openmp);
+        if (frame_is_openmp(frame))
+            path->openmp_function = spot_at(merger, &path->code, n)->function;
     }
 }
 
@@ -128,8 +129,7 @@ static struct path extend(struct merger *merger, const struct path *parent,
     path.code = merge_code_find(merger, record->code);
     uint32_t function = spot_at(merger, &path.code, path.code.count - 1)->function;
     path.in_mpi = merger->profile->samples.functions[function].is_mpi;
-    if (record->flags & SAMPLE_OTHER_THREAD)
-        note_idling(merger, &path);
+    note_idling(merger, &path);
     follow_frames(merger, &path, &parent->code, record);
     path.first_own_call = (uint32_t)merge->call_count;
     path.own = path.end;

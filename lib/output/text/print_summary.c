@@ -129,7 +129,7 @@ static void print_costliest(FILE *out, const struct profile *profile)
     const struct samples *samples = &profile->samples;
     double whole_s = profile->zones.wall_s.sum;
     list_zones(&(struct shortlist){out, "Zones", whole_s, 0}, &profile->zones);
-    list_libraries(&(struct shortlist){out, "Libraries", samples->time_s.sum, 0}, profile);
+    list_libraries(&(struct shortlist){out, "Libraries", libraries_whole_s(profile), 0}, profile);
     struct shortlist functions = {out, "Functions", samples->time_s.sum, 0};
     for (size_t i = 0; i < samples->function_count; i++) {
         const struct function_row *function = &samples->functions[i];

@@ -67,6 +67,7 @@ enum sample_flag {
     SAMPLE_OTHER_THREAD = 1 << 0,
     SAMPLE_GAP = 1 << 1, /* callers are missing between this node and its parent, or above a root */
     SAMPLE_NO_LINE = 1 << 2, /* the table was filling up: `code` is the start of the function */
+    SAMPLE_QUEUED = 1 << 3,  /* with code 0: waits for a core whose place is not known */
 };
 
 /* A node of the sampled call tree, after its parent in the table. Its time is that of the samples

@@ -6,6 +6,7 @@
 #include "runtime/mpi/pending.h"
 #include "runtime/mpi/request.h"
 #include "runtime/python/exception.h"
+#include "runtime/sampler/sampling.h"
 
 /* Enough words for any of them, in C or Fortran; those that were not passed are never used. */
 #define ANY_WORDS WORDS(first, second, third, fourth)
@@ -23,6 +24,7 @@ static int pass_on(struct entry *entry, struct arguments given)
 static void finish(struct mpi_thread *c, enum mpi_call call)
 {
     if (c) {
+        sampling_close_call();
         call_returned(c);
         call_end_slowly(c, call, 0);
     }

@@ -10,18 +10,28 @@ enum {
     ROOTS_UNTIL = CALL_TREE_NODES,
 };
 
-static struct sample_record *nodes, *nowhere[2]; /* by whether it is the main thread's */
+static struct sample_record *nodes, *nowhere[2],
+    *queued[2]; /* by whether it is the main thread's */
 static uint16_t slots[CALL_TREE_SLOTS];
 static const struct call_tree tree = {TABLE_sample, sizeof *nodes, slots};
 
 bool sample_tree_begin(struct segment *segment)
 {
     nodes = SEGMENT_RECORDS(segment, sample);
-    nowhere[true] = SEGMENT_ADD(segment, sample);
-    nowhere[false] = SEGMENT_ADD(segment, sample);
-    if (nowhere[false])
-        nowhere[false]->flags = SAMPLE_OTHER_THREAD;
-    return nowhere[false];
+    struct sample_record *first = segment_add(segment, TABLE_sample, 4);
+    if (!first)
+        return false;
+    for (int main_thread = 0; main_thread < 2; main_thread++) {
+        uint16_t flags = main_thread ? 0 : SAMPLE_OTHER_THREAD;
+        (nowhere[main_thread] = first + !main_thread)->flags = flags;
+        (queued[main_thread] = first + 2 + !main_thread)->flags = flags | SAMPLE_QUEUED;
+    }
+    return true;
+}
+
+struct sample_record *sample_tree_queued(bool main_thread)
+{
+    return queued[main_thread];
 }
 
 struct sample_record *sample_tree_find(const struct sample_path *path, enum sample_fit *fit)

@@ -22,6 +22,9 @@ bool sample_tree_begin(struct segment *segment); /* false if there is no room fo
 /* PATH's node; never NULL. As the table fills, new paths lose their line, then their callers. */
 struct sample_record *sample_tree_find(const struct sample_path *path, enum sample_fit *fit);
 
+/* The node for waits for a core whose place is not known. */
+struct sample_record *sample_tree_queued(bool main_thread);
+
 #pragma GCC visibility pop
 
 #endif

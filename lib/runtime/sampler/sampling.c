@@ -4,9 +4,11 @@
 
 #include "common/sigsafe/clock.h"
 #include "rundir/records/mpi_calls.h"
+#include "runtime/core/in_call.h"
 #include "runtime/sampler/history.h"
 #include "runtime/sampler/sample_tree.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 struct sampling_record *sampling;
@@ -36,10 +38,12 @@ static struct sample_record *find_node(const struct sampler_thread *watched,
     return sample_tree_find(&path, fit);
 }
 
-static void charge(const struct sampler_thread *watched, struct sample_record *node, int64_t ns,
+static void charge(struct sampler_thread *watched, struct sample_record *node, int64_t ns,
                    bool blocked)
 {
     ADD(*(blocked ? &node->blocked_ns : &node->running_ns), ns);
+    if (node->call)
+        ADD(watched->time.in_mpi_ns, ns);
     history_add(watched, node, ns, blocked);
 }
 
@@ -78,67 +82,70 @@ static int64_t take_spent_ns(struct unsampled *time, int64_t *off_core_ns)
     return spent_ns;
 }
 
-/* How much of OFF_CORE_NS, which held these switches, went to preemption. Each sleep, with the wait
- * for a core at its end, is taken to last as long as those that could be timed alone. */
-static int64_t estimate_preempted_ns(struct unsampled *time, struct switches switches,
-                                     int64_t off_core_ns)
-{
-    enum { RECENT_SLEEPS = 256 };
-    if (switches.preemptions)
-        return off_core_ns - (time->sleeps ? time->sleep_ns / time->sleeps * switches.sleeps : 0);
-    time->sleep_ns += off_core_ns;
-    if ((time->sleeps += switches.sleeps) > RECENT_SLEEPS) {
-        time->sleep_ns /= 2;
-        time->sleeps /= 2;
-    }
-    return 0;
-}
-
-/* Threads are preempted at a kernel tick, which is where this sample is, so that wait is charged
- * here. If the thread has also slept, or may have yielded in MPI, the wait cannot be measured here,
- * and is left for the watcher to find. */
+/* A thread that only computed since its last sample was preempted about where this one is, so that
+ * wait is charged here. If it has also slept, or entered or left MPI, where it may yield, the wait
+ * cannot be measured here, and is left for the watcher to find. */
 static int64_t take_preempted_ns(struct sampler_thread *watched, int64_t off_core_ns)
 {
-    enum { NEGLIGIBLE_NS = MS / 10, MOST_ERROR_NS = 100 * MS };
+    enum { NEGLIGIBLE_NS = MS / 10 };
     struct unsampled *time = &watched->time;
-    uint64_t mpi_entered = watched_mpi_entered(watched);
-    bool entered_mpi = mpi_entered != time->mpi_entered;
-    time->mpi_entered = mpi_entered;
+    uint64_t mpi_mark = watched_mpi_mark(watched);
+    bool crossed_mpi = mpi_mark != time->mpi_mark;
+    time->mpi_mark = mpi_mark;
     if (off_core_ns <= NEGLIGIBLE_NS)
         return explain(time, &time->sampled, 0);
 
     struct switches now = proc_own_switches();
-    struct switches since = {now.sleeps - time->switches.sleeps,
-                             now.preemptions - time->switches.preemptions};
+    unsigned causes = (now.sleeps != time->switches.sleeps ? WAIT_ON_WAKING : 0) |
+                      (now.preemptions != time->switches.preemptions ? WAIT_PREEMPTED : 0);
     time->switches = now;
-    int64_t charged_ns =
-        explain(time, &time->sampled, since.sleeps || entered_mpi ? 0 : off_core_ns);
-    int64_t preempted_ns = since.sleeps && !entered_mpi
-                               ? estimate_preempted_ns(time, since, off_core_ns)
-                               : off_core_ns;
-    time->preempted_ns =
-        MAX(-MOST_ERROR_NS, MIN(time->preempted_ns + preempted_ns - charged_ns, MOST_ERROR_NS));
-    if (preempted_ns - charged_ns > NEGLIGIBLE_NS && since.preemptions && !entered_mpi)
+    if (!(causes & WAIT_ON_WAKING) && !crossed_mpi) {
+        /* What the watcher has found meanwhile may be this same wait. */
+        ADD(time->carried_ns, explain(time, &time->sampled, off_core_ns) - off_core_ns);
+        return off_core_ns;
+    }
+    time->causes |= time->latest_causes = causes;
+    if (causes & WAIT_PREEMPTED && !time->last_running->call)
         time->last_preempted = time->last_running;
-    return charged_ns;
+    return explain(time, &time->sampled, 0);
 }
 
-/* The watcher finds only the sum of all waits for a core. The part that came on waking is charged
- * to the call that slept, and the rest to where the thread was preempted, or else to NODE. */
-static void pay_carried(struct sampler_thread *watched, struct sample_record *node)
+/* MPI's wall time is measured, so what its calls have not been charged is known. */
+static int64_t owed_to_mpi_ns(const struct sampler_thread *watched)
+{
+    return MAX(
+        watched_mpi_ns(watched) - __atomic_load_n(&watched->time.in_mpi_ns, __ATOMIC_RELAXED), 0);
+}
+
+/* The watcher finds only the sum of all waits for a core. MPI has the first claim on them. */
+static int64_t take_carried_ns(struct sampler_thread *watched, bool for_mpi)
+{
+    int64_t ns = __atomic_exchange_n(&watched->time.carried_ns, 0, __ATOMIC_RELAXED);
+    int64_t mpi_ns = ns > 0 ? MIN(ns, owed_to_mpi_ns(watched)) : 0;
+    int64_t taken_ns = for_mpi ? mpi_ns : MAX(ns - mpi_ns, 0);
+    ADD(watched->time.carried_ns, ns - taken_ns);
+    return taken_ns;
+}
+
+static struct sample_record *unplaced(const struct sampler_thread *watched)
+{
+    return sample_tree_queued(watched->flags & STACK_MAIN_THREAD);
+}
+
+/* The rest came on waking, in the call that slept, or where the thread was preempted.
+ * If it could be either, it is charged to no function. */
+static void pay_carried(struct sampler_thread *watched)
 {
     struct unsampled *time = &watched->time;
-    int64_t ns = __atomic_exchange_n(&time->carried_ns, 0, __ATOMIC_RELAXED);
+    int64_t ns = take_carried_ns(watched, false);
     if (!ns)
         return;
-    int64_t preempted_ns = ns;
-    if (time->sleeps && time->last_blocked) {
-        preempted_ns = MAX(0, MIN(time->preempted_ns, ns));
-        time->preempted_ns -= preempted_ns;
-        charge(watched, time->last_blocked, ns - preempted_ns, false);
-    }
-    charge(watched, time->last_preempted ? time->last_preempted : node, preempted_ns, false);
-    time->last_preempted = NULL;
+    struct sample_record *node = time->last_preempted;
+    if (time->causes & WAIT_ON_WAKING)
+        node = time->causes & WAIT_PREEMPTED ? NULL : time->last_blocked;
+    charge(watched, node ? node : unplaced(watched), ns, false);
+    /* The watcher may yet find a wait of the latest gap. */
+    time->causes = time->latest_causes;
 }
 
 /* Samples weigh about the same: weighing each by the time since the last would favour the code that
@@ -188,7 +195,7 @@ static void pay_running(struct sampler_thread *watched, int64_t cpu_ns, int64_t 
 {
     struct unsampled *time = &watched->time;
     struct sample_record *node = time->last_running ? time->last_running : nowhere(watched);
-    pay_carried(watched, node);
+    pay_carried(watched);
     charge(watched, node, cpu_ns + queued_ns, false);
     if (!node->call && !(watched->flags & STACK_HELPER))
         ADD(sampling->work_cpu_ns, cpu_ns);
@@ -249,7 +256,7 @@ void sampling_begin(struct sampler_thread *watched, int32_t tid)
     /* A thread's first look at /proc costs more than starting it, and a new one has not queued. */
     time->queued_ns = time->sampled.cpu_ns > MS ? proc_thread_queued_ns(tid) : 0;
     time->switches = proc_own_switches();
-    time->sleep_ns = time->sleeps = time->preempted_ns = 0;
+    time->causes = time->latest_causes = 0;
     time->still_blocked = false;
     time->samples = 0;
     time->sleeps_at_review = time->switches.sleeps;
@@ -293,6 +300,12 @@ static void pay_end_of_sleep(struct sampler_thread *watched, int64_t last_look_n
     pay_blocked(watched, (time->owed_ns < off_core_ns ? time->owed_ns : off_core_ns) - doubtful_ns);
 }
 
+static void pay_mpi(struct sampler_thread *watched, struct sample_record *node)
+{
+    if (node->call) /* it may have returned since its stack was read */
+        charge(watched, node, take_carried_ns(watched, true), false);
+}
+
 bool sampling_look(struct sampler_thread *watched)
 {
     struct unsampled *time = &watched->time;
@@ -326,10 +339,8 @@ bool sampling_look(struct sampler_thread *watched)
         pay_blocked(watched, INT64_MAX);
     else if (was_blocked)
         pay_end_of_sleep(watched, last_look_ns, off_core_ns);
-    if (queued_ns && stacks_read_above_mpi(watched, &trail))
-        charge(watched, find_node(watched, &trail, &fit), queued_ns, false);
-    else
-        ADD(time->carried_ns, queued_ns);
+    if (ADD(time->carried_ns, queued_ns) + queued_ns > 0 && stacks_read_above_mpi(watched, &trail))
+        pay_mpi(watched, find_node(watched, &trail, &fit));
     /* Where every core has a rank, the launcher preempts each a little. That needs no closer look.
      */
     bool only_preempted = !was_blocked && !time->still_blocked &&
@@ -338,23 +349,61 @@ bool sampling_look(struct sampler_thread *watched)
     return !only_preempted;
 }
 
+/* The thread looks at itself, as the watcher would. */
+static void look_at_self(struct sampler_thread *watched, int64_t cpu_ns)
+{
+    struct unsampled *time = &watched->time;
+    time->owed_ns += advance(&time->looked, cpu_ns);
+    bool worth_asking = time->owed_ns > MS;
+    ADD(time->carried_ns, take_queued_ns(time, worth_asking ? proc_thread_queued_ns(watched->tid)
+                                                            : time->queued_ns + time->owed_ns));
+}
+
+static void close_call(void *argument)
+{
+    struct sampler_thread *watched = argument;
+    struct unsampled *time = &watched->time;
+    struct trail trail;
+    enum sample_fit fit;
+    int saved = errno;
+    recorder_inside++;
+    stacks_read_above_mpi(watched, &trail);
+    struct sample_record *node = find_node(watched, &trail, &fit), *before = time->last_blocked;
+    look_at_self(watched, clock_ns(CLOCK_THREAD_CPUTIME_ID));
+    time->last_blocked = node;
+    pay_blocked(watched, owed_to_mpi_ns(watched));
+    pay_mpi(watched, node);
+    time->last_blocked = before && before->call != node->call ? before : NULL;
+    time->still_blocked = false;
+    recorder_inside--;
+    errno = saved;
+}
+
+void sampling_close_call(void)
+{
+    struct sampler_thread *watched = watched_self();
+    if (!is_on() || !watched || !mpi_in_call() || !watched_claim(watched))
+        return;
+    recorder_on_own_stack(close_call, watched);
+    watched_release(watched);
+}
+
 /* A thread too brief for a tick is charged where the one before it last was. */
 void sampling_settle(struct sampler_thread *watched)
 {
     struct unsampled *time = &watched->time;
     if (!is_on())
         return;
-    int64_t off_core_ns, queued_ns = 0;
+    int64_t off_core_ns;
     take_spent_ns(time, &off_core_ns);
     int64_t cpu_ns = time->unpaid_ns > 0 ? time->unpaid_ns : 0;
     time->unpaid_ns -= cpu_ns;
     if (!(watched->flags & STACK_HELPER)) {
-        time->owed_ns += advance(&time->looked, time->sampled.cpu_ns);
-        bool worth_asking = time->owed_ns > MS;
-        queued_ns = take_queued_ns(time, worth_asking ? proc_thread_queued_ns(watched->tid)
-                                                      : time->queued_ns + time->owed_ns);
+        look_at_self(watched, time->sampled.cpu_ns);
         time->last_blocked = time->last_blocked ? time->last_blocked : nowhere(watched);
         pay_blocked(watched, INT64_MAX);
     }
-    pay_running(watched, cpu_ns, queued_ns);
+    pay_running(watched, cpu_ns, 0);
+    int64_t left_ns = __atomic_exchange_n(&time->carried_ns, 0, __ATOMIC_RELAXED);
+    charge(watched, unplaced(watched), MAX(left_ns, 0), false);
 }

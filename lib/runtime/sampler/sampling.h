@@ -19,6 +19,10 @@ extern struct sampling_pace {
 /* This thread's timer has interrupted it at CONTEXT. */
 void sampling_tick(const ucontext_t *context);
 
+/* This thread's MPI call, which it will not make again, is about to return. Its waits are charged
+ * to it now, whether or not the watcher caught it there. This keeps errno. */
+void sampling_close_call(void);
+
 /* The rest need watched_claim. The thread itself begins and settles, and the watcher looks. */
 void sampling_begin(struct sampler_thread *watched, int32_t tid);
 bool sampling_look(struct sampler_thread *watched); /* true if the next look should come soon */

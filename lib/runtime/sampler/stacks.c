@@ -59,10 +59,22 @@ static const struct mpi_in_call *mpi_state_of(const struct sampler_thread *watch
                : NULL;
 }
 
-uint64_t watched_mpi_entered(const struct sampler_thread *watched)
+uint64_t watched_mpi_mark(const struct sampler_thread *watched)
 {
     const struct mpi_in_call *in = (void *)watched->thread->mpi;
-    return in && in->activity ? in->activity->entered : 0;
+    return in && in->activity ? in->activity->entered + !in->activity->current.call : 0;
+}
+
+int64_t watched_mpi_ns(const struct sampler_thread *watched)
+{
+    const struct mpi_in_call *in = (void *)__atomic_load_n(&watched->thread->mpi, __ATOMIC_ACQUIRE);
+    if (!in || !in->activity)
+        return 0;
+    struct instant start = recorder_segment->rank.start;
+    uint64_t ticks = in->activity->ticks, entered = in->activity->entered, now = clock_ticks();
+    ticks += in->activity->current.call && now > entered ? now - entered : 0;
+    double share = now > start.ticks ? (double)ticks / (double)(now - start.ticks) : 0;
+    return (int64_t)(share * (double)(clock_ns(CLOCK_MONOTONIC) - start.monotonic_ns));
 }
 
 struct operation watched_mpi_call(const struct sampler_thread *watched)

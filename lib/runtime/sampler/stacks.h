@@ -16,6 +16,9 @@
 
 enum { MS = 1000000 }; /* in nanoseconds */
 
+/* Why a thread waited for a core. */
+enum wait_cause { WAIT_ON_WAKING = 1, WAIT_PREEMPTED = 2 };
+
 /* A thread's time that is in no sample yet. See sampling.c. */
 struct unsampled {
     int64_t unpaid_ns;    /* CPU time that later samples make up for; may be below 0 */
@@ -32,14 +35,12 @@ struct unsampled {
         int64_t wall_ns, cpu_ns, explained_ns;
     } sampled, looked;
     struct switches switches;
-    uint64_t mpi_entered;
+    uint64_t mpi_mark;
     int64_t queued_ns;
 
-    /* Totals of recent gaps between samples in which it slept and was not preempted. */
-    int64_t sleep_ns, sleeps;
-    /* An estimate of the preempted time that is not charged yet. Its errors go both ways, and
-     * cancel. */
-    int64_t preempted_ns;
+    int64_t in_mpi_ns; /* all that was charged to MPI calls */
+    /* Of the waits that may be in carried_ns, and of those in the latest gap between samples. */
+    unsigned causes, latest_causes;
 };
 
 struct sampler_thread {
@@ -86,8 +87,10 @@ void watched_set_timer(struct sampler_thread *watched);
 /* Its CPU clock, or -1 if it has vanished without our hearing of it. */
 int64_t watched_cpu_ns(const struct sampler_thread *watched);
 
-/* When it last began an MPI call; 0 if never. */
-uint64_t watched_mpi_entered(const struct sampler_thread *watched);
+/* A number that changes whenever it enters or leaves an MPI call. */
+uint64_t watched_mpi_mark(const struct sampler_thread *watched);
+/* Its wall time in MPI so far, a call in progress included. */
+int64_t watched_mpi_ns(const struct sampler_thread *watched);
 /* The thread's MPI call in progress, whose `call` is 0 if there is none. */
 struct operation watched_mpi_call(const struct sampler_thread *watched);
 
