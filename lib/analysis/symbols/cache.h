@@ -98,6 +98,8 @@ struct recent_binary {
 struct symbols {
     struct recent_binary recent[RECENT_BINARIES];
     struct map strings, binaries, sources, python_sites;
+    char *run_folder;       /* or NULL */
+    struct json_t *scripts; /* the run's copies, once one has been wanted */
     struct binary *nowhere;
     struct elf_file **offered;
     size_t offered_count;

@@ -3,11 +3,14 @@
 #include "analysis/symbols/elf_file.h"
 #include "common/memory.h"
 
+#include <jansson.h>
+
 struct symbols *symbols_open(const char *run_folder)
 {
     struct symbols *symbols = xcalloc(1, sizeof *symbols);
     symbols->nowhere = symbols_binary(symbols, NULL, NULL, 0);
     symbols->nowhere->is_opened = true;
+    symbols->run_folder = run_folder ? xstrdup(run_folder) : NULL;
     if (run_folder)
         store_load(symbols, run_folder);
     return symbols;
@@ -30,5 +33,7 @@ void symbols_close(struct symbols *symbols)
     map_clear(&symbols->python_sites);
     sources_clear(symbols);
     map_clear(&symbols->strings);
+    json_decref(symbols->scripts);
+    free(symbols->run_folder);
     free(symbols);
 }

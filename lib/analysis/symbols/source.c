@@ -7,6 +7,7 @@
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "rundir/status/scripts.h"
 
 #include <sys/stat.h>
 
@@ -61,6 +62,25 @@ static int64_t built_unix_ns(struct symbols *symbols, struct binary *binary)
     return ran && ran < written ? ran : written;
 }
 
+static void split_lines(struct source *source)
+{
+    char *cursor = source->text;
+    for (char *line; (line = text_next_line(&cursor));)
+        *APPEND(source->lines, source->line_count) = line;
+}
+
+static bool read_copy(struct symbols *symbols, struct source *source)
+{
+    if (!symbols->scripts && symbols->run_folder)
+        symbols->scripts = scripts_load(symbols->run_folder);
+    const char *text = json_string_value(json_object_get(symbols->scripts, source->path));
+    if (text) {
+        source->text = xstrdup(text);
+        split_lines(source);
+    }
+    return text;
+}
+
 static void read_source(struct symbols *symbols, struct source *source, const struct frame *frame)
 {
     struct stat info;
@@ -68,12 +88,12 @@ static void read_source(struct symbols *symbols, struct source *source, const st
     struct binary *binary = binary_of_frame(symbols, frame);
     int64_t built_ns = binary ? built_unix_ns(symbols, binary) : 0;
     source->is_read = true;
+    if (frame->python && read_copy(symbols, source))
+        return;
     if (!built_ns || stat(source->path, &info) < 0 || !S_ISREG(info.st_mode) ||
         !(source->text = file_read_text(source->path, LARGEST_SOURCE, &ignored)))
         return;
-    char *cursor = source->text;
-    for (char *line; (line = text_next_line(&cursor));)
-        *APPEND(source->lines, source->line_count) = line;
+    split_lines(source);
 
     if ((int64_t)info.st_mtim.tv_sec * 1000000000 + info.st_mtim.tv_nsec <= built_ns)
         return;

@@ -47,6 +47,9 @@ struct node {
     int32_t allocated_nodes; /* by Slurm, or -1 */
     int32_t neighbours;      /* this job's agents on this node, with this one */
 
+    struct json_t *scripts; /* those that have been copied, or NULL */
+    uint32_t python_lines_seen;
+
     char *profile_part; /* NULL until the first save */
     bool unsaved;       /* something has happened that the next save must not miss */
 
@@ -91,6 +94,9 @@ void node_excuse_silence(const struct node *node, double more_s);
 void node_print(const struct node *node, const char *text);
 void node_say(const struct node *node, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* scripts.c */
+void node_keep_scripts(struct node *node);
 
 /* save.c */
 void node_open_folder(struct node *node);

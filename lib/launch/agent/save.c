@@ -138,5 +138,6 @@ void node_save(struct node *node, bool durably)
         node_say(node, "the profile cannot be saved: %s", folder_trouble.text);
     node->warned |= !saved;
     node->unsaved = false;
+    node_keep_scripts(node);
     free(segments);
 }

@@ -117,6 +117,7 @@ void node_watch(struct node *node)
     double allowed_s = pace_heartbeat_s(node_agents_in_job(node), node->settings.hang_timeout_s);
     if (!node->published_at || now - node->published_at > allowed_s - period_s / 2)
         node_publish(node);
+    node_keep_scripts(node);
     struct beat_node *beat = node_describe(node);
     if (!node->stop.cause) {
         node_tell_of_exception(node);

@@ -9,6 +9,7 @@ const struct run_file run_files[] = {
     {RUNFILE_ORIGIN, "node agent", ATTEMPT | MARK},
     {RUNFILE_SHARED, "node agent", 0},
     {RUNFILE_LIVE, "node agent", ATTEMPT | MARK},
+    {RUNFILE_SCRIPTS, "node agent", ATTEMPT | PRIVATE},
     {RUNFILE_BACKTRACE "#", "runtime", ATTEMPT | PRIVATE | MARK},
     {RUNFILE_BACKTRACE "#.#", "runtime", ATTEMPT | PRIVATE | MARK},
     {RUNFILE_CRASHED, "runtime", ATTEMPT},

@@ -27,6 +27,7 @@
 #define RUNFILE_SHARED ".shared"
 #define RUNFILE_LIVE ".live"
 #define RUNFILE_CRASHED ".crashed"
+#define RUNFILE_SCRIPTS "scripts.json"
 #define RUNFILE_OUTPUT "output.log"
 #define RUNFILE_EXIT_STATUS "exit-status"
 

@@ -66,13 +66,28 @@ test_samples_outlive_a_sigkill_and_an_edit() {
     assert_matches "$(merge-profiles --show lines --all out 2>&1)" "$(line_of ways.py spin) +i \* i"
 }
 
-test_a_script_edited_before_it_is_collected_keeps_its_lines_and_shows_no_wrong_text() {
+test_a_script_edited_before_it_is_collected_is_shown_as_it_ran() {
     way crash --no-collect
     sed -i '1i edited = True' ways.py
     touch -d '1 minute' ways.py
+    assert_matches "$(collect-job out 2>&1)" '> +[0-9]+ \| +return ctypes.string_at'
+
+    rm out/2*/{scripts.json,symbols.txt}
     run collect-job out
     assert_verdict "$(line_of ways.py crash)"
     assert_lacks "$OUT$ERR" 'step, name, ratio'
+}
+
+test_a_script_is_copied_while_it_runs() {
+    cp "$PROGRAMS/ways.py" .
+    profile-ranks --launcher none "$PYTHON" ways.py lock 2>log &
+    await_stack "Python lock.*$(line_of ways.py lock)" out
+    assertTrue 'wait_until 60 compgen -G "out/2*/scripts.json"'
+    rm ways.py
+    kill $!
+    wait $!
+    assert_has "$(cat out/2*/symbols.txt)" 'held.acquire()  # @lock'
+    assert_json "$(cat out/2*/scripts.json)" ".version == 1 and (.scripts | keys) == [\"$PWD/ways.py\"]"
 }
 
 test_a_virtual_environment() {
@@ -87,6 +102,12 @@ test_a_virtual_environment() {
 test_a_reused_address_gives_no_old_line() {
     run profile-ranks --launcher none "$PYTHON" "$PROGRAMS/ways.py" generate 5000
     assert_verdict 'last.py:3'
+}
+
+test_the_first_format_of_copied_scripts_is_read() {
+    run profile-ranks --launcher none --no-collect "$PYTHON" "$PROGRAMS/ways.py" generate 0
+    cp "$ROOT/tests/data/scripts_v1.json" "$(echo out/2*/)scripts.json"
+    assert_has "$(collect-job out 2>&1)" '# as it ran'
 }
 
 test_pause_ranks_attaches() {
