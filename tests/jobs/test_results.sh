@@ -135,7 +135,7 @@ test_bad_results_are_refused_before_the_queue() {
         assert_refused 'job.yaml:3' "$words" <<<$'command: env\nresults:\n  '"$rule"
     done <<'END'
 a: 'x = (\S+'~a ( is never closed
-a: 'x = \S+'~needs ( ) round the value
+a: 'x = \S+'~needs ( ) around the value
 a: '(x) = (\S+)'~has 2 ( ) groups
 a: 'x.*?(\d+)'~lazy repeats
 a: '((a{99}){99}){99}'~bad pattern

@@ -161,7 +161,7 @@ test_misuse_is_refused_before_anything_starts() {
 --run a/b act|letters, digits
 --trap-fpe=underflow act|invalid, zero, overflow
 --hang-timeout soon act|needs a number
-mpirun -n 2 act|mpirun goes first
+mpirun -n 2 act|mpirun must come first
 END
     run profile-ranks -n 2 ./absent
     assert_status 127
