@@ -35,6 +35,14 @@ test_dbx_breakpoints_work_and_an_error_drops_nothing() {
     assertEquals "1 0 41 6" "$(sed -n 's/^\$[0-9]* = //p' out/latest/0.gdb.log | paste -sd ' ')"
 }
 
+test_a_crash_after_a_breakpoint_is_reported_in_full() {
+    printf '%s\n' "break main" run >control
+    run debug-ranks --ranks 1 -x control act crash 1
+    assert_status 139
+    assert_has "$ERR" "SIGSEGV writing address 0x0 (rank 1"
+    assert_has "$ERR" "doubled = 42"
+}
+
 test_our_control_files_do_what_they_say() {
     run debug-ranks --no-collect --ranks 0 -x breakpoint solver nsteps=3 plot_int=-1
     assert_status 0

@@ -24,7 +24,8 @@ define rankwise-tell-status
 end
 
 # Sets $rankwise_signal, and $rankwise_fault if that is SIGILL, ABRT, BUS, FPE, SEGV or SYS.
+# Without the + 0 the variable would stay tied to $_siginfo, and keep the first signal for ever.
 define rankwise-read-signal
-  set $rankwise_signal = $_siginfo.si_signo
+  set $rankwise_signal = $_siginfo.si_signo + 0
   set $rankwise_fault = $rankwise_signal < 32 && (0x800009d0 >> $rankwise_signal & 1)
 end
