@@ -198,7 +198,7 @@ test_long_values_are_cut_where_they_agree() {
 1 1 1 $long/fine/$long/wing-a.msh
 END
     assert_matches "$OUT" 'coarse.*wing-a.msh +ok.*coarse.*wing-b.msh +ok.*fine'
-    assert_matches "$(<out/s/report.html)" '<td class=t>[^<]*coarse[^<]*wing-b.msh<'
+    assert_matches "$(<out/s/report.html)" '>[^<]*coarse[^<]*wing-b.msh<'
     assert_has "$(column mesh)" "$long/fine/$long/wing-a.msh"
     made_up_sweep <<<"1 1 1 $long --password=0123456789abcdefghijk-hunter1"$'\n'"1 1 1 $long --password=0123456789abcdefghijk-hunter2"
     assert_lacks "$(<out/s/report.html)" hunter

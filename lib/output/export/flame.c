@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROW_HEIGHT = 18, TOP = 44, MOST_BOXES = 2500, LONGEST_NAME = 120 };
+enum { ROW_HEIGHT = 18, HEADING_HEIGHT = 44, MOST_BOXES = 2500, LONGEST_NAME = 120 };
 
 static const char style[] =
     "<style>.flame{font:12px sans-serif}.flame text{fill:#1a1a1a;pointer-events:none}"
-    ".flame svg{cursor:pointer}.flame svg rect{width:100%;height:17px;stroke:#fff;stroke-width:1}"
+    ".flame svg{cursor:pointer}.flame svg rect{width:100%;height:17px;stroke:var(--paper,#fff)}"
     ".flame svg:hover rect{stroke:#000}</style>\n";
 
 /* A click spreads a box over the whole width; a click on one above it goes back. */
@@ -45,31 +45,17 @@ static const struct {
 struct box {
     const char *name;
     enum tint tint;
-    uint32_t row;
+    uint32_t y;
     double left_s;
     const struct spread *time_s;
 };
-
-static void put_ascii(FILE *out, const char *name, size_t most)
-{
-    size_t length = strnlen(name, most);
-    char *cut = xstrndup(name, length);
-    /* One stray byte would make a browser refuse the whole file. */
-    for (char *c = cut; *c; c++)
-        if (*c < ' ' || *c > '~')
-            *c = '?';
-    text_put_html(out, cut);
-    fputs(name[length] ? "..." : "", out);
-    free(cut);
-}
 
 static void put_box(FILE *out, flame_text_writer *put_text, const struct box *box, double whole_s,
                     struct figure (*unit)(double))
 {
     const struct spread *time_s = box->time_s;
-    fprintf(out, "<svg x=\"%.5f%%\" y=\"%u\" width=\"%.5f%%\" height=\"%d\"><title>",
-            100 * box->left_s / whole_s, TOP + box->row * ROW_HEIGHT, 100 * time_s->sum / whole_s,
-            ROW_HEIGHT);
+    fprintf(out, "<svg x=\"%.7g%%\" y=\"%u\" width=\"%.5g%%\" height=\"%d\"><title>",
+            100 * box->left_s / whole_s, box->y, 100 * time_s->sum / whole_s, ROW_HEIGHT);
     put_text(out, box->name, LONGEST_NAME);
     fprintf(out, "\n%s: %s a rank", text_share(time_s->sum, whole_s).text, unit(time_s->avg).text);
     if (time_s->max > 0)
@@ -114,12 +100,24 @@ static void put_heading(FILE *out, flame_text_writer *put_text, const struct pro
             x);
 }
 
-static void write_tree(FILE *out, const struct profile *profile, const struct samples *samples,
-                       flame_text_writer *put_text, struct figure (*unit)(double))
+static void put_legend(FILE *out, unsigned tints_used)
+{
+    fputs("<p class=legend>", out);
+    for (size_t i = 0; i < COUNT_OF(tints); i++)
+        if (tints_used >> i & 1)
+            fprintf(out, "<span><i style='color:hsl(%d,%d%%,70%%)'></i>%s</span>", tints[i].hue,
+                    tints[i].saturation, tints[i].meaning);
+    fputs("</p>", out);
+}
+
+/* HEADED is the profile whose heading goes above the boxes, or NULL. Gives a bit for each tint. */
+static unsigned write_tree(FILE *out, const struct profile *headed, const struct samples *samples,
+                           flame_text_writer *put_text, struct figure (*unit)(double))
 {
     const struct tree_entry *end = samples->tree + samples->tree_count;
     double least_s = profile_tree_least_total(samples, MOST_BOXES), whole_s = samples->time_s.sum;
-    uint32_t rows = 1;
+    uint32_t rows = 1, top = headed ? HEADING_HEIGHT : 0;
+    unsigned tints_used = 0;
     for (const struct tree_entry *entry = samples->tree; entry < end; entry++)
         if (entry->total_s.sum >= least_s && entry->depth + 2 > rows)
             rows = entry->depth + 2;
@@ -127,9 +125,10 @@ static void write_tree(FILE *out, const struct profile *profile, const struct sa
     fprintf(out,
             "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"flame\" width=\"100%%\" "
             "height=\"%u\">\n%s",
-            TOP + rows * ROW_HEIGHT + 4, style);
-    put_heading(out, put_text, profile);
-    put_box(out, put_text, &(struct box){"all", LIBRARY, 0, 0, &samples->time_s}, whole_s, unit);
+            top + rows * ROW_HEIGHT, style);
+    if (headed)
+        put_heading(out, put_text, headed);
+    put_box(out, put_text, &(struct box){"all", LIBRARY, top, 0, &samples->time_s}, whole_s, unit);
     double *next_s = xcalloc(rows, sizeof *next_s); /* where each depth's next box begins */
     for (const struct tree_entry *entry = samples->tree; entry < end; entry++) {
         if (entry->total_s.sum < least_s)
@@ -137,29 +136,29 @@ static void write_tree(FILE *out, const struct profile *profile, const struct sa
         const struct function_row *function = &samples->functions[entry->function];
         double left_s = next_s[entry->depth + 1] = next_s[entry->depth];
         next_s[entry->depth] += entry->total_s.sum;
-        put_box(out, put_text,
-                &(struct box){function->name, tint_of(function, entry), entry->depth + 1, left_s,
-                              &entry->total_s},
-                whole_s, unit);
+        struct box box = {function->name, tint_of(function, entry),
+                          top + (entry->depth + 1) * ROW_HEIGHT, left_s, &entry->total_s};
+        put_box(out, put_text, &box, whole_s, unit);
+        tints_used |= 1U << box.tint;
     }
     free(next_s);
     fprintf(out, "%s</svg>\n", script);
+    return tints_used;
 }
 
-void flame_write_svg(FILE *out, const struct profile *profile, flame_text_writer *put_text)
+void flame_write_figure(FILE *out, const struct samples *tree, struct figure (*unit)(double),
+                        flame_text_writer *put_text)
 {
-    write_tree(out, profile, &profile->samples, put_text, text_seconds);
-}
-
-void flame_write_bytes(FILE *out, const struct profile *profile, const struct samples *tree,
-                       flame_text_writer *put_text)
-{
-    write_tree(out, profile, tree, put_text, text_bytes);
+    fputs("<figure><div class=tall>", out);
+    unsigned tints_used = write_tree(out, NULL, tree, put_text, unit);
+    fputs("</div>", out);
+    put_legend(out, tints_used);
+    fputs("</figure>\n", out);
 }
 
 int export_flame(FILE *out, const struct export_source *source, struct error *err)
 {
     (void)err;
-    flame_write_svg(out, source->profile, put_ascii);
+    write_tree(out, source->profile, &source->profile->samples, text_put_html_within, text_seconds);
     return 0;
 }

@@ -4,8 +4,13 @@
 #include "output/report/html.h"
 
 #include <math.h>
+#include <sys/param.h>
 
-enum { LEFT = 66, RIGHT = 24, TOP = 10, BOTTOM = 42, TICKS = 5, MOST_DOUBLINGS = 8 };
+enum { TICKS = 5, MOST_DOUBLINGS = 8, MOST_IN_KEY = 32 };
+enum { NARROWEST_AXIS = 36 }; /* in characters, on a phone */
+
+/* Shapes go in here, and are stretched with the plot. */
+static const char BEGIN_SHAPES[] = "<svg viewBox='0 0 100 100' preserveAspectRatio=none>\n";
 
 static double fraction(const struct chart_axis *axis, double value)
 {
@@ -16,14 +21,14 @@ static double fraction(const struct chart_axis *axis, double value)
     return (value - axis->min) / (axis->max - axis->min);
 }
 
-double chart_x(const struct chart *chart, double value)
+static double chart_x(const struct chart *chart, double value)
 {
-    return LEFT + fraction(&chart->x, value) * (chart->width - LEFT - RIGHT);
+    return 100 * fraction(&chart->x, value);
 }
 
-double chart_y(const struct chart *chart, double value)
+static double chart_y(const struct chart *chart, double value)
 {
-    return chart->height - BOTTOM - fraction(&chart->y, value) * (chart->height - TOP - BOTTOM);
+    return 100 - 100 * fraction(&chart->y, value);
 }
 
 /* 1, 2 or 5 times a power of ten, of the unit that the labels will be in. */
@@ -59,21 +64,39 @@ static double tick(const struct chart_axis *axis, double step, int index)
     return is_inside && index <= 3 * MOST_DOUBLINGS ? at : NAN;
 }
 
+/* Names that would run into each other give way to numbers, and a key below the chart. */
+static bool needs_key(const struct chart_axis *axis)
+{
+    for (size_t i = 0; axis->names && (double)i <= axis->max; i++)
+        if ((double)(strlen(axis->names[i]) + 1) * (axis->max + 1) > NARROWEST_AXIS)
+            return true;
+    return false;
+}
+
+static struct figure figure_at(const struct chart_axis *axis, double value, int digits)
+{
+    struct figure label;
+    if (axis->names)
+        snprintf(label.text, sizeof label.text, "(%.0f)", value + 1);
+    else if (axis->fitted)
+        snprintf(label.text, sizeof label.text, "%.*g", digits, value);
+    else if (value != 0 && axis->unit == AXIS_SECONDS)
+        label = text_seconds(value);
+    else if (value != 0 && axis->unit == AXIS_BYTES)
+        label = text_bytes(value);
+    else if (axis->unit == AXIS_PERCENT)
+        snprintf(label.text, sizeof label.text, "%.0f%%", 100 * value);
+    else
+        snprintf(label.text, sizeof label.text, fabs(value) < 100 ? "%.3g" : "%.0f", value);
+    return label;
+}
+
 static void put_label(FILE *out, const struct chart_axis *axis, double value, int digits)
 {
     if (axis->names)
-        html_text(out, axis->names[(size_t)value],
-                  (size_t)(64 / fmin(axis->max + 1, MOST_DOUBLINGS)));
-    else if (axis->fitted)
-        fprintf(out, "%.*g", digits, value);
-    else if (value != 0 && axis->unit == AXIS_SECONDS)
-        fputs(text_seconds(value).text, out);
-    else if (value != 0 && axis->unit == AXIS_BYTES)
-        fputs(text_bytes(value).text, out);
-    else if (axis->unit == AXIS_PERCENT)
-        fprintf(out, "%.0f%%", 100 * value);
+        html_text(out, axis->names[(size_t)value], HTML_LONGEST_NAME);
     else
-        fprintf(out, fabs(value) < 100 ? "%.3g" : "%.0f", value);
+        fputs(figure_at(axis, value, digits).text, out);
 }
 
 /* Enough to tell one tick from the next. */
@@ -107,33 +130,73 @@ static double settle(struct chart_axis *axis, bool is_y)
     return step;
 }
 
+/* Gives the length of its longest label. */
+static size_t measure_labels(const struct chart_axis *axis, double step, size_t *count)
+{
+    size_t longest = 0;
+    double at;
+    for (*count = 0; !isnan(at = tick(axis, step, (int)*count)); ++*count)
+        longest = MAX(longest, strlen(figure_at(axis, at, digits_for(axis, step)).text));
+    return longest;
+}
+
+/* On a narrow screen, those of the class `spare` are left out. */
+static void put_x_labels(const struct chart *chart, double step)
+{
+    const struct chart_axis *axis = &chart->x;
+    bool is_named = axis->names && !needs_key(axis);
+    size_t count, longest = measure_labels(axis, step, &count);
+    size_t each = is_named ? 1 : (longest + 1) * count / NARROWEST_AXIS + 1;
+    for (size_t i = 0; i < count; i++) {
+        double at = tick(axis, step, (int)i);
+        fprintf(chart->out, "<text%s x=%.4g%% y=100%% dy=18>", i % each ? " class=spare" : "",
+                chart_x(chart, at));
+        if (is_named)
+            put_label(chart->out, axis, at, 0);
+        else
+            fputs(figure_at(axis, at, digits_for(axis, step)).text, chart->out);
+        fputs("</text>\n", chart->out);
+    }
+}
+
 void chart_begin(struct chart *chart, const char *title)
 {
-    double x_step = settle(&chart->x, false), y_step = settle(&chart->y, true), at;
+    double x_step = settle(&chart->x, false), y_step = settle(&chart->y, true);
+    size_t count, longest = measure_labels(&chart->y, y_step, &count);
     FILE *out = chart->out;
     fputs("<figure><figcaption>", out);
     html_text(out, title, HTML_LONGEST_NAME);
-    fprintf(out, "</figcaption><svg class=chart viewBox='0 0 %d %d'>\n", chart->width,
-            chart->height);
-    for (int i = 0; !isnan(at = tick(&chart->y, y_step, i)); i++) {
-        fprintf(out, "<path class=grid d='M%d %.1fH%d'/><text class=y x=%d y=%.1f>", LEFT,
-                chart_y(chart, at), chart->width - RIGHT, LEFT - 8, chart_y(chart, at) + 4);
-        put_label(out, &chart->y, at, digits_for(&chart->y, y_step));
-        fputs("</text>\n", out);
+    fprintf(out, "</figcaption><svg class=chart style=--label:%zuch>\n", longest);
+    for (size_t i = 0; i < count; i++) {
+        double at = tick(&chart->y, y_step, (int)i), y = chart_y(chart, at);
+        fprintf(out, "<line x2=100%% y1=%.1f%% y2=%.1f%% /><text class=y x=-8 y=%.1f%%>%s</text>\n",
+                y, y, y, figure_at(&chart->y, at, digits_for(&chart->y, y_step)).text);
     }
-    for (int i = 0; !isnan(at = tick(&chart->x, x_step, i)); i++) {
-        fprintf(out, "<text x=%.1f y=%d>", chart_x(chart, at), chart->height - BOTTOM + 18);
-        put_label(out, &chart->x, at, digits_for(&chart->x, x_step));
-        fputs("</text>\n", out);
+    put_x_labels(chart, x_step);
+    fputs(BEGIN_SHAPES, out);
+}
+
+static void put_key(FILE *out, const struct chart_axis *axis)
+{
+    size_t count = (size_t)axis->max + 1;
+    fputs("<p class=legend>", out);
+    for (size_t i = 0; i < count && i < MOST_IN_KEY; i++) {
+        fprintf(out, "<span><b>(%zu)</b> ", i + 1);
+        put_label(out, axis, (double)i, 0);
+        fputs("</span>", out);
     }
-    fprintf(out, "<text x=%d y=%d>", (LEFT + chart->width - RIGHT) / 2, chart->height - 5);
-    html_text(out, chart->x.title, HTML_LONGEST_NAME);
-    fputs("</text>\n", out);
+    fputs(count > MOST_IN_KEY ? "<span>The others follow in the table's order.</span></p>" : "</p>",
+          out);
 }
 
 void chart_end(const struct chart *chart)
 {
-    fputs("</svg></figure>\n", chart->out);
+    fputs("</svg></svg><p class=axis>", chart->out);
+    html_text(chart->out, chart->x.title, HTML_LONGEST_NAME);
+    fputs("</p>", chart->out);
+    if (needs_key(&chart->x))
+        put_key(chart->out, &chart->x);
+    fputs("</figure>\n", chart->out);
 }
 
 void chart_line(const struct chart *chart, const struct chart_point *points, size_t count,
@@ -145,6 +208,17 @@ void chart_line(const struct chart *chart, const struct chart_point *points, siz
     fputs("'/>\n", chart->out);
 }
 
+void chart_column(const struct chart *chart, double left, double right, const double *heights,
+                  const char *const *styles, size_t count)
+{
+    double below = 0;
+    for (size_t i = 0; i < count; below += heights[i++])
+        if (heights[i] > 0)
+            fprintf(chart->out, "<path class=%s d='M%.2f %.1fH%.2fV%.1fH%.2f'/>", styles[i],
+                    chart_x(chart, left), chart_y(chart, below), chart_x(chart, right),
+                    chart_y(chart, below + heights[i]), chart_x(chart, left));
+}
+
 void chart_span(const struct chart *chart, double x, double low, double high, const char *style)
 {
     chart_line(chart, (struct chart_point[]){{x, low}, {x, high}}, 2, style);
@@ -154,12 +228,14 @@ void chart_dots(const struct chart *chart, const struct chart_point *points, siz
                 const char *style)
 {
     enum { DIGITS = 6 };
+    fputs("</svg>", chart->out); /* among the shapes, they would not stay round */
     for (size_t i = 0; i < count; i++) {
-        fprintf(chart->out, "<circle class='%s' r=4 cx=%.1f cy=%.1f><title>", style,
+        fprintf(chart->out, "<circle class='%s' r=4 cx=%.1f%% cy=%.1f%%><title>", style,
                 chart_x(chart, points[i].x), chart_y(chart, points[i].y));
         put_label(chart->out, &chart->x, points[i].x, DIGITS);
         fputs(": ", chart->out);
         put_label(chart->out, &chart->y, points[i].y, DIGITS);
         fputs("</title></circle>\n", chart->out);
     }
+    fputs(BEGIN_SHAPES, chart->out);
 }

@@ -1,4 +1,5 @@
-/* chart.h: axes and lines, as inline SVG. */
+/* chart.h: axes and lines, as inline SVG. Positions are percentages of the plot, so that report.css
+ * chooses its size, and text is as large on a phone as anywhere. */
 #ifndef RANKWISE_OUTPUT_REPORT_CHART_H
 #define RANKWISE_OUTPUT_REPORT_CHART_H
 
@@ -20,7 +21,6 @@ struct chart_axis {
 
 struct chart {
     FILE *out;
-    int width, height;
     struct chart_axis x, y;
 };
 
@@ -32,15 +32,14 @@ struct chart_point {
 void chart_begin(struct chart *chart, const char *title);
 void chart_end(const struct chart *chart);
 
-/* From values to positions in the picture. */
-double chart_x(const struct chart *chart, double value);
-double chart_y(const struct chart *chart, double value);
-
 /* STYLE is a class in report.css. */
 void chart_line(const struct chart *chart, const struct chart_point *points, size_t count,
                 const char *style);
 /* A vertical line at X. */
 void chart_span(const struct chart *chart, double x, double low, double high, const char *style);
+/* The COUNT HEIGHTS on top of each other, from x = LEFT to RIGHT, each in one of the STYLES. */
+void chart_column(const struct chart *chart, double left, double right, const double *heights,
+                  const char *const *styles, size_t count);
 /* A dot on each point, which shows its values when pointed at. */
 void chart_dots(const struct chart *chart, const struct chart_point *points, size_t count,
                 const char *style);

@@ -39,10 +39,10 @@ static void put_flame(FILE *out, const struct profile *profile)
 {
     if (!profile->samples.tree_count)
         return;
-    html_section(out, "flame", "Flame graph", NULL);
-    fputs("<div class=tall>", out);
-    flame_write_svg(out, profile, html_text);
-    fputs("</div>", out);
+    html_section(
+        out, "flame", "Flame graph",
+        "A function's width is its share of the time, and those that it calls lie below it.");
+    flame_write_figure(out, &profile->samples, text_seconds, html_text);
     html_end_section(out);
 }
 

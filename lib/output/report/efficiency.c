@@ -41,8 +41,6 @@ void section_efficiency(FILE *out, const struct profile *profile)
 static void put_period(const struct chart *chart, const struct period_row *row)
 {
     FILE *out = chart->out;
-    double left = chart_x(chart, row->start_s), width = chart_x(chart, row->end_s) - left,
-           below = 0;
     fprintf(out, "<g class=period data-from='%s' data-until='%s'>", text_seconds(row->start_s).text,
             text_seconds(row->end_s).text);
     fputs("<title>", out);
@@ -51,12 +49,7 @@ static void put_period(const struct chart *chart, const struct period_row *row)
         html_text(out, row->functions[i].name, HTML_LONGEST_NAME);
     }
     fputs("</title>", out);
-    for (int i = 0; i < DOING_COUNT; below += row->shares[i++]) {
-        double top = chart_y(chart, below + row->shares[i]);
-        if (row->shares[i] > 0)
-            fprintf(out, "<rect class=%s x=%.2f width=%.2f y=%.1f height=%.1f />", DOING_STYLES[i],
-                    left, width, top, chart_y(chart, below) - top);
-    }
+    chart_column(chart, row->start_s, row->end_s, row->shares, DOING_STYLES, DOING_COUNT);
     fputs("</g>\n", out);
 }
 
@@ -68,8 +61,6 @@ void section_over_time(FILE *out, const struct profile *profile)
         return;
     struct chart chart = {
         out,
-        1000,
-        240,
         {.title = "time since the start", .max = rows[table.count - 1].end_s, .unit = AXIS_SECONDS},
         {.max = 1, .unit = AXIS_PERCENT}};
     struct chart_point efficiency[MOST_PERIODS];

@@ -27,8 +27,6 @@ static void put_chart(FILE *out, const struct heap_chart *heap)
     if (heap->points < 2)
         return;
     struct chart chart = {out,
-                          1000,
-                          240,
                           {.title = "time since the start",
                            .max = (double)(heap->points - 1) * heap->step_s,
                            .unit = AXIS_SECONDS},
@@ -87,7 +85,7 @@ static void add_callees(struct layout *layout, uint32_t parent) /* NOLINT(misc-n
     }
 }
 
-static void put_flame(FILE *out, const struct profile *profile, const struct heap_model *model)
+static void put_flame(FILE *out, const struct heap_model *model)
 {
     size_t count = model->node_count;
     if (!count)
@@ -103,9 +101,8 @@ static void put_flame(FILE *out, const struct profile *profile, const struct hea
         layout.first_child[parent == INDEX_ABSENT ? count : parent] = at;
     }
     add_callees(&layout, INDEX_ABSENT);
-    fputs("<h3>The peak of each call path</h3><div class=tall>", out);
-    flame_write_bytes(out, profile, &layout.tree, html_text);
-    fputs("</div>", out);
+    fputs("<h3>The peak of each call path</h3>", out);
+    flame_write_figure(out, &layout.tree, text_bytes, html_text);
     for (size_t i = 0; i < layout.tree.function_count; i++)
         free((char *)layout.tree.functions[i].name);
     free(layout.tree.functions);
@@ -121,7 +118,7 @@ void section_heap(FILE *out, const struct profile *profile)
         html_section(out, "heap", table.title, table.lead);
         put_chart(out, &profile_heap(profile)->chart);
         html_put_table(out, table, NULL);
-        put_flame(out, profile, profile_heap(profile));
+        put_flame(out, profile_heap(profile));
         html_end_section(out);
     }
     table_clear(&table);

@@ -1,7 +1,6 @@
 #include "output/report/html.h"
 
 #include "common/base64.h"
-#include "common/json.h"
 #include "common/layout.h"
 #include "common/memory.h"
 #include "common/rankset.h"
@@ -17,23 +16,57 @@
 #include <string.h>
 #include <time.h>
 
+/* Without indentation or lines of comment, which would be a tenth of a small page. */
+static int put_asset(FILE *out, const char *name, struct error *err)
+{
+    char *path = layout_find(name, err), *text = path ? file_read(path, 1 << 20, NULL, err) : NULL;
+    int status = text ? 0 : -1;
+    for (char *cursor = text, *line; text && (line = text_next_line(&cursor));) {
+        line += strspn(line, " ");
+        if (*line && !text_starts_with(line, "//") && !text_starts_with(line, "/*"))
+            fprintf(out, "%s\n", line);
+    }
+    free(text);
+    free(path);
+    return status;
+}
+
+/* A sentence may as well begin with a name, such as std::bad_alloc, which must keep its case. */
+static const char *sentence_style(const char *sentence)
+{
+    const char *after = sentence + strspn(sentence, "abcdefghijklmnopqrstuvwxyz");
+    return *after == ' ' || text_starts_with(after, ": ") ? "sentence" : "";
+}
+
+static void put_badge(FILE *out, const char *outcome)
+{
+    fputs("<span class='badge ", out);
+    html_text(out, outcome, HTML_LONGEST_NAME);
+    fputs("'>", out);
+    html_text(out, outcome, HTML_LONGEST_NAME);
+    fputs("</span>", out);
+}
+
 int html_begin_page(FILE *out, const char *name, const char *outcome, const char *sentence,
                     struct error *err)
 {
     fputs("<!DOCTYPE html>\n<html lang=en><meta charset=utf-8>\n"
-          "<meta name=viewport content='width=device-width'>\n"
+          "<meta name=viewport content='width=device-width,initial-scale=1'>\n"
           "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; img-src data:; "
           "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n<title>",
           out);
     html_text(out, name, HTML_LONGEST_NAME);
-    fprintf(out, ": %s</title>\n<style>\n", outcome);
-    if (layout_put(out, "share/rankwise/report/report.css", err) < 0)
+    fputs(": ", out);
+    html_text(out, outcome, HTML_LONGEST_NAME);
+    fputs("</title>\n<style>\n", out);
+    if (put_asset(out, "share/rankwise/report/report.css", err) < 0)
         return -1;
-    fprintf(out, "</style>\n<header><p class=run><span class='badge %s'>%s</span> ", outcome,
-            outcome);
+    fputs("</style>\n<header><p class=run>", out);
+    put_badge(out, outcome);
+    putc(' ', out);
     html_text(out, name, HTML_LONGEST_NAME);
-    fprintf(out, "<span class=brand>Rankwise</span></p>\n<h1%s>",
-            strlen(sentence) > 160 ? " class=long" : "");
+    fprintf(out, "<span class=brand>Rankwise</span></p>\n<h1 class='%s%s'>",
+            sentence_style(sentence), strlen(sentence) > 160 ? " long" : "");
     html_text(out, sentence, HTML_LONGEST_SENTENCE);
     fputs("</h1>\n", out);
     return 0;
@@ -58,9 +91,9 @@ void html_end_head(FILE *out)
 int html_end_page(FILE *out, struct error *err)
 {
     fputs("</main>\n<footer>Made by Rankwise " RANKWISE_VERSION
-          ". This file stands alone, and loads nothing.</footer>\n<script>\n",
+          ". This file is complete in itself, and loads nothing.</footer>\n<script>\n",
           out);
-    int result = layout_put(out, "share/rankwise/report/report.js", err);
+    int result = put_asset(out, "share/rankwise/report/report.js", err);
     fputs("</script>\n</html>\n", out);
     return result;
 }
@@ -77,16 +110,45 @@ int html_close(struct output *page, struct error *err)
 void html_text(FILE *out, const char *text, size_t most)
 {
     char *masked = secrets_mask(text ? text : "");
-    size_t length = strnlen(masked, most);
-    while (length && (masked[length] & 0xc0) == 0x80)
-        length--;
-    bool is_cut = masked[length];
-    masked[length] = '\0';
-    json_t *valid = json_text(masked);
-    text_put_html(out, json_string_value(valid));
-    fputs(is_cut ? "&hellip;" : "", out);
-    json_decref(valid);
+    text_put_html_within(out, masked, most);
     free(masked);
+}
+
+void html_located(FILE *out, const char *text, size_t most)
+{
+    char *masked = secrets_mask(text), *colon = strrchr(masked, ':'), *start = colon;
+    size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
+    while (digits && start > masked && start[-1] != ' ' && start[-1] != '/')
+        start--;
+    if (!digits || strlen(start) > most) {
+        text_put_html_within(out, masked, most);
+        free(masked);
+        return;
+    }
+    const char *end = colon + 1 + digits;
+    char *place = xstrndup(start, (size_t)(end - start));
+    *start = '\0';
+    text_put_html_within(out, masked, most);
+    fputs("<b>", out);
+    text_put_html(out, place);
+    fputs("</b>", out);
+    text_put_html(out, end);
+    free(place);
+    free(masked);
+}
+
+void html_paragraph(FILE *out, const char *style, const char *text)
+{
+    fprintf(out, "<p class='%s %s'>", style, sentence_style(text ? text : ""));
+    html_text(out, text, HTML_LONGEST_SENTENCE);
+    fputs("</p>\n", out);
+}
+
+void html_text_cell(FILE *out, const char *text, bool is_code)
+{
+    enum { LONGEST_UNWRAPPED = 24 };
+    bool wraps = text && strlen(text) > LONGEST_UNWRAPPED;
+    fputs(is_code ? "<td class='t code'>" : wraps ? "<td class='t long'>" : "<td class=t>", out);
 }
 
 void html_value(FILE *out, const char *name, const char *value, size_t most)
@@ -162,11 +224,10 @@ void html_end_section(FILE *out)
 void html_notes(FILE *out, char *const *notes, size_t count)
 {
     enum { MOST_NOTES = 30 };
-    for (size_t i = 0; i < count && i < MOST_NOTES; i++) {
-        fputs("<p class=note>", out);
-        html_text(out, notes[i], HTML_LONGEST_SENTENCE);
-        fputs("</p>\n", out);
-    }
+    for (size_t i = 0; i < count && i < MOST_NOTES; i++)
+        html_paragraph(out, "note", notes[i]);
+    if (count > MOST_NOTES)
+        fprintf(out, "<p class=note>%zu more notes are left out.</p>\n", count - MOST_NOTES);
 }
 
 void html_tile(FILE *out, const char *label, const char *figure, const char *format, ...)
@@ -213,22 +274,19 @@ size_t html_row_limit(size_t rows)
 
 void td_text(FILE *out, const char *text)
 {
-    fputs("<td class=t>", out);
+    html_text_cell(out, text, false);
     html_text(out, text, HTML_LONGEST_NAME);
 }
 
 void td_outcome(FILE *out, const char *outcome)
 {
-    fputs("<td class=t><span class='badge ", out);
-    html_text(out, outcome, HTML_LONGEST_NAME);
-    fputs("'>", out);
-    html_text(out, outcome, HTML_LONGEST_NAME);
-    fputs("</span>", out);
+    fputs("<td class=t>", out);
+    put_badge(out, outcome);
 }
 
 void td_code(FILE *out, const char *text)
 {
-    fputs("<td class='t code'>", out);
+    html_text_cell(out, text, true);
     html_text(out, text, HTML_LONGEST_NAME);
 }
 

@@ -1,4 +1,4 @@
-/* html.h: the parts that both kinds of page are made of. Text from a run only ever goes through
+/* html.h: the parts that every page is made of. Text from a run only ever goes through
  * html_text and the cells; format strings and titles are our own markup. */
 #ifndef RANKWISE_OUTPUT_REPORT_HTML_H
 #define RANKWISE_OUTPUT_REPORT_HTML_H
@@ -23,10 +23,14 @@ int html_begin_page(FILE *out, const char *name, const char *outcome, const char
                     struct error *err);
 int html_end_page(FILE *out, struct error *err);
 
-/* At most MOST bytes of TEXT, which may be NULL, and an ellipsis if there was more. What looks like
- * a secret is masked. */
+/* At most MOST bytes of TEXT, which may be NULL; an ellipsis stands for the middle of a longer one.
+ * What looks like a secret is masked. */
 void html_text(FILE *out, const char *text, size_t most);
-/* The same for a VALUE that stands apart from its NAME, which may give it away as a secret. */
+/* The same for a TEXT that may end in "halo.c:88", which is set off and kept whole. */
+void html_located(FILE *out, const char *text, size_t most);
+/* A sentence of TEXT. STYLE is a class in report.css. */
+void html_paragraph(FILE *out, const char *style, const char *text);
+/* As html_text, for a VALUE that stands apart from its NAME, which may give it away as a secret. */
 void html_value(FILE *out, const char *name, const char *value, size_t most);
 /* TEXT as a link to the report in FOLDER, unless the link would hold a secret. */
 void html_link(FILE *out, const char *folder, const char *text);
@@ -58,6 +62,8 @@ void html_row(FILE *out, size_t index);
 void html_end_table(FILE *out, size_t shown, size_t rows);
 size_t html_row_limit(size_t rows);
 
+/* Begin the cell that TEXT, which may be NULL, will go in. A short one is not wrapped. */
+void html_text_cell(FILE *out, const char *text, bool is_code);
 /* Each carries the value that its column sorts by. A figure of 0 or NaN shows as a dash. */
 void td_text(FILE *out, const char *text);
 void td_outcome(FILE *out, const char *outcome); /* as a badge */

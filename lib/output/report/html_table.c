@@ -62,9 +62,9 @@ static void put_cell(FILE *out, const struct data_table *table, const struct col
     if (cell.type == CELL_FLAG)
         cell = cell_string(cell.count ? "yes" : "no");
     if (cell.type == CELL_TEXT || column->source.type == CELL_TEXT) {
-        fputs(column->flags & COLUMN_CODE ? "<td class='t code'>" : "<td class=t>", out);
-        html_value(out, column->heading, cell.type == CELL_TEXT ? cell.text : NULL,
-                   HTML_LONGEST_NAME);
+        const char *text = cell.type == CELL_TEXT ? cell.text : NULL;
+        html_text_cell(out, text, column->flags & COLUMN_CODE);
+        html_value(out, column->heading, text, HTML_LONGEST_NAME);
     } else if (cell.type == CELL_COUNT || cell.type == CELL_REAL || cell.type == CELL_SPREAD)
         put_number(out, table, column, &cell);
     else

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { PARTS = 4, MOST_COLUMNS = 256 };
+enum { PARTS = 4, MOST_COLUMNS = 256, MOST_WITH_GAPS = 64 };
 
 static const char *const PART_STYLES[PARTS] = {"compute", "mpi", "io", "startup"};
 
@@ -50,16 +50,11 @@ void section_time_split(FILE *out, const struct profile *profile)
 static void put_column(const struct chart *chart, const struct rank_row *row, double left,
                        double right)
 {
-    double parts[PARTS], below = 0, gap = right - left > 6 ? 1 : 0;
+    double parts[PARTS], gap = chart->x.max <= MOST_WITH_GAPS ? 0.1 : 0;
     parts_of(row, parts);
     fprintf(chart->out, "<g><title>rank %d: compute %s, MPI %s, I/O %s</title>", row->rank,
             text_seconds(parts[0]).text, text_seconds(parts[1]).text, text_seconds(parts[2]).text);
-    for (int i = 0; i < PARTS; below += parts[i++]) {
-        double top = chart_y(chart, below + parts[i]);
-        if (parts[i] > 0)
-            fprintf(chart->out, "<rect class=%s x=%.2f width=%.2f y=%.1f height=%.1f />",
-                    PART_STYLES[i], left, right - left - gap, top, chart_y(chart, below) - top);
-    }
+    chart_column(chart, left, right - gap, parts, PART_STYLES, PARTS);
     fputs("</g>\n", chart->out);
 }
 
@@ -68,8 +63,6 @@ static void put_columns(FILE *out, const struct profile *profile)
 {
     int32_t each = (profile->ranks + MOST_COLUMNS - 1) / MOST_COLUMNS;
     struct chart chart = {out,
-                          1000,
-                          260,
                           {.title = "rank", .max = profile->ranks},
                           {.max = profile->wall_s.max, .unit = AXIS_SECONDS}};
     char title[100] = "Time of each rank";
@@ -84,8 +77,7 @@ static void put_columns(FILE *out, const struct profile *profile)
         for (; row < end && row->rank < first + each; row++)
             if (row->compute_s + row->io_s > busiest->compute_s + busiest->io_s)
                 busiest = row;
-        put_column(&chart, busiest, chart_x(&chart, first),
-                   chart_x(&chart, fmin(first + each, profile->ranks)));
+        put_column(&chart, busiest, first, fmin(first + each, profile->ranks));
     }
     chart_end(&chart);
 }
@@ -122,8 +114,6 @@ void section_memory(FILE *out, const struct profile *profile)
         return;
     struct chart chart = {
         out,
-        1000,
-        240,
         {.title = "time since the start", .max = (count - 1) * curve->step_s, .unit = AXIS_SECONDS},
         {.unit = AXIS_BYTES}};
     for (size_t i = 0; i < count; i++) {

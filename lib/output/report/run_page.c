@@ -4,21 +4,14 @@
 #include "analysis/findings/losses.h"
 #include "common/text.h"
 #include "output/report/html.h"
+#include "output/report/origin.h"
 #include "output/report/picture.h"
 #include "output/report/sections.h"
+#include "output/verdict/verdict_text.h"
 
 #include <stdlib.h>
 
 enum { MOST_FINDINGS = 30 };
-
-static void put_origin(FILE *out, const struct profile *profile)
-{
-    fputs("<p class=origin><code>", out);
-    html_text(out, profile->command, HTML_LONGEST_NAME);
-    fputs("</code> <span>started ", out);
-    html_date(out, profile->start_unix_ns / 1000000);
-    fputs("</span></p>\n", out);
-}
 
 static void put_tiles(FILE *out, const struct profile *profile)
 {
@@ -53,9 +46,9 @@ static void put_finding_list(FILE *out, const struct verdict *verdict, size_t fi
                 i < verdict->failure_finding_count ? " fault" : "");
         for (const char *c = verdict->findings[i].kind; *c; c++)
             putc(*c == '_' ? ' ' : *c, out);
-        fputs("</b><p>", out);
-        html_text(out, verdict->findings[i].text, HTML_LONGEST_SENTENCE);
-        fputs("</p></div>\n", out);
+        fputs("</b>", out);
+        html_paragraph(out, "", verdict->findings[i].text);
+        fputs("</div>\n", out);
     }
 }
 
@@ -74,20 +67,22 @@ static void put_findings(FILE *out, const struct verdict *verdict, size_t count)
               "time.</p>\n",
               out);
     put_finding_list(out, verdict, 0, count);
-    if (remark) {
-        fputs(healthy ? "<p class=note>" : "<p class=finding>", out);
-        html_text(out, remark, HTML_LONGEST_SENTENCE);
-        fputs("</p>\n", out);
-    }
+    if (remark)
+        html_paragraph(out, healthy ? "note" : "finding", remark);
     free(remark);
     html_end_section(out);
 }
 
 static void put_caveats(FILE *out, const struct verdict *verdict)
 {
+    const struct profile *profile = verdict->profile;
+    if (!verdict->note_count && !(profile && profile->note_count))
+        return;
+    html_section(out, "notes", "Notes", NULL);
     html_notes(out, verdict->notes, verdict->note_count);
-    if (verdict->profile)
-        html_notes(out, verdict->profile->notes, verdict->profile->note_count);
+    if (profile)
+        html_notes(out, profile->notes, profile->note_count);
+    html_end_section(out);
 }
 
 static void put_totals(FILE *out, const struct profile *profile)
@@ -102,10 +97,10 @@ static void put_failure(FILE *out, const struct verdict *verdict)
 {
     html_end_head(out);
     put_findings(out, verdict, verdict->failure_finding_count);
-    section_source(out, verdict);
     section_waits(out, &verdict->hang);
+    section_source(out, verdict);
     section_stacks(out, verdict);
-    section_log(out, verdict);
+    section_log(out, verdict->log_name, verdict->log_tail);
     if (!verdict->profile)
         return;
     html_section(out, "totals", "Totals", NULL);
@@ -127,24 +122,18 @@ static void put_success(FILE *out, const struct verdict *verdict)
 int report_write_run(const struct verdict *verdict, struct error *err)
 {
     struct output page;
-    if (html_open(&page, verdict->folder, verdict->run, outcome_name(verdict->outcome),
-                  verdict->text, err) < 0)
+    if (html_open(&page, verdict->folder, verdict->run, verdict_heading(verdict), verdict->text,
+                  err) < 0)
         return -1;
     FILE *out = page.stream;
     bool ok = verdict->outcome == OUTCOME_OK;
-    for (size_t i = 0; i < verdict->detail_count; i++) {
-        fputs("<p class=origin>", out);
-        html_text(out, verdict->details[i], HTML_LONGEST_SENTENCE);
-        fputs("</p>\n", out);
-    }
-    if (verdict->profile)
-        put_origin(out, verdict->profile);
+    for (size_t i = 0; i < verdict->detail_count; i++)
+        html_paragraph(out, "detail", verdict->details[i]);
+    origin_put(out, verdict->folder, NULL, verdict->profile);
     (ok ? put_success : put_failure)(out, verdict);
     if (verdict->request_advice) {
         html_section(out, "request", "What the job asked for", NULL);
-        fputs("<p>", out);
-        html_text(out, verdict->request_advice, HTML_LONGEST_SENTENCE);
-        fputs("</p>\n", out);
+        html_paragraph(out, "lines", verdict->request_advice);
         html_end_section(out);
     }
     put_caveats(out, verdict);
@@ -154,6 +143,6 @@ int report_write_run(const struct verdict *verdict, struct error *err)
     section_picture(out, plotfile);
     free(plotfile);
     if (ok)
-        section_log(out, verdict);
+        section_log(out, verdict->log_name, verdict->log_tail);
     return html_close(&page, err);
 }

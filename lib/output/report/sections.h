@@ -8,7 +8,7 @@
 void section_source(FILE *out, const struct verdict *verdict); /* and the values */
 void section_waits(FILE *out, const struct hang *hang);
 void section_stacks(FILE *out, const struct verdict *verdict);
-void section_log(FILE *out, const struct verdict *verdict);
+void section_log(FILE *out, const char *name, const char *tail);
 
 /* The whole run's time as one bar, for the head of the page. */
 void section_time_split(FILE *out, const struct profile *profile);

@@ -19,7 +19,7 @@ static void put_result(FILE *out, const struct case_figure *result, const char *
     if (!text)
         td_figure(out, NAN, "");
     else if (result->text)
-        fputs("<td class=t>", out);
+        html_text_cell(out, text, false);
     else
         fprintf(out, "<td class=t data-v=%.17g>", result->median);
     html_value(out, result->text ? name : "", text, HTML_LONGEST_NAME);
@@ -51,11 +51,10 @@ static void put_cases(FILE *out, const struct case_table *table, const char *csv
           out);
     if (table->repeat > 1)
         fprintf(out, "Figures are medians of %zu repeats, with their ranges. ", table->repeat);
-    fputs("Also as "
-          "<a download=" RUNFILE_CASES " href='",
-          out);
+    fputs("The same table is in <a download=" RUNFILE_CASES " href='", out);
     html_csv_href(out, csv, csv_size);
-    fputs("'>" RUNFILE_CASES "</a>.</p>\n", out);
+    fputs("'>" RUNFILE_CASES "</a>. The links to reports work only in the sweep's folder.</p>\n",
+          out);
     struct data_table described = cases_describe(table, rows, count);
     described.left_out = table->count - count;
     html_put_table(out, described, draw_cell);

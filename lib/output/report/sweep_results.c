@@ -180,6 +180,14 @@ static double put_series(const struct chart *chart, const struct layout *layout,
     return chart->x.doubling && chart->y.doubling ? slope_of(points, shown) : NAN;
 }
 
+static bool has_points(const struct layout *layout, uint32_t series, size_t result)
+{
+    for (size_t i = 0; i < layout->count; i++)
+        if (layout->points[i].series == series && is_drawn(&layout->points[i], result))
+            return true;
+    return false;
+}
+
 static void put_plot(struct chart *chart, const struct layout *layout, size_t result,
                      const char *name)
 {
@@ -194,7 +202,7 @@ static void put_plot(struct chart *chart, const struct layout *layout, size_t re
     fputs("<p class=legend>", out);
     for (uint32_t i = 0; i < count; i++) {
         const char *label = layout->series.names[i];
-        if (!*label && isnan(slopes[i]))
+        if ((!*label && isnan(slopes[i])) || !has_points(layout, i, result))
             continue;
         fprintf(out, "<span><i class=s%u></i>", i);
         html_text(out, label, HTML_LONGEST_NAME);
@@ -230,7 +238,7 @@ void sweep_put_results(FILE *out, const struct case_table *table)
     struct layout layouts[MOST_AXES];
     size_t axes = table->results.count ? lay_out_all(table, layouts) : 0, plots = 0;
     for (size_t i = 0; i < table->results.count * axes; i++) {
-        struct chart chart = {.out = out, .width = 500, .height = 300};
+        struct chart chart = {.out = out};
         if (!choose_axes(&chart, &layouts[i % axes], i / axes) || plots++ >= MOST_PLOTS)
             continue;
         if (plots == 1) {

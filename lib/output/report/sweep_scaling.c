@@ -37,8 +37,6 @@ static void put_series(const struct chart *chart, const struct case_series *seri
 static void put_plot(FILE *out, const struct case_table *table, bool of_speedup)
 {
     struct chart chart = {out,
-                          500,
-                          300,
                           {"cores: ranks times threads", INFINITY, 0, .doubling = true},
                           {.min = of_speedup,
                            .max = 1,

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { SHADES = 6, EXTENT = 360, MARGIN = 56, MOST_WITH_TIPS = 32, MOST_LINKS = 50 };
+enum { SHADES = 6, MOST_WITH_TIPS = 32, MOST_LINKS = 50 };
 
 /* Each shade is a quarter of the bytes of the next. */
 static int shade_of(uint64_t bytes, uint64_t most)
@@ -17,10 +17,9 @@ static int shade_of(uint64_t bytes, uint64_t most)
 static void put_cells(FILE *out, const struct traffic *traffic, uint64_t most)
 {
     uint32_t side = traffic->side;
-    fprintf(out, "<g transform='translate(%d 8) scale(%g)'><rect width=%u height=%u />\n", MARGIN,
-            (double)EXTENT / side, side, side);
+    fprintf(out, "<svg viewBox='0 0 %u %u'><rect width=%u height=%u />\n", side, side, side, side);
     for (int shade = 0; shade < SHADES; shade++) {
-        fprintf(out, "<path class=shade%d d='", shade);
+        fprintf(out, "<path class=shade style=--fade:%d%% d='", 100 * shade / (SHADES - 1));
         for (uint32_t cell = 0; cell < side * side; cell++)
             if (shade_of(traffic->cells[cell], most) == shade)
                 fprintf(out, "M%u %uh1v1h-1z", cell % side, cell / side);
@@ -31,24 +30,21 @@ static void put_cells(FILE *out, const struct traffic *traffic, uint64_t most)
                 "<rect class=cell x=%u y=%u width=1 height=1><title>%u to %u: %s</title></rect>",
                 cell % side, cell / side, cell / side, cell % side,
                 text_bytes((double)traffic->cells[cell]).text);
-    fputs("</g>\n", out);
+    fputs("</svg>\n", out);
 }
 
 static void put_axes(FILE *out, const struct traffic *traffic)
 {
     uint32_t step = 1;
-    while (traffic->side > step * (traffic->ranks_per_cell > 1 ? 6 : 12))
+    while (traffic->side > step * (traffic->ranks_per_cell > 1 ? 4 : 8))
         step *= 2;
     for (uint32_t i = 0; i < traffic->side; i += step) {
-        double at = (i + 0.5) * EXTENT / traffic->side;
+        double at = (i + 0.5) * 100 / traffic->side;
         uint32_t rank = i * traffic->ranks_per_cell;
-        fprintf(out, "<text x=%.1f y=%d>%u</text><text class=y x=%d y=%.1f>%u</text>\n",
-                MARGIN + at, EXTENT + 25, rank, MARGIN - 6, at + 12, rank);
+        fprintf(out,
+                "<text x=%.1f%% y=100%% dy=18>%u</text><text class=y x=-8 y=%.1f%%>%u</text>\n", at,
+                rank, at, rank);
     }
-    fprintf(
-        out,
-        "<text x=%d y=%d>to rank</text><text transform='rotate(-90)' x=%d y=12>from rank</text>",
-        MARGIN + EXTENT / 2, EXTENT + 44, -8 - EXTENT / 2);
 }
 
 static void put_matrix(FILE *out, const struct traffic *traffic)
@@ -59,14 +55,16 @@ static void put_matrix(FILE *out, const struct traffic *traffic)
     fputs("<figure><figcaption>Bytes sent", out);
     if (traffic->ranks_per_cell > 1)
         fprintf(out, ", in blocks of %u ranks", traffic->ranks_per_cell);
-    fprintf(out, "</figcaption><svg class='chart matrix' viewBox='0 0 %d %d'>\n",
-            MARGIN + EXTENT + 16, EXTENT + 50);
+    fprintf(out, "</figcaption><svg class='chart matrix' style=--label:%dch>\n",
+            snprintf(NULL, 0, "%u", traffic->side * traffic->ranks_per_cell));
     put_cells(out, traffic, most);
     put_axes(out, traffic);
-    fputs("</svg><p class='legend scale'>", out);
+    fputs("</svg><p class=axis>from the rank on the left to the rank below</p><p class='legend "
+          "scale'>",
+          out);
     fprintf(out, "%s ", text_bytes((double)most / pow(4, SHADES - 1)).text);
     for (int shade = SHADES - 1; shade >= 0; shade--)
-        fprintf(out, "<i class=shade%d></i>", shade);
+        fprintf(out, "<i class=shade style=--fade:%d%%></i>", 100 * shade / (SHADES - 1));
     fprintf(out, " %s</p></figure>\n", text_bytes((double)most).text);
 }
 

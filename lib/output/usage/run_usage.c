@@ -45,6 +45,8 @@ static char *name_cause(const struct verdict *verdict)
     }
     if (verdict->outcome == OUTCOME_HUNG)
         return xstrdup("hang");
+    if (verdict->rulings[RULE_job_cause].holds && !verdict->profile)
+        return xstrdup("setup");
     const struct rank_row *first =
         verdict->profile ? profile_rank(verdict->profile, verdict->first_rank) : NULL;
     if (verdict->rulings[RULE_rank_failed].holds && first && first->state == RANK_SIGNALLED)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# report.html for runs and sweeps, read in Chromium.
+# report.html for runs, steps, sweeps and lists of jobs, read in Chromium.
 # shellcheck source=../../support/common.sh
 source "$(dirname "$0")/../../support/common.sh"
 export PYTHONPATH=$ROOT/tests/support PYTHONDONTWRITEBYTECODE=1
@@ -10,8 +10,38 @@ suite_setup() {
         $(pkg-config --cflags --libs rankwise) -Wl,-rpath,"$BUILD/lib"
 }
 
+# section ID [RUN]
+section() {
+    sed -n "/<section id=$1>/,/<.section>/p" "out/${2-latest}/report.html"
+}
+
 copy_stored_sweep() {
     mkdir -p out && cp -r "$ROOT/tests/data/sweep-1" out/stored
+}
+
+# A sweep with long values, more columns than fit on paper, and more failures than are shown open.
+make_wide_sweep() {
+    local long=/scratch/projects/aerodynamics/campaign i
+    cat >wide.yaml <<END
+name: wide
+launcher: none
+command: [sh, -c, 'echo drag {n}.25; exit \$(({n} > 1 ? 3 : 0)) # {mesh}']
+sweep: {n: {to: 7}, mesh: [$long/coarse/wing.msh, $long/fine/wing.msh]}
+results:
+END
+    for i in {1..14}; do echo "  coefficient_$i: 'drag (\S+)'"; done >>wide.yaml
+    run run-job --local wide.yaml
+}
+
+make_steps() {
+    cat >steps.yaml <<'END'
+name: wing
+steps:
+  - {name: mesh, command: [echo]}
+  - {name: solve, command: [sh, -c, 'echo no mesh; exit 3']}
+END
+    run run-job --local steps.yaml
+    ln -s "$(dirname "$PWD"/out/wing/*/step-solve)" out/steps
 }
 
 test_pages_in_a_browser() {
@@ -27,10 +57,57 @@ test_pages_in_a_browser() {
     assertTrue 'under 5 MB' "(($(stat -c %s out/replica/report.html) < 5000000))"
     copy_stored_sweep
     run collect-job out/stored
+    cp -r "$ROOT/tests/data/verdicts/different" out
+    run collect-job out/different
+    cp -r "$ROOT/tests/data/varied_v1" out/varied
+    run collect-job out/varied
+    make_wide_sweep
+    make_steps
+    mkdir out/jobs && list-jobs --format html out/{healthy,crashed,hung} >out/jobs/report.html
     assertTrue 'valid UTF-8' 'iconv -f UTF-8 -t UTF-16 out/*/report.html >/dev/null'
 
     RUN_LIMIT=500 run "${PYTHON:-/usr/bin/python3}" "$ROOT/tests/output/report/programs/pages.py"
-    assertEquals "$ERR" 0 "$STATUS"
+    assertEquals "${OUT##*$'\n'}: $ERR" 0 "$STATUS"
+    run merge-profiles -o flame.svg out/healthy
+    assert_has "$(<flame.svg)" '>échange_des_cellules_fantômes'
+}
+
+test_a_run_that_was_not_profiled_is_not_called_clean() {
+    run profile-ranks --launcher none --no-profile true
+    assert_lacks "$ERR $(<out/latest/report.html)" 'No findings'
+    assert_has "$(section findings)" 'This run was not profiled'
+}
+
+test_missing_source_is_explained_in_its_place() {
+    echo 'int main(void) { return *(volatile int *)0; }' | tee gone.c >edited.c
+    cc -g gone.c -o gone && cc gone.c -o bare && cc -g edited.c -o edited
+    rm gone.c && echo '/* all new */' >edited.c && touch -d '1 hour ago' edited
+    run profile-ranks --launcher none ./gone 2>/dev/null
+    assert_matches "$(section source)" 'gone.c:1.*cannot be shown.*gone.c could not be read'
+    run profile-ranks --launcher none ./bare 2>/dev/null
+    assert_matches "$(section source)" 'cannot be shown.*built without -g: [^ ]*/bare'
+    run profile-ranks --launcher none ./edited 2>/dev/null
+    assert_matches "$(section source)" 'cannot be shown.*edited after the program was built'
+    run profile-ranks --launcher none --no-profile ./gone 2>/dev/null
+    assert_has "$(section source)" 'no stack was recorded'
+}
+
+test_a_hang_shows_the_other_lines_that_its_verdict_names() {
+    mkdir out && cp -r "$ROOT"/tests/data/verdicts/{tag,lock-kept} out
+    run collect-job out/tag
+    assert_matches "$(section source tag)" 'where the message was sent.*class=here>[^/]*/i> *MPI_'
+    run collect-job out/lock-kept
+    assert_matches "$(section source lock-kept)" 'where the lock was taken.*MPI_Win_lock'
+}
+
+test_the_head_says_what_ran_and_in_which_job() {
+    mkdir -p out/early && echo 'command: [./flow, --token=s3cret, in put]' >out/early/config.yaml
+    echo '{"version": 1, "name": "early", "state": "failed", "exit_status": 1, "attempts": 1,
+        "slurm_job": "12_3", "created_unix_ms": 1000000000000, "cause": "setup failed"}' >out/early/status.json
+    run collect-job out/early
+    assert_has "$(<out/early/report.html)" \
+        '<code>./flow --token=[masked] &#39;in put&#39;</code> <span>started 2001-09-09 01:46 UTC</span> <span>Slurm job 12_3'
+    assert_json "$(list-jobs --format json out)" '.jobs[0].cause == "setup"'
 }
 
 test_table_of_a_stored_sweep() {
@@ -83,7 +160,7 @@ test_secrets_do_not_reach_a_runs_page() {
     run profile-ranks -n 1 --run sampled ./app --password s3cret2 https://ann:s3cret3@host/x
     assert_has "$(<out/debugged/report.html)" "api_key<td class=t>local<td class='t code'>[masked]"
     assert_has "$(<out/sampled/report.html)" 'token: [masked]'
-    assert_has "$(sed -n '/<section id=flame/,/<.section>/p' out/sampled/report.html)" '--password [masked]'
+    assert_has "$(<out/sampled/report.html)" '--password [masked]'
     assertEquals '' "$(grep -ho '.\{0,40\}s3cret' out/{debugged,sampled}/report.html)"
 }
 

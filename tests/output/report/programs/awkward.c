@@ -1,9 +1,16 @@
-/* awkward [crash | hang]: two ranks with names that are markup, and known amounts of work. */
+/* awkward [crash | hang]: two ranks with names that are markup, long or not ASCII, and known
+ * amounts of work. */
 #include <mpi.h>
 #include <rankwise.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
+
+/* As long as the names that C++ templates have. */
+#define JOIN(a, b, c) a##b##c
+#define REPEATED(part) JOIN(part, part, part)
+#define LONG_NAME                                                                                  \
+    REPEATED(échange_des_cellules_fantômes_entre_les_sous_domaines_voisins_du_maillage_)
 
 static void spin(double seconds)
 {
@@ -22,22 +29,31 @@ static void work(void)
     }
 }
 
-int main(int argc, char **argv)
+static void LONG_NAME(int rank, const char *fault)
 {
     static char message[3 << 10];
-    const char *fault = argc > 1 ? argv[1] : "";
-    int rank, answer = 42, *volatile nowhere = NULL;
-    MPI_Init(&argc, &argv);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    puts("</pre><script>window.pwned=1</script>");
-    fflush(stdout);
+    int answer = 42, *volatile nowhere = NULL;
     work();
     if (rank == 1 && strcmp(fault, "crash") == 0)
         *nowhere = answer; /* <b>the fault</b> NOLINT(clang-analyzer-core.NullDereference) */
-    if (rank == 0 && strcmp(fault, "hang") != 0)
-        MPI_Send(message, sizeof message, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+    if (rank == 1)
+        MPI_Recv(message, sizeof message, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    else if (strcmp(fault, "hang") == 0)
+        MPI_Recv(message, sizeof message, MPI_BYTE, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     else
-        MPI_Recv(message, sizeof message, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Send(message, sizeof message, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+}
+
+int main(int argc, char **argv)
+{
+    int rank;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    for (int step = 0; rank == 1 && step < 30; step++)
+        printf("step %d took 5 µs \xff at 20 °C\n", step);
+    puts("</pre><script>window.pwned=1</script>");
+    fflush(stdout);
+    LONG_NAME(rank, argc > 1 ? argv[1] : "");
     MPI_Finalize();
     return 0;
 }
