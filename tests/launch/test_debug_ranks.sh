@@ -109,6 +109,7 @@ test_the_environment_and_signals_are_as_without_gdb() {
 test_memcheck_finds_the_overrun_and_nothing_else() {
     RUN_LIMIT=400 run debug-ranks --ranks 1 --tool memcheck act overrun 1
     assert_has "$(<out/latest/1.memcheck.log)" "ERROR SUMMARY: 1 errors"
+    assert_lacks "$ERR" hwloc
     assert_has "$ERR" "$(line_of 'planted overrun')"
     assert_json "$(<out/latest/summary.json)" '.ranks_at_fault == [1]'
 }

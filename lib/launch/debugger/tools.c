@@ -91,6 +91,9 @@ static bool is_wrapper(const char *program)
 static void valgrind_enter(struct words *command, const struct debugger_session *session, int log)
 {
     bool wrapped = is_wrapper(session->program[0]);
+    /* hwloc cannot ask the processor under Valgrind, and says so in words that read like an error.
+     */
+    setenv("HWLOC_COMPONENTS", "-x86", 0);
     /* Valgrind runs one thread at a time, and a rank that polls would starve its others. */
     words_append(command, xasprintf("--log-fd=%d", dup(log)), "--child-silent-after-fork=yes",
                  "--fair-sched=try", "--vgdb=no", wrapped ? "--trace-children=yes" : NULL, NULL);
