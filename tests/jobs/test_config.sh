@@ -92,6 +92,7 @@ test_bad_values() {
         <<<$'command: [env]\nenv: {PATH: "/opt/bin:${PATH}"}'
     assert_refused 'job.yaml:2: out: variables are not expanded' <<<$'command: [env]\nout: $SCRATCH/a'
     assert_refused 'job.yaml:1: command: run-job starts the ranks' <<<'command: mpirun -n 2 env'
+    assert_refused 'job.yaml:1: command: run-job adds profile-ranks' <<<'command: profile-ranks env'
     assert_refused 'use `sweep`' <<<$'command: [env]\nslurm: {array: 1-4}'
     assert_refused 'shorter than `signal_before`' \
         <<<$'command: [env]\nsignal: USR1\nsignal_before: 600\nslurm: {time: 5}'

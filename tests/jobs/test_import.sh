@@ -71,6 +71,21 @@ END
     assert_matches "$CONFIG" 'steps:.*1-mkdir.*2-.*3-app.*4-shell'
 }
 
+test_profile_ranks_in_the_script_is_not_run_twice() {
+    assert_does_the_same <<'END'
+#SBATCH -n 3
+profile-ranks -n 2 --hang-timeout 600 --sample-hz=10 ./app first
+srun profile-ranks --core ./app second
+END
+    assert_lacks "$CONFIG" profile-ranks
+    assert_matches "$CONFIG" '1-app.*hang-timeout: 600.*sample-hz: 10.*2-app.*core: true'
+
+    printf '%s\n' '#!/bin/bash' 'debug-ranks -r 0,1 -n 2 -x fpe ./app' >job.slurm
+    assert_has "$(run-job --from job.slurm)" $'debug:\n  ranks: 0,1\n  control: fpe'
+    printf '%s\n' '#!/bin/bash' 'profile-ranks --run first ./app' >job.slurm
+    assert_has "$(run-job --from job.slurm)" $'launcher: none\nprofile: false'
+}
+
 test_an_array_becomes_a_sweep() {
     assert_does_the_same <<'END'
 #SBATCH --array=1,4-8:4%2

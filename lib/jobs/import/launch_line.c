@@ -4,9 +4,11 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "jobs/import/shell.h"
+#include "jobs/spec/launch_options.h"
 #include "launch/driver/launcher.h"
 #include "launch/slurm/header.h"
 
+#include <argp.h>
 #include <stdlib.h>
 
 static struct config *scalar(const char *text)
@@ -17,11 +19,12 @@ static struct config *scalar(const char *text)
 bool launch_line_is(const struct statement *statement)
 {
     struct words parts = {0};
-    bool found = false;
+    bool found = false, adopts = strstr(statement->text, "--adopt");
     for (size_t i = 0; i < statement->words.count; i++)
         words_split(&parts, statement->words.items[i], " \t\n\"'`()=");
     for (size_t i = 0; i < parts.count && !found; i++)
-        found = launcher_is_named(basename(parts.items[i]));
+        found = launcher_is_named(basename(parts.items[i])) ||
+                (launch_group_of(parts.items[i]) && !adopts);
     words_clear(&parts);
     return found;
 }
@@ -119,6 +122,47 @@ static bool read_options(const struct statement *line, size_t *at, struct config
     return known && *at < line->words.count && (!counts_ranks || config_child(job, "ranks"));
 }
 
+/* One option of profile-ranks or debug-ranks. Returns how many words it has, or 0 if no key can
+ * stand for it. */
+static size_t read_own_option(const struct statement *line, size_t at, struct config *group)
+{
+    const char *word = line->literal.items[at], *start = word + strspn(word, "-");
+    char *name = xstrndup(start, strcspn(start, "="));
+    const char *equals = strchr(start, '=');
+    const struct argp_option *option = launch_find_option(name);
+    free(name);
+    if (!option || config_child(group, option->name))
+        return 0;
+    bool takes_next = !equals && option->arg && !(option->flags & OPTION_ARG_OPTIONAL);
+    if (takes_next && (at + 1 == line->words.count || !shell_is_literal(line, at + 1)))
+        return 0;
+    const char *value = takes_next ? line->literal.items[at + 1] : equals ? equals + 1 : "true";
+    config_put(group, option->name, scalar(value));
+    return 1 + takes_next;
+}
+
+/* run-job adds profile-ranks or debug-ranks itself, so this moves *AT past one of them. */
+static bool read_own_command(const struct statement *line, size_t *at, struct config *job)
+{
+    const char *key = launch_group_of(line->literal.items[*at]);
+    if (!key)
+        return true;
+    struct config *group = config_create(CONFIG_MAP, "", 0);
+    size_t taken = 1;
+    for (++*at; taken && *at < line->words.count && *line->words.items[*at] == '-'; *at += taken) {
+        char *const *words = line->words.items + *at;
+        if (text_is_among(words[0], (const char *const[]){"-n", "-np", "--np", NULL}))
+            taken = words[1] && take_count(job, "ranks", words[1], SLURM_TASKS_VARIABLE) ? 2 : 0;
+        else
+            taken = read_own_option(line, *at, group);
+    }
+    if (group->count)
+        config_put(job, key, group);
+    else
+        config_destroy(group);
+    return taken && *at < line->words.count;
+}
+
 static struct config *read_command(const struct statement *line, size_t first)
 {
     struct config *command = config_create(CONFIG_LIST, "", 0);
@@ -161,12 +205,14 @@ struct config *launch_line_read(const struct statement *line)
            text_is_among(line->words.items[at], (const char *const[]){"time", "exec", NULL}))
         at++;
     if (!line->is_simple || line->runs_commands || at == line->words.count ||
-        !launcher_is_named(basename(line->literal.items[at])) ||
         text_is_among(":", (const char *const *)line->words.items))
         return NULL;
+    const char *first = line->literal.items[at];
     struct config *job = config_create(CONFIG_MAP, "", 0);
     config_put(job, "command", scalar("")); /* so that it comes first */
-    if (!read_options(line, &at, job)) {
+    bool launches = launcher_is_named(basename(first)) ? read_options(line, &at, job)
+                                                       : launch_group_of(first) != NULL;
+    if (!launches || !read_own_command(line, &at, job)) {
         config_destroy(job);
         return NULL;
     }

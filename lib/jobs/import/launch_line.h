@@ -1,4 +1,4 @@
-/* launch_line.h: a script's srun or mpirun, as the keys of a job. */
+/* launch_line.h: a script's srun, mpirun or profile-ranks, as the keys of a job. */
 #ifndef RANKWISE_JOBS_IMPORT_LAUNCH_LINE_H
 #define RANKWISE_JOBS_IMPORT_LAUNCH_LINE_H
 
@@ -10,9 +10,9 @@ struct statement;
 /* True if a launcher is named anywhere in it. */
 bool launch_line_is(const struct statement *statement);
 
-/* A map with `command`, and perhaps `ranks`, `threads`, `launcher`, `stdin` and a line of `setup`
- * for the other redirections. NULL unless it is one plain launch whose options are all known. The
- * caller destroys it. */
+/* A map with `command`, and perhaps `ranks`, `threads`, `launcher`, `profile`, `debug`, `stdin` and
+ * a line of `setup` for the other redirections. NULL unless it is one plain launch whose options
+ * are all known. The caller destroys it. */
 struct config *launch_line_read(const struct statement *line);
 
 /* A `command` in which bash runs TEXT. */

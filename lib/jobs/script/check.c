@@ -213,6 +213,12 @@ static int check_program(const struct job *job, bool follows_step, struct error 
                             "run-job starts the ranks itself; begin the command with the program, "
                             "and give `ranks` or `launcher: %s ...`",
                             basename(program));
+    if (launch_group_of(program) &&
+        !text_is_among("--no-profile", (const char *const *)job->launch.items))
+        return config_error(config_item(config_find(job->config, "command"), 0), err,
+                            "run-job adds %s itself; begin the command with the program, and "
+                            "give any options under `%s`",
+                            basename(program), launch_group_of(program));
     if (is_new(lookup_key(job, has_path ? NULL : program)))
         status = try_as_job(job, has_path ? ":" : "type -P --", &(struct words){&program, 1}, err);
     if (status == COMMAND_FAILED || (status == 0 && has_path && !is_at_its_path(job, program)))

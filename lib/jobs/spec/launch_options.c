@@ -41,15 +41,24 @@ void launch_add_keys(struct words *keys)
     add_keys(keys, "debug", &launch_argp);
 }
 
-static const struct argp_option *find_option(const char *name)
+const struct argp_option *launch_find_option(const char *name)
 {
     const struct argp *tables[] = {&launch_argp, &debugger_argp};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const struct argp_option *option = tables[i]->options; option->name || option->doc;
              option++)
-            if (option->name && is_offered(option) && strcmp(option->name, name) == 0)
+            if (option->name && is_offered(option) &&
+                (strcmp(option->name, name) == 0 || (*name && !name[1] && *name == option->key)))
                 return option;
     return NULL;
+}
+
+const char *launch_group_of(const char *program)
+{
+    const char *name = basename(program);
+    return strcmp(name, "profile-ranks") == 0 ? "profile"
+           : strcmp(name, "debug-ranks") == 0 ? "debug"
+                                              : NULL;
 }
 
 int64_t launch_least_ranks(const struct config *config)
@@ -88,7 +97,7 @@ static int add_values(struct job *job, const struct config *node, struct error *
 
 static int add_option(struct job *job, const struct config *node, struct error *err)
 {
-    const struct argp_option *option = node->key ? find_option(node->key) : NULL;
+    const struct argp_option *option = node->key ? launch_find_option(node->key) : NULL;
     bool on = false;
     if (!option || node->absent)
         return 0;

@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 
+struct argp_option;
 struct config;
 struct error;
 struct job;
@@ -20,5 +21,11 @@ int launch_read_options(struct job *job, struct error *err);
 
 /* The node that a MESSAGE from that command is about. */
 const struct config *launch_find_cause(const struct config *config, const char *message);
+
+/* "profile" if PROGRAM is profile-ranks, "debug" if it is debug-ranks, and otherwise NULL. */
+const char *launch_group_of(const char *program);
+
+/* The option with this name or letter, if it is a key of those groups. Otherwise NULL. */
+const struct argp_option *launch_find_option(const char *name);
 
 #endif
