@@ -24,7 +24,7 @@ beside_peer() {
     read -ra theirs < <(figures mpirun -n 1 env LD_PRELOAD="$2")
     for i in 0 1 2; do
         added=$(calc "${theirs[i]} - ${alone[i]}")
-        bench_row "${CALLS[i]}" "${ours[i]} ns" "$1 $added ns" "1/$3 of it" "${ours[i]} * $3 <= $added"
+        bench_row "${CALLS[i]}" "${ours[i]} ns" "$1 $added ns" "$3 of it" "${ours[i]} <= $3 * $added"
     done
 }
 
@@ -38,8 +38,8 @@ one_call() {
         ours[i]=$(calc "${ours[i]} - ${alone[i]}")
         bench_row "${CALLS[i]}" "${ours[i]} ns" "two clock reads ${alone[3]} ns"
     done
-    beside_peer IPM "$ipm" 2
-    beside_peer mpiP "$mpip" 20
+    beside_peer IPM "$ipm" 0.4
+    beside_peer mpiP "$mpip" 0.05
 }
 
 plain() { seconds mpirun -n 2 "${SOLVER[@]}"; }
@@ -66,27 +66,18 @@ rank_megabytes() {
     rm peaks
 }
 
-# Each run of ours stands between two plain ones, which takes out the machine's drift. Prints the
-# median of the per cent added, the ends of its 95% interval, and a plain run's seconds.
-paired_runs() {
-    local round before ours after first
-    first=$(plain)
-    for ((round = 0; round < ${ROUNDS:-11}; round++)); do
-        before=${after:-$first} ours=$(supervised) after=$(plain)
-        awk "BEGIN { print (2 * $ours / ($before + $after) - 1) * 100 }"
-    done | sort -g | awk -v alone="$first" '{ added[NR] = $1 } END {
-        low = int((NR + 1) / 2 - 0.98 * sqrt(NR) + 0.5); low = low < 1 ? 1 : low
-        printf "%.2f %.2f %.2f %s\n", added[int((NR + 1) / 2)], added[low], added[NR + 1 - low], alone }'
+# prepare_solver NAME PREPARE...: in a folder of its own.
+prepare_solver() {
+    cd "$(mktemp -d -p "$SCRATCH")" || return
+    "${@:2}" 2>/dev/null && command -v "${SOLVER[0]}" >/dev/null && return
+    bench_missing "$1" "see tests/runtime/mpi/solvers.sh"
+    return 1
 }
 
 # solver NAME PREPARE...
 solver() {
     local added low high alone
-    mkdir "$SCRATCH/$1" && cd "$SCRATCH/$1" || return
-    if ! "${@:2}" 2>/dev/null || ! command -v "${SOLVER[0]}" >/dev/null; then
-        bench_missing "$1" "see tests/runtime/mpi/solvers.sh"
-        return
-    fi
+    prepare_solver "$@" || return 0
     read -r added low high alone < <(paired_runs)
     bench_row "$1, time" "$added %" "95% interval $low to $high; alone $alone s" "under 1%" "$added < 1"
     alone=$(rank_megabytes)
@@ -94,14 +85,57 @@ solver() {
     bench_row "$1, memory a rank" "$added MB" "alone $alone MB" "under 8 MB" "$added < 8"
 }
 
-solvers() {
-    bench_title "Added to other people's solvers, 2 ranks"
-    # By the chance of its heap's layout, which any variable changes, a rank of pisoFoam spends from
-    # 2 to 15% of its time giving memory back and touching it anew. These stop that on both sides.
+# By the chance of its heap's layout, which any variable changes, a rank of pisoFoam spends from 2 to
+# 15% of its time giving memory back and touching it anew. This stops that on both sides.
+steady_heap() {
     export MALLOC_TRIM_THRESHOLD_=1000000000 MALLOC_MMAP_THRESHOLD_=30000000
-    solver LAMMPS prepare_lammps 4000
-    solver pisoFoam prepare_pisofoam 100 500
 }
 
-(($#)) || set -- one_call start_and_exit solvers
+solvers() {
+    bench_title "Added to other people's solvers, 2 ranks"
+    steady_heap
+    solver LAMMPS prepare_lammps 4000
+    solver pisoFoam prepare_pisofoam 100 500
+    solver GROMACS prepare_gromacs 1500
+}
+
+checked() { seconds mpirun -n 2 profile-ranks --check-mpi "${SOLVER[@]}"; }
+
+# checked_solver NAME PREPARE...
+checked_solver() {
+    local alone ours
+    prepare_solver "$@" || return 0
+    read -r alone ours < <(interleave 3 plain checked)
+    bench_row "$1" "$(calc "$ours / $alone")x" "alone $alone s" "1.2x" "$ours <= 1.2 * $alone"
+}
+
+check_mpi() {
+    bench_title "Run time with --check-mpi, its report included, 2 ranks"
+    steady_heap
+    checked_solver LAMMPS prepare_lammps 4000
+    checked_solver pisoFoam prepare_pisofoam 100 500
+}
+
+merge_checked() { seconds merge-profiles checked; }
+merge_unchecked() { seconds merge-profiles unchecked; }
+
+comparing() {
+    local run with without
+    bench_title "Comparing the default checks of 100,000 ranks, 64 in a file"
+    cd "$SCRATCH" || return
+    mpicc -g -O2 "$ROOT/tests/runtime/mpi/programs/hot_sites.c" -o hot_sites
+    export RANKWISE_SAMPLE_HZ=0
+    RANKWISE_OFF=heap,windows profile-ranks --out checked.2 -n 2 ./hot_sites >output 2>&1
+    RANKWISE_OFF=heap,windows,checks profile-ranks --out unchecked.2 -n 2 ./hot_sites >output 2>&1
+    unset RANKWISE_SAMPLE_HZ
+    for run in checked unchecked; do
+        "$BUILD/tests/analysis/profile/replicate_ranks" $run.2 100000 64 $run
+    done
+    read -r with without < <(interleave 3 merge_checked merge_unchecked)
+    bench_row "added to the merge" "$(calc "$with - $without") s" "with no checks $without s" \
+        "under 1 s" "$with - $without < 1"
+    rm -r checked unchecked
+}
+
+(($#)) || set -- one_call start_and_exit solvers check_mpi comparing
 for part; do "$part"; done

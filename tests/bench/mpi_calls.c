@@ -5,7 +5,7 @@
 #include <mpi.h>
 #include <stdio.h>
 
-enum { BATCHES = 40, CALLS = 2000 };
+enum { BATCHES = 400, CALLS = 2000 };
 
 static double out[64], in[64];
 

@@ -1,16 +1,18 @@
-/* One-sided calls that leave their window, or that conflict within one epoch. */
+/* One-sided calls that leave their window, or that conflict with nothing to order them. */
 #include "analysis/misuse/log.h"
 
 #include "common/memory.h"
 #include "common/sort.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 struct access {
     uint64_t epoch; /* with its window and target */
     int64_t low, high;
     const struct event *event;
+    bool is_across_ranks; /* `epoch` is then the time since a collective */
 };
 
 static int by_place(const void *left, const void *right)
@@ -21,9 +23,35 @@ static int by_place(const void *left, const void *right)
     return order ? order : SMALLER_FIRST(a->event, b->event);
 }
 
-static bool can_conflict(uint16_t a, uint16_t b)
+static bool can_conflict(const struct access *one, const struct access *other)
 {
-    return (a | b) & LOGGED_WRITES && !(a & b & LOGGED_ATOMIC);
+    uint16_t a = one->event->record.flags, b = other->event->record.flags;
+    if (one->is_across_ranks && one->event->rank == other->event->rank)
+        return false;
+    /* Two buffers of one rank are compared where it runs. */
+    return (a | b) & LOGGED_WRITES && !(a & b & (LOGGED_ATOMIC | LOGGED_OWN_BUFFER));
+}
+
+static struct phrase access_phrase(const struct event *event)
+{
+    struct phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%srank %d's %.200s",
+             event->record.flags & LOGGED_OWN_BUFFER ? "the local buffer of " : "", event->rank,
+             CALL_AT(event->site));
+    return phrase;
+}
+
+static void report_conflict(struct reports *reports, const struct access *access,
+                            const struct event *other)
+{
+    const struct event *event = access->event;
+    reports_add(reports, "mpi_access_conflict", event->rank, event->site, other->site,
+                "One-sided calls conflict: %s and %s both reach byte %" PRId64
+                " of rank %d's window %s, so the result is undefined.",
+                access_phrase(event).text, access_phrase(other).text, access->low,
+                event->record.peer,
+                access->is_across_ranks ? "under shared locks, with nothing to order them"
+                                        : "in the same epoch");
 }
 
 static void find_conflicts(struct reports *reports, struct access *accesses, size_t count)
@@ -38,14 +66,8 @@ static void find_conflicts(struct reports *reports, struct access *accesses, siz
             const struct access *other = furthest[sort];
             if (other && other->epoch != access->epoch)
                 other = furthest[sort] = NULL;
-            if (other && other->high > access->low &&
-                can_conflict(event->record.flags, other->event->record.flags))
-                reports_add(reports, "mpi_access_conflict", event->rank, event->site,
-                            other->event->site,
-                            "One-sided calls conflict: rank %d's %s and rank %d's %s both reach "
-                            "byte %" PRId64 " of rank %d's window in one epoch.",
-                            event->rank, CALL_AT(event->site), other->event->rank,
-                            CALL_AT(other->event->site), access->low, event->record.peer);
+            if (other && other->high > access->low && can_conflict(access, other))
+                report_conflict(reports, access, other->event);
         }
         const struct access **own = &furthest[(event->record.flags & LOGGED_WRITES ? 2 : 0) +
                                               (event->record.flags & LOGGED_ATOMIC ? 1 : 0)];
@@ -61,7 +83,46 @@ static struct access place_of(const struct event *event, const struct event *win
     uint64_t low = (uint64_t)record->place * window->record.detail + (uint64_t)record->offset;
     return (struct access){hash_number(hash_number(record->comm, (uint32_t)record->peer),
                                        owner << 32 | record->detail),
-                           (int64_t)low, (int64_t)(low + record->bytes), event};
+                           (int64_t)low, (int64_t)(low + record->bytes), event, false};
+}
+
+/* Shared locks keep no rank out, so only messages, collectives and flags in a window can order the
+ * accesses of two ranks. Follow one rank from FIRST to its next collective, whose id is returned.
+ * Its accesses that none of these can order get, in PHASES, the collective that came before. */
+static uint32_t mark_phase(const struct event_log *log, uint32_t first, uint32_t end,
+                           uint64_t *phases)
+{
+    const struct event *events = log->events, *latest_write = NULL;
+    uint32_t last = first + 1;
+    bool has_message = false;
+    for (; last < end && events[last].record.kind != LOGGED_COLLECTIVE; last++)
+        has_message |= events[last].record.kind <= LOGGED_COMPLETION;
+    /* Where the log ends first, what came next is not known. */
+    if (has_message || last == end || events[first].record.kind != LOGGED_COLLECTIVE)
+        return last;
+    for (uint32_t id = last - 1; id > first; id--) {
+        const struct logged_record *record = &events[id].record;
+        if (record->kind != LOGGED_ACCESS)
+            continue;
+        if (latest_write && (latest_write->record.comm != record->comm ||
+                             latest_write->record.detail != record->detail))
+            break;
+        if (record->flags & LOGGED_SHARED_LOCK)
+            phases[id] = events[first].record.comm;
+        if (record->flags & LOGGED_WRITES && !(record->flags & LOGGED_OWN_BUFFER))
+            latest_write = &events[id];
+    }
+    return last;
+}
+
+/* By event; 0 for one that is not to be compared with those of other ranks. */
+static uint64_t *find_phases(const struct event_log *log)
+{
+    uint64_t *phases = xcalloc(log->count, sizeof *phases);
+    for (size_t rank = 0; rank < log->rank_count && !log->has_unlogged_order; rank++)
+        for (uint32_t id = log->ranks[rank].first, end = log->ranks[rank].end; id < end;)
+            id = mark_phase(log, id, end, phases);
+    return phases;
 }
 
 void accesses_check(const struct event_log *log, struct reports *reports)
@@ -75,6 +136,7 @@ void accesses_check(const struct event_log *log, struct reports *reports)
             pair_index_add(&ids, log->events[id].record.comm, (uint32_t)log->events[id].rank) ==
                 window_count)
             *APPEND(windows, window_count) = id;
+    uint64_t *phases = windows ? find_phases(log) : NULL;
     for (uint32_t id = 1; windows && id < log->count; id++) {
         const struct event *event = &log->events[id];
         uint32_t known =
@@ -85,18 +147,25 @@ void accesses_check(const struct event_log *log, struct reports *reports)
             continue;
         const struct event *window = &log->events[windows[known]];
         struct access access = place_of(event, window);
-        if (access.low < 0 || (uint64_t)access.high > window->record.bytes)
+        if (access.low < 0 || (uint64_t)access.high > window->record.bytes) {
             reports_add(reports, "mpi_outside_window", event->rank, event->site, window->site,
                         "On " RANKS ", the %s reaches bytes %" PRId64 " to %" PRId64
-                        " of rank %d's window, "
-                        "but the %s gave it only %" PRIu64 ".",
+                        " of rank %d's window, but the %s made that window only %" PRIu64
+                        " bytes long.",
                         CALL_AT(event->site), access.low, access.high, event->record.peer,
                         CALL_AT(window->site), window->record.bytes);
-        else if (!(event->record.flags & LOGGED_HAS_GAPS))
+        } else if (!(event->record.flags & LOGGED_HAS_GAPS)) {
             *APPEND(accesses, count) = access;
+            access.epoch = hash_number(hash_number(phases[id], event->record.comm),
+                                       (uint32_t)event->record.peer);
+            access.is_across_ranks = true;
+            if (phases[id])
+                *APPEND(accesses, count) = access;
+        }
     }
     find_conflicts(reports, accesses, count);
     pair_index_clear(&ids);
+    free(phases);
     free(windows);
     free(accesses);
 }

@@ -195,30 +195,31 @@ void agreement_revisit(struct agreement *agreement, struct symbols *symbols,
 }
 
 static struct phrase argument_phrase(const struct collective_call *call,
-                                     const struct collective_call *other)
+                                     const struct collective_call *other, bool is_second)
 {
     static const char *const operators[] = {"no operator",
 #define X(name, NAME) "MPI_" #NAME,
                                             MPI_OPERATORS(X)
 #undef X
-                                                "an operator of its own"};
+                                                "a user-defined operator"};
     struct phrase phrase = {""};
     if (call->call != other->call)
         return phrase;
     if (call->root != other->root && call->root < 0)
-        snprintf(phrase.text, sizeof phrase.text, " with a root that is no rank");
+        snprintf(phrase.text, sizeof phrase.text, " with an invalid root");
     else if (call->root != other->root)
         snprintf(phrase.text, sizeof phrase.text, " with root %d", call->root);
     else if (call->op != other->op)
         snprintf(phrase.text, sizeof phrase.text, " with %s",
                  operators[call->op <= OPERATOR_USER ? call->op : 0]);
     else if (call->counts != other->counts)
-        snprintf(phrase.text, sizeof phrase.text, " with counts of its own");
+        snprintf(phrase.text, sizeof phrase.text, " with %s array of counts",
+                 is_second ? "another" : "one");
     else if (call->bytes != other->bytes)
         snprintf(phrase.text, sizeof phrase.text, " with %" PRId64 " bytes", call->bytes);
     else
         snprintf(phrase.text, sizeof phrase.text, " with %s%s", basic_type(call->basic)->name,
-                 call->basic == other->basic ? " first in a type of its own" : "");
+                 call->basic == other->basic ? " and then other types" : "");
     return phrase;
 }
 
@@ -232,35 +233,36 @@ static const char KIND[] = "mpi_collective_mismatch";
 static struct report *report_call(struct reports *reports, const struct dispute_side *odd,
                                   const struct dispute_side *usual, bool firsts_only)
 {
-    EACH_SITE(odd, ours)
-    EACH_SITE(usual, theirs)
-    for (int i = 0; i < (firsts_only ? 1 : 4); i++) {
-        const struct collective_call *a = i & 2 ? &ours->record.latest : &ours->record.first;
-        const struct collective_call *b = i & 1 ? &theirs->record.latest : &theirs->record.first;
-        if (a->instance == b->instance && calls_differ(a, b))
-            return reports_add(
-                reports, KIND, odd->rank, ours->site, theirs->site,
-                "Collectives differ: rank %d called %s%s, where rank %d called %s%s.", odd->rank,
-                CALL_AT(ours->site), argument_phrase(a, b).text, usual->rank, CALL_AT(theirs->site),
-                argument_phrase(b, a).text);
-    }
+    EACH_SITE (odd, ours)
+        EACH_SITE (usual, theirs)
+            for (int i = 0; i < (firsts_only ? 1 : 4); i++) {
+                const struct collective_call *a =
+                    i & 2 ? &ours->record.latest : &ours->record.first;
+                const struct collective_call *b =
+                    i & 1 ? &theirs->record.latest : &theirs->record.first;
+                if (a->instance == b->instance && calls_differ(a, b))
+                    return reports_add(
+                        reports, KIND, odd->rank, ours->site, theirs->site,
+                        "Collectives differ: rank %d called %s%s, where rank %d called %s%s.",
+                        odd->rank, CALL_AT(ours->site), argument_phrase(a, b, false).text,
+                        usual->rank, CALL_AT(theirs->site), argument_phrase(b, a, true).text);
+            }
     return NULL;
 }
 
 static const struct collective_site *twin_of(const struct collective_site *ours,
                                              const struct dispute_side *side)
 {
-    EACH_SITE(side, theirs)
-    if (theirs->record.instances == ours->record.instances)
-        return theirs;
+    EACH_SITE (side, theirs)
+        if (theirs->record.instances == ours->record.instances)
+            return theirs;
     return NULL;
 }
 
 static struct report *report_site(struct reports *reports, const struct dispute_side *odd,
                                   const struct dispute_side *usual)
 {
-    EACH_SITE(odd, ours)
-    {
+    EACH_SITE (odd, ours) {
         const struct collective_site *theirs = twin_of(ours, usual);
         uint32_t flags = theirs ? ours->record.flags | theirs->record.flags : COLLECTIVE_UNSIZED;
         bool is_type = theirs && ours->record.arguments == theirs->record.arguments;
@@ -269,10 +271,10 @@ static struct report *report_site(struct reports *reports, const struct dispute_
              (!(flags & COLLECTIVE_UNTYPED) && ours->record.types != theirs->record.types)))
             return reports_add(
                 reports, KIND, odd->rank, ours->site, theirs->site,
-                "Collectives differ: in some of its %" PRIu64 " calls of the %s, rank %d "
-                "gave another %s than rank %d gave to the %s.",
-                ours->record.calls, CALL_AT(ours->site), odd->rank,
-                is_type ? "type" : "root, operator or size", usual->rank, CALL_AT(theirs->site));
+                "Collectives differ: rank %d's %s and rank %d's %s had a different %s in at least "
+                "one of their %" PRIu64 " calls.",
+                odd->rank, CALL_AT(ours->site), usual->rank, CALL_AT(theirs->site),
+                is_type ? "type" : "root, operator or size", ours->record.calls);
     }
     return NULL;
 }
@@ -280,8 +282,8 @@ static struct report *report_site(struct reports *reports, const struct dispute_
 static uint64_t calls_at(const struct dispute_side *side, const struct call_site *site)
 {
     uint64_t calls = 0;
-    EACH_SITE(side, item)
-    calls += !site || call_sites_equal(item->site, *site) ? item->record.calls : 0;
+    EACH_SITE (side, item)
+        calls += !site || call_sites_equal(item->site, *site) ? item->record.calls : 0;
     return calls;
 }
 
@@ -292,20 +294,21 @@ static struct report *report_order(struct reports *reports, const struct dispute
     bool is_b_ahead = calls_at(b, NULL) > calls_at(a, NULL);
     const struct dispute_side *more = is_b_ahead ? b : a, *fewer = is_b_ahead ? a : b;
     const struct collective_site *apart = NULL;
-    EACH_SITE(more, site)
-    if (!twin_of(site, fewer) &&
-        (!apart || (calls_at(more, &apart->site) <= calls_at(fewer, &apart->site) &&
-                    calls_at(more, &site->site) > calls_at(fewer, &site->site))))
-        apart = site;
+    EACH_SITE (more, site)
+        if (!twin_of(site, fewer) &&
+            (!apart || (calls_at(more, &apart->site) <= calls_at(fewer, &apart->site) &&
+                        calls_at(more, &site->site) > calls_at(fewer, &site->site))))
+            apart = site;
     if (!apart)
         return NULL;
-    return reports_add(
-        reports, KIND, more->rank, apart->site, NO_SITE,
-        "Collectives differ in number, order or arguments: rank %d made %" PRIu64
-        " and rank %d made %" PRIu64 " on the same communicators. They part at the %s, "
-        "which they called %" PRIu64 " and %" PRIu64 " times.",
-        more->rank, calls_at(more, NULL), fewer->rank, calls_at(fewer, NULL), CALL_AT(apart->site),
-        calls_at(more, &apart->site), calls_at(fewer, &apart->site));
+    return reports_add(reports, KIND, more->rank, apart->site, NO_SITE,
+                       "Collectives differ in number, order or arguments: rank %d made %" PRIu64
+                       " and rank %d made %" PRIu64
+                       " collective calls on the same communicators. Look first at the %s, "
+                       "where their counts are %" PRIu64 " and %" PRIu64 ".",
+                       more->rank, calls_at(more, NULL), fewer->rank, calls_at(fewer, NULL),
+                       CALL_AT(apart->site), calls_at(more, &apart->site),
+                       calls_at(fewer, &apart->site));
 }
 
 static void report_balance(struct agreement *agreement, struct reports *reports,
@@ -313,8 +316,7 @@ static void report_balance(struct agreement *agreement, struct reports *reports,
 {
     const struct collective_site *found = NULL;
     int count = 0;
-    EACH_SITE(&dispute->sides[0], site)
-    {
+    EACH_SITE (&dispute->sides[0], site) {
         uint32_t id = pair_index_find(&agreement->claim_ids, site->record.instances, CLAIM_SITE);
         if (id == dispute->claim) {
             found = site;
@@ -328,8 +330,8 @@ static void report_balance(struct agreement *agreement, struct reports *reports,
     if (found)
         reports_add(
             reports, KIND, dispute->sides[0].rank, found->site, NO_SITE,
-            "Collectives differ: in the %s%s, some rank sends another number of bytes than its "
-            "receiver's counts say.",
+            "Collectives differ: in the %s%s, the size that one rank sends is not the size that "
+            "its receiver expects.",
             CALL_AT(found->site),
             count > 1 ? ", or in another call with counts for each rank" : "");
 }

@@ -24,12 +24,13 @@ void local_end(struct reports *reports, struct first_number *first)
 {
     if (!first->site.frame)
         return;
-    struct report *report = reports_add(
-        reports, first->is_nan ? "mpi_nan" : "mpi_infinity", rankset_next(&first->ranks, -1),
-        first->site, NO_SITE,
-        "The first %s to reach a reduction came from " RANKS ", in call %" PRIu64 " of the %s. To "
-        "stop at the operation that makes it, run again with profile-ranks --trap-fpe.",
-        first->is_nan ? "NaN" : "infinity", first->number, CALL_AT(first->site));
+    struct report *report =
+        reports_add(reports, first->is_nan ? "mpi_nan" : "mpi_infinity",
+                    rankset_next(&first->ranks, -1), first->site, NO_SITE,
+                    "The first %s to reach a reduction came from " RANKS ", in call number %" PRIu64
+                    " of the %s. To "
+                    "stop at the operation that makes it, run again with profile-ranks --trap-fpe.",
+                    first->is_nan ? "NaN" : "infinity", first->number, CALL_AT(first->site));
     rankset_add_all(&report->ranks, &first->ranks);
     rankset_clear(&first->ranks);
 }
@@ -64,29 +65,36 @@ static void add_record(struct reports *reports, const struct view *view,
     struct figure size = text_bytes((double)record->size),
                   other_size = text_bytes((double)record->other_size);
     enum mpi_kind kind = mpi_call_info(record->call)->kind;
-    const char *pending = kind == KIND_WINDOW ? "the window still existed" : "it was still pending";
-    const struct frame *freer;
+    bool is_freed = record->kind == MISUSE_FREED || record->kind == MISUSE_FREED_AT_END;
+    const struct frame *freer =
+        is_freed ? own_frame_of(reports->symbols, view, record->other_size) : NULL;
 #define REPORT(name, format, ...)                                                                  \
     reports_add(reports, name, view->rank.rank, site, other, "On " RANKS ", the %s " format,       \
                 CALL_AT(site), ##__VA_ARGS__)
     switch (record->kind) {
     case MISUSE_FAULT_IN_BUFFER:
         REPORT("mpi_buffer_fault",
-               "was still pending when its buffer of %s was freed, or the buffer is too small: MPI "
-               "faulted in it during the %s.",
+               "has a buffer of %s that was freed too early or is too small. MPI crashed in that "
+               "buffer later, during the %s.",
                size.text, CALL_AT(other));
         break;
     case MISUSE_OWN_SIZES:
-        REPORT("mpi_size_mismatch", "sends %s where it receives %s.", size.text, other_size.text);
+        REPORT("mpi_size_mismatch",
+               "has counts and types that do not match: the sending side has %s, and the "
+               "receiving side %s.",
+               size.text, other_size.text);
         break;
     case MISUSE_OWN_TYPES:
-        REPORT("mpi_type_mismatch", "sends %s where it receives %s.",
+        REPORT("mpi_type_mismatch",
+               "has types that do not match: the sending side has %s, and the receiving side %s.",
                basic_type((uint32_t)record->size)->name,
                basic_type((uint32_t)record->other_size)->name);
         break;
     case MISUSE_OVERLAP:
         if (other.frame)
-            REPORT("mpi_buffer_overlap", "has a buffer that overlaps that of the pending %s.",
+            REPORT("mpi_buffer_overlap",
+                   "uses memory that the pending %s is still using, and at least one of them "
+                   "writes to it.",
                    CALL_AT(other));
         else
             REPORT("mpi_buffer_overlap", "has send and receive buffers that overlap.");
@@ -95,23 +103,39 @@ static void add_record(struct reports *reports, const struct view *view,
         REPORT("mpi_buffer_overlap", "receives with a datatype whose elements overlap each other.");
         break;
     case MISUSE_CHANGED:
-        REPORT("mpi_buffer_changed", "had its buffer changed before the %s completed it.",
+        REPORT("mpi_buffer_changed",
+               "was still pending when the program changed its buffer. Leave the buffer alone "
+               "until the %s has returned.",
+               CALL_AT(other));
+        break;
+    case MISUSE_WRITTEN:
+        REPORT("mpi_buffer_changed",
+               "was still pending when the program wrote to its receive buffer, some time before "
+               "the %s. Leave the buffer alone until the call is complete.",
                CALL_AT(other));
         break;
     case MISUSE_FREED:
-        freer = own_frame_of(reports->symbols, view, record->other_size);
-        REPORT("mpi_buffer_freed", "had its buffer freed%s%s while %s.", freer ? " at " : "",
-               freer ? frame_line(freer).text : "", pending);
+        REPORT("mpi_buffer_freed", "%s when the program freed its %s%s%s.",
+               kind == KIND_WINDOW ? "made a window that was still in use" : "was still pending",
+               kind == KIND_WINDOW ? "memory" : "buffer", freer ? " at " : "",
+               freer ? frame_line(freer).text : "");
+        break;
+    case MISUSE_FREED_AT_END:
+        REPORT(ONLY_A_NOTE,
+               "made a window whose memory was freed%s%s, just before the window itself. That is "
+               "safe only if no other rank can still reach it, so call MPI_Win_free first.",
+               freer ? " at " : "", freer ? frame_line(freer).text : "");
         break;
     case MISUSE_OUT_OF_SCOPE:
         REPORT("mpi_buffer_freed",
-               "has as its buffer a local variable of a function that returned "
-               "before the %s.",
+               "uses a local variable as its buffer, but that variable's function returned before "
+               "the %s.",
                CALL_AT(other));
         break;
     case MISUSE_PAST_BLOCK:
         REPORT("mpi_buffer_too_small",
-               "needs a buffer of %" PRIu64 " bytes, but its heap block ends after %" PRIu64 ".",
+               "needs a buffer of %" PRIu64
+               " bytes, but the allocated block has room for only %" PRIu64 ".",
                record->size, record->other_size);
         break;
     case MISUSE_NO_MEMORY:
@@ -129,8 +153,8 @@ static void add_record(struct reports *reports, const struct view *view,
         break;
     case MISUSE_FREED_RECEIVE:
         if (was_last_call(view, record->other_size, record->size))
-            REPORT("mpi_request_freed",
-                   "was freed while pending, and no later call tells that its data has come.");
+            REPORT("mpi_request_freed", "had its request freed while it was pending, so the "
+                                        "program cannot know when the data has arrived.");
         break;
     default:
         break;

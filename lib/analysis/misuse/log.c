@@ -80,6 +80,7 @@ void event_log_add_rank(struct event_log *log, struct symbols *symbols, const st
     own->types = xcalloc(VIEW_COUNT(view, datatype) + 1, sizeof *own->types);
     VIEW_EACH (view, datatype, type)
         own->types[VIEW_ID(view, datatype, type) - 1] = *type;
+    log->has_unlogged_order |= checks_flags(view) & (CHECKS_UNLOGGED_ORDER | CHECKS_UNORDERED);
     if (checks_flags(view) & CHECKS_UNORDERED)
         rankset_add(&log->unordered, rank);
     else

@@ -28,6 +28,7 @@ struct event_log {
     size_t rank_count;
     struct rankset cut, unordered; /* ranks whose events end early, or were left out */
     uint32_t shortest_cut;         /* the fewest events that one of the former has */
+    bool has_unlogged_order;       /* see CHECKS_UNLOGGED_ORDER */
 };
 
 void event_log_add_rank(struct event_log *log, struct symbols *symbols, const struct view *view);

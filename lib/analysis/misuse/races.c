@@ -78,10 +78,10 @@ static const char *harm_of(const struct event *wildcard, const struct event *lat
 {
     struct type_difference difference;
     if (!(later->record.flags & (LOGGED_ANY_SOURCE | LOGGED_BY_CHANCE)))
-        return "would then wait for ever";
+        return "would then wait for in vain";
     if (send->record.bytes > wildcard->record.bytes ||
         datatypes_differ(wildcard->type, send->type, send->record.bytes, &difference))
-        return "is the one that it fits";
+        return "expects, and whose size or type does not fit";
     return NULL;
 }
 
@@ -103,8 +103,8 @@ static void check_wildcard(struct search *search, struct reports *reports, uint3
             continue;
         reports_add(
             reports, "mpi_wildcard_race", wildcard->rank, wildcard->site, later->site,
-            "Messages race: rank %d's %s takes any source, and took rank %d's message. It could as "
-            "well have taken that of rank %d's %s, and the %s %s.",
+            "Messages race: rank %d's %s receives from MPI_ANY_SOURCE, and got rank %d's message. "
+            "In another run it can get the message of rank %d's %s, which the %s %s.",
             wildcard->rank, CALL_AT(wildcard->site), taken->rank, send->rank, CALL_AT(send->site),
             CALL_AT(later->site), harm);
         return;
@@ -119,7 +119,7 @@ void races_find(const struct event_log *log, struct reports *reports)
         if (log->events[id].record.kind == LOGGED_ACCESS &&
             !(log->events[id].record.flags & LOGGED_IN_FENCE))
             return;
-    if (log->unordered.range_count)
+    if (log->has_unlogged_order)
         return;
     struct search search = {.log = log,
                             .after = xcalloc(log->rank_count, sizeof *search.after),

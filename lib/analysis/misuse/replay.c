@@ -140,12 +140,15 @@ static void report_circle(const struct replay *replay, struct reports *reports,
         rankset_add(&ranks, rank);
     } while ((rank = blockers[rank]) != first);
     fclose(out);
-    struct report *report = reports_add(
-        reports, "mpi_hidden_deadlock", first, awaited_by(replay->log, replay->at[first])->site,
-        NO_SITE, "A deadlock that only %s: %s%s. With larger messages or another MPI, it can hang.",
-        has_send ? "buffering hides" : "a collective's early return hides", text,
-        count > MOST_NAMED ? "; and so on" : "");
+    struct report *report =
+        reports_add(reports, "mpi_hidden_deadlock", first,
+                    awaited_by(replay->log, replay->at[first])->site, NO_SITE,
+                    "A hidden deadlock: %s%s. The run got past it only because %s, so it can hang "
+                    "with larger messages or another MPI.",
+                    text, count > MOST_NAMED ? "; and so on" : "",
+                    has_send ? "MPI buffered a send" : "a collective returned early");
     rankset_add_all(&report->ranks, &ranks);
+    report->names_all_ranks = count <= MOST_NAMED && rankset_size(&report->ranks) == count;
     rankset_clear(&ranks);
     free(text);
 }

@@ -32,13 +32,14 @@ struct report {
     const char *kind;
     struct call_site site;
     struct rankset ranks;
-    int32_t told_rank; /* whose figures are in the text */
-    char *text;        /* RANKS in it stands for those */
+    int32_t told_rank;    /* whose figures are in the text */
+    char *text;           /* RANKS in it stands for those */
+    bool names_all_ranks; /* by their numbers, in the text */
 };
 
 #define RANKS "\1"
 /* The kind of a report that is no finding. */
-#define ONLY_A_NOTE "note_on_leak"
+#define ONLY_A_NOTE "note"
 
 struct reports {
     struct symbols *symbols;

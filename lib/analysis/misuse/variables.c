@@ -38,7 +38,8 @@ static void compare_types(struct answer *answer, const struct variable_at *varia
                 continue;
             answer->fit = OTHER_TYPE;
             snprintf(answer->text, sizeof answer->text,
-                     "has %s at byte %" PRIu64 " of its buffer, where `%.100s` has %s%.100s",
+                     "passes %s at byte %" PRIu64
+                     " of its buffer, but the variable `%.100s` has %s%.100s there",
                      basic_type(block->run.basic)->name, offset, variable->name,
                      scalar.offset ? "the middle of a value of type " : "", scalar.name);
             return;
@@ -61,7 +62,7 @@ static void examine(struct answer *answer, struct symbols *symbols, const struct
         answer->fit = TOO_SMALL;
         snprintf(answer->text, sizeof answer->text,
                  "needs a buffer of %" PRIu64
-                 " bytes, but the variable `%.100s` ends after %" PRIu64,
+                 " bytes, but the variable `%.100s` has room for only %" PRIu64,
                  buffer->bytes, variable.name, variable.room);
     } else {
         compare_types(answer, &variable, type);

@@ -10,9 +10,10 @@ enum checks_flag {
     CHECKS_MESSAGES_UNSURE = 1 << 1,    /* its counts of messages may be off, as by a cancel */
     CHECKS_REQUESTS_UNSURE = 1 << 2,    /* a request may have been completed unseen */
     CHECKS_COLLECTIVES_UNSURE = 1 << 3, /* a collective may have been made unseen */
-    CHECKS_UNORDERED = 1 << 4,    /* threads, or a cancelled send, leave its events in doubt */
-    CHECKS_EVENTS_CUT = 1 << 5,   /* its events end before the rank did */
-    CHECKS_PENDING_FULL = 1 << 6, /* some pending buffers or windows were not followed */
+    CHECKS_UNORDERED = 1 << 4,      /* threads, or a cancelled send, leave its events in doubt */
+    CHECKS_EVENTS_CUT = 1 << 5,     /* its events end before the rank did */
+    CHECKS_PENDING_FULL = 1 << 6,   /* some pending buffers or windows were not followed */
+    CHECKS_UNLOGGED_ORDER = 1 << 7, /* MPI_Win_post or shared memory may order the ranks */
 };
 
 /* Present if the rank's use of MPI was checked. */
@@ -126,6 +127,8 @@ enum misuse_kind {
     MISUSE_NO_EPOCH,
     MISUSE_OPEN_EPOCH, /* not completed when `other` needed it to be */
     MISUSE_FREED_RECEIVE,
+    MISUSE_WRITTEN,      /* a buffer that MPI was to fill; `other` was in progress */
+    MISUSE_FREED_AT_END, /* as MISUSE_FREED, of a window that the next call frees */
     MISUSE_KINDS
 };
 
@@ -181,8 +184,10 @@ enum logged_flag {
     LOGGED_WRITES = 1 << 6,
     LOGGED_ATOMIC = 1 << 7,
     LOGGED_HAS_GAPS = 1 << 8,
-    LOGGED_IN_FENCE = 1 << 9, /* its epoch is that of all ranks, and not of this one alone */
-    LOGGED_ARRIVED = 1 << 10, /* a receive that has completed */
+    LOGGED_IN_FENCE = 1 << 9,     /* its epoch is that of all ranks, and not of this one alone */
+    LOGGED_ARRIVED = 1 << 10,     /* a receive that has completed */
+    LOGGED_SHARED_LOCK = 1 << 11, /* an access under one, by a rank that holds no exclusive lock */
+    LOGGED_OWN_BUFFER = 1 << 12,  /* an access's buffer, which lies in the rank's own window */
 };
 
 /* The start of a rank's communication, in order. A receive gets its real source and tag when it

@@ -6,6 +6,7 @@
 #define RANKWISE_RUNTIME_MPI_ABI_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #pragma GCC visibility push(hidden)
@@ -97,11 +98,25 @@ static inline mpi_handle abi_handle(mpi_handle argument)
     return abi.kind == ABI_MPICH ? (uint32_t)argument : argument;
 }
 
-static inline mpi_handle abi_handle_at(const struct mpi_handles *handles, int64_t index)
+/* The functions that take a KIND are for a loop that is compiled once for each. It is abi.kind. */
+static inline const void *abi_handle_address(enum abi_kind kind, const struct mpi_handles *handles,
+                                             int64_t index)
 {
-    if (abi.kind == ABI_MPICH)
+    return (const char *)handles +
+           index * (kind == ABI_MPICH ? sizeof(uint32_t) : sizeof(mpi_handle));
+}
+
+static inline mpi_handle abi_handle_in(enum abi_kind kind, const struct mpi_handles *handles,
+                                       int64_t index)
+{
+    if (kind == ABI_MPICH)
         return ((const uint32_t *)handles)[index];
     return ((const mpi_handle *)handles)[index];
+}
+
+static inline mpi_handle abi_handle_at(const struct mpi_handles *handles, int64_t index)
+{
+    return abi_handle_in(abi.kind, handles, index);
 }
 
 /* A variable of ours, as an array of one. Set it to 0 before MPI is to fill it in. */
@@ -137,9 +152,9 @@ struct arrival {
 };
 
 /* Not for the standard ABI, which leaves the size and the flag to each library. */
-static inline struct arrival abi_read_status(const struct mpi_status *status)
+static inline struct arrival abi_read_status(enum abi_kind kind, const struct mpi_status *status)
 {
-    if (abi.kind == ABI_OPEN_MPI) {
+    if (kind == ABI_OPEN_MPI) {
         const struct open_mpi_status *s = (const struct open_mpi_status *)status;
         return (struct arrival){s->source, s->tag, s->bytes, s->cancelled};
     }

@@ -98,7 +98,7 @@ void agree_on_broadcast(struct mpi_thread *c, const void *buffer, int64_t count,
         buffers_use(c, buffer, types_span(types_find(c, type), count), !is_root(c));
 }
 
-INLINE uint8_t operator_of(mpi_handle argument)
+uint8_t agreement_operator(mpi_handle argument)
 {
     mpi_handle op = abi_handle(argument);
 #define X(name, NAME)                                                                              \
@@ -175,23 +175,38 @@ __attribute__((noinline)) static void use_reduced(struct mpi_thread *c, const vo
         buffers_use(c, recvbuf, span, true);
 }
 
+INLINE void add_reduction(struct mpi_thread *c, const void *sendbuf, const void *recvbuf,
+                          int64_t count, const struct known_type *type, uint8_t op, bool receives)
+{
+    struct collective_call call = describe(type, count);
+    call.op = op;
+    add(c, call, 0);
+    if (receives)
+        buffers_will_write(c, recvbuf, type, count);
+    const void *given = (intptr_t)sendbuf == abi.in_place ? recvbuf : sendbuf;
+    if (type && type->reals && count <= MOST_REALS && count > 0 &&
+        buffers_are_readable(c, given, count * type->extent))
+        search_numbers(c, given, type, count, op);
+}
+
 void agree_on_reduction(struct mpi_thread *c, const void *sendbuf, const void *recvbuf,
                         int64_t count, mpi_handle type, mpi_handle op)
 {
     if (UNLIKELY(!has_arguments(c)))
         return agree_on_call(c);
     const struct known_type *known = types_find(c, type);
-    struct collective_call call = describe(known, count);
-    call.op = operator_of(op);
-    add(c, call, 0);
-    if (c->in.activity->current.peer == PEER_NONE || is_root(c))
-        buffers_will_write(c, recvbuf, known, count);
-    const void *given = (intptr_t)sendbuf == abi.in_place ? recvbuf : sendbuf;
-    if (known && known->reals && count <= MOST_REALS && count > 0 &&
-        buffers_are_readable(c, given, count * known->extent))
-        search_numbers(c, given, known, count, call.op);
+    add_reduction(c, sendbuf, recvbuf, count, known, agreement_operator(op),
+                  c->in.activity->current.peer == PEER_NONE || is_root(c));
     if (UNLIKELY(checks.strict))
         use_reduced(c, sendbuf, recvbuf, types_span(known, count));
+}
+
+void agree_on_allreduce(struct mpi_thread *c, const void *sendbuf, const void *recvbuf,
+                        int64_t count, const struct known_type *type, uint8_t op)
+{
+    if (!type || count < 0 || checks.strict)
+        __builtin_unreachable();
+    add_reduction(c, sendbuf, recvbuf, count, type, op, true);
 }
 
 static const struct known_type *type_for(struct mpi_thread *c, const struct blocks *blocks,
@@ -240,7 +255,7 @@ void agree_on_scattered_reduction(struct mpi_thread *c, const void *sendbuf, con
     if (all->counts)
         call.counts = (uint32_t)weigh(c, all, -1, 0, &sized);
     call.bytes = sized ? call.bytes : SIZE_UNKNOWN;
-    call.op = operator_of(op);
+    call.op = agreement_operator(op);
     add(c, call, 0);
     if (checks.strict) {
         int64_t total = 0;

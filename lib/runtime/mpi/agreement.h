@@ -12,6 +12,10 @@ void agree_on_call(struct mpi_thread *c);
 void agree_on_broadcast(struct mpi_thread *c, const void *buffer, int64_t count, mpi_handle type);
 void agree_on_reduction(struct mpi_thread *c, const void *sendbuf, const void *recvbuf,
                         int64_t count, mpi_handle type, mpi_handle op);
+/* The same from a plan, whose OP is an agreement_operator. */
+void agree_on_allreduce(struct mpi_thread *c, const void *sendbuf, const void *recvbuf,
+                        int64_t count, const struct known_type *type, uint8_t op);
+uint8_t agreement_operator(mpi_handle argument);
 void agree_on_scattered_reduction(struct mpi_thread *c, const void *sendbuf, const void *recvbuf,
                                   const struct blocks *all, mpi_handle op);
 

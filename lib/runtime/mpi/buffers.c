@@ -147,7 +147,7 @@ void buffers_use(struct mpi_thread *c, const void *buffer, struct span span, boo
     /* A type with gaps may lead from one block or variable to another. */
     bool is_one_piece =
         !span.has_gaps || (buffer && span.length < 4 * span.bytes && span.length < 256);
-    if (!span.has_gaps && heap_find_block((const void *)low, &block) &&
+    if (c->strict.is_thorough && !span.has_gaps && heap_find_block((const void *)low, &block) &&
         span.length > block.start + block.size - low)
         misuse_note_sizes(MISUSE_PAST_BLOCK, current, span.length, block.start + block.size - low);
     if (writes && overlaps_itself(types_record(span.datatype)))

@@ -3,7 +3,7 @@
 
 #include "runtime/mpi/misuse.h"
 
-struct mpi_state mpi_state;
+MPI_HOT struct mpi_state mpi_state;
 RECORDER_TLS struct mpi_thread *mpi_ready;
 
 static struct mpi_thread *create_thread(struct recorder_thread *thread)
@@ -51,6 +51,7 @@ struct mpi_thread *call_begin_slowly(struct entry *entry, enum mpi_call call, st
     }
     if (c->handover.call) {
         caller = c->handover.caller;
+        c->fortran_requests = c->handover.requests;
         entry = c->handover.through ? c->handover.through : entry;
         c->handover = (struct handover){0};
     }

@@ -16,9 +16,14 @@ extern struct mpi_state {
     bool recording; /* from MPI_Init to MPI_Finalize */
     bool paused;
     bool threaded; /* several threads may be in MPI at once */
-    uint32_t region;
-    uint32_t type_era; /* counts freed datatypes, whose handles get reused */
+    union setting setting;
 } mpi_state;
+
+/* Put all threads' cached types and plans out of date, as when a handle may be reused. */
+INLINE void call_new_era(void)
+{
+    __atomic_fetch_add(&mpi_state.setting.era, 1, __ATOMIC_RELEASE);
+}
 
 /* This thread's state, while its next call needs no special care. */
 extern RECORDER_TLS struct mpi_thread *mpi_ready;
@@ -35,6 +40,16 @@ INLINE void call_start_clock(struct mpi_thread *c)
     c->is_untimed = false;
 }
 
+INLINE void call_begin_timing(struct mpi_thread *c, bool may_skip)
+{
+    if (may_skip && LIKELY(!c->traced)) {
+        c->in.activity->entered = c->ended;
+        c->is_untimed = true;
+    } else {
+        call_start_clock(c);
+    }
+}
+
 INLINE void call_open(struct mpi_thread *c, enum mpi_call call, const void *return_address)
 {
     struct activity_record *activity = c->in.activity;
@@ -44,15 +59,9 @@ INLINE void call_open(struct mpi_thread *c, enum mpi_call call, const void *retu
     c->in.caller = return_address;
     c->sent = c->received = c->size = c->room = 0;
     c->found_nothing = false;
-    if (site->untimed && LIKELY(!c->traced)) {
-        site->untimed--;
-        activity->entered = c->ended;
-        c->is_untimed = true;
-    } else {
-        call_start_clock(c);
-    }
+    call_begin_timing(c, site->pace.untimed);
     activity->zone = thread->zone->id;
-    activity->region = mpi_state.region;
+    activity->region = mpi_state.setting.region;
     activity->current.site = site->code;
     activity->current.flags = 0;
     activity->current.comm = 0;
@@ -103,32 +112,32 @@ INLINE void call_opens(struct mpi_thread *c, const char *file_name)
 
 INLINE void call_returned(struct mpi_thread *c)
 {
-    if (c->is_untimed) {
-        c->ended = c->in.activity->entered + c->site->ticks;
-        return;
-    }
     c->ended = clock_ticks();
     if (UNLIKELY(c->ended >= c->window_due))
         window_turn(c);
 }
 
-/* After a call that cannot block. Reading the clock is half its cost to us, so once a site has made
- * many short calls in a row, one call stands for a random number of those that follow. That keeps
- * the total unbiased. If one of those turns out long, the sampler starts its clock. */
-INLINE void call_pace(struct mpi_thread *c)
+INLINE uint64_t call_ticks(const struct mpi_thread *c)
 {
-    enum { STEADY_CALLS = 1024, SHORT_TICKS = 1 << 16, LEAST_UNTIMED = 8, MORE_UNTIMED_BITS = 4 };
-    struct site *site = c->site;
-    if (c->is_untimed)
-        return;
-    uint64_t ticks = c->ended - c->in.activity->entered;
-    if (ticks >= SHORT_TICKS) {
-        site->short_calls = site->untimed = 0;
-    } else if (++site->short_calls >= STEADY_CALLS && !site->untimed) {
-        site->ticks = (uint32_t)ticks;
-        site->untimed =
-            LEAST_UNTIMED + (site->short_calls * 0x9e3779b97f4a7c15U >> (64 - MORE_UNTIMED_BITS));
+    /* The counters of two cores can differ a little. */
+    uint64_t entered = c->in.activity->entered;
+    return c->ended > entered ? c->ended - entered : 0;
+}
+
+/* Returns the call's ticks. PACE is that of a call that cannot block, and NULL for any other. If an
+ * untimed call turns out long, the sampler has started its clock. */
+INLINE uint64_t call_returned_paced(struct mpi_thread *c, struct pace *pace)
+{
+    if (pace && LIKELY(c->is_untimed)) {
+        pace->untimed--;
+        c->ended += pace->ticks;
+        return pace->ticks;
     }
+    call_returned(c);
+    uint64_t ticks = call_ticks(c);
+    if (pace)
+        pace_note(pace, ticks, c->ended);
+    return ticks;
 }
 
 INLINE void call_found(struct mpi_thread *c, bool found)
@@ -140,21 +149,13 @@ INLINE void call_count(struct mpi_thread *c, enum mpi_call call, uint64_t ticks)
 {
     const struct activity_record *activity = c->in.activity;
     uint64_t size = c->sent ? c->sent : c->received | c->size;
-    uint64_t key = size_class(size) | activity->zone << KEY_ZONE_SHIFT |
-                   (uint64_t)activity->region << KEY_REGION_SHIFT |
-                   (uint64_t)call << KEY_CALL_SHIFT;
+    uint64_t key = totals_key(call, size_class(size), activity->zone, activity->region);
     uint64_t site = activity->current.site;
     struct recent_record *recent =
         &c->recent[((site << 6) + key) * 0x9e3779b97f4a7c15U >> (64 - RECENT_BITS)];
     if (UNLIKELY(recent->site != site || recent->key != key))
         *recent = (struct recent_record){site, key, totals_find(c, site, key)};
-    struct mpi_record *record = recent->record;
-    record->calls++;
-    record->ticks += ticks;
-    record->bytes_sent += c->sent;
-    record->bytes_received += c->received;
-    if (UNLIKELY(ticks > record->longest_ticks))
-        record->longest_ticks = ticks;
+    totals_add(recent->record, ticks, c->sent, c->received);
 }
 
 INLINE void call_note_progress(struct mpi_thread *c, uint32_t traits)
@@ -172,21 +173,24 @@ INLINE void call_note_progress(struct mpi_thread *c, uint32_t traits)
 }
 
 /* Every finished call passes through here. */
-INLINE void call_end(struct mpi_thread *c, enum mpi_call call, uint32_t traits)
+INLINE void call_leave(struct mpi_thread *c, uint32_t traits, uint64_t ticks)
 {
-    struct activity_record *activity = c->in.activity;
-    /* The counters of two cores can differ a little. */
-    uint64_t ticks = c->ended > activity->entered ? c->ended - activity->entered : 0;
     if (UNLIKELY(c->traced))
         trace_end(c);
+    struct activity_record *activity = c->in.activity;
     if (!(traits & IS_UNCOUNTED))
         call_note_progress(c, traits);
     __atomic_store_n(&activity->current.call, CALL_NONE, __ATOMIC_RELEASE);
-    if (!(traits & IS_UNCOUNTED)) {
+    if (!(traits & IS_UNCOUNTED))
         activity->ticks += ticks;
-        if (LIKELY(!mpi_state.paused))
-            call_count(c, call, ticks);
-    }
+}
+
+INLINE void call_end(struct mpi_thread *c, enum mpi_call call, uint32_t traits)
+{
+    uint64_t ticks = call_ticks(c);
+    call_leave(c, traits, ticks);
+    if (!(traits & IS_UNCOUNTED) && LIKELY(!mpi_state.paused))
+        call_count(c, call, ticks);
     mpi_ready = c;
 }
 

@@ -6,8 +6,8 @@
 
 #pragma GCC visibility push(hidden)
 
-/* The call in progress has made the window HANDLE. BUFFER is the program's memory for it, if any,
- * and EXTENT is below 0 for a dynamic one. */
+/* The call in progress has made the window HANDLE. BUFFER is this rank's memory in it, and
+ * EXTENT is below 0 for a dynamic one. */
 void epochs_window_made(struct mpi_thread *c, mpi_handle handle, const void *buffer, int64_t extent,
                         int64_t unit);
 

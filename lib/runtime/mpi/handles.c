@@ -86,8 +86,8 @@ const struct origin_record *handles_origin(enum handle_kind kind, mpi_handle han
 
 void handles_remove(enum handle_kind kind, const void *pointer)
 {
-    if (kind == HANDLE_TYPE)
-        __atomic_fetch_add(&mpi_state.type_era, 1, __ATOMIC_RELEASE);
+    if (kind == HANDLE_TYPE || kind == HANDLE_COMM)
+        call_new_era();
     if (!checks.on || !pointer)
         return;
     mpi_handle handle =

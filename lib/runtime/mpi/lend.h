@@ -11,6 +11,14 @@
 void lend_strictly(struct mpi_thread *c, const struct operation *message, const void *buffer,
                    struct span span, bool receives);
 
+INLINE void lend_note_send(struct mpi_thread *c, struct origin_record *origin, int32_t peer,
+                           int32_t tag, uint64_t bytes)
+{
+    origin->peers |= checks_bit(peer);
+    origin->tags |= checks_bit(tag);
+    c->in.activity->sending_bytes = bytes;
+}
+
 INLINE void lend(struct mpi_thread *c, const struct operation *message, const void *buffer,
                  int64_t count, mpi_handle type, bool receives)
 {
@@ -21,12 +29,8 @@ INLINE void lend(struct mpi_thread *c, const struct operation *message, const vo
     c->room = bytes;
     if (receives)
         buffers_will_write(c, buffer, known, count);
-    if (!receives && message->peer >= 0) {
-        struct origin_record *origin = misuse_origin(c, HANDLE_REQUEST);
-        origin->peers |= checks_bit(message->peer);
-        origin->tags |= checks_bit(message->tag);
-        c->in.activity->sending_bytes = bytes;
-    }
+    if (!receives && message->peer >= 0)
+        lend_note_send(c, misuse_origin(c, HANDLE_REQUEST), message->peer, message->tag, bytes);
     if (UNLIKELY(checks.strict) && message->peer != PEER_NONE)
         lend_strictly(c, message, buffer, types_span(known, count), receives);
 }

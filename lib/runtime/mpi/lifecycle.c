@@ -4,7 +4,7 @@
 #include "runtime/mpi/errors.h"
 #include "runtime/mpi/parameters.h"
 #include "runtime/mpi/pending.h"
-#include "runtime/mpi/request.h"
+#include "runtime/mpi/request_table.h"
 #include "runtime/python/exception.h"
 #include "runtime/sampler/sampling.h"
 
@@ -64,7 +64,7 @@ static void learn_about_world(void)
     misuse_start();
     pending_start();
     comm_start();
-    request_start();
+    request_table_start();
     errors_start();
     take_place_in_world(&recorder_segment->rank);
 }

@@ -81,17 +81,21 @@ INLINE void message_sent(struct mpi_thread *c, int64_t count, mpi_handle type)
     message_begun(c, &c->in.activity->current, c->sent);
 }
 
-/* RECEIVE has ended. It is given its real source and tag. */
-INLINE void message_arrived(struct mpi_thread *c, struct operation *receive,
-                            const struct group *sources, struct arrival arrival)
+/* The world rank that ARRIVAL, for RECEIVE, came from. */
+INLINE int32_t message_source(const struct operation *receive, const struct group *sources,
+                              struct arrival arrival)
+{
+    return receive->peer == PEER_ANY ? group_world_rank(sources, arrival.source) : receive->peer;
+}
+
+/* RECEIVE has ended. Returns its bytes. */
+INLINE uint64_t message_arrived(struct mpi_thread *c, const struct operation *receive,
+                                const struct group *sources, struct arrival arrival)
 {
     if (receive->peer == PEER_NONE)
-        return;
-    if (receive->peer == PEER_ANY)
-        receive->peer = group_world_rank(sources, arrival.source);
-    receive->tag = arrival.tag;
-    c->received += arrival.bytes;
-    struct peer_record *peer = totals_peer(c, receive->peer);
+        return 0;
+    int32_t source = message_source(receive, sources, arrival);
+    struct peer_record *peer = totals_peer(c, source);
     if (LIKELY(peer)) {
         peer->receives_finished++;
         peer->received_tags += arrival.tag;
@@ -100,12 +104,27 @@ INLINE void message_arrived(struct mpi_thread *c, struct operation *receive,
         misuse_flag(CHECKS_MESSAGES_UNSURE);
     }
     if (UNLIKELY(c->traced))
-        trace_received(c, receive, arrival.bytes);
+        trace_received(
+            c, &(struct operation){.comm = receive->comm, .peer = source, .tag = arrival.tag},
+            arrival.bytes);
+    return arrival.bytes;
+}
+
+/* The same for the call in progress, which is given its real source and tag. */
+INLINE uint64_t message_arrived_now(struct mpi_thread *c, const struct mpi_status *status)
+{
+    struct operation *current = &c->in.activity->current;
+    if (current->peer == PEER_NONE)
+        return 0;
+    struct arrival arrival = status_read(status);
+    current->peer = message_source(current, c->sources, arrival);
+    current->tag = arrival.tag;
+    return message_arrived(c, current, c->sources, arrival);
 }
 
 INLINE void message_received(struct mpi_thread *c, const struct mpi_status *status)
 {
-    message_arrived(c, &c->in.activity->current, c->sources, status_read(status));
+    c->received += message_arrived_now(c, status);
 }
 
 /* MPI_Sendrecv waits for its source, so that is its peer. */

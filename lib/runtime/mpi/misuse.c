@@ -83,6 +83,9 @@ void misuse_note_pair(enum misuse_kind kind, const struct operation *operation,
 void misuse_unseen(enum mpi_call outer, enum mpi_call call)
 {
     enum mpi_kind kind = mpi_call_info(call)->kind;
+    /* A Fortran binding, or another tool, passes MPI_Finalize on under its other name. */
+    if (kind == KIND_LIFECYCLE)
+        return;
     /* ROMIO is written in MPI, and finishes whatever it starts. */
     if (mpi_call_info(outer)->kind == KIND_FILE)
         return;

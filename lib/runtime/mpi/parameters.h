@@ -84,6 +84,7 @@ typedef ABI_STATUS *arg_status, *arg_statuses;
 #define TYPED(...) MAP(AS_TYPED, __VA_ARGS__)
 #define CASTS(...) MAP(AS_CAST, __VA_ARGS__)
 #define NAMES(...) __VA_ARGS__
+#define COUNT_WORDS(...) (sizeof((uintptr_t[]){__VA_ARGS__}) / sizeof(uintptr_t))
 
 #define MAP(f, ...) MAP_PICK(__VA_ARGS__, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1)(f, __VA_ARGS__)
 #define MAP_PICK(a, b, c, d, e, f, g, h, i, j, k, l, m, n, ...) MAP_##n

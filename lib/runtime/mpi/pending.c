@@ -7,22 +7,19 @@
 #include "runtime/mpi/status.h"
 #include "runtime/unwind/callpath.h"
 
-#include <errno.h>
 #include <pthread.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
-enum { MOST_LOANS = 1024, PIECES = 8, PIECE_BYTES = 2048, FREEING_FRAMES = 8 };
-/* A thread's send buffers are all summed at first, and later one in so many. */
-enum { ALWAYS_SUMMED = 16384, LATER_SUMMED = 16 };
+enum { MOST_LOANS = 1024, FREEING_FRAMES = 8, MOST_LOOKS = 4 };
+/* A site's calls are all checked thoroughly at first, and later one in so many. */
+enum { ALWAYS_THOROUGH = 1024, LATER_THOROUGH = 32 };
 
 /* What one call has left pending. */
 struct loan {
     struct buffer_use uses[MOST_USES];
     uint8_t use_count;
     bool has_request, is_persistent, is_active;
-    bool is_lent;   /* the program has to leave its buffers alone */
+    bool is_lent; /* the program has to leave its buffers alone */
+    bool is_watched;
     bool is_window; /* they are a window's memory, which the program may use but not free */
     mpi_handle handle;
     const void *address; /* of the request's variable */
@@ -40,9 +37,11 @@ static RECORDER_TLS bool is_locked;
 static struct {
     struct loan items[MOST_LOANS];
     uint16_t order[MOST_LOANS]; /* those in use, oldest first, and then the rest */
-    uint64_t copy[PIECES * (PIECE_BYTES / sizeof(uint64_t)) + 1];
+    struct watch watches[MOST_LOANS];
 } * loans;
 static uint32_t loan_count;
+/* A window whose memory has just been freed. No harm is done if the window goes next. */
+static struct misuse_record freed_window;
 
 void pending_lock(void)
 {
@@ -77,32 +76,30 @@ static void remove_loan(uint32_t position)
     loans->order[position] = item;
 }
 
-/* The kernel reads it, since it may be a GPU's memory, or gone. Of a large buffer only some pieces
- * are read. 0 if it cannot be read. */
 static uint64_t checksum(const struct loan *loan)
 {
     const struct buffer_use *use = &loan->uses[0];
-    if (!loan->use_count || use->writes || use->has_gaps)
-        return 0;
-    size_t length = use->high - use->low,
-           pieces = length > (size_t)PIECES * PIECE_BYTES ? PIECES : 1;
-    struct iovec from[PIECES],
-        to = {loans->copy, pieces > 1 ? (size_t)PIECES * PIECE_BYTES : length};
-    for (size_t i = 0; i < pieces; i++)
-        from[i] = (struct iovec){(void *)(use->low + (length - PIECE_BYTES) / (PIECES - 1) * i),
-                                 pieces > 1 ? PIECE_BYTES : length};
-    from[pieces - 1].iov_base = (void *)(use->high - from[pieces - 1].iov_len);
-    loans->copy[to.iov_len / sizeof(uint64_t)] = 0;
-    int saved = errno;
-    long copied =
-        syscall(SYS_process_vm_readv, recorder_segment->rank.pid, &to, 1, from, pieces, 0);
-    errno = saved;
-    if (copied != (long)to.iov_len)
-        return 0;
-    uint64_t sum = 0, weighted = 0;
-    for (size_t i = 0; i <= to.iov_len / sizeof(uint64_t); i++)
-        weighted += sum += loans->copy[i] ^ loans->copy[i] >> 32;
-    return hash_number(hash_number(0, sum), weighted) | 1;
+    return loan->use_count && !use->writes && !use->has_gaps ? contents_sum(use->low, use->high)
+                                                             : 0;
+}
+
+static struct watch *watch_of(const struct loan *loan)
+{
+    return &loans->watches[loan - loans->items];
+}
+
+/* A collective may use its buffer as scratch space, so it is not among these. */
+static bool can_watch(enum mpi_call call, struct buffer_use use)
+{
+    return use.writes && !use.has_gaps &&
+           (call == CALL_Irecv || call == CALL_Imrecv || call == CALL_Recv_init ||
+            call == CALL_Get || call == CALL_Rget);
+}
+
+static void look(struct mpi_thread *c, struct watch *watch, const struct operation *made)
+{
+    if (watch_look(watch))
+        misuse_note_pair(MISUSE_WRITTEN, made, &c->in.activity->current);
 }
 
 static bool conflict(struct buffer_use a, struct buffer_use b)
@@ -115,14 +112,57 @@ static bool are_loans_known(void)
     return !(checks.record->flags & CHECKS_REQUESTS_UNSURE);
 }
 
-static void find_overlap(const struct operation *operation, struct buffer_use use)
+/* A benchmark fetches one thing over and over into one buffer, and no result depends on that. */
+static bool is_repeat(const struct operation *operation, struct buffer_use use,
+                      const struct loan *loan)
 {
+    const struct operation *made = &loan->made;
+    return operation->site == made->site && operation->peer == made->peer && made->peer >= 0 &&
+           operation->tag == made->tag && !operation->sequence && use.low == loan->uses[0].low &&
+           use.high == loan->uses[0].high;
+}
+
+/* Returns whether there is one. */
+static bool find_overlap(const struct operation *operation, struct buffer_use use)
+{
+    bool is_found = false;
     for (uint32_t at = 0; at < loan_count; at++) {
-        const struct loan *loan = loan_at(at);
-        for (int i = 0; loan->is_lent && !loan->is_window && i < loan->use_count; i++)
-            if (conflict(use, loan->uses[i]) && are_loans_known())
+        struct loan *loan = loan_at(at);
+        for (int i = 0; loan->is_lent && !loan->is_window && i < loan->use_count; i++) {
+            if (!conflict(use, loan->uses[i]))
+                continue;
+            is_found = true;
+            loan->is_watched = false;
+            if (are_loans_known() && !is_repeat(operation, use, loan))
                 misuse_note_pair(MISUSE_OVERLAP, operation, &loan->made);
+        }
     }
+    return is_found;
+}
+
+void pending_begin_call(struct mpi_thread *c)
+{
+    const struct operation *current = &c->in.activity->current;
+    uint32_t calls = c->site->strict_calls++;
+    c->strict.is_thorough = calls < ALWAYS_THOROUGH || hash_number(0, calls) % LATER_THOROUGH == 0;
+    const struct mpi_call_info *info = mpi_call_info(current->call);
+    if (info->traits & IS_UNCOUNTED)
+        return;
+    pending_lock();
+    if (freed_window.kind && current->call != CALL_Win_free) {
+        misuse_withdraw(MISUSE_FREED_AT_END, freed_window.site);
+        misuse_note(freed_window);
+    }
+    freed_window.kind = 0;
+    /* This call may be the one in which the data comes. */
+    bool may_wait = !(info->traits & IS_NONBLOCKING) && info->kind != KIND_ONE_SIDED;
+    for (uint32_t at = 0; may_wait && at < loan_count; at++) {
+        const struct loan *loan = loan_at(at);
+        if (loan->is_watched && loan->is_lent && watch_of(loan)->looks < MOST_LOOKS &&
+            are_loans_known())
+            look(c, watch_of(loan), &loan->made);
+    }
+    pending_unlock();
 }
 
 void pending_use(struct mpi_thread *c, struct buffer_use use)
@@ -138,16 +178,21 @@ void pending_use(struct mpi_thread *c, struct buffer_use use)
     if (info->traits & IS_PERSISTENT || info->kind == KIND_WINDOW)
         return;
     pending_lock();
-    find_overlap(current, use);
+    bool is_alone = !find_overlap(current, use);
     pending_unlock();
+    if (is_alone && call->is_thorough && can_watch(current->call, use))
+        watch_begin(&call->watch, use.low, use.high);
 }
 
 static void activate(struct mpi_thread *c, struct loan *loan)
 {
-    uint32_t uses = c->strict_loans++;
     loan->is_active = loan->is_lent = true;
-    loan->checksum =
-        uses < ALWAYS_SUMMED || hash_number(0, uses) % LATER_SUMMED == 0 ? checksum(loan) : 0;
+    loan->checksum = c->strict.is_thorough ? checksum(loan) : 0;
+    if ((loan->is_watched = watch_is_on(&c->strict.watch))) {
+        *watch_of(loan) = c->strict.watch;
+        watch_end(&c->strict.watch);
+        watch_look(watch_of(loan));
+    }
     for (int i = 0; i < 2; i++)
         loan->event_ids[i] = loan->events[i].kind ? events_add(c, &loan->events[i]) : 0;
 }
@@ -165,6 +210,12 @@ static void give_back(struct mpi_thread *c, struct loan *loan)
         if (loan->thread == c->thread && range_has(stack, sp) && !loan->uses[i].has_gaps &&
             range_has(stack, loan->uses[i].low) && loan->uses[i].low < sp)
             return misuse_note_pair(MISUSE_OUT_OF_SCOPE, &loan->made, current);
+    /* A window's synchronisation comes here before MPI has done its part. */
+    if (loan->is_watched && mpi_call_info(current->call)->kind != KIND_WINDOW)
+        look(c, watch_of(loan), &loan->made);
+    else if (loan->is_watched && c->strict.closing_count < MOST_CLOSING)
+        c->strict.closing[c->strict.closing_count++] =
+            (struct closing){loan->made, *watch_of(loan)};
     uint64_t now = loan->checksum ? checksum(loan) : 0;
     if (now != loan->checksum)
         misuse_note_pair(now ? MISUSE_CHANGED : MISUSE_FREED, &loan->made,
@@ -199,7 +250,7 @@ static void keep(struct mpi_thread *c, const struct strict_call *call,
                           .has_request = call->request,
                           .is_persistent = info->traits & IS_PERSISTENT,
                           .handle = call->request ? abi_handle_at(call->request, 0) : 0,
-                          .address = pending_are_handles_moved(c) ? NULL : call->request,
+                          .address = call->request ? pending_variable(c, call->request, 0) : NULL,
                           .window = info->kind == KIND_ONE_SIDED ? current->comm : 0,
                           .thread = c->thread,
                           .made = *current,
@@ -251,7 +302,10 @@ void pending_end_call(struct mpi_thread *c, bool succeeded)
             log_blocking(c, call);
         pending_unlock();
     }
-    call->use_count = call->events[0].kind = call->events[1].kind = 0;
+    for (int i = 0; succeeded && i < call->closing_count; i++)
+        look(c, &call->closing[i].watch, &call->closing[i].made);
+    watch_end(&call->watch);
+    call->use_count = call->closing_count = call->events[0].kind = call->events[1].kind = 0;
     call->request = NULL;
 }
 
@@ -289,7 +343,9 @@ void pending_started(struct mpi_thread *c, mpi_handle handle)
     if (at < loan_count && !loan_at(at)->is_active) {
         struct loan *loan = loan_at(at);
         for (int i = 0; i < loan->use_count; i++)
-            find_overlap(&loan->made, loan->uses[i]);
+            if (!find_overlap(&loan->made, loan->uses[i]) && c->strict.is_thorough &&
+                can_watch(loan->made.call, loan->uses[i]))
+                watch_begin(&c->strict.watch, loan->uses[i].low, loan->uses[i].high);
         activate(c, loan);
     }
     pending_unlock();
@@ -393,7 +449,13 @@ static void on_free(const struct heap_block *block)
             if (loan->uses[i].low - block->start >= block->size)
                 continue;
             loan->is_lent = false;
-            misuse_note_sizes(MISUSE_FREED, &loan->made, 0, callpath_take(NULL, FREEING_FRAMES));
+            struct misuse_record freed = misuse_at(MISUSE_FREED, &loan->made);
+            freed.other_size = callpath_take(NULL, FREEING_FRAMES);
+            if (loan->is_window) {
+                freed_window = freed;
+                freed.kind = MISUSE_FREED_AT_END;
+            }
+            misuse_note(freed);
         }
     }
     pending_unlock();

@@ -7,10 +7,14 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Open MPI's Fortran bindings hand C a copy of each request, so its address tells nothing. */
-INLINE bool pending_are_handles_moved(const struct mpi_thread *c)
+/* The program's variable that has the request at INDEX of HANDLES, or NULL if it is not known. Open
+ * MPI's Fortran bindings hand C a copy of each. */
+INLINE const void *pending_variable(const struct mpi_thread *c, const struct mpi_handles *handles,
+                                    int64_t index)
 {
-    return c->site->entry->name[0] != 'M' && host.is_open_mpi;
+    if (c->site->entry->name[0] != 'M' && host.is_open_mpi)
+        return c->fortran_requests ? c->fortran_requests + index : NULL;
+    return abi_handle_address(abi.kind, handles, index);
 }
 
 /* Once MPI has started. */
@@ -18,7 +22,8 @@ void pending_start(void);
 void pending_lock(void);
 void pending_unlock(void);
 
-/* Before the call: it has this buffer. */
+/* Before each call, and then for each buffer that it has. */
+void pending_begin_call(struct mpi_thread *c);
 void pending_use(struct mpi_thread *c, struct buffer_use use);
 /* The call has returned. If it SUCCEEDED, log it, and keep what it leaves pending. */
 void pending_end_call(struct mpi_thread *c, bool succeeded);

@@ -56,7 +56,7 @@ static bool is_named(uint32_t id, const char *name)
 static uint32_t find_region(const struct control *control)
 {
     uint64_t key =
-        hash_text(hash_number((uintptr_t)control->site, mpi_state.region), control->name);
+        hash_text(hash_number((uintptr_t)control->site, mpi_state.setting.region), control->name);
     uint16_t *slot;
     for (uint64_t at = key; *(slot = &slots[at % SLOTS]); at++)
         if (regions[*slot].key == key)
@@ -67,7 +67,7 @@ static uint32_t find_region(const struct control *control)
     *slot = SEGMENT_ID(recorder_segment, region, record);
     regions[*slot] =
         (struct region){key, control->site, segment_add_text(recorder_segment, control->name)};
-    record->parent = mpi_state.region;
+    record->parent = mpi_state.setting.region;
     if (region_name_is_passed(control->site, control->address))
         record->name = regions[*slot].text;
     return *slot;
@@ -82,8 +82,8 @@ static void trace(enum event_kind kind, const struct region_record *record, uint
 
 static void enter(const struct control *control, bool on_resuming)
 {
-    const struct region *inner = &regions[mpi_state.region];
-    if (inner->site == control->site && is_named(mpi_state.region, control->name)) {
+    const struct region *inner = &regions[mpi_state.setting.region];
+    if (inner->site == control->site && is_named(mpi_state.setting.region, control->name)) {
         open[depth - 1].repeats++;
         return;
     }
@@ -98,7 +98,7 @@ static void enter(const struct control *control, bool on_resuming)
     record->entries++;
     record->opened = clock_ticks();
     open[depth++] = (struct open_region){.id = id, .on_resuming = on_resuming};
-    mpi_state.region = id;
+    mpi_state.setting.region = id;
     if ((open[depth - 1].traced = record->name))
         trace(EVENT_REGION, record, record->opened);
 }
@@ -110,7 +110,7 @@ static void leave_innermost(void)
     uint64_t opened = record->opened, now = clock_ticks();
     record->opened = 0;
     record->ticks += now - opened;
-    mpi_state.region = record->parent;
+    mpi_state.setting.region = record->parent;
     if (record->name && !left->traced)
         trace(EVENT_REGION, record, opened);
     if (record->name)
@@ -146,6 +146,7 @@ static void leave(const char *name)
 static void pause_counting(void)
 {
     mpi_state.paused = true;
+    call_new_era();
     if (depth && open[depth - 1].on_resuming && !record_of(open[depth - 1].id)->name)
         leave_innermost();
 }

@@ -6,9 +6,6 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Once MPI has started. */
-void request_start(void);
-
 /* Call C has made the request in *MADE. request_keep is for a persistent one, whose bytes are
  * counted at each start. */
 void request_add(struct mpi_thread *c, const struct mpi_handles *made);

@@ -5,6 +5,7 @@
 #include "runtime/unwind/modules.h"
 
 #include <errno.h>
+#include <string.h>
 
 enum { PROBES = 16 };
 
@@ -53,6 +54,8 @@ static void forget_unloadable_sites(struct mpi_thread *c)
 {
     for (int word = 0; word < SITES / 64; word++) {
         uint64_t bits = __atomic_exchange_n(&c->unloadable_sites[word], 0, __ATOMIC_ACQUIRE);
+        if (bits)
+            memset(c->plan_ids, 0, sizeof c->plan_ids);
         for (; bits; bits &= bits - 1)
             __atomic_store_n(&c->sites[word * 64 + __builtin_ctzll(bits)].address, NULL,
                              __ATOMIC_RELAXED);

@@ -11,16 +11,22 @@ static inline bool status_is_ignored(const struct mpi_status *status)
 }
 
 static inline __attribute__((always_inline)) struct arrival
-status_read(const struct mpi_status *status)
+status_read_in(enum abi_kind kind, const struct mpi_status *status)
 {
-    if (LIKELY(abi.kind == ABI_OPEN_MPI) || LIKELY(abi.kind == ABI_MPICH))
-        return abi_read_status(status);
+    if (LIKELY(kind == ABI_OPEN_MPI) || LIKELY(kind == ABI_MPICH))
+        return abi_read_status(kind, status);
     const struct standard_status *fields = (const struct standard_status *)status;
     int64_t bytes = 0;
     int cancelled = false;
     host.Get_elements_x(status, abi.byte, &bytes);
     host.Test_cancelled(status, &cancelled);
     return (struct arrival){fields->source, fields->tag, bytes > 0 ? bytes : 0, cancelled};
+}
+
+static inline __attribute__((always_inline)) struct arrival
+status_read(const struct mpi_status *status)
+{
+    return status_read_in(abi.kind, status);
 }
 
 #endif

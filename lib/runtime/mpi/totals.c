@@ -53,14 +53,14 @@ struct mpi_record *totals_find(struct mpi_thread *c, uint64_t site, uint64_t key
 
 struct peer_record *totals_add_peer(struct mpi_thread *c, int32_t rank)
 {
-    size_t size = comm_world.local->size * sizeof *c->peer_ids;
-    if (!c->peer_ids && !(c->peer_ids = recorder_allocate(size)))
+    size_t size = comm_world.local->size * sizeof(struct peer_record *);
+    if (!c->peers && !(c->peers = recorder_allocate(size)))
         return NULL;
     struct peer_record *peer = SEGMENT_ADD(recorder_segment, peer);
     if (peer) {
         peer->rank = rank;
         peer->thread = c->thread->id;
-        c->peer_ids[rank] = SEGMENT_ID(recorder_segment, peer, peer);
+        c->peers[rank] = peer;
     }
     return peer;
 }

@@ -186,7 +186,7 @@ static struct known_type describe(mpi_handle type, bool predefined)
     return known;
 }
 
-/* Each freed type empties the threads' caches, and this makes refilling them quick. */
+/* Each new era empties the threads' caches, and this makes refilling them quick. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct known_type predefined[MOST_PREDEFINED];
 static uint32_t predefined_count;
@@ -194,7 +194,7 @@ static uint32_t predefined_count;
 static bool learn(struct known_type *known, mpi_handle argument, bool is_valid)
 {
     mpi_handle type = abi_handle(argument);
-    uint32_t era = __atomic_load_n(&mpi_state.type_era, __ATOMIC_ACQUIRE), at = 0;
+    uint32_t era = __atomic_load_n(&mpi_state.setting.era, __ATOMIC_ACQUIRE), at = 0;
     uint32_t count = __atomic_load_n(&predefined_count, __ATOMIC_ACQUIRE);
     while (at < count && predefined[at].handle != type)
         at++;

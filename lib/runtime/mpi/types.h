@@ -17,7 +17,7 @@ INLINE struct known_type *types_slot(struct mpi_thread *c, mpi_handle type)
 
 INLINE bool types_is_current(const struct known_type *known, mpi_handle type)
 {
-    return known->handle == type && known->era == mpi_state.type_era;
+    return known->handle == type && known->era == mpi_state.setting.era;
 }
 
 /* For use before the call, when asking MPI about a bad handle would raise the error too soon. NULL

@@ -4,7 +4,8 @@
  * PMPI_X too, since MPI's Fortran bindings call that, once they have turned the arguments into C's.
  *
  * To do more for a call, add a function to its row's `before` or `after`. It can take any of the
- * row's parameters; abi.h says how to read handles, and is the place for one more constant. */
+ * row's parameters; abi.h says how to read handles, and is the place for one more constant.
+ * A few calls have a second way through, in steady.h, which then needs the same. */
 #ifndef RANKWISE_RUNTIME_MPI_WRAPPER_H
 #define RANKWISE_RUNTIME_MPI_WRAPPER_H
 
@@ -18,6 +19,7 @@
 #include "runtime/mpi/parameters.h"
 #include "runtime/mpi/pending.h"
 #include "runtime/mpi/request.h"
+#include "runtime/mpi/steady.h"
 
 #define NOTHING (void)0
 
@@ -46,8 +48,10 @@
 #define FIRST_OF(first, ...) first
 
 #define WRAPPER(Name, id, kind, traits, parameters, before, after)                                 \
-    INLINE int record_##Name(struct mpi_thread *c, TYPED parameters)                               \
+    INLINE int record_##Name(struct mpi_thread *c, const void *address, TYPED parameters)          \
     {                                                                                              \
+        if (UNLIKELY(checks.strict))                                                               \
+            pending_begin_call(c);                                                                 \
         before;                                                                                    \
         if (IS_PLAIN_COLLECTIVE(id, kind, traits))                                                 \
             agree_on_call(c);                                                                      \
@@ -55,11 +59,11 @@
         if (!cannot_block && UNLIKELY(c->is_untimed))                                              \
             call_start_clock(c);                                                                   \
         int result = ((int (*)(TYPED parameters))c->site->next)parameters;                         \
-        call_returned(c);                                                                          \
-        if (cannot_block)                                                                          \
-            call_pace(c);                                                                          \
+        call_returned_paced(c, cannot_block ? &c->site->pace : NULL);                              \
         if (LIKELY(result == ABI_SUCCESS)) {                                                       \
             after;                                                                                 \
+            if (IS_STEADY(id))                                                                     \
+                steady_consider(c, id, address);                                                   \
         } else {                                                                                   \
             failure_note(result);                                                                  \
             if ((kind) == KIND_WAIT || (kind) == KIND_TEST)                                        \
@@ -77,12 +81,20 @@
     SYMBOL(int, MPI_##Name, WORDS parameters)                                                      \
     {                                                                                              \
         static struct entry entry = {.name = "MPI_" #Name, .call = id};                            \
+        struct plan *plan =                                                                        \
+            IS_STEADY(id) && mpi_ready ? plan_find(mpi_ready, &entry, CALLER.address) : NULL;      \
+        if (IS_STEADY(id) && LIKELY(plan)) {                                                       \
+            struct steady s = {mpi_ready,          plan, id, CALLER, COUNT_WORDS parameters,       \
+                               {NAMES parameters}, 0,    0};                                       \
+            if (LIKELY(STEADY_CALL(id, &s)))                                                       \
+                return s.result;                                                                   \
+        }                                                                                          \
         handles_before(id, FIRST_OF parameters);                                                   \
         struct mpi_thread *c = IS_COSTLY(kind, traits) ? call_begin_slowly(&entry, id, CALLER)     \
                                                        : call_begin(&entry, id, CALLER);           \
         if (LIKELY(c)) {                                                                           \
             KEEP_ARGUMENTS parameters;                                                             \
-            return record_##Name(c, CASTS parameters);                                             \
+            return record_##Name(c, CALLER.address, CASTS parameters);                             \
         }                                                                                          \
         return ((__typeof__(our_MPI_##Name) *)entry_next(&entry))parameters;                       \
     }                                                                                              \

@@ -17,3 +17,5 @@ test-applications: all $(DUMP_RECORDS) ## profile pisoFoam and LAMMPS, and compa
 
 test-abis: all $(DUMP_RECORDS) ## test the runtime on other MPIs and old glibcs (ENVIRONMENTS=FOLDER)
 	@bash tests/runtime/mpi/abis.sh "$(ENVIRONMENTS)" $(ONLY)
+
+$(BUILD)/tests/runtime/mpi/unit/test_pace: $(call objects,sanitized,lib/runtime/mpi/pace.c)

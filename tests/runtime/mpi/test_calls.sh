@@ -31,6 +31,29 @@ both_point_to_point() {
     expect "map(.request + [$own_files]) | add" '[]'
 }
 
+# --check-mpi takes no short cuts, so it is a second opinion on every record.
+both_hot_sites_are_counted_exactly() {
+    local counts='map([(.mpi | map(del(.time_s)) | sort), (.peer | sort), .request])' long_way
+    build hot_sites.c
+    RANKWISE_CHECK_MPI=1 record 2 ./app
+    long_way=$(jq -c "$counts" <<<"$RECORDS")
+    record 2 ./app
+    expect "$counts" "$long_way"
+    expect '.[0] | [total("Isend", "Wait", "Allreduce"; .calls), moved("Isend", "Waitall", "Recv", "Send")]' \
+        '[700,700,700,[17600,0],[0,17600],[0,17600],[0,0]]'
+    expect '.[0] | [of("Isend") | select(.region == "inner") | .calls]' '[50,50]'
+    expect '.[0].peer | sort_by(.rank) | map([.messages, .begun, .finished])' \
+        '[[200,200,200],[1200,1400,1400]]'
+}
+
+test_a_long_call_among_untimed_ones_is_noticed() {
+    use_mpi openmpi
+    build slow_tool.c -shared -fPIC && mv app slow.so
+    build hot_sites.c
+    LIBRARY=$LIBRARY:$PWD/slow.so record 1 ./app slow
+    expect '.[0] | [total("Isend"; .calls), total("Isend"; .time_s) > 0.2]' '[300000,true]'
+}
+
 both_collectives_with_junk_in_ignored_arguments() {
     build collectives.c
     record 3 ./app

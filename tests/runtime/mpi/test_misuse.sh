@@ -17,17 +17,21 @@ line_of() {
     site "@$1" | tr -d '"'
 }
 
+misuses() {
+    jq -r '.text, (.findings[] | select(.kind | startswith("mpi_")) | .text)' <<<"$SUMMARY"
+}
+
 # finds KIND MARK RANKS TEXT: there is such a finding at that line, whose text has TEXT.
 finds() {
     local found
     found=$(jq -r --arg kind "$1" --argjson line "$(line_of "$2" | cut -d: -f2)" '.findings[] |
         select(.kind == $kind and .where.line == $line) | "\(.ranks | tojson) \(.text)"' <<<"$SUMMARY")
-    assertEquals "$1 at @$2, in: $ERR" "$3" "${found%% *}"
+    assertEquals "$1 at @$2, in: $(misuses)" "$3" "${found%% *}"
     assert_has "$found" "$4"
 }
 
 finds_in_all() {
-    assertEquals "$ERR" "$1" "$(jq '[.findings[] | select(.kind | startswith("mpi_"))] | length' <<<"$SUMMARY")"
+    assertEquals "$(misuses)" "$1" "$(jq '[.findings[] | select(.kind | startswith("mpi_"))] | length' <<<"$SUMMARY")"
 }
 
 verdict_is_at() {
@@ -43,7 +47,7 @@ both_mistakes_are_found_in_a_run_that_ends_well() {
     finds mpi_collective_mismatch operator '[2]' 'operator'
     finds mpi_collective_mismatch extra '[1]' 'made 2'
     finds mpi_communicator_leak pile '[0,1,2]' '300 communicators'
-    finds mpi_nan nan '[1]' 'in call 7 of'
+    finds mpi_nan nan '[1]' 'in call number 70 of'
     finds_in_all 6
     assert_has "$ERR" "$(line_of unreceived)"
 }
@@ -60,14 +64,14 @@ both_check_mpi_finds_types_buffers_and_order() {
     assert_status 0
     finds mpi_type_mismatch pair_received '[1]' "$(line_of pair_sent) sends MPI_FLOAT, at byte 4"
     finds mpi_type_leak type_leak '[0,1,2]' '1 datatype'
-    finds mpi_buffer_type not_float '[0]' 'has int'
-    finds mpi_buffer_too_small too_small '[1]' 'ends after 8'
+    finds mpi_buffer_type not_float '[0]' 'has int there'
+    finds mpi_buffer_too_small too_small '[1]' 'room for only 8'
     finds mpi_buffer_changed changed '[0]' 'MPI_Wait'
-    finds mpi_buffer_freed freed '[0]' "freed at misuse.c:$(($(line_of freed | cut -d: -f2) + 1))"
+    finds mpi_buffer_freed freed '[0]' "freed its buffer at misuse.c:$(($(line_of freed | cut -d: -f2) + 1))"
     finds mpi_buffer_overlap overlap '[1]' 'pending MPI_Irecv'
     finds mpi_access_conflict conflict '[2]' 'byte 8 of rank 0'
     finds mpi_wildcard_race race '[0]' "rank 2's MPI_Send"
-    finds mpi_hidden_deadlock buffered '[0,1]' 'buffering hides'
+    finds mpi_hidden_deadlock buffered '[0,1]' 'MPI buffered a send'
     finds_in_all 10
 }
 
@@ -118,7 +122,75 @@ both_fortran_is_checked_too() {
     finds mpi_request_leak receive '[1]' '5 requests'
     finds mpi_type_mismatch receive '[0,1]' "MPI_INTEGER, where rank 1's MPI_Send at $(line_of send) sends MPI_REAL8"
     finds mpi_infinity sum '[0]' '--trap-fpe'
-    finds_in_all 3
+    finds mpi_collective_mismatch root '[1]' 'with root 1'
+    finds_in_all 4
+}
+
+both_fortran_2008_gets_each_kind_of_finding() {
+    check misuse_f08.f90 2 '' --check-mpi
+    assert_status 0
+    finds mpi_type_leak type_leak '[0,1]' '1 datatype'
+    finds mpi_collective_mismatch operator '[1]' 'MPI_MAX'
+    finds mpi_buffer_changed changed '[0]' 'MPI_Wait'
+    finds mpi_buffer_type not_integer '[0]' 'reals'
+    finds mpi_buffer_overlap overlap '[1]' 'pending MPI_Irecv'
+    finds mpi_access_conflict conflict '[1]' 'byte 8 of rank 0'
+    finds mpi_hidden_deadlock buffered '[0,1]' 'MPI buffered a send'
+    finds mpi_buffer_too_small too_small '[0,1]' 'room for only 4'
+    finds mpi_unreceived unreceived '[0]' 'tag 77'
+    finds mpi_request_leak unwaited '[1]' '1 request made by the MPI_Isend'
+    finds_in_all 10
+    assert_lacks "$SUMMARY" 'MPI checks:'
+}
+
+test_python_gets_each_kind_of_finding_at_its_own_lines() {
+    use_mpi openmpi
+    SOURCE=$PROGRAMS/misuse.py
+    run profile-ranks --check-mpi -n 2 /usr/bin/python3 "$SOURCE"
+    SUMMARY=$(<out/latest/summary.json)
+    assert_status 0
+    finds mpi_collective_mismatch 'operator' '[1]' 'MPI_MAX'
+    finds mpi_nan nan '[1]' 'first NaN'
+    finds mpi_buffer_changed changed '[0]' 'MPI_Wait'
+    finds mpi_request_leak unwaited '[0]' '1 request'
+    finds mpi_type_mismatch type '[1]' 'MPI_DOUBLE'
+    finds mpi_access_conflict conflict '[1]' 'byte 8 of rank 0'
+    finds mpi_hidden_deadlock buffered '[0,1]' 'MPI buffered a send'
+    finds mpi_unreceived unreceived '[0]' 'tag 77'
+    finds_in_all 8
+}
+
+both_windows_and_pending_receives() {
+    check misuse_windows.c 3 wrong --check-mpi
+    assert_status 0
+    finds mpi_buffer_changed written_get '[1]' 'wrote to its receive buffer'
+    finds mpi_buffer_changed written_receive '[1]' 'wrote to its receive buffer'
+    finds mpi_access_conflict into_window '[1]' 'the local buffer of rank 1'
+    finds mpi_access_conflict shared '[2]' 'under shared locks'
+    finds mpi_access_conflict unflushed '[0]' 'in the same epoch'
+    finds mpi_buffer_freed freed_window '[0,1,2]' 'still in use'
+    finds_in_all 6
+
+    check misuse_windows.c 3 correct --check-mpi
+    assert_status 0
+    finds_in_all 0
+    assert_has "$(merge-profiles out/latest)" 'call MPI_Win_free first'
+}
+
+both_threads_that_all_communicate() {
+    check misuse_threads.c 2 wrong --check-mpi
+    assert_status 0
+    finds mpi_collective_mismatch reduction '[1]' 'operator'
+    finds mpi_nan reduction '[0]' 'first NaN'
+    finds mpi_buffer_changed changed '[0]' 'MPI_Wait'
+    finds mpi_unreceived unreceived '[0]' 'tag 77'
+    finds mpi_type_mismatch type '[0]' 'MPI_FLOAT'
+    finds mpi_request_leak unwaited '[1]' '1 request'
+    finds_in_all 6
+
+    check misuse_threads.c 2 correct
+    assert_status 0
+    finds_in_all 0
 }
 
 run_mpi_tests "$@"

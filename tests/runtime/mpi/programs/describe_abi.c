@@ -90,7 +90,7 @@ static void check_status(MPI_Count bytes, int cancelled)
     }
     MPI_Status_set_elements_x(&status, MPI_BYTE, bytes);
     MPI_Status_set_cancelled(&status, cancelled);
-    struct arrival read = abi_read_status((const struct mpi_status *)&status);
+    struct arrival read = abi_read_status(abi.kind, (const struct mpi_status *)&status);
     assert(read.source == 11 && read.tag == 12);
     assert(read.bytes == (uint64_t)bytes && read.cancelled == cancelled);
 }

@@ -47,8 +47,8 @@ static void quiet_mistakes(void)
         MPI_Bcast(ints, 1, MPI_INT, 0, comm); /* @extra */
     for (int i = 0; i < 300; i++)
         MPI_Comm_dup(MPI_COMM_SELF, &comm); /* @pile */
-    for (int step = 1; step <= 20; step++) {
-        reals[0] = rank == 1 && step >= 7 ? NAN : 1;
+    for (int step = 1; step <= 80; step++) {
+        reals[0] = rank == 1 && step >= 70 ? NAN : 1;
         MPI_Allreduce(reals, reals + 1, 1, MPI_DOUBLE, MPI_SUM, WORLD); /* @nan */
     }
 }
@@ -217,9 +217,9 @@ static void correct_accesses(void)
 static void truncate_message(void)
 {
     MPI_Request requests[2];
-    for (int step = 1; step <= 3 && rank < 2; step++) {
+    for (int step = 1; step <= 30 && rank < 2; step++) {
         MPI_Irecv(reals, 100, MPI_DOUBLE, !rank, 3, WORLD, &requests[0]); /* @short_receive */
-        MPI_Isend(reals + 100, rank ? 1 : 40 * step, MPI_DOUBLE, !rank, 3, WORLD, &requests[1]); /* @long_send */
+        MPI_Isend(reals + 100, rank ? 1 : step < 30 ? step : 120, MPI_DOUBLE, !rank, 3, WORLD, &requests[1]); /* @long_send */
         MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
     }
 }

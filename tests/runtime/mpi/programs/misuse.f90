@@ -1,4 +1,4 @@
-! On two ranks: a receive of the wrong type that rank 1 never waits for, and an infinity.
+! On two ranks: a receive of the wrong type that rank 1 never waits for, an infinity, and two roots.
 program misuse
   use mpi
   implicit none
@@ -15,5 +15,6 @@ program misuse
   end do
   mine = mine / rank
   call MPI_Allreduce(mine, total, 1, MPI_REAL8, MPI_SUM, MPI_COMM_WORLD, error) ! @sum
+  call MPI_Bcast(mine, 0, MPI_REAL8, rank, MPI_COMM_WORLD, error) ! @root
   call MPI_Finalize(error)
 end program
