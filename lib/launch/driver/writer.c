@@ -91,10 +91,10 @@ int writer_finish(struct writer *writer, int status)
     while (helper_receive(writer->socket, &reply, sizeof reply, deadline - pace_now())) {
         if (reply.kind == REPLY_TEXT)
             fputs(reply.text, stderr);
-        if (reply.kind == REPLY_STATUS) {
+        if (reply.kind == REPLY_STATUS)
             status = reply.number;
+        if (reply.kind == REPLY_STATUS || reply.kind == REPLY_WAITING)
             deadline = pace_now() + COLLECT_TIMEOUT_S + 1;
-        }
     }
     if (pace_now() < deadline)
         waitpid(writer->pid, NULL, 0); /* It has closed its socket by exiting. */

@@ -17,6 +17,7 @@ struct reply {
         REPLY_CLAIMED, /* `number` is whether there is a folder */
         REPLY_CANNOT_ORDER,
         REPLY_LAUNCHER_HANGS,
+        REPLY_WAITING, /* for the nodes, so the status will be late */
         REPLY_STATUS,
         REPLY_TEXT,
     } kind;

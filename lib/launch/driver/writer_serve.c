@@ -158,9 +158,13 @@ static void finish(struct server *server, int status)
     const char *folder = current_folder(server);
     if (strcmp(folder, server->settings.run.folder) != 0)
         rename_log(server->settings.run.folder, folder, "");
-    /* A launcher that crashes leaves its ranks running. */
-    if (!await_agents(folder) && status && live_interrupt(folder, SIGKILL, &ignored) == 0)
-        await_agents(folder);
+    /* A launcher that crashes leaves its ranks running. If instead the agents were killed with the
+     * ranks, as by OOMKillStep, this waits for an answer that never comes. */
+    if (!await_agents(folder) && status) {
+        reply(server, &(struct reply){.kind = REPLY_WAITING});
+        if (live_interrupt(folder, SIGKILL, &ignored) == 0)
+            await_agents(folder);
+    }
     status = settle_status(server, status);
     record_status(folder, status);
     reply(server, &(struct reply){.kind = REPLY_STATUS, .number = status});

@@ -68,22 +68,6 @@ test_memory_outside_the_heap_gets_no_line() {
     assert_has "$ERR" 'out of memory: files in /dev/shm'
 }
 
-is_out_of_memory() {
-    grep -q 'under_oom 1' "$GROUP/memory.oom_control"
-}
-
-# As Slurm's OOMKillStep does, and memory.oom.group.
-test_every_process_dies_at_once() {
-    make_group || return 0
-    echo 1 >"$GROUP/memory.oom_control"
-    "${IN_GROUP[@]}" "$GROUP" profile-ranks -n 2 "$SUITE/hungry" leak 1000 150 &>log &
-    assertTrue 'it fills up' 'wait_until 60 is_out_of_memory'
-    wait_until 20 cluster_remove_cgroup "$GROUP"
-    wait $! 2>/dev/null
-    run collect-job --status 137 out/latest
-    assert_blames 1 hungry.c leak 'most likely out of memory: a leak of'
-}
-
 test_one_absurd_request_and_one_that_the_program_copes_with() {
     run profile-ranks -n 2 "$SUITE/hungry" absurd
     assert_blames 1 hungry.c absurd 'out of memory: a single request for 16384 PiB'
@@ -96,6 +80,7 @@ test_a_failed_allocate_and_a_memory_error_under_ulimit() {
     run prlimit --as=$((250 << 20)) profile-ranks --launcher none "$SUITE/arrays"
     assert_blames 0 arrays.f90 leak 'out of memory: a leak of'
     assert_has "$ERR" 'of the 250 MiB that ulimit -v allows'
+    assert_lacks "$ERR" 'ask for'
     run prlimit --as=$((500 << 20)) profile-ranks --launcher none /usr/bin/python3 "$PROGRAMS/history.py" 1000
     assert_blames 0 history.py leak 'out of memory: a leak of'
 }
@@ -105,9 +90,13 @@ shows_a_trend() {
         jq -e '.ranks[] | select(.rank == 1) | .memory_growth_bytes_per_s > 0' >/dev/null
 }
 
+start_cluster() {
+    [[ ${CLUSTER-} ]] || cluster_start
+    cluster_has_cgroups || skip 'Slurm enforces --mem only with cgroups'
+}
+
 test_a_slurm_job_is_warned_and_then_told_why() {
-    cluster_start
-    cluster_has_cgroups || skip 'Slurm enforces --mem only with cgroups' || return 0
+    start_cluster || return 0
     sbatch --quiet -N1 -n2 --mem=400M --time=10 -o job.log \
         --wrap "profile-ranks -n 2 $SUITE/hungry leak 1000 0"
     assertTrue 'watch-ranks' 'wait_until 60 shows_a_trend'
@@ -115,6 +104,30 @@ test_a_slurm_job_is_warned_and_then_told_why() {
     touch hurry
     cluster_wait
     assert_blames 1 hungry.c leak 'out of memory: a leak of'
+}
+
+# find_step JOB: set STEP to the memory cgroup of its first step.
+find_step() {
+    STEP=$(find "${CLUSTER_CGROUPS[@]}" -type d -path "*/memory/*/job_$1/step_0" 2>/dev/null)
+    [[ $STEP ]]
+}
+
+# As Slurm's OOMKillStep does, and memory.oom.group: the kernel's own killer is off for the step.
+test_every_process_of_the_step_dies_at_once() {
+    local job pid doomed=()
+    start_cluster || return 0
+    job=$(sbatch --parsable -N1 -n2 --mem=250M --time=10 -o job.log \
+        --wrap "profile-ranks --launcher srun -n 2 $SUITE/hungry leak 1000 150")
+    wait_until 60 find_step "$job" || fail 'the step has no cgroup' || return 0
+    echo 1 | tee "$STEP"/{.,..}/memory.oom_control >/dev/null
+    assertTrue 'it fills up' "wait_until 120 grep -q 'under_oom 1' '$STEP/memory.oom_control'"
+    while read -r pid; do
+        [[ $(<"/proc/$pid/comm") == slurmstepd ]] || doomed+=("$pid")
+    done < <(find "$STEP" -name cgroup.procs -exec cat {} +)
+    kill -KILL "${doomed[@]}"
+    cluster_wait
+    assert_has "$(<job.log)" 'the ranks were killed together'
+    assert_blames 1 hungry.c leak '(most likely )?out of memory: a leak of'
 }
 
 run_tests "$@"
