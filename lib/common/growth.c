@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 enum { LEAST_RISES = 6, LEAST_LATE_RISES = 3, LEAST_STEPS = 32 };
+static const double BRIEF_S = 0.5;
 
 /* The values from the first that is above 0. A point's floor is what is never given back after it,
  * so scratch space drops out. */
@@ -145,7 +146,8 @@ static struct growth judge(struct curve *curve, const struct growth_times *times
             return (struct growth){0};
         /* The steps may be those of start-up, with the real work after them. */
         struct growth growth = grows(curve) ? measure(curve, times) : (struct growth){0};
-        if (times->active_s[curve->last] - times->active_s[growth.last] < growth.lasted_s / 2)
+        double after_s = times->active_s[curve->last] - times->active_s[growth.last];
+        if (growth.per_s > 0 && after_s < MAX(growth.lasted_s / 2, BRIEF_S))
             return growth;
     }
     curve->clock = times->active_s;

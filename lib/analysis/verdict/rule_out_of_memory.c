@@ -268,3 +268,9 @@ bool rule_out_of_memory(struct verdict *verdict, struct ruling *ruling)
     *(struct memory_ruling *)ruling->detail = found;
     return true;
 }
+
+bool out_of_memory_is_cause(const struct verdict *verdict)
+{
+    const struct memory_ruling *found = verdict->rulings[RULE_out_of_memory].detail;
+    return found && found->kind != MEMORY_PERHAPS;
+}

@@ -29,4 +29,7 @@ struct memory_ruling {
     double all_held_bytes, all_bytes_per_s;
 };
 
+struct verdict;
+bool out_of_memory_is_cause(const struct verdict *verdict);
+
 #endif

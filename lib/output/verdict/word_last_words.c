@@ -3,6 +3,7 @@
 #include "analysis/verdict/order.h"
 #include "analysis/verdict/rule_exception.h"
 #include "analysis/verdict/rule_last_words.h"
+#include "analysis/verdict/rule_out_of_memory.h"
 #include "analysis/verdict/rules.h"
 #include "common/text.h"
 
@@ -10,7 +11,8 @@ static void explain(const struct wording *wording, const struct last_words *word
 {
     const struct verdict *verdict = wording->verdict;
     /* Those rules know more than the message does. */
-    if (verdict->rulings[RULE_heap_damaged].holds || verdict->rulings[RULE_mpi_argument].detail)
+    if (verdict->rulings[RULE_heap_damaged].holds || verdict->rulings[RULE_mpi_argument].detail ||
+        out_of_memory_is_cause(verdict))
         return;
     if (words->meaning)
         wording_detail(wording, "this means: %s", words->meaning);

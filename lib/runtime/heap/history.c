@@ -1,6 +1,7 @@
 #include "runtime/heap/history.h"
 
 #include "common/sigsafe/clock.h"
+#include "rundir/records/mpi_calls.h"
 #include "runtime/sampler/watcher.h"
 
 #include <string.h>
@@ -81,11 +82,14 @@ static uint32_t in_kib(uint64_t bytes)
     return (uint32_t)MIN(bytes / KIB, UINT32_MAX);
 }
 
+/* Polls would count the time spent waiting. */
 static uint32_t count_steps(void)
 {
+    const struct mpi_record *records = SEGMENT_RECORDS(recorder_segment, mpi);
     uint64_t steps = sites_large_frees;
     for (uint32_t i = 0; i < segment_count(recorder_segment, TABLE_mpi); i++)
-        steps += SEGMENT_RECORDS(recorder_segment, mpi)[i].calls;
+        if (!(mpi_call_info(records[i].call)->traits & IS_POLL))
+            steps += records[i].calls;
     return (uint32_t)steps;
 }
 

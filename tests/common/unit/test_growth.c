@@ -153,6 +153,8 @@ static void loading_in_steps_before_the_real_work_is_no_leak(void **state)
     struct growth_times times = even_times(0);
     for (int i = 0; i < COUNT; i++)
         times.steps[i] = 10 * fmin(200 * times.wall_s[i], 100);
+    for (int i = 0; i < COUNT; i++)
+        times.wall_s[i] = times.active_s[i] *= 4;
     double values[COUNT];
     memcpy(values, times.steps, sizeof values);
     assert_true(growth_of(&times, values).per_s == 0);
