@@ -1,77 +1,31 @@
 /* A libFuzzer target for the parser that FUZZ_PARSER names, and for what is done with its result.
  * Given files, the same program replays them. */
-#include "analysis/hang/hang.h"
+#include "fuzz_files.h"
+
 #include "analysis/logs/backtraces.h"
 #include "analysis/logs/cuda_log.h"
-#include "analysis/merge/merge.h"
 #include "common/config/config.h"
 #include "common/error.h"
 #include "common/memory.h"
+#include "common/words.h"
 #include "jobs/import/import.h"
 #include "jobs/results/json_path.h"
 #include "jobs/results/pattern.h"
 #include "jobs/spec/job.h"
+#include "launch/adopt/rewrite.h"
 #include "launch/debugger/control.h"
-#include "output/export/export.h"
 #include "output/stacks/stacks_print.h"
 #include "output/verdict/crash_text.h"
-#include "output/verdict/hang_text.h"
 #include "output/verdict/log_verdict.h"
 #include "output/verdict/verdict_text.h"
 
 #include <err.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
-static FILE *nowhere;
-
-static int add_waits(const struct view *view, void *waits, struct error *err)
-{
-    /* A job of millions of ranks is valid, and merely slow. */
-    if (view->rank.ranks > 1000)
-        return error_set(err, "too many ranks to fuzz");
-    waits_add(waits, view);
-    return 0;
-}
-
-static void use_run(const struct run_files *run, struct symbols *symbols, struct error *err)
-{
-    struct waits *waits = waits_create(symbols);
-    struct merge_options options = {.symbols = symbols, .line_costs = true};
-    struct profile *profile =
-        run_read(run, add_waits, waits, NULL, err) < 0 ? NULL : profile_merge(run, &options, err);
-    if (profile) {
-        struct hang hang;
-        hang_diagnose(&hang, waits);
-        hang_print(nowhere, &hang);
-        free(hang_sentence(&hang));
-        hang_clear(&hang);
-    }
-    for (size_t i = 0; profile && export_format_names[i]; i++)
-        if (!(export_formats[i].needs & NEEDS_SAMPLES) || profile->samples.tree_count)
-            export_formats[i].write(
-                nowhere, &(struct export_source){run, profile, {0, PRINT_DEFAULT_TOP}}, err);
-    profile_destroy(profile);
-    waits_destroy(waits);
-}
-
-static void try_profile(char *bytes, size_t size, struct error *err)
-{
-    int fd = memfd_create("profile", 0);
-    char *path = xasprintf("/proc/self/fd/%d", fd);
-    struct run_list runs = {0};
-    struct symbols *symbols = symbols_open(NULL);
-    if (write(fd, bytes, size) == (ssize_t)size && run_list_add(&runs, path, err) == 0)
-        use_run(runs.runs, symbols, err);
-    symbols_close(symbols);
-    run_list_clear(&runs);
-    free(path);
-    close(fd);
-}
+FILE *nowhere;
 
 static void try_backtrace(char *text, size_t size, struct error *err)
 {
@@ -168,13 +122,29 @@ static void try_result(char *text, size_t size, struct error *err)
     json_decref(root);
 }
 
+/* A launcher's command line, a word to a line. */
+static void try_launch(char *text, size_t size, struct error *err)
+{
+    (void)size, (void)err;
+    struct words given = {0}, wrapper = {0}, command = {0};
+    words_split(&given, text, "\n");
+    words_add(&wrapper, "profile-ranks");
+    if (given.count)
+        adopt_rewrite(&command, given.items, &wrapper);
+    words_clear(&given);
+    words_clear(&wrapper);
+    words_clear(&command);
+}
+
 static const struct {
     const char *name;
     void (*try)(char *text, size_t size, struct error *err);
 } parsers[] = {
-    {"profile", try_profile},    {"backtrace", try_backtrace}, {"control", try_control},
-    {"yaml", try_yaml},          {"inputs", try_inputs},       {"log", try_log},
-    {"slurm", try_batch_script}, {"result", try_result},       {"cuda", try_cuda_log},
+    {"profile", try_profile},     {"backtrace", try_backtrace}, {"control", try_control},
+    {"yaml", try_yaml},           {"inputs", try_inputs},       {"log", try_log},
+    {"slurm", try_batch_script},  {"result", try_result},       {"cuda", try_cuda_log},
+    {"catalogue", try_catalogue}, {"usage", try_usage},         {"step", try_step},
+    {"launch", try_launch},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
