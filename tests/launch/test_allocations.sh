@@ -99,4 +99,19 @@ test_a_user_who_cannot_see_slurms_processes_gets_each_signal_once() {
     assertEquals '0 USR1 USR1' "$({ head -n 1 log && cat signals.*; } | paste -sd ' ')"
 }
 
+# `make test-time-limit` waits for the real limit.
+test_ranks_of_the_scripts_own_mpirun_are_judged_before_the_time_limit() {
+    mkdir near && printf '#!/bin/sh\necho 0:15\n' >near/squeue && chmod +x near/squeue
+    sbatch --quiet --nodes=1 --ntasks=2 --output=stdout --error=log \
+        --wrap 'PATH=$PWD/near:$PATH mpirun -n 2 profile-ranks act dawdle 1'
+    wait_until 120 grep -qs '^Saved in' log
+    assert_matches "$(<log)" 'within seconds of its time limit.*still running'
+    assertTrue 'no report' '[ -s out/latest/report.html ]'
+    touch go
+    cluster_wait
+    assert_json "$(<out/latest/summary.json)" '.outcome == "ok"'
+    assert_has "$(<log)" 'all 2 ranks finished normally'
+    assert_lacks "$(<stdout)" 'ankwise'
+}
+
 run_tests "$@"

@@ -19,4 +19,12 @@ test_the_time_limit_is_told_from_a_cancel() {
     done
 }
 
+test_a_hang_under_the_scripts_own_mpirun_is_in_the_log() {
+    sbatch --quiet --nodes=1 --ntasks=2 --time=1 --output=log \
+        --wrap='mpirun -n 2 profile-ranks stall deadlock 0; echo survived'
+    cluster_wait 240
+    assert_matches "$(<log)" 'within seconds of its time limit.*deadlock: rank 0.*DUE TO TIME LIMIT'
+    assertTrue 'a report' '[ -s out/latest/report.html ]'
+}
+
 run_tests "$@"

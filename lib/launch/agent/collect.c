@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-char *run_collect_job(const char *folder, int status, double timeout_s)
+static char *collect(const char *folder, int status, double timeout_s)
 {
     struct error ignored;
     struct words command = {0};
@@ -21,8 +21,19 @@ char *run_collect_job(const char *folder, int status, double timeout_s)
     char *text = process_output(command.items, timeout_s);
     words_clear(&command);
     free(program);
-    if (!text)
-        text = xasprintf("rankwise: for the verdict and the report, run: collect-job %s\n", folder);
+    return text ? text
+                : xasprintf("rankwise: for the verdict and the report, run: collect-job %s\n",
+                            folder);
+}
+
+char *run_describe_job(const char *folder, double timeout_s)
+{
+    return collect(folder, -1, timeout_s);
+}
+
+char *run_collect_job(const char *folder, int status, double timeout_s)
+{
+    char *text = collect(folder, status, timeout_s);
     if (!board_take_turn_to_print(folder))
         *text = '\0';
     return text;

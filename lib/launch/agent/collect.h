@@ -7,4 +7,7 @@
  * TIMEOUT_S, or "" if another process has printed it already. */
 char *run_collect_job(const char *folder, int status, double timeout_s);
 
+/* The same for a run that goes on, and whose final verdict is still to be printed. */
+char *run_describe_job(const char *folder, double timeout_s);
+
 #endif

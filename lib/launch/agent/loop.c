@@ -124,9 +124,10 @@ static double do_what_is_due(struct node *node)
         node_save(node, false);
         node_collect(node);
     }
-    double memory_due = node_watch_memory(node), settle_due = node_settle(node);
+    double limits_due = fmin(node_watch_memory(node), node_watch_time_limit(node));
+    double settle_due = node_settle(node);
     return MIN(MIN(MIN(settle_due, node->collect_at), orders_due(node)),
-               MIN(MIN(watch_due(node), save_due(node)), memory_due));
+               MIN(MIN(watch_due(node), save_due(node)), limits_due));
 }
 
 static bool is_done(const struct node *node)

@@ -35,6 +35,11 @@ struct memory_watch {
     bool warned;
 };
 
+struct time_limit_watch {
+    double due; /* 0 at first */
+    bool stacks_ordered;
+};
+
 struct node {
     struct agent_settings settings;
     char socket_name[64];
@@ -60,6 +65,7 @@ struct node {
     struct orders orders; /* as far as they have been obeyed */
     struct watchdog watchdog;
     struct memory_watch memory;
+    struct time_limit_watch time_limit;
     bool took_watch; /* from rank 0's node, which keeps it until its ranks end */
     bool watch_is_offered;
 
@@ -135,6 +141,9 @@ double node_watch_period_s(const struct node *node);
 
 /* memory.c: save as the limit comes near, and warn of it. Returns when it is next due. */
 double node_watch_memory(struct node *node);
+
+/* time_limit.c: write the verdict while there is time. Returns when it is next due. */
+double node_watch_time_limit(struct node *node);
 
 /* join.c */
 void member_take_news(struct node *node, int socket, const struct rank_news *news, int segment_fd);
