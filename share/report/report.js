@@ -63,7 +63,7 @@ function fitTables() {
     if (!table.classList.toggle('stacked', tooWide[i])) return;
     const headings = all('th', table).map(heading => heading.textContent + ' ');
     for (const cell of all('td:not(.code:first-child, [data-heading])', table))
-      cell.dataset.heading = headings[cell.cellIndex];
+      if (cell.textContent.trim()) cell.dataset.heading = headings[cell.cellIndex];
   });
 }
 fitTables();
@@ -146,7 +146,8 @@ function showStretch(periods, one, other) {
       `<i class=${name.startsWith('MPI_') ? 'mpi' : 'compute'} style='width:${percent}%'></i></span>`;
     row.cells[0].textContent = name;
   }
-  const textContent = `Hottest functions from ${chosen[0].dataset.from} to ${chosen.at(-1).dataset.until}`;
+  const start = periods[Math.min(one, other) - 1]?.dataset.end ?? 'the start';
+  const textContent = `Hottest functions from ${start} to ${chosen.at(-1).dataset.end}`;
   document.querySelector('#stretch').replaceChildren(make('h3', {textContent}), table);
 }
 

@@ -58,7 +58,7 @@ static void put_box(FILE *out, flame_text_writer *put_text, const struct box *bo
             100 * box->left_s / whole_s, box->y, 100 * time_s->sum / whole_s, ROW_HEIGHT);
     put_text(out, box->name, LONGEST_NAME);
     fprintf(out, "\n%s: %s a rank", text_share(time_s->sum, whole_s).text, unit(time_s->avg).text);
-    if (time_s->max > 0)
+    if (strcmp(unit(time_s->min).text, unit(time_s->max).text) != 0)
         fprintf(out, ", from %s to %s on rank %d", unit(time_s->min).text, unit(time_s->max).text,
                 time_s->max_rank);
     fputs("</title>", out);

@@ -41,8 +41,7 @@ void section_efficiency(FILE *out, const struct profile *profile)
 static void put_period(const struct chart *chart, const struct period_row *row)
 {
     FILE *out = chart->out;
-    fprintf(out, "<g class=period data-from='%s' data-until='%s'>", text_seconds(row->start_s).text,
-            text_seconds(row->end_s).text);
+    fprintf(out, "<g class=period data-end='%s'>", text_seconds(row->end_s).text);
     fputs("<title>", out);
     for (size_t i = 0; i < row->function_count; i++) {
         fprintf(out, "%s%.1f%% ", i ? "\n" : "", 100 * row->functions[i].share);
