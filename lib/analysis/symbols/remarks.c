@@ -40,6 +40,11 @@ static bool lacks_lines(const struct symbols *symbols, const struct binary *bina
     return false;
 }
 
+static char *remark_on_files(enum trouble trouble, const char *paths)
+{
+    return xasprintf("%s%s%s", trouble_texts[trouble][0], paths, trouble_texts[trouble][1]);
+}
+
 static char *remark_on_trouble(const struct symbols *symbols, enum trouble trouble)
 {
     struct words names = {0};
@@ -57,9 +62,8 @@ static char *remark_on_trouble(const struct symbols *symbols, enum trouble troub
     }
     if (count > MOST_NAMED)
         words_add(&names, "and %zu more", count - MOST_NAMED);
-    const char *const *texts = trouble_texts[trouble];
     char *list = words_join(&names, ", ");
-    char *remark = count ? xasprintf("%s%s%s", texts[0], list, texts[1]) : NULL;
+    char *remark = count ? remark_on_files(trouble, list) : NULL;
     free(list);
     words_clear(&names);
     return remark;
@@ -78,16 +82,14 @@ const char *symbols_remark(struct symbols *symbols, size_t index)
 
 char *symbols_why_no_source(struct symbols *symbols, const struct frame *frame)
 {
-    const struct binary *binary = binary_of_frame(symbols, frame);
-    bool has_line = frame->file && frame->line;
-    enum trouble trouble = has_line                    ? source_find(symbols, frame->file)->trouble
-                           : binary && binary->trouble ? binary->trouble
-                                                       : TROUBLE_NO_LINES;
-    if (!has_line && !frame->module)
-        return xstrdup("it is not known which program or library this code is in");
-    if (trouble && trouble != TROUBLE_TOUCHED)
-        return xasprintf("%s%s%s", trouble_texts[trouble][0],
-                         has_line ? frame->file : frame->module, trouble_texts[trouble][1]);
+    if (!frame->file || !frame->line) {
+        const struct binary *binary = binary_of_frame(symbols, frame);
+        enum trouble trouble = binary && binary->trouble ? binary->trouble : TROUBLE_NO_LINES;
+        return frame->module ? remark_on_files(trouble, frame->module)
+                             : xstrdup("it is not known which program or library this code is in");
+    }
+    if (source_find(symbols, frame->file)->trouble == TROUBLE_EDITED)
+        return remark_on_files(TROUBLE_EDITED, frame->file);
     if (access(frame->file, R_OK) < 0)
         return xasprintf("%s could not be read (put it back there, and run collect-job again)",
                          frame->file);
