@@ -132,7 +132,7 @@ static void add_finding(struct profile *profile, const struct report *report)
         profile_add_finding(profile, finding, "%.*s%s%s", (int)(mark - report->text), report->text,
                             ranks, mark + 1);
     else if (rankset_size(&report->ranks) > 1 && !report->names_all_ranks)
-        profile_add_finding(profile, finding, "%s It concerns %s.", report->text, ranks);
+        profile_add_finding(profile, finding, "%s This finding concerns %s.", report->text, ranks);
     else
         profile_add_finding(profile, finding, "%s", report->text);
     free(ranks);

@@ -1,5 +1,5 @@
 /* Most receives from MPI_ANY_SOURCE are meant to race. One does harm if it could have taken a
- * message that another receive asks for by its source, or that does not fit it. */
+ * message that another receive asks for by its source or tag, or that does not fit it. */
 #include "analysis/misuse/log.h"
 
 #include "common/memory.h"
@@ -73,11 +73,15 @@ static bool may_follow(struct search *search, uint32_t from, uint32_t send)
     return follows;
 }
 
-static const char *harm_of(const struct event *wildcard, const struct event *later,
-                           const struct event *send)
+static const char *harm_of(const struct event *wildcard, const struct event *taken,
+                           const struct event *later, const struct event *send)
 {
     struct type_difference difference;
-    if (!(later->record.flags & (LOGGED_ANY_SOURCE | LOGGED_BY_CHANCE)))
+    /* If the two messages changed places, could the later receive take the other? */
+    uint16_t flags = later->record.flags;
+    bool could_swap = flags & LOGGED_ANY_SOURCE &&
+                      (flags & LOGGED_ANY_TAG || taken->record.tag == later->record.tag);
+    if (!could_swap && !(flags & LOGGED_BY_CHANCE))
         return "would then wait for in vain";
     if (send->record.bytes > wildcard->record.bytes ||
         datatypes_differ(wildcard->type, send->type, send->record.bytes, &difference))
@@ -97,7 +101,7 @@ static void check_wildcard(struct search *search, struct reports *reports, uint3
             (!(wildcard->record.flags & LOGGED_ANY_TAG) &&
              send->record.tag != wildcard->record.tag))
             continue;
-        const char *harm = harm_of(wildcard, later, send);
+        const char *harm = harm_of(wildcard, taken, later, send);
         if (!harm ||
             may_follow(search, is_synchronous(taken) ? id : wildcard->done, later->partner))
             continue;

@@ -14,6 +14,7 @@ struct window {
     struct operation
         first_open;          /* the first call since the last fence that only a fence completes */
     struct operation opened; /* the latest call that began another kind of epoch */
+    struct operation posted; /* an MPI_Win_post that no wait has ended */
 };
 
 static struct window *windows;   /* by the id of their comm */
@@ -80,8 +81,10 @@ static void advance(struct window *window, const struct operation *current, int 
         note_open(&window->opened, current);
     if (opens)
         window->opened = *current;
-    if (is_last)
+    if (is_last) {
+        note_open(&window->posted, current);
         window->memory = (struct range){0};
+    }
     window->turns++;
     if (call == CALL_Win_fence) {
         window->fences++;
@@ -118,6 +121,16 @@ void epochs_synchronise(struct mpi_thread *c, int mode)
         pending_flushed(c, current->peer, false);
     else if (call != CALL_Win_lock && call != CALL_Win_lock_all && call != CALL_Win_start)
         pending_flushed(c, PEER_ANY, call == CALL_Win_free);
+}
+
+void epochs_expose(struct mpi_thread *c, bool is_exposed)
+{
+    misuse_flag(CHECKS_UNLOGGED_ORDER);
+    pending_lock();
+    struct window *window = window_of(c->comm);
+    if (window)
+        window->posted = is_exposed ? c->in.activity->current : (struct operation){0};
+    pending_unlock();
 }
 
 static void compare_sides(const struct operation *current, bool writes, struct span own,

@@ -14,6 +14,9 @@ void epochs_window_made(struct mpi_thread *c, mpi_handle handle, const void *buf
 /* Before a call that synchronises or frees a window. MODE has its assertions. */
 void epochs_synchronise(struct mpi_thread *c, int mode);
 
+/* After MPI_Win_post, and after the wait or test that ends its epoch. */
+void epochs_expose(struct mpi_thread *c, bool is_exposed);
+
 enum access { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC_READ, ACCESS_ATOMIC };
 
 /* Before a one-sided call, once its own buffers have been noted. OWN_COUNT and OWN_TYPE describe

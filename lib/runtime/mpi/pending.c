@@ -88,12 +88,12 @@ static struct watch *watch_of(const struct loan *loan)
     return &loans->watches[loan - loans->items];
 }
 
-/* A collective may use its buffer as scratch space, so it is not among these. */
+/* Other collectives may use their buffer as scratch space. */
 static bool can_watch(enum mpi_call call, struct buffer_use use)
 {
     return use.writes && !use.has_gaps &&
            (call == CALL_Irecv || call == CALL_Imrecv || call == CALL_Recv_init ||
-            call == CALL_Get || call == CALL_Rget);
+            call == CALL_Get || call == CALL_Rget || call == CALL_Ibcast);
 }
 
 static void look(struct mpi_thread *c, struct watch *watch, const struct operation *made)

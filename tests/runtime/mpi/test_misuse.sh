@@ -71,8 +71,9 @@ both_check_mpi_finds_types_buffers_and_order() {
     finds mpi_buffer_overlap overlap '[1]' 'pending MPI_Irecv'
     finds mpi_access_conflict conflict '[2]' 'byte 8 of rank 0'
     finds mpi_wildcard_race race '[0]' "rank 2's MPI_Send"
+    finds mpi_wildcard_race tag_race '[0]' 'in vain'
     finds mpi_hidden_deadlock buffered '[0,1]' 'MPI buffered a send'
-    finds_in_all 10
+    finds_in_all 11
 }
 
 both_correct_code_gets_no_finding() {
@@ -103,6 +104,12 @@ both_an_error_on_a_window_is_an_mpi_error() {
     check misuse.c 2 no_target
     verdict_is_at bad_put
     assert_matches "$SUMMARY" '[Ii]nvalid rank|no such rank|not a rank'
+}
+
+test_an_exposure_that_is_never_waited_for_is_found() {
+    use_mpi openmpi
+    check misuse_windows.c 2 unwaited --check-mpi
+    finds mpi_epoch posted '[0,1]' 'not closed before the MPI_Win_free'
 }
 
 both_an_access_outside_an_epoch_is_found() {

@@ -116,6 +116,17 @@ static void wrong_order(void)
             usleep(1000);
         MPI_Send(ints, 1, MPI_INT, 0, 4, WORLD);
     }
+    MPI_Barrier(WORLD);
+    if (rank == 0) {
+        MPI_Recv(ints, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, IGNORE); /* @tag_race */
+        close(creat("second_taken", 0600));
+        MPI_Recv(ints, 1, MPI_INT, MPI_ANY_SOURCE, 2, WORLD, IGNORE);
+    } else {
+        while (rank == 2 && access("second_taken", F_OK))
+            usleep(1000);
+        MPI_Send(ints, 1, MPI_INT, 0, rank, WORLD);
+    }
+    MPI_Barrier(WORLD);
     if (rank < 2) {
         MPI_Send(ints, 1, MPI_INT, !rank, 5, WORLD); /* @buffered */
         MPI_Recv(ints, 1, MPI_INT, !rank, 5, WORLD, IGNORE);

@@ -68,6 +68,13 @@ static void free_memory(int after_fence)
     MPI_Win_free(&other);
 }
 
+static void post_twice_and_wait_once(void)
+{
+    MPI_Win_post(MPI_GROUP_EMPTY, 0, window);
+    MPI_Win_wait(window);
+    MPI_Win_post(MPI_GROUP_EMPTY, 0, window); /* @posted */
+}
+
 static void put_locked(int lock, int place)
 {
     MPI_Win_lock(lock, 0, 0, window);
@@ -133,6 +140,8 @@ int main(int argc, char **argv)
     MPI_Win_create(exposed, sizeof exposed, sizeof(int), MPI_INFO_NULL, WORLD, &window);
     if (strcmp(argv[1], "wrong") == 0)
         write_while_pending(), conflict(), free_memory(0);
+    else if (strcmp(argv[1], "unwaited") == 0)
+        post_twice_and_wait_once();
     else
         take_turns(), reuse_buffers(), free_memory(1);
     MPI_Win_free(&window);
