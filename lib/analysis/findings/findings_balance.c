@@ -225,7 +225,7 @@ void find_turns(struct profile *profile)
         (struct finding){"shifting_imbalance", .ranks = all, site ? &site->place : NULL,
                          .stake_s = stake_s},
         "Ranks take turns at being late: every rank waits for others for %s or more, "
-        "most of all in %s. Even out the work of each step, and not only its total.",
+        "mostly in %s. Share out the work evenly in every step, not only over the whole run.",
         text_seconds(least_s).text, wait);
     free(wait);
 }

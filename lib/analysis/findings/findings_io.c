@@ -1,6 +1,7 @@
 /* Floods of tiny messages and file accesses, and I/O that one rank does for all. */
 #include "analysis/findings/findings.h"
 
+#include "analysis/tables/files.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -140,11 +141,11 @@ void find_serial_io(struct profile *profile)
     rankset_add(&ranks, busiest->rank);
     profile_add_finding(
         profile,
-        (struct finding){"serial_io", .ranks = ranks, file < end ? file->written.caller.line : NULL,
+        (struct finding){"serial_io", .ranks = ranks, file < end ? file_main_line(file) : NULL,
                          .stake_s = stake_s},
         "All I/O on one rank: rank %d reads or writes %.0f%% of the data, %s in %s%s%s. "
         "Let all ranks take part, through MPI-IO, parallel HDF5 or files of their own.",
         busiest->rank, 100 * (double)busiest->io_bytes / fmax(bytes, 1),
         text_bytes((double)busiest->io_bytes).text, text_seconds(busiest->io_s).text,
-        file < end ? ", above all " : "", file < end ? file->path : "");
+        file < end ? ", mostly in " : "", file < end ? file->path : "");
 }

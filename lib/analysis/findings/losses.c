@@ -26,6 +26,17 @@ static const struct code_row *latest_code(const struct profile *profile)
     return count ? rows : NULL;
 }
 
+/* For the caller to free. */
+static char *late_code_phrase(const struct code_row *late)
+{
+    char *call = wait_row_label(&late->before);
+    char *phrase = late->function
+                       ? xasprintf("the function %s, which runs before %s", late->function, call)
+                       : xasprintf("the code that runs before %s", call);
+    free(call);
+    return phrase;
+}
+
 static const struct wait_row *site_with_most(const struct profile *profile, bool moving)
 {
     size_t count;
@@ -78,18 +89,45 @@ bool run_failed_early(const struct profile *profile)
 static bool has_finding(const struct profile *profile, const char *const *kinds)
 {
     for (size_t i = 0; i < profile->finding_count; i++)
-        if (kinds ? text_is_among(profile->findings[i].kind, kinds)
-                  : profile->findings[i].stake_s > 0)
+        if (text_is_among(profile->findings[i].kind, kinds))
             return true;
     return false;
 }
 #define KINDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+#define UNEVEN_RANKS "shared_core", "imbalance", "slow_node", "serial_io"
+#define WAITS_IN_TURN "serialisation", "shifting_imbalance"
+
+/* Whether a finding says why FACTOR is low. One on BLAS, for example, says nothing about that. */
+static bool is_explained(const struct profile *profile, enum factor factor)
+{
+    const char *const *kinds[FACTOR_COUNT] = {
+        [FACTOR_LOAD_BALANCE] = KINDS(UNEVEN_RANKS),
+        [FACTOR_COMMUNICATION] = KINDS(UNEVEN_RANKS, WAITS_IN_TURN, "tiny_messages"),
+        [FACTOR_SERIALISATION] = KINDS("shared_core", WAITS_IN_TURN),
+        [FACTOR_TRANSFER] = KINDS("shared_core", "transfer", "tiny_messages"),
+        [FACTOR_SERIAL_CODE] = KINDS("serial_code"),
+        [FACTOR_THREAD_BALANCE] = KINDS("shared_core", "thread_imbalance"),
+        [FACTOR_SYNCHRONISATION] = KINDS("shared_core", "thread_synchronisation")};
+    return kinds[factor] && has_finding(profile, kinds[factor]);
+}
 
 /* Load balance and serialisation follow from the time outside MPI alone. */
 static double excused_s(const struct profile *profile, enum factor factor)
 {
     return findings_queued_s(profile,
                              factor != FACTOR_LOAD_BALANCE && factor != FACTOR_SERIALISATION);
+}
+
+/* Whether the data are so large that the run would lose time on the fastest network, with free
+ * cores. A busy machine is then no excuse. */
+static bool moves_too_much(const struct profile *profile)
+{
+    const double fastest_bytes_per_s = 20e9;
+    const struct wait_row *site = site_with_most(profile, true);
+    double least_s = site ? (double)site->bytes / profile->ranks / fastest_bytes_per_s : 0;
+    return least_s >= FINDING_NOISE_S && least_s > 0.1 * profile->efficiency.most_useful_s &&
+           least_s < site->moving_s;
 }
 
 /* How much sooner the run would end without FACTOR's loss; 0 if other programs' use of the cores,
@@ -100,7 +138,8 @@ static double stake_of(const struct profile *profile, enum factor factor)
     double stake_s = efficiency->lost_s[factor] / efficiency->cores;
     if (factor == FACTOR_LOAD_BALANCE && efficiency->dispatcher >= 0)
         stake_s = efficiency->most_useful_s * (1 - efficiency->worker_balance);
-    double own_s = stake_s - excused_s(profile, factor);
+    bool is_certain = factor == FACTOR_TRANSFER && moves_too_much(profile);
+    double own_s = is_certain ? stake_s : stake_s - excused_s(profile, factor);
     bool is_chief = efficiency_judged(efficiency) < GOOD_EFFICIENCY &&
                     efficiency_worst(efficiency) == factor && own_s >= stake_s / 2 &&
                     own_s >= FINDING_NOISE_S;
@@ -146,16 +185,16 @@ static void find_serialisation(struct profile *profile)
     const struct code_row *late = latest_code(profile);
     if (!(stake_s > 0) || !site || !late)
         return;
-    char *wait = wait_row_label(site), *code = code_row_label(late);
+    char *wait = wait_row_label(site), *code = late_code_phrase(late);
     bool chain = is_chain(profile);
     profile_add_finding(
         profile,
         (struct finding){chain ? "serialisation" : "shifting_imbalance",
                          .ranks = all_ranks(profile), &site->place, .stake_s = stake_s},
-        "%s: they wait most in %s, and mostly for %s. A faster network would not help. %s",
+        "%s. They wait longest in %s, mostly for %s. A faster network would not help. %s",
         chain ? "Ranks work one after another" : "Ranks take turns at being late", wait, code,
         chain ? "Send what the next rank needs sooner, or in smaller pieces."
-              : "Even out the work of each step, and not only its total.");
+              : "Share out the work evenly in every step, not only over the whole run.");
     free(wait);
     free(code);
 }
@@ -173,11 +212,11 @@ static void find_transfer(struct profile *profile)
     profile_add_finding(
         profile,
         (struct finding){"transfer", .ranks = all_ranks(profile), &site->place, .stake_s = stake_s},
-        "Moving data takes the time, and not waiting for late ranks: most of all %s, with %s on "
-        "the "
-        "average rank in %.0f calls%s. %s, or give each rank more work by using fewer.",
+        "The time is spent on moving data, not on waiting for late ranks. The costliest call is "
+        "%s, where the average rank moves data for %s in %.0f calls%s. %s, or use fewer ranks, so "
+        "that each has more work.",
         label, text_seconds(site->moving_s).text, ceil((double)site->calls / profile->ranks), size,
-        bytes >= LARGE_BYTES ? "Send less, overlap it with work" : "Make fewer calls");
+        bytes >= LARGE_BYTES ? "Send less, compute while the data move" : "Make fewer calls");
     free(label);
     free(size);
 }
@@ -191,15 +230,15 @@ static void find_load_balance(struct profile *profile)
     if (!(stake_s > 0) || !late ||
         has_finding(profile, KINDS("imbalance", "slow_node", "serial_io")))
         return;
-    char *ranks = rankset_phrase(&late->ranks), *code = code_row_label(late);
+    char *ranks = rankset_phrase(&late->ranks), *code = late_code_phrase(late);
     profile_add_finding(
         profile,
         (struct finding){"imbalance", .ranks = copy_of(&late->ranks), &late->before.place,
                          .stake_s = stake_s},
         "Load imbalance: the busiest rank is outside MPI for %s, and the average one for %s. "
-        "The others wait mostly for %s in %s.",
+        "The others wait mostly for %s, on %s.",
         text_seconds(efficiency->most_useful_s).text, text_seconds(efficiency->mean_useful_s).text,
-        ranks, code);
+        code, ranks);
     free(ranks);
     free(code);
 }
@@ -224,10 +263,12 @@ static char *why_untold(const struct profile *profile, enum factor worst)
     if (lost_s < 2 * FINDING_NOISE_S)
         return xstrdup("the run is too short");
     if (excused_s(profile, worst) > lost_s / 2)
-        return xasprintf("ranks waited for a core for %.0f%% of the time, which would do the same",
-                         100 * efficiency->queued_share);
-    return xstrdup(efficiency->unknown && worst < FACTOR_THREADS ? efficiency->unknown
-                                                                 : "no one place stands out");
+        return xasprintf(
+            "ranks waited for a core for %.0f%% of the time, which alone could explain it",
+            100 * efficiency->queued_share);
+    return xstrdup(efficiency->unknown && worst < FACTOR_THREADS
+                       ? efficiency->unknown
+                       : "no single place in the program stands out");
 }
 
 static char *untold_remark(const struct profile *profile)
@@ -238,7 +279,7 @@ static char *untold_remark(const struct profile *profile)
         "Efficiency is only %.0f%%, and the cause could not be told: %s. The largest loss is in "
         "%s%s%s.",
         100 * profile->efficiency.factors[FACTOR_PARALLEL], why, factor_infos[worst].name,
-        place ? ", above all at " : "", place ? place : "");
+        place ? ", mostly at " : "", place ? place : "");
     free(why);
     free(place);
     return remark;
@@ -262,10 +303,10 @@ char *loss_remark(const struct profile *profile, bool *healthy)
         return xasprintf("%zu of the %zu ranks were not profiled, so findings may be missing.",
                          unrecorded, profile->rank_count);
     if (inefficient)
-        return has_finding(profile, NULL) ? NULL : untold_remark(profile);
+        return is_explained(profile, efficiency_worst(efficiency)) ? NULL : untold_remark(profile);
     if (!efficiency->measured || efficiency->dispatcher < 0)
         return NULL;
-    return xasprintf("Rank %d hands out the work, so it is meant to wait. The others' load balance "
-                     "is %.0f%%.",
+    return xasprintf("Rank %d hands out the work, so it is meant to wait. The load balance of the "
+                     "other ranks is %.0f%%.",
                      efficiency->dispatcher, 100 * efficiency->worker_balance);
 }

@@ -7,9 +7,9 @@ const struct factor_info factor_infos[FACTOR_COUNT] = {
     {"load balance", "some ranks have more work than others", 1},
     {"communication", "even the busiest rank is in MPI", 1},
     {"serialisation", "ranks wait for each other in turn", 2},
-    {"transfer", "MPI moves data", 2},
+    {"transfer", "MPI takes time to move the data", 2},
     {"threads", "threads have no work", 1},
-    {"serial code", "one thread works outside parallel regions", 2},
+    {"serial code", "only one thread works outside parallel regions", 2},
     {"imbalance", "some threads have more work than others", 2},
     {"synchronisation", "threads wait for locks and for each other", 2},
 };

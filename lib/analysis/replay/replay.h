@@ -22,8 +22,9 @@ struct replay_source {
  * of a window count several times. */
 struct replayed_site {
     double calls, time_s;
-    double waiting_s; /* until the last rank that they needed had come */
-    double ideal_s;   /* their time on the ideal network */
+    double unmatched_calls; /* the others, which are in none of these figures */
+    double waiting_s;       /* until the last rank that they needed had come */
+    double ideal_s;         /* their time on the ideal network */
 };
 
 /* The code that one rank runs between two calls. */
@@ -39,6 +40,7 @@ struct replay_result {
     struct replayed_code *codes; /* by rank */
     size_t site_count, code_count;
     double coverage;    /* the share of the run that the calls are from */
+    double useful_s;    /* between the calls, of all ranks; it counts as the sites' calls do */
     double end_saved_s; /* waiting in MPI_Finalize that the ideal network saves, of all ranks */
 };
 

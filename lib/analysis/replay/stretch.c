@@ -111,6 +111,7 @@ static void enter(struct player *player, struct runner *runner)
     struct step *step = step_of(runner);
     double now = fmax(next_time(runner), runner->left), start = runner->ideal;
     runner->ideal += now - runner->left;
+    player->result->useful_s += player->weight * (now - runner->left);
     runner->inside = true;
     runner->node = step->node =
         paths_add(player->paths, (struct node){start, runner->ideal, now, .parent = runner->node,
@@ -273,9 +274,11 @@ static void leave(struct player *player, struct runner *runner)
         paths_charge(player->paths, cause.node, since);
     }
     struct replayed_site *site = &player->result->sites[step->site];
-    if (!cause.unknown && step->call == CALL_Finalize)
+    if (cause.unknown)
+        site->unmatched_calls += player->weight;
+    else if (step->call == CALL_Finalize)
         player->result->end_saved_s += waiting_s - (runner->ideal - since);
-    else if (!cause.unknown) {
+    else {
         site->calls += player->weight;
         site->time_s += player->weight * (ended - entered);
         site->waiting_s += player->weight * waiting_s;

@@ -176,7 +176,8 @@ static bool find_shared_read(struct profile *profile, const struct file_group *g
         file_pattern_of(file, &file->read) != PATTERN_SEQUENTIAL || !matters(profile, stake_s))
         return false;
     report(profile, "all_read_one_file", stake_s, file->read.caller.line,
-           xasprintf("Every rank reads the same data: %d ranks read %s in all from the %s of %s",
+           xasprintf("Every rank reads the same data: %d ranks read %s in all, although they use "
+                     "only %s of %s",
                      group->most_sharers, text_bytes((double)file->read.bytes).text,
                      text_bytes((double)file->read_extent).text, file->path),
            "Read it on one rank and send it with MPI_Bcast, or let each read only its part. With "
@@ -212,8 +213,8 @@ static void find_name_calls(struct profile *profile)
     if (matters(profile, stake_s) &&
         (double)names->calls * stake_s / names->time_s.sum >= MANY_METADATA_CALLS)
         report(profile, "file_metadata", stake_s, names->caller.line,
-               xasprintf("Time goes on metadata, not on data: %" PRIu64
-                         " calls look up, make or remove names",
+               xasprintf("The time is spent on metadata, not on data: %" PRIu64
+                         " calls such as stat, mkdir and unlink look up, make or remove file names",
                          names->calls),
                "Do that once, and on one rank. If they are searches for modules, shorten the "
                "search path, or copy the modules to each node's own disk.");
@@ -247,8 +248,8 @@ static void find_metadata(struct profile *profile, const struct file_group *grou
         !matters(profile, stake_s))
         return;
     report(profile, "file_metadata", stake_s, worst->other_caller.line,
-           xasprintf("Time goes on metadata and flushes, not on data: %" PRIu64
-                     " opens and %" PRIu64 " flushes, above all of %s",
+           xasprintf("The time is spent on metadata and flushes, not on data: %" PRIu64
+                     " opens and %" PRIu64 " flushes, mostly of %s",
                      opens, syncs, worst->path),
            is_through(&worst->other_caller, "hdf5")
                ? "Flush once, at the end, and write a few large datasets in place of many."

@@ -81,7 +81,10 @@ static void sum_kinds(const struct library_row *rows, size_t count,
     for (size_t i = 0; i < count; i++) {
         struct library_share *share = &shares[rows[i].kind];
         share->kind = rows[i].kind;
-        share->module = share->module ? share->module : rows[i].module;
+        if (!share->time_s) {
+            share->module = rows[i].module;
+            share->module_s = rows[i].self_s.sum;
+        }
         share->time_s += rows[i].self_s.sum;
     }
 }
@@ -100,6 +103,8 @@ size_t libraries_summarise(const struct profile *profile,
         in_libraries_s += shares[kind].time_s;
     if (on_lines_s >= whole_s / 2 && in_libraries_s <= whole_s / 10)
         return 0;
+    for (struct library_share *share = shares; share < shares + LIBRARY_KINDS; share++)
+        share->module = share->module_s >= 0.75 * share->time_s ? share->module : NULL;
     qsort(shares, LIBRARY_KINDS, sizeof *shares, by_time);
     size_t count = 0;
     while (count < LIBRARY_KINDS && shares[count].time_s > whole_s / 100)

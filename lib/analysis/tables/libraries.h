@@ -20,10 +20,12 @@ struct library_share {
     enum library_kind kind;
     const char *module; /* the costliest of that kind; NULL if they have no file */
     double time_s;      /* summed over ranks */
+    double module_s;
 };
 
 /* Fill SHARES with the kinds that matter, costliest first, and return how many. There are none if
- * the program's own lines say it all. */
+ * the program's own lines say it all. A kind is left with its module only if that has most of its
+ * time. */
 size_t libraries_summarise(const struct profile *profile,
                            struct library_share shares[LIBRARY_KINDS]);
 

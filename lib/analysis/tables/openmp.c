@@ -109,14 +109,14 @@ static void report_synchronisation(struct profile *profile, const struct paralle
     const double SHORT_S = 20e-6;
     double each_s = row->time_s.sum / (double)row->calls;
     finding.kind = "thread_synchronisation";
-    profile_add_finding(
-        profile, finding,
-        "Threads wait for each other in the parallel region in %s, which lasts %s "
-        "each time. %s",
-        place, text_seconds(each_s).text,
-        each_s < SHORT_S ? "That is too short to pay for starting it: move it round an outer loop."
-                         : "They take turns at its barriers or critical sections: "
-                           "use fewer of them, nowait, or a reduction.");
+    profile_add_finding(profile, finding,
+                        "Threads wait for each other in the parallel region in %s, which lasts %s "
+                        "each time. %s",
+                        place, text_seconds(each_s).text,
+                        each_s < SHORT_S ? "That is too short to be worth starting the threads: "
+                                           "parallelise an outer loop instead."
+                                         : "They take turns at its barriers or critical sections: "
+                                           "use fewer of them, nowait, or a reduction.");
 }
 
 /* For one kind of waiting, at OFFSET in the rows: all regions' stake, under the worst one's name.

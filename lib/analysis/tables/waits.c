@@ -79,30 +79,37 @@ static const struct replayed_site *seen_of(const struct replay_result *result, s
                                                                        : NULL;
 }
 
-/* The run's time on the ideal network, or NaN if RESULT has too little of it. */
+/* The run's time on the ideal network, or NaN if RESULT has too little of it. The waits that would
+ * be left there follow from the useful time alone, so it is by that that they are scaled up. Time
+ * in MPI would be a worse guide: it also holds the rare stalls that windows miss. */
 static double ideal_time(const struct merger *merger, const struct replay_result *result)
 {
-    const struct efficiency *efficiency = &merger->profile->efficiency;
-    double saved_s = result->end_saved_s, unseen_s = 0, ranks = merger->recorded;
+    const struct profile *profile = merger->profile;
+    const struct efficiency *efficiency = &profile->efficiency;
+    double useful_s = 0, in_mpi_s = 0, seen_s = 0, ideal_s = 0, ranks = merger->recorded;
+    for (size_t i = 0; i < profile->rank_count; i++) {
+        useful_s += profile->rank_rows[i].useful_s;
+        in_mpi_s += profile->rank_rows[i].span_s - profile->rank_rows[i].useful_s;
+    }
+    bool is_whole = result->coverage > 0.999 || !(result->useful_s > 0);
     for (size_t i = 0; i < merger->waits->site_count; i++) {
         const struct replayed_site *seen = seen_of(result, i);
         const struct wait_row *site = &merger->waits->sites[i];
-        if (seen)
-            saved_s += scale_up(site, seen, seen->time_s - seen->ideal_s);
-        else
-            unseen_s += site->time_s;
+        if (!seen)
+            continue;
+        seen_s += site->time_s;
+        ideal_s += is_whole ? site->time_s - scale_up(site, seen, seen->time_s - seen->ideal_s)
+                            : seen->ideal_s * (1 + seen->unmatched_calls / seen->calls) * useful_s /
+                                  result->useful_s;
     }
-    /* Time in calls that are in no total: while counting was paused, or still in progress. */
-    double untold_s = 0;
-    for (size_t i = 0; i < merger->profile->rank_count; i++)
-        untold_s += merger->profile->rank_rows[i].span_s - merger->profile->rank_rows[i].useful_s;
-    for (size_t i = 0; i < merger->waits->site_count; i++)
-        untold_s -= merger->waits->sites[i].time_s;
-    unseen_s += fmax(untold_s, 0);
+    /* Besides sites that were not met, there are calls while counting was paused, or in progress.
+     */
+    double unseen_s = fmax(in_mpi_s - seen_s, 0);
     double doubt_s = fmin(unseen_s / ranks, efficiency->span_s - efficiency->most_useful_s);
     if (doubt_s > MOST_UNSEEN_SHARE * efficiency->span_s)
         return NAN;
-    return efficiency->span_s - (saved_s + unseen_s / 2) / ranks;
+    double saved_s = result->end_saved_s + fmax(seen_s - ideal_s, 0) + unseen_s / 2;
+    return efficiency->span_s - saved_s / ranks;
 }
 
 /* If RESULT is enough to split communication, it replaces the one before. */
@@ -137,7 +144,9 @@ static void add_rows(struct merger *merger)
         site->moving_s = seen ? scale_up(site, seen, seen->time_s - seen->waiting_s) / ranks : NAN;
         site->ideal_s = seen ? scale_up(site, seen, seen->time_s - seen->ideal_s) / ranks : NAN;
         site->time_s /= ranks;
-        site->waiting_s = site->time_s - site->moving_s;
+        /* What is left of rounding is no wait. */
+        site->waiting_s =
+            site->moving_s > 0.999999 * site->time_s ? 0 : site->time_s - site->moving_s;
         site->ideal_s = site->time_s - site->ideal_s;
         if (site->calls)
             *(struct wait_row *)merge_row(merger, i, 0) = *site;

@@ -6,11 +6,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-static struct figure hours_text(double seconds)
+/* With two digits or more, and never with an exponent. */
+static struct figure plain_text(double value)
 {
+    enum { MOST_DECIMALS = 8 };
     struct figure figure;
-    double hours = seconds / 3600;
-    snprintf(figure.text, sizeof figure.text, hours < 10 ? "%.2g" : "%.0f", hours);
+    int decimals = value > 0 && value < 10 ? (int)fmin(1 - floor(log10(value)), MOST_DECIMALS) : 0;
+    snprintf(figure.text, sizeof figure.text, "%.*f", decimals, value);
     return figure;
 }
 
@@ -24,14 +26,24 @@ bool factor_is_shown(const struct efficiency *efficiency, enum factor factor, in
 
 char *factor_loss_text(const struct efficiency *efficiency, enum factor factor)
 {
-    struct figure lost = hours_text(efficiency->lost_s[factor]);
-    if (factor == FACTOR_PARALLEL)
-        return xasprintf("%s of %s core-hours lost, on %.0f core%s for %s", lost.text,
-                         hours_text(efficiency->cores * efficiency->span_s).text, efficiency->cores,
-                         efficiency->cores == 1 ? "" : "s", text_seconds(efficiency->span_s).text);
+    const double hour_s = 3600;
+    double whole_s = efficiency->cores * efficiency->span_s, lost_s = efficiency->lost_s[factor];
+    bool in_hours = whole_s >= hour_s;
+    const char *unit = in_hours ? "core-hours" : "core-seconds";
+    struct figure lost = plain_text(in_hours ? lost_s / hour_s : lost_s);
+    if (factor == FACTOR_PARALLEL) {
+        char *hours = in_hours ? xstrdup("")
+                               : xasprintf(" (%s core-hours)", plain_text(lost_s / hour_s).text);
+        char *text = xasprintf("%s of %s %s lost%s, on %.0f core%s for %s", lost.text,
+                               plain_text(in_hours ? whole_s / hour_s : whole_s).text, unit, hours,
+                               efficiency->cores, efficiency->cores == 1 ? "" : "s",
+                               text_seconds(efficiency->span_s).text);
+        free(hours);
+        return text;
+    }
     if (efficiency->factors[factor] >= 0.995 || efficiency_is_split(efficiency, factor))
         return xstrdup("");
-    return xasprintf("%s lost: %s", lost.text, factor_infos[factor].meaning);
+    return xasprintf("%s %s lost: %s", lost.text, unit, factor_infos[factor].meaning);
 }
 
 char *efficiency_caveat(const struct efficiency *efficiency)
@@ -45,7 +57,8 @@ char *efficiency_caveat(const struct efficiency *efficiency)
                          "gives them exactly.",
                          100 * efficiency->coverage);
     if (fabs(efficiency->estimated_transfer - efficiency->factors[FACTOR_TRANSFER]) >= 0.005)
-        return xasprintf("These are from the trace. Without it, transfer would be put at %.0f%%.",
+        return xasprintf("These figures are exact, from the trace. Without it, transfer would have "
+                         "been estimated at %.0f%%.",
                          100 * efficiency->estimated_transfer);
     return NULL;
 }

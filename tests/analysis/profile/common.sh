@@ -3,6 +3,8 @@
 
 # shellcheck source=../../support/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../support/common.sh"
+# shellcheck source=../../support/recordings.sh
+source "$ROOT/tests/support/recordings.sh"
 PROGRAMS=$ROOT/tests/analysis/profile/programs
 
 # build_program SOURCE OUTPUT

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Efficiency of real runs, against the ranks' own clocks, so that it holds on a busy machine too.
+# Efficiency of real runs, against the ranks' own clocks. What depends on timing is checked on
+# recordings, and a live run only for what holds however the ranks were scheduled.
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -7,13 +8,24 @@ suite_setup() {
     "${MPICC:-mpicc}" -g -O2 "$PROGRAMS/losses.c" -o losses
 }
 
-# profile_of ARGUMENT...: put that run's JSON in OUT, with what the ranks measured under "own".
+# add_own_clocks LOG: put what the ranks measured into OUT, under "own".
+add_own_clocks() {
+    OUT=$(jq --slurpfile own <(awk '$1 == "span" { print "[" $2 "," $4 "]" }' "$1") \
+        '.own = ($own | {span: map(.[0]) | max, most: map(.[1]) | max, all: map(.[1]) | add})' <<<"$OUT")
+}
+
+# profile_of ARGUMENT...: run that now, and put its JSON in OUT.
 profile_of() {
     record out "$@"
     run merge-profiles --format json out
     assert_status 0
-    OUT=$(jq --slurpfile own <(awk '$1 == "span" { print "[" $2 "," $4 "]" }' out.log) \
-        '.own = ($own | {span: map(.[0]) | max, most: map(.[1]) | max, all: map(.[1]) | add})' <<<"$OUT")
+    add_own_clocks out.log
+}
+
+# recording_of NAME ARGUMENT...: the same, from a recording.
+recording_of() {
+    recording "$1" profile-ranks "${@:2}"
+    add_own_clocks run.log
 }
 
 # assert_factor KEY EXPRESSION
@@ -22,21 +34,31 @@ assert_factor() {
 }
 
 test_uneven_work_is_load_balance_and_is_charged_to_the_extra_work() {
-    profile_of -n 2 "$SUITE/losses" uneven 8 60000
+    recording_of uneven -n 2 "$SUITE/losses" uneven 8 60000
     assert_factor load_balance '.own.all / 2 / .own.most'
     assert_factor communication '.own.most / .own.span'
     assert_factor parallel '.own.all / 2 / .own.span'
     assert_json "$OUT" ".late_code[0] | .function == \"extra_work\" and .ranks == [1] and
         .before.line == $(line_of losses.c 'the sum')"
     assert_json "$OUT" '[.critical_path[:2][].function] | sort == ["extra_work", "usual_work"]'
+}
+
+# Our clocks are read just outside the program's own, so our times are never the shorter.
+test_a_live_run_is_measured_and_replayed() {
+    profile_of -n 2 --trace "$SUITE/losses" uneven 8 30000
+    assert_json "$OUT" '.efficiency | .method == "trace" and .coverage == 1 and .estimated_transfer > 0'
+    assert_json "$OUT" '.efficiency.time_s > 0.99 * .own.span'
+    assert_json "$OUT" '.efficiency.parallel * 2 * .efficiency.time_s > 0.99 * .own.all'
+    assert_json "$OUT" ".waits[0] | .line == $(line_of losses.c 'the sum') and .waiting_s > 0"
+    assert_json "$OUT" '.late_code != [] and .critical_path != []'
     assert_json "$OUT" '[.over_time[] | .compute + .mpi + .io + .idle + .startup - 1 | fabs < 1e-6] |
-        length > 20 and all'
+        length > 10 and all'
     assertEquals "$(jq -c .efficiency <<<"$OUT")" "$(jq -c .efficiency out/latest/summary.json)"
 }
 
 # With no network, a chain would take just the sum of its ranks' work.
 test_a_chain_is_serialisation_and_the_trace_agrees() {
-    profile_of -n 3 --trace "$SUITE/losses" chain 8 40000
+    recording_of chain -n 3 --trace "$SUITE/losses" chain 8 40000
     assert_json "$OUT" '.efficiency | .method == "trace" and .coverage == 1'
     assert_factor serialisation '.own.most / .own.all'
     assert_factor transfer '.own.all / .own.span'
@@ -45,9 +67,15 @@ test_a_chain_is_serialisation_and_the_trace_agrees() {
 }
 
 test_a_late_receiver_is_waited_for() {
-    profile_of -n 2 "$SUITE/losses" late 5 100000
+    recording_of late -n 2 "$SUITE/losses" late 5 100000
     assert_json "$OUT" ".waits[0] | .line == $(line_of losses.c 'the early send') and .waiting_s > 0.2"
     assert_json "$OUT" '.late_code[0] | .function == "extra_work" and .ranks == [0]'
+}
+
+test_large_messages_are_transfer() {
+    recording_of big -n 2 "$SUITE/losses" big 40 1000
+    assert_factor transfer '.own.most / .own.span'
+    assert_json "$OUT" '[.findings[].kind] == ["transfer"]'
 }
 
 test_many_calls_leave_a_bounded_profile() {
@@ -57,7 +85,7 @@ test_many_calls_leave_a_bounded_profile() {
 }
 
 test_a_dispatcher_is_recognised() {
-    profile_of -n 3 "$SUITE/losses" dispatch 5 100000
+    recording_of dispatch -n 3 "$SUITE/losses" dispatch 5 100000
     assert_json "$OUT" '.efficiency.dispatcher == 0 and all(.findings[]; .kind != "imbalance")'
 }
 
@@ -71,10 +99,9 @@ test_a_short_failed_run_gets_no_advice() {
 
 test_windows_and_history_can_be_turned_off() {
     RANKWISE_OFF=windows,history profile_of -n 2 "$SUITE/losses" chain 3 50000
-    assert_factor parallel '.own.all / 2 / .own.span'
+    assert_json "$OUT" '.efficiency.parallel > 0'
     assert_json "$OUT" '.efficiency.serialisation == null and .waits == [] and .over_time == []'
     assert_has "$(<out.log)" 'Serialisation and transfer are not known'
-    assert_lacks "$(<out.log)" 'No findings'
 }
 
 run_tests "$@"

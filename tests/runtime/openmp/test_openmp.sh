@@ -1,46 +1,63 @@
 #!/usr/bin/env bash
 # OpenMP threads under GCC's library and LLVM's, on programs whose efficiency is known. They sleep
-# for their work, so they need no cores.
+# for their work. What depends on timing is checked on recordings.
 # shellcheck source=../../support/common.sh
 source "$(dirname "$0")/../../support/common.sh"
+# shellcheck source=../../support/recordings.sh
+source "$ROOT/tests/support/recordings.sh"
 export OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0
 SOURCE=$ROOT/tests/runtime/openmp/programs/known.c
-WAYS=(serial uneven turns critical even tasks)
 
 suite_setup() {
-    local compiler way
+    local compiler
     for compiler in gcc clang; do
         OMPI_CC=$compiler mpicc -g -O1 -fopenmp "$SOURCE" -o $compiler
-        for way in "${WAYS[@]}"; do
-            timeout 120 profile-ranks --no-collect --run "$compiler-$way" -n 1 ./$compiler "$way" </dev/null &
-        done
-        wait
     done
 }
 
-# holds WAY FILTER: of the profile under each compiler.
+# holds WAY FILTER...: of the recording under each compiler.
 holds() {
     # shellcheck disable=SC2016 # a variable of jq
-    local compiler near='def near($want): . - $want | fabs < 0.05;'
+    local compiler filter near='def near($want): . - $want | fabs < 0.03;'
     for compiler in gcc clang; do
-        assert_json "$(merge-profiles --format json "$SUITE/out/$compiler-$1" |
-            jq "{compiler: \"$compiler\", efficiency, findings, parallel_regions, threads, serial_code}")" "$near $2"
+        recording "threads_${compiler}_$1" profile-ranks -n 1 "$SUITE/$compiler" "$1"
+        OUT=$(jq "{compiler: \"$compiler\", efficiency, findings, parallel_regions, threads,
+            serial_code, functions: .functions[:3], libraries}" <<<"$OUT")
+        for filter in "${@:2}"; do assert_json "$OUT" "$near $filter"; done
+    done
+}
+
+# Each thread works for as long as it waits, so a wait that counted as work would double its time.
+test_a_live_run_tells_work_from_waiting() {
+    local compiler own
+    for compiler in gcc clang; do
+        own=$(profile-ranks --no-collect -n 1 "$SUITE/$compiler" turns)
+        run merge-profiles --format json out/latest
+        assert_json "$OUT" '.parallel_regions | length == 1 and .[0].calls == 3 and .[0].threads == 2'
+        assert_json "$OUT" ".threads[1].busy_s.max / $own | . > 0.99 and . < 1.9"
     done
 }
 
 test_serial_code_is_charged_with_the_idle_threads() {
-    holds serial '.efficiency | (.serial_code | near(0.6)) and (.thread_balance | near(1))'
-    holds serial '.serial_code[0] | .function == "work" and .caller == "serial_part"'
-    holds serial '.findings[0] | .kind == "serial_code" and (.text | contains("serial_part"))'
+    holds serial '.efficiency | (.serial_code | near(0.6)) and (.thread_balance | near(1))' \
+        '.serial_code[0] | .function == "work" and .caller == "serial_part"' \
+        '.findings[0] | .kind == "serial_code" and (.text | contains("serial_part"))'
 }
 
 test_uneven_work_names_the_region_and_the_thread() {
     local line
     line=$(grep -n 'the region' "$SOURCE" | cut -d : -f 1)
-    holds uneven '.efficiency | (.thread_balance | near(0.6)) and (.serial_code | near(1))'
-    holds uneven ".parallel_regions | length == 1 and .[0].line == $line and .[0].calls == 3"
-    holds uneven '.findings[0] | .kind == "thread_imbalance" and (.text | contains("thread 1 has"))'
-    holds uneven '.threads | map(.thread) == [0, 1] and (.[0].busy_s.max / .[1].busy_s.max | near(0.2))'
+    holds uneven '.efficiency | (.thread_balance | near(0.6)) and (.serial_code | near(1))' \
+        ".parallel_regions | length == 1 and .[0].line == $line and .[0].calls == 3" \
+        '.findings[0] | .kind == "thread_imbalance" and (.text | contains("thread 1 has"))' \
+        '.threads | map(.thread) == [0, 1] and (.[0].busy_s.max / .[1].busy_s.max | near(0.2))'
+}
+
+test_spinning_is_the_librarys_time_and_no_hot_function() {
+    OMP_WAIT_POLICY=active KMP_BLOCKTIME=infinite holds spinning \
+        '.efficiency.thread_balance | near(0.6)' \
+        '.functions | map(select(.self_s.max > 0.1).name) == ["clock_nanosleep"]' \
+        '[.libraries[] | select(.kind == "OpenMP").self_s.max] | add > 0.8'
 }
 
 test_taking_turns_is_synchronisation() {
@@ -66,8 +83,8 @@ test_every_construct_gives_the_same_results_with_and_without_the_recorder() {
 }
 
 test_cores_that_were_paid_for_and_not_used_are_a_finding() {
-    SLURM_CPUS_PER_TASK=16 profile-ranks --no-collect -n 1 "$SUITE/gcc" even
-    assert_json "$(merge-profiles --format json out)" '[.findings[].kind] == ["unused_cores"]'
+    SLURM_CPUS_PER_TASK=16 profile-ranks --no-collect -n 1 "$SUITE/gcc" even >/dev/null
+    assert_json "$(merge-profiles --format json out)" 'any(.findings[]; .kind == "unused_cores")'
 }
 
 run_tests "$@"

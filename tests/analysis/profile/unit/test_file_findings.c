@@ -124,7 +124,7 @@ static void each_fault_is_found(void **state)
     assert_found(read_all, "all_read_one_file", "MPI_Bcast");
     assert_found(small_files, "file_per_rank", "/step*/rank* (400 files)");
     assert_found(flushes, "file_metadata", "3600 flushes");
-    assert_found(lookups, "file_metadata", "3600 calls look up");
+    assert_found(lookups, "file_metadata", "3600 calls such as stat");
 }
 
 static void slow_but_sound_use_is_no_fault(void **state)

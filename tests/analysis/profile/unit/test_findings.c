@@ -152,7 +152,7 @@ static void serial_io_needs_the_data_on_one_rank(void **state)
 {
     (void)state;
     assert_finding(four_ranks_writing(1 << 30, 100, 8), "serial_io", "0",
-                   "1.0 GiB in 8 s, above all /data", 6);
+                   "1.0 GiB in 8 s, mostly in /data", 6);
     assert_finding(four_ranks_writing(1 << 30, 1 << 30, 8), NULL, NULL, NULL, 0);
     assert_finding(four_ranks_writing(2000, 0, 0.1), NULL, NULL, NULL, 0);
 }
@@ -174,7 +174,7 @@ static void turns_need_waits_that_nothing_else_explains(void **state)
 {
     (void)state;
     assert_finding(all_waiting(100, 0, 0, 1, RANK_EXITED), "shifting_imbalance", "0-3",
-                   "most of all in MPI_Allreduce", 3.96);
+                   "mostly in MPI_Allreduce", 3.96);
     assert_finding(all_waiting(100000, 1000, 0, 1, RANK_EXITED), NULL, NULL, NULL, 0);
     assert_finding(all_waiting(100, 10000000, 0, 1, RANK_EXITED), NULL, NULL, NULL, 0);
     assert_finding(all_waiting(100, 0, 1, 1, RANK_EXITED), NULL, NULL, NULL, 0);

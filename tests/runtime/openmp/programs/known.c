@@ -1,5 +1,5 @@
-/* Two threads that sleep for known times, in rounds of 10 units.
- *   known serial | uneven | turns | critical | even | tasks | forms */
+/* Two threads that sleep for known times, in rounds of 10 units. It prints the second's total.
+ *   known serial | uneven | spinning | turns | critical | even | tasks | forms */
 #include <mpi.h>
 #include <omp.h>
 #include <stdio.h>
@@ -8,10 +8,14 @@
 
 enum { ROUNDS = 3, UNIT_US = 40000 };
 
+static double second_worked_s;
+
 __attribute__((noinline)) static void work(int units)
 {
+    double start = omp_get_wtime();
     usleep(units * UNIT_US);
-    __asm__ volatile("");
+    if (omp_get_thread_num() == 1)
+        second_worked_s += omp_get_wtime() - start;
 }
 
 __attribute__((noinline)) static void serial_part(void)
@@ -29,7 +33,7 @@ static void one_round(const char *way)
         int second = omp_get_thread_num();
         if (strcmp(way, "serial") == 0) {
             work(2);
-        } else if (strcmp(way, "uneven") == 0) {
+        } else if (strcmp(way, "uneven") == 0 || strcmp(way, "spinning") == 0) {
             work(second ? 10 : 2);
         } else if (strcmp(way, "turns") == 0) {
             work(second ? 5 : 0);
@@ -95,8 +99,10 @@ int main(int argc, char **argv)
     const char *way = argc > 1 ? argv[1] : "even";
     if (strcmp(way, "forms") == 0)
         use_every_form();
-    else
+    else {
         for (int round = 0; round < ROUNDS; round++)
             one_round(way);
+        printf("%f\n", second_worked_s);
+    }
     return MPI_Finalize();
 }
