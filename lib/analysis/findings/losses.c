@@ -264,7 +264,7 @@ static char *why_untold(const struct profile *profile, enum factor worst)
         return xstrdup("the run is too short");
     if (excused_s(profile, worst) > lost_s / 2)
         return xasprintf(
-            "ranks waited for a core for %.0f%% of the time, which alone could explain it",
+            "ranks waited for a core for %.0f%% of the time, which could explain much of it",
             100 * efficiency->queued_share);
     return xstrdup(efficiency->unknown && worst < FACTOR_THREADS
                        ? efficiency->unknown

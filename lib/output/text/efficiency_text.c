@@ -11,7 +11,8 @@ static struct figure plain_text(double value)
 {
     enum { MOST_DECIMALS = 8 };
     struct figure figure;
-    int decimals = value > 0 && value < 10 ? (int)fmin(1 - floor(log10(value)), MOST_DECIMALS) : 0;
+    int decimals =
+        value > 0 && value < 10 ? (int)fmin(1 - floor(log10(1.005 * value)), MOST_DECIMALS) : 0;
     snprintf(figure.text, sizeof figure.text, "%.*f", decimals, value);
     return figure;
 }
@@ -56,7 +57,7 @@ char *efficiency_caveat(const struct efficiency *efficiency)
         return xasprintf("Serialisation and transfer are estimated from %.2g%% of the run; --trace "
                          "gives them exactly.",
                          100 * efficiency->coverage);
-    if (fabs(efficiency->estimated_transfer - efficiency->factors[FACTOR_TRANSFER]) >= 0.005)
+    if (fabs(efficiency->estimated_transfer - efficiency->factors[FACTOR_TRANSFER]) >= 0.01)
         return xasprintf("These figures are exact, from the trace. Without it, transfer would have "
                          "been estimated at %.0f%%.",
                          100 * efficiency->estimated_transfer);

@@ -7,7 +7,7 @@
 
 /* Whether it has a line. One that is not known has none, and nor has one rank's load balance. */
 bool factor_is_shown(const struct efficiency *efficiency, enum factor factor, int32_t ranks);
-/* "12.5 core-hours lost: MPI moves data", or "" for next to nothing. For the caller to free. */
+/* "12.5 core-hours lost: ...", or "" for next to nothing. For the caller to free. */
 char *factor_loss_text(const struct efficiency *efficiency, enum factor factor);
 /* A sentence on what is not known, or only estimated, for the caller to free; or NULL. */
 char *efficiency_caveat(const struct efficiency *efficiency);

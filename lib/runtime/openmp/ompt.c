@@ -56,12 +56,14 @@ static void on_implicit_task(int endpoint, union ompt_data *parallel, union ompt
     }
 }
 
-static void on_wait(int kind, int endpoint)
+/* The end of a region's last barrier comes with no PARALLEL, and no work follows it. */
+static void on_wait(int kind, int endpoint, const union ompt_data *parallel,
+                    const union ompt_data *task)
 {
     (void)kind;
     if (endpoint == SCOPE_BEGIN)
         member_pause();
-    else
+    else if (parallel || !task || !task->value)
         member_resume();
 }
 
