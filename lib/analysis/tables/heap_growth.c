@@ -68,7 +68,7 @@ static void judge(struct heap_line *line, const struct view *view, const struct 
     struct growth growth = growth_of(times, line->history);
     if (!(growth.per_s > 0))
         growth = growth_by_doubling(line, times, VIEW_RECORDS(view, heap));
-    if (growth.gain < LEAST_GAIN || !was_iterating(times, &growth))
+    if (!growth.last || growth.gain < LEAST_GAIN || !was_iterating(times, &growth))
         return;
     bool is_late = began_late(times, &growth);
     if (is_late && growth.lasted_s < LONG_S)

@@ -44,7 +44,8 @@ static double trend_of(const struct member *member)
     for (size_t i = 0; i < times.count; i++)
         resident[i] = heap->resident_kib[i] * 1024.0;
     struct growth growth = growth_of(&times, resident);
-    if (!(growth.per_s > 0) || resident[growth.last] - resident[growth.middle] < LEAST_RISE ||
+    if (!times.count || !(growth.per_s > 0) ||
+        resident[growth.last] - resident[growth.middle] < LEAST_RISE ||
         times.active_s[times.count - 1] - times.active_s[growth.last] > growth.lasted_s / 4)
         return 0;
     /* Filling what was allocated long ago comes to an end by itself. */

@@ -89,6 +89,14 @@ static bool take_spare(void)
     return true;
 }
 
+/* A temporary mostly gets an address that this thread has just freed, and that has no entry. */
+static uintptr_t *freed_lately(uintptr_t start)
+{
+    enum { REMEMBERED = 7 };
+    static RECORDER_TLS uintptr_t starts[REMEMBERED];
+    return &starts[start % REMEMBERED];
+}
+
 static void enter(uintptr_t start, const struct block *block)
 {
     if (block->flags & BLOCK_COUNTED)
@@ -144,7 +152,9 @@ void *count_new(void *memory, size_t size, uintptr_t caller, enum block_flag kin
         block->caller = caller;
     }
     /* An entry is left behind if its block was freed by a way that passes us by. */
-    if (kind != BLOCK_GUARDED && blocks_take(start, &stale))
+    if (*freed_lately(start) == start)
+        *freed_lately(start) = 0;
+    else if (kind != BLOCK_GUARDED && blocks_take(start, &stale))
         leave(start, &stale);
     if (kind == BLOCK_GUARDED || blocks_add(start, block))
         enter(start, block);
@@ -173,6 +183,7 @@ bool count_forget(const void *memory, struct block *block)
             blocks_tidy_filter((uintptr_t)memory);
         return false;
     }
+    *freed_lately((uintptr_t)memory) = (uintptr_t)memory;
     if (!(block->flags & BLOCK_MAPPED))
         tell_listener((uintptr_t)memory, block);
     leave((uintptr_t)memory, block);
@@ -188,6 +199,7 @@ void count_release(uintptr_t start, struct block *block)
 
 void count_restore(uintptr_t start, const struct block *block)
 {
+    *freed_lately(start) = 0;
     if (is_counting() && blocks_add(start, block))
         enter(start, block);
 }

@@ -23,6 +23,8 @@ struct origin {
     int32_t live, most_live;
     uint32_t blocks, grew_at;
     uint16_t survivor_path; /* of a witness that outlived many blocks, as a leaked one does */
+    uint8_t creeps;         /* how often it has grown after a calm spell */
+    uint8_t search_left;    /* blocks that all get a stack, to find the one that stays */
     struct witness latest, candidate;
 };
 
@@ -88,15 +90,32 @@ static void note_witness(struct origin *origin, uintptr_t start, uint16_t path)
         *candidate = origin->latest;
 }
 
-/* Count a small sample in or out. Returns whether they are now more than they have been of late. */
+/* Count a small sample in or out. Returns whether their number has just reached a new high, where
+ * the highs of long ago are forgotten. */
 static bool count_sample(int change)
 {
-    enum { SWING = 16 };
-    static int32_t live, level;
+    enum { SWING = 16, LATELY = 8 };
+    static int32_t live, level, still_rising;
     live += change;
-    bool rose = live > level;
-    level = rose ? live : MIN(level, live + SWING);
-    return rose;
+    if (change > 0)
+        still_rising = live > level ? LATELY : MAX(still_rising - 1, 0);
+    level = MIN(MAX(level, live), live + SWING);
+    return still_rising;
+}
+
+/* An origin that creeps up has a leak among its temporaries, and the block that sets the record is
+ * mostly one of those. So every stack is taken for one round, or two, until a block survives. */
+static void note_growth(struct origin *origin, bool is_large)
+{
+    enum { LARGE_CREEPS = 2, SMALL_CREEPS = 6 };
+    uint32_t calm = origin->blocks - origin->grew_at;
+    if (calm > 2 && origin->creeps < UINT8_MAX)
+        origin->creeps++;
+    if (calm > 2 && origin->creeps >= (is_large ? LARGE_CREEPS : SMALL_CREEPS) &&
+        origin->creeps < 2 * SMALL_CREEPS)
+        origin->search_left = (uint8_t)MIN(2 * calm, UINT8_MAX);
+    origin->most_live = origin->live;
+    origin->grew_at = origin->blocks;
 }
 
 bool origins_enter(uintptr_t start, struct block *block, uintptr_t caller)
@@ -112,17 +131,20 @@ bool origins_enter(uintptr_t start, struct block *block, uintptr_t caller)
     block->origin = (uint16_t)(origin - origins);
     origin->blocks++;
     bool grew = ++origin->live > origin->most_live;
-    if (grew) {
-        origin->most_live = origin->live;
-        origin->grew_at = origin->blocks;
-    }
+    if (grew)
+        note_growth(origin, block->size >= HEAP_LARGE);
     /* What grew may not be what stays, so the next blocks are looked at too, ever more rarely. */
     uint64_t calm = origin->blocks - origin->grew_at;
     uint32_t followers = origin->most_live > TAKEN_AFTER_GROWTH ? TAKEN_AFTER_GROWTH : 1;
     bool is_due = (origins_random() * calm >> 32) < followers;
+    bool is_rising = block->size < HEAP_LARGE && count_sample(1);
     /* C++ has thousands of origins whose only samples are temporaries. */
-    if (block->size < HEAP_LARGE && !(count_sample(1) && grew) && origin->most_live <= FEW_SAMPLES)
+    if (block->size < HEAP_LARGE && !is_rising && origin->most_live <= FEW_SAMPLES)
         is_due = false;
+    if (origin->search_left && (!origin->survivor_path || origin->live <= TAKEN_AFTER_GROWTH)) {
+        origin->search_left--;
+        is_due = true;
+    }
     if (is_due || clock_ticks() > paid_until) {
         block->path = take_and_pay();
         note_witness(origin, start, block->path);
@@ -132,7 +154,7 @@ bool origins_enter(uintptr_t start, struct block *block, uintptr_t caller)
         block->path =
             keeps_some && !origin->latest.start ? origin->survivor_path : origin->latest.path;
     }
-    return origin->live > 1 && calm < TAKEN_AFTER_GROWTH;
+    return (origin->live > 1 || is_rising) && calm < TAKEN_AFTER_GROWTH;
 }
 
 void origins_leave(uintptr_t start, const struct block *block)
