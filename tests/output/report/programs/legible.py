@@ -48,9 +48,10 @@ def on_screen(page):
 
 
 def on_phone(page):
-    assert page.evaluate("innerWidth") == 390
+    page.device(390, 844)
     page.evaluate("document.querySelectorAll('details').forEach(panel => panel.open = true)")
     fits(page, "nav")
+    page.desktop()
 
 
 def luminance(colour):

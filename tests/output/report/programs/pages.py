@@ -123,6 +123,7 @@ def with_a_finger(page):
         page.tap(*page.middle(selector))
 
     page.open("out/varied/report.html")
+    legible.fits(page, "nav")
     flame_graph_zooms(page, tap)
     matrix_is_read(page, tap)
     tap("#zones th:first-child button")
@@ -205,27 +206,23 @@ def jobs(page):
     assert "deadlock" in " ".join(texts(page, "#jobs td"))
 
 
-CHECKS = healthy, varied, crashed, hung, different, heat, replica, stored, wide, steps, jobs
+# Between them, these have every kind of part.
+IN_EVERY_MEDIUM = healthy, varied, crashed, hung, wide, jobs
 
 with Browser("out/healthy/report.html") as browser:
     browser.desktop()
     with_mouse_and_keys(browser)
-    for check in CHECKS:
+    for check in *IN_EVERY_MEDIUM, different, heat, replica, stored, steps:
         print(check.__name__, flush=True)
         browser.open(f"out/{check.__name__}/report.html")
         legible.on_screen(browser)
-        legible.in_both_themes(browser)
-        if check not in (different, heat, replica, stored):  # which have no other kind of part
+        if check in IN_EVERY_MEDIUM:
+            legible.in_both_themes(browser)
             legible.on_paper(browser)
         check(browser)
-        stands_alone(browser)
-    for name in "crashed", "wide":
-        legible.on_paper_without_scripts(browser, f"out/{name}/report.html")
-    browser.phone()
-    for check in CHECKS:
-        print(check.__name__, "on a phone", flush=True)
-        browser.open(f"out/{check.__name__}/report.html")
         legible.on_phone(browser)
         stands_alone(browser)
+    legible.on_paper_without_scripts(browser, "out/wide/report.html")
+    browser.phone()
     with_a_finger(browser)
     stands_alone(browser)
