@@ -20,6 +20,10 @@ struct heap_block {
     uint32_t path; /* the callpath that allocated it, or 0 */
 };
 
+/* The watcher thread keeps this at the time of its next look, by CLOCK_MONOTONIC, or at 0 while it
+ * is not running. Its being late shows that the process was stopped. */
+extern int64_t heap_look_due_ns;
+
 /* The known block that holds ADDRESS. False says nothing about ADDRESS. Takes no lock. */
 bool heap_find_block(const void *address, struct heap_block *block);
 

@@ -2,13 +2,13 @@
 
 #include "common/sigsafe/clock.h"
 #include "rundir/records/mpi_calls.h"
-#include "runtime/sampler/watcher.h"
 
 #include <string.h>
 #include <sys/param.h>
 
 enum { KIB = 1024, MIB = 1 << 20, STEPS_TO_DOUBLE = 48 };
 
+int64_t heap_look_due_ns;
 uint64_t history_next_sum = MIB;
 static int64_t age_ns, stopped_ns, main_queued_ns;
 static float peak_sums[HEAP_POINTS];
@@ -18,7 +18,7 @@ static void note_stop(int64_t now_ns)
 {
     enum { SLACK_NS = 10000000 };
     static int64_t last_ns, last_cpu_ns;
-    int64_t due_ns = __atomic_load_n(&watcher_due_ns, __ATOMIC_RELAXED);
+    int64_t due_ns = __atomic_load_n(&heap_look_due_ns, __ATOMIC_RELAXED);
     int64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     int64_t idle_ns = now_ns - last_ns - (cpu_ns - last_cpu_ns);
     if (due_ns && now_ns - due_ns > SLACK_NS && idle_ns > 0)

@@ -4,6 +4,7 @@
 #include "common/sigsafe/hash.h"
 #include "runtime/core/deadline.h"
 #include "runtime/core/signals.h"
+#include "runtime/heap/heap.h"
 #include "runtime/sampler/sampling.h"
 
 #include <errno.h>
@@ -16,7 +17,6 @@
 #include <unistd.h>
 
 enum watcher_duty watcher_duty;
-int64_t watcher_due_ns;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_t watcher;
@@ -81,7 +81,7 @@ static void *watch(void *unused)
         descriptors_leave();
     int64_t now = clock_ns(CLOCK_MONOTONIC), due_ns = now + choose_pause_ns(now, true);
     for (uint32_t answered = segment->stacks_answered;;) {
-        __atomic_store_n(&watcher_due_ns, due_ns, __ATOMIC_RELAXED);
+        __atomic_store_n(&heap_look_due_ns, due_ns, __ATOMIC_RELAXED);
         struct timespec due = {due_ns / 1000000000, due_ns % 1000000000};
         syscall(SYS_futex, &segment->stacks_asked, FUTEX_WAIT_BITSET, answered, &due, NULL,
                 FUTEX_BITSET_MATCH_ANY);
@@ -144,7 +144,7 @@ static void stop(void)
     wake_all(&recorder_segment->stacks_asked);
     pthread_join(watcher, NULL);
     running = false;
-    __atomic_store_n(&watcher_due_ns, 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&heap_look_due_ns, 0, __ATOMIC_RELAXED);
 }
 
 void watcher_add_thread(void)

@@ -3,7 +3,6 @@
 #define RANKWISE_RUNTIME_SAMPLER_WATCHER_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
 #pragma GCC visibility push(hidden)
 
@@ -15,8 +14,6 @@ enum watcher_duty {
 };
 
 extern enum watcher_duty watcher_duty;
-/* When it next means to look, by CLOCK_MONOTONIC; 0 while it is not running. */
-extern int64_t watcher_due_ns;
 
 /* It runs while any recorded thread does, so that it never keeps the process alive. */
 void watcher_add_thread(void);
