@@ -24,19 +24,19 @@ beside_peer() {
     read -ra theirs < <(figures mpirun -n 1 env LD_PRELOAD="$2")
     for i in 0 1 2; do
         added=$(calc "${theirs[i]} - ${alone[i]}")
-        bench_row "${CALLS[i]}" "${ours[i]} ns" "$1 $added ns" "$3 of it" "${ours[i]} <= $3 * $added"
+        bench_row "${CALLS[i]}" "${our_ns[i]} ns" "$1 $added ns" "$3 of it" "${our_ns[i]} <= $3 * $added"
     done
 }
 
 one_call() {
-    local alone ours i CALLS=("MPI_Send to MPI_PROC_NULL" "MPI_Allreduce" "Irecv, Isend or Waitall, sizes varied")
+    local alone our_ns i CALLS=("MPI_Send to MPI_PROC_NULL" "MPI_Allreduce" "Irecv, Isend or Waitall, sizes varied")
     bench_title "Time added to one MPI call"
     mpicc -O2 -I"$ROOT/lib" "$ROOT/tests/bench/mpi_calls.c" -o calls
     read -ra alone < <(figures mpirun -n 1)
-    read -ra ours < <(figures profile-ranks -n 1)
+    read -ra our_ns < <(figures profile-ranks -n 1)
     for i in 0 1 2; do
-        ours[i]=$(calc "${ours[i]} - ${alone[i]}")
-        bench_row "${CALLS[i]}" "${ours[i]} ns" "two clock reads ${alone[3]} ns"
+        our_ns[i]=$(calc "${our_ns[i]} - ${alone[i]}")
+        bench_row "${CALLS[i]}" "${our_ns[i]} ns" "two clock reads ${alone[3]} ns"
     done
     beside_peer IPM "$ipm" 0.4
     beside_peer mpiP "$mpip" 0.05

@@ -29,8 +29,8 @@ void plan_make(struct mpi_thread *c, const void *address, mpi_handle comm, mpi_h
     const struct known_type *known = type ? types_find(c, type) : NULL;
     /* Under Python, and behind a Fortran binding or another tool, the site is not the address. */
     if (c->site->address != address || checks.strict || mpi_state.paused || c->thread->timeline ||
-        setting.region != activity->region || (type && !known) ||
-        (comm && (c->comm->handle != abi_handle(comm) || c->comm->inter)))
+        setting.region != activity->region || c->thread->zone->id != activity->zone ||
+        (type && !known) || (comm && (c->comm->handle != abi_handle(comm) || c->comm->inter)))
         return;
     struct plan *plan = plan_for_site(c);
     if (plan->zone != c->thread->zone || plan->setting.region != setting.region)
@@ -39,7 +39,7 @@ void plan_make(struct mpi_thread *c, const void *address, mpi_handle comm, mpi_h
     plan->next = c->site->next;
     plan->setting = setting;
     plan->zone = c->thread->zone;
-    plan->zone_id = plan->zone->id;
+    plan->zone_id = activity->zone;
     plan->region = setting.region;
     plan->operation =
         (struct operation){.site = current->site, .call = current->call, .comm = current->comm};

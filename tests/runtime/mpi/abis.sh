@@ -5,7 +5,8 @@ set -u
 here=$(cd "$(dirname "$0")" && pwd)
 
 CALL_CASES=(the_description_of_the_abi_matches_mpi_h point_to_point communicators
-    collectives_with_junk_in_ignored_arguments one_sided_and_files 144_threads nested_regions)
+    collectives_with_junk_in_ignored_arguments one_sided_and_files 144_threads nested_regions
+    hot_sites_are_counted_exactly)
 GUEST_CASES=(mpi_loaded_privately only_the_calls_that_the_mpi_has_seem_to_exist
     the_plain_name_is_enough_for_zones_and_mpi)
 
