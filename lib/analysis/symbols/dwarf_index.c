@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/sort.h"
+#include "common/text.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -243,6 +244,13 @@ Dwarf_Die *dwarf_index_function(struct dwarf_index *index, uint64_t address, str
     return span ? &(*unit)->scopes[span->item].die : NULL;
 }
 
+/* A vector intrinsic is one instruction of its caller's line. */
+static bool is_intrinsic(const struct source_frame *frame)
+{
+    const char *file = frame->file ? frame->file : "";
+    return text_ends_with(file, "intrin.h") || text_ends_with(file, "/arm_neon.h");
+}
+
 size_t dwarf_index_find(struct dwarf_index *index, uint64_t address, struct source_frame *frames,
                         size_t most)
 {
@@ -266,6 +274,11 @@ size_t dwarf_index_find(struct dwarf_index *index, uint64_t address, struct sour
             set_call_site(&frames[i], unit, &chain[count - i]);
         }
         frames[i].name = function_name(unit, &chain[count - 1 - i]);
+    }
+    while (count > 1 && is_intrinsic(&frames[0])) {
+        free(frames[0].name);
+        free(frames[0].file);
+        memmove(frames, frames + 1, --count * sizeof *frames);
     }
     return count ? count : 1;
 }

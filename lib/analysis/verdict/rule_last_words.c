@@ -59,6 +59,10 @@ static bool has_left(const struct ending *ending)
 /* The rank complained, and went straight on to its wait. Some other rank had no such trouble. */
 static bool led_to_wait(const struct verdict *verdict, const struct heard *heard)
 {
+    /* A program that goes on prints words such as "bad" or "failed" among its results too. */
+    if (heard->words->certainty < WORDS_FATAL && !heard->words->is_announced &&
+        !(heard->line && heard->line->is_error))
+        return false;
     bool is_just_before = false;
     for (size_t i = 0; heard->speaker && i < verdict->hang.groups.count; i++) {
         const struct hang_group *group = &verdict->hang.groups.items[i];

@@ -38,6 +38,24 @@ test_progress_is_not_taken_for_the_cause() {
     assertEquals 'exited with status 3 (rank 0, alone.c:4)' "$TEXT"
 }
 
+test_a_result_in_words_of_trouble_is_not_the_cause_of_a_deadlock() {
+    echo '#include <mpi.h>
+        #include <stdio.h>
+        int main(void) { int rank; MPI_Init(0, 0); MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+        if (rank) { puts("bad cells were refined"); fflush(stdout); }
+        MPI_Recv(&rank, 1, MPI_INT, !rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); }' >ring.c
+    mpicc -g ring.c -o ring
+    run profile-ranks --hang-timeout 1 -n 2 ./ring
+    assert_json "$(<out/latest/summary.json)" '(.text | startswith("deadlock")) and .ranks_at_fault == [0, 1]'
+}
+
+test_a_vector_intrinsic_gives_way_to_its_caller() {
+    [[ $(uname -m) == x86_64 ]] || skip 'the intrinsic is one of x86' || return 0
+    alone '#include <emmintrin.h>
+        int main(int n, char **v) { _mm_store_pd((double *)v[n], _mm_set1_pd(n)); }'
+    assert_json "$(<out/latest/summary.json)" '.stacks[0].frames[0] | .function == "main" and .line == 2'
+}
+
 test_output_that_a_crash_lost_is_shown() {
     alone '#include <stdio.h>
         int main(void) { printf("reached step %d\n", 7); return *(volatile int *)0; }'
