@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The solver beside AMReX's HeatEquation tutorial, a blocked sweep, and the rate in cache.
 # AMREX_HEAT names the tutorial's program, built for 3D with MPI. Its runs take two minutes or more.
+# YASK names its kernel for the stencil 3axis, built with radius=1 real_bytes=8 mpi=0.
 # Arguments choose among the parts.
 # shellcheck source=common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
@@ -82,6 +83,28 @@ baselines() {
     bench_row "floor: that sweep on a grid in cache" "$("$BLOCKED" 512 8 8 20000) Gcell/s" ""
 }
 
+yask_rate() {
+    "$YASK" -g 256 -no-pre_auto_tune -bt 48 -bx 32 -by 32 -bz 256 -trial_steps 288 -num_trials 1 \
+        -max_threads 1 | awk '/best-throughput .num-points/ { print $NF + 0 }'
+}
+
+our_periodic_rate() {
+    solver n_cell=256 nsteps=288 >output && stepping_rate
+}
+
+our_walled_rate() {
+    solver n_cell=256 nsteps=288 bc_lo='fixed fixed fixed' bc_hi='fixed fixed fixed' >output && stepping_rate
+}
+
+# YASK times its steps alone, between fixed walls, and this is the best of 11 tilings.
+beside_yask() {
+    local walled periodic theirs
+    [[ -x ${YASK-} ]] || { bench_missing YASK "YASK=PROGRAM" && return; }
+    read -r walled periodic theirs < <(interleave 5 our_walled_rate our_periodic_rate yask_rate)
+    beside "256^3 between walls, the stepping alone" "$walled" YASK "$theirs" 2
+    beside "256^3 periodic, the stepping alone" "$periodic" "YASK between walls" "$theirs" 2
+}
+
 awkward_grids() {
     local small='' seconds
     [[ -z ${AMREX_HEAT-} ]] ||
@@ -127,6 +150,7 @@ rates() {
     [[ -n ${AMREX_HEAT-} ]] || bench_missing "AMReX's HeatEquation tutorial" "AMREX_HEAT=PROGRAM"
     cubes
     baselines
+    beside_yask
     awkward_grids
     thin_grids
 }
