@@ -125,7 +125,9 @@ static bool moves_too_much(const struct profile *profile)
 {
     const double fastest_bytes_per_s = 20e9;
     const struct wait_row *site = site_with_most(profile, true);
-    double least_s = site ? (double)site->bytes / profile->ranks / fastest_bytes_per_s : 0;
+    if (!site)
+        return false;
+    double least_s = (double)site->bytes / profile->ranks / fastest_bytes_per_s;
     return least_s >= FINDING_NOISE_S && least_s > 0.1 * profile->efficiency.most_useful_s &&
            least_s < site->moving_s;
 }

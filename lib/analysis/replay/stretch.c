@@ -266,9 +266,9 @@ static void leave(struct player *player, struct runner *runner)
     runner->skew += skew;
     runner->ideal += skew;
     double waiting_s = fmax(cause.latest - skew - entered, 0), since = runner->ideal;
-    if (cause.unknown)
-        runner->ideal += ended - entered;
-    else if (nodes[cause.node].end > since) {
+    /* A call whose cause was not recorded takes no ideal time. A stall in it would otherwise come
+     * back as other ranks' waiting, and be scaled up to the whole run. */
+    if (!cause.unknown && nodes[cause.node].end > since) {
         runner->ideal = nodes[cause.node].end;
         runner->node = cause.node;
         paths_charge(player->paths, cause.node, since);

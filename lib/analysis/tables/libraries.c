@@ -104,7 +104,7 @@ size_t libraries_summarise(const struct profile *profile,
     if (on_lines_s >= whole_s / 2 && in_libraries_s <= whole_s / 10)
         return 0;
     for (struct library_share *share = shares; share < shares + LIBRARY_KINDS; share++)
-        share->module = share->module_s >= 0.75 * share->time_s ? share->module : NULL;
+        share->module = share->module_s > share->time_s / 2 ? share->module : NULL;
     qsort(shares, LIBRARY_KINDS, sizeof *shares, by_time);
     size_t count = 0;
     while (count < LIBRARY_KINDS && shares[count].time_s > whole_s / 100)

@@ -130,6 +130,24 @@ static void stalls_between_the_windows_are_transfer(void **state)
     assert_factors(simulate_merge(), 1, 0.5, 0.8, 0.01);
 }
 
+static void a_stall_as_a_window_opens_is_not_scaled_up(void **state)
+{
+    (void)state;
+    play_begin(2);
+    for (int window = 0; window < 4; window++) {
+        if (window)
+            play_hide(false);
+        players[1].hidden = true; /* its send came before the window */
+        play_message(1, 0, 50, 8);
+        players[1].hidden = false;
+        play_chain(20, 0);
+        play_hide(true);
+        play_chain(80, 0);
+    }
+    play_finish();
+    assert_factors(simulate_merge(), 1, 0.5, 0.8, 0.03);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -140,6 +158,7 @@ int main(void)
         simulated_test(what_the_windows_missed_is_not_guessed),
         simulated_test(damaged_windows_give_fractions_or_nothing),
         simulated_test(stalls_between_the_windows_are_transfer),
+        simulated_test(a_stall_as_a_window_opens_is_not_scaled_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
