@@ -96,7 +96,7 @@ solvers() {
     steady_heap
     solver LAMMPS prepare_lammps 4000
     solver pisoFoam prepare_pisofoam 100 500
-    solver GROMACS prepare_gromacs 1500
+    solver GROMACS prepare_gromacs 800
 }
 
 checked() { seconds mpirun -n 2 profile-ranks --check-mpi "${SOLVER[@]}"; }
