@@ -3,8 +3,8 @@
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
-# The shares are those of a recorded run, with what the program measured in it. In a fresh one, time
-# spent waiting for a core could fall on any function.
+# The shares are those of a recorded run, with what the program measured in it. In a fresh one they
+# would depend on how busy the machine is.
 suite_setup() {
     cc -g -O2 "$PROGRAMS/split.c" -o split
     cp -r "$ROOT/tests/data/split_v1" out
@@ -39,9 +39,8 @@ test_lines_come_with_their_text() {
 }
 
 test_mpi_time_is_on_the_calling_line() {
-    build_program "$PROGRAMS/faults.c" faults
-    record out -n 2 ./faults imbalance
-    run merge-profiles --format json out
+    if is_recording; then build_program "$PROGRAMS/faults.c" faults; fi
+    recording imbalance profile-ranks -n 2 ./faults imbalance
     assert_json "$OUT" ".lines[] | select(.line == $(line_of faults.c 'the barrier')) |
         .mpi_share > 0.95 and .slowest_rank == 0 and .time_s.max > 0.3"
     assert_json "$OUT" '.functions[] | select(.name == "compute").slowest_rank == 1'

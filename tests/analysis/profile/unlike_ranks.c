@@ -58,12 +58,16 @@ static void add_names(struct segment *segment)
     }
 }
 
-static struct segment *make_rank(int32_t rank, int32_t ranks, int32_t node, int32_t peers)
+/* SEGMENT is used again, since making one takes far longer than filling it. */
+static struct segment *make_rank(struct segment *segment, int32_t rank, int32_t ranks, int32_t node,
+                                 int32_t peers)
 {
     static char program[PATH_MAX];
-    struct segment *segment = segment_create(NULL);
+    segment = segment ? segment : segment_create(NULL);
     if (!segment || (!*program && !realpath("/proc/self/exe", program)))
         err(EXIT_FAILURE, "creating a rank");
+    for (int table = 0; table < TABLE_COUNT; table++)
+        segment->tables[table].count = table == TABLE_text; /* the empty text */
     segment->rank = (struct rank_record){
         .rank = rank,
         .ranks = ranks,
@@ -98,13 +102,13 @@ static void save_run(const char *out, const char *name, int32_t ranks, int32_t p
     struct segment **segments = xcalloc((size_t)per_file, sizeof *segments);
     for (int32_t rank = 0, node = 0; rank < ranks; node++) {
         uint32_t count = 0;
-        while (count < (uint32_t)per_file && rank < ranks)
-            segments[count++] = make_rank(rank++, ranks, node, peers);
+        for (; count < (uint32_t)per_file && rank < ranks; count++)
+            segments[count] = make_rank(segments[count], rank++, ranks, node, peers);
         if (stored_save(&run, segments[0]->rank.host, segments, count, SAVE_QUICKLY) < 0)
             err(EXIT_FAILURE, "%s", run.folder);
-        while (count)
-            segment_close(segments[--count]);
     }
+    for (int32_t i = 0; i < per_file; i++)
+        segment_close(segments[i]);
     free(segments);
 }
 
