@@ -2,6 +2,7 @@
 
 #include "rundir/records/mpi_types.h"
 #include "runtime/mpi/events.h"
+#include "runtime/mpi/loans.h"
 #include "runtime/mpi/pending.h"
 
 struct window {
@@ -33,7 +34,7 @@ void epochs_window_made(struct mpi_thread *c, mpi_handle handle, const void *buf
 {
     const struct comm *comm = comm_search(handle);
     const struct operation *current = &c->in.activity->current;
-    pending_lock();
+    loans_lock();
     if (!windows)
         windows = recorder_allocate((table_shapes[TABLE_comm].capacity + 1UL) * sizeof *windows);
     struct range memory = {(uintptr_t)buffer, (uintptr_t)buffer + (extent > 0 ? extent : 0)};
@@ -51,7 +52,7 @@ void epochs_window_made(struct mpi_thread *c, mpi_handle handle, const void *buf
                                               .comm = comm->record->identity,
                                               .bytes = extent,
                                               .detail = (uint32_t)unit});
-    pending_unlock();
+    loans_unlock();
     if (current->call == CALL_Win_create && extent > 0) {
         buffers_use(c, buffer, (struct span){.length = extent, .bytes = extent}, false);
         pending_exposed(c, comm->id, (uintptr_t)buffer, extent);
@@ -112,11 +113,11 @@ void epochs_synchronise(struct mpi_thread *c, int mode)
 {
     const struct operation *current = &c->in.activity->current;
     enum mpi_call call = current->call;
-    pending_lock();
+    loans_lock();
     struct window *window = window_of(c->comm);
     if (window)
         advance(window, current, mode);
-    pending_unlock();
+    loans_unlock();
     if (call == CALL_Win_unlock || call == CALL_Win_flush || call == CALL_Win_flush_local)
         pending_flushed(c, current->peer, false);
     else if (call != CALL_Win_lock && call != CALL_Win_lock_all && call != CALL_Win_start)
@@ -126,11 +127,11 @@ void epochs_synchronise(struct mpi_thread *c, int mode)
 void epochs_expose(struct mpi_thread *c, bool is_exposed)
 {
     misuse_flag(CHECKS_UNLOGGED_ORDER);
-    pending_lock();
+    loans_lock();
     struct window *window = window_of(c->comm);
     if (window)
         window->posted = is_exposed ? c->in.activity->current : (struct operation){0};
-    pending_unlock();
+    loans_unlock();
 }
 
 static void compare_sides(const struct operation *current, bool writes, struct span own,
@@ -181,7 +182,7 @@ void epochs_access(struct mpi_thread *c, enum access access, int64_t own_count, 
     struct span own = types_span(own_count > 0 ? types_find(c, own_type) : NULL, own_count);
     struct span target = types_span(count > 0 ? types_find(c, type) : NULL, count);
     compare_sides(current, writes, own, target);
-    pending_lock();
+    loans_lock();
     struct window *window = window_of(c->comm);
     if (window && target.bytes) {
         bool is_own_epoch = window->is_all_locked || window->is_started ||
@@ -211,5 +212,5 @@ void epochs_access(struct mpi_thread *c, enum access access, int64_t own_count, 
     /* Another rank may rightly write there before the fence has returned on this one. */
     if (watch_is_on(&c->strict.watch) && may_be_exposed(c->strict.watch.low, c->strict.watch.high))
         watch_end(&c->strict.watch);
-    pending_unlock();
+    loans_unlock();
 }

@@ -2,8 +2,8 @@
 #include "runtime/core/symbol.h"
 #include "runtime/crash/crash.h"
 #include "runtime/mpi/errors.h"
+#include "runtime/mpi/loans.h"
 #include "runtime/mpi/parameters.h"
-#include "runtime/mpi/pending.h"
 #include "runtime/mpi/request_table.h"
 #include "runtime/python/exception.h"
 #include "runtime/sampler/sampling.h"
@@ -62,7 +62,7 @@ static void learn_about_world(void)
     host.Query_thread(&level);
     mpi_state.threaded = level == abi.thread_multiple;
     misuse_start();
-    pending_start();
+    loans_start();
     comm_start();
     request_table_start();
     errors_start();

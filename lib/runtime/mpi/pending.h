@@ -1,5 +1,5 @@
-/* pending.h: with --check-mpi, the buffers that MPI has been lent, and the messages that go with
- * them. Thread-safe. */
+/* pending.h: with --check-mpi, what each call leaves pending, and the messages that go with
+ * it. Thread-safe. */
 #ifndef RANKWISE_RUNTIME_MPI_PENDING_H
 #define RANKWISE_RUNTIME_MPI_PENDING_H
 
@@ -16,11 +16,6 @@ INLINE const void *pending_variable(const struct mpi_thread *c, const struct mpi
         return c->fortran_requests ? c->fortran_requests + index : NULL;
     return abi_handle_address(abi.kind, handles, index);
 }
-
-/* Once MPI has started. */
-void pending_start(void);
-void pending_lock(void);
-void pending_unlock(void);
 
 /* Before each call, and then for each buffer that it has. */
 void pending_begin_call(struct mpi_thread *c);
