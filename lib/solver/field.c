@@ -94,7 +94,7 @@ struct field *field_create(const struct problem *problem, const struct field_opt
     int status = field->kernel ? create_patches(field, &turned, options->for_gpu, err)
                                : error_set(err, "rank %d cannot run the %s kernel", world_rank(),
                                            options->kernel);
-    if (world_agree(status, err) < 0) {
+    if (world_agree(status, err) < 0 || !field->kernel) {
         field_destroy(field);
         return NULL;
     }

@@ -11,6 +11,10 @@
 static const char same_collectives[] =
     "all ranks of a communicator must make the same collective calls, in the same order and with "
     "the same root: look for a branch, a loop count or an early return that differs between ranks";
+static const char crossed_collectives[] =
+    "these ranks are in collective calls on different communicators, files or windows, and a "
+    "library such as HDF5 has its own: every rank must make all such calls in the same order. Look "
+    "for one that only some ranks make";
 static const char check_arguments[] =
     "check that all ranks give the call matching counts, datatypes and tags. If they do, the call "
     "may just be slow, or delayed by the network or a file system";
@@ -53,8 +57,21 @@ static const struct {
     [HANG_MISSING] = {"a rank is missing: ", no_more_calls},
 };
 
+static bool are_all_in_collectives(const struct hang_groups *groups)
+{
+    for (size_t i = 0; i < groups->count; i++) {
+        const struct hang_group *group = &groups->items[i];
+        uint16_t call = group->request_call ? group->request_call : group->call;
+        if (!(mpi_call_info(call)->traits & IS_COLLECTIVE))
+            return false;
+    }
+    return groups->count > 0;
+}
+
 char *hang_advice(const struct hang *hang)
 {
+    if (hang->kind == HANG_DEADLOCK && are_all_in_collectives(&hang->culprits))
+        return xstrdup(crossed_collectives);
     int32_t rank = rankset_next(&hang->at_fault, -1);
     if (hang->kind == HANG_STRAGGLER)
         return xasprintf("rank %d is either slow or in a loop that cannot end; to see its "

@@ -27,7 +27,9 @@ static void tell_first_error(const struct wording *wording, const struct memchec
     const struct rank_error *first = found->errors;
     char *text = describe_error(first->rank, &first->error);
     struct finding *finding =
-        wording_find(wording, "memcheck", "%s; see %d.memcheck.log", text, first->rank);
+        wording_find(wording, "memcheck",
+                     "%d.memcheck.log has the whole report on \"%s\", and on any later error",
+                     first->rank, first->error.what);
     rankset_clear(&finding->ranks);
     rankset_add(&finding->ranks, first->rank);
     finding->where = stack_where(&first->error.stack);

@@ -48,6 +48,7 @@ test_a_reduction_skipped() { hangs skipped-reduce 2 finalize 'MPI_Reduce'; }
 test_a_collective_skipped_for_a_receive() { hangs skipped-for-receive 2 receive 'an unmatched call: rank 2 waits in MPI_Recv from 0' 'without making the call'; }
 test_a_collective_too_many() { hangs extra 2 extra 'rank 2 waits in MPI_Barrier'; }
 test_a_copy_of_a_communicator_is_another() { hangs other-communicator 1 sum 'MPI_Allreduce'; }
+test_collectives_in_a_cycle_get_no_advice_on_sends() { hangs crossed 0,1,2,3 sum deadlock '^these ranks are in collective calls'; }
 test_a_nonblocking_collective_skipped() { hangs nonblocking 0 finalize 'MPI_Wait for MPI_Ibarrier'; }
 
 test_a_wrong_tag() { hangs tag 3 receive "tag 8, but rank 0 sent tag 7 at hangs.c:$(line_of send)" MPI_ANY_TAG; }

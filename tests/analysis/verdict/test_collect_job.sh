@@ -69,6 +69,7 @@ test_memchecks_first_real_error_fails_a_run_that_seemed_well() {
     run debug-ranks --ranks 0 --tool memcheck ./overrun
     assert_json "$(summary)" '.outcome == "failed" and .ranks_at_fault == [0] and .where.line == 4'
     assert_matches "$ERR" "Invalid write of size 1 in main at overrun.c:4 .*alloc'd in main at overrun.c:3"
+    assertEquals 'times that it is told' 1 "$(grep -c "alloc'd in main" <<<"$ERR")"
 }
 
 test_a_static_program_gets_its_stack_from_the_log() {

@@ -162,6 +162,13 @@ static void other_communicator(void)
     sum(rank == 1 ? copy : WORLD);
 }
 
+static void crossed(void)
+{
+    MPI_Comm copy;
+    MPI_Comm_dup(WORLD, &copy);
+    sum(rank < 2 ? copy : WORLD);
+}
+
 static void nonblocking(void)
 {
     MPI_Request request;
@@ -374,6 +381,7 @@ static const struct {
     {"skipped-for-receive", skipped_for_receive},
     {"extra", extra},
     {"other-communicator", other_communicator},
+    {"crossed", crossed},
     {"nonblocking", nonblocking},
     {"tag", tag},
     {"tag-cycle", tag_cycle},
