@@ -26,7 +26,7 @@ INLINE void claim_made(struct mpi_thread *c, const struct mpi_handles *made, con
     if (handle == request_table.finished_at_once) {
         origin->at_once++;
         request_table.at_once_count++;
-        *request_table_at_once(address) = (struct at_once){address, origin};
+        *request_table_at_once(address, true) = (struct at_once){address, origin};
     } else if (!receives || c->in.activity->current.peer != PEER_NONE ||
                c->in.activity->current.call != CALL_Irecv) {
         request_table_add(c, handle, receives, origin);
@@ -93,7 +93,7 @@ INLINE struct mpi_status *claim_each(struct mpi_thread *c, enum abi_kind kind, i
 
 INLINE void claim_release_at_once(const void *address)
 {
-    struct at_once *known = request_table_at_once(address);
+    struct at_once *known = request_table_at_once(address, false);
     request_table.at_once_count--;
     if (LIKELY(address && known->address == address && known->origin->at_once)) {
         known->origin->at_once--;

@@ -65,9 +65,18 @@ INLINE struct request **request_table_bucket(mpi_handle handle)
     return &request_table.buckets[(uint32_t)handle * 0x9e3779b1U >> request_table.bucket_shift];
 }
 
-INLINE struct at_once *request_table_at_once(const void *address)
+/* The slot that has ADDRESS, or, if IS_NEW, one that is free. Failing that, the first that it may
+ * have. Threads' stacks lie megabytes apart, with their variables at the same offsets. */
+INLINE struct at_once *request_table_at_once(const void *address, bool is_new)
 {
-    return &request_table.at_once[(uintptr_t)address / sizeof(uint32_t) % AT_ONCE_SLOTS];
+    enum { TRIES = 8, STRIDE = 37 };
+    uintptr_t first = (uintptr_t)address / sizeof(uint32_t) + ((uintptr_t)address >> 20) * STRIDE;
+    for (uintptr_t try = 0;; try++) {
+        struct at_once *slot =
+            &request_table.at_once[(first + try % TRIES * STRIDE) % AT_ONCE_SLOTS];
+        if (LIKELY(slot->address == address || (is_new && !slot->address)) || try == TRIES)
+            return slot;
+    }
 }
 
 /* For when no shared request is free. NULL if memory has run out. */

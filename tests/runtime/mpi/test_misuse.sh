@@ -184,6 +184,11 @@ both_windows_and_pending_receives() {
     assert_has "$(merge-profiles out/latest)" 'call MPI_Win_free first'
 }
 
+both_sends_that_finish_at_once_are_told_apart() {
+    check misuse.c 1 pages
+    finds mpi_request_leak last_page '[0]' "$(line_of last_page) was never"
+}
+
 both_threads_that_all_communicate() {
     check misuse_threads.c 2 wrong --check-mpi
     assert_status 0

@@ -271,6 +271,15 @@ static void put_wrongly(int target)
     MPI_Win_free(&window);
 }
 
+/* As on the stacks of several threads, the variables lie at one offset in their pages. */
+static void leak_among_pages(void)
+{
+    static struct { _Alignas(4096) MPI_Request request; } pages[2];
+    MPI_Isend(ints, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, &pages[0].request);
+    MPI_Isend(ints, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, &pages[1].request); /* @last_page */
+    MPI_Wait(&pages[0].request, IGNORE);
+}
+
 static void die_after_mismatch(void)
 {
     for (int step = 0; step < 50; step++)
@@ -299,6 +308,8 @@ int main(int argc, char **argv)
         exhaust();
     else if (IS("no_target") || IS("no_epoch"))
         put_wrongly(IS("no_target") ? 9 : 1);
+    else if (IS("pages"))
+        leak_among_pages();
     else if (IS("killed"))
         die_after_mismatch();
     return MPI_Finalize();
