@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # What profiling adds to an MPI program, with all defaults on. IPM names libipm.so and MPIP
-# libmpiP.so. ROUNDS is the number of profiled runs of each solver. Arguments choose among the parts.
+# libmpiP.so. ROUNDS is the number of profiled runs of each solver, and LENGTH multiplies their
+# steps. Arguments choose among the parts.
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 # shellcheck source=../runtime/mpi/solvers.sh
@@ -94,9 +95,9 @@ steady_heap() {
 solvers() {
     bench_title "Added to other people's solvers, 2 ranks"
     steady_heap
-    solver LAMMPS prepare_lammps 4000
-    solver pisoFoam prepare_pisofoam 100 500
-    solver GROMACS prepare_gromacs 800
+    solver LAMMPS prepare_lammps $((4000 * ${LENGTH:-1}))
+    solver pisoFoam prepare_pisofoam 100 $((500 * ${LENGTH:-1}))
+    solver GROMACS prepare_gromacs $((1500 * ${LENGTH:-1}))
 }
 
 checked() { seconds mpirun -n 2 profile-ranks --check-mpi "${SOLVER[@]}"; }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # What profiling adds to a Python program with all defaults on, and how right its shares are.
 # PYTHON names the interpreter and PY_SPY py-spy. ROUNDS is the number of profiled runs of each
-# workload, and JACOBI_STEPS sets the length of the solver's. Arguments choose among the parts.
+# workload, and LENGTH multiplies the solver's steps. Arguments choose among the parts.
 # shellcheck source=common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -86,13 +86,16 @@ start_and_exit() {
 }
 
 whole_run() {
-    local added low high alone MEASURE=seconds solver=("${JACOBI[@]}" "${JACOBI_STEPS:-10000}")
+    local added low high alone MEASURE=seconds solver=("${JACOBI[@]}" $((10000 * ${LENGTH:-1})))
     local ALONE=(mpirun -n 2 "${solver[@]}") PROFILED=(mpirun -n 2 profile-ranks "${solver[@]}")
     bench_title "Added to a solver in mpi4py and NumPy, 2 ranks"
     # As in bench_mpi.sh: whether malloc gives each temporary array back is a matter of chance.
     export MALLOC_TRIM_THRESHOLD_=1000000000 MALLOC_MMAP_THRESHOLD_=30000000
     read -r added low high alone < <(paired_runs)
     bench_row "Jacobi, time" "$added %" "95% interval $low to $high; alone $alone s" "under 1%" "$added < 1"
+    alone=$(peak_megabytes mpirun -n 2 "${JACOBI[@]}" 1000)
+    added=$(calc "$(peak_megabytes mpirun -n 2 profile-ranks --no-collect "${JACOBI[@]}" 1000) - $alone")
+    bench_row "Jacobi, memory a rank" "$added MB" "alone $alone MB" "under 8 MB" "$added < 8"
 }
 
 (($#)) || set -- interpreted one_call shares code_objects start_and_exit whole_run
