@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "common/memory.h"
 #include "common/sigsafe/safe_text.h"
+#include "common/sort.h"
 
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
@@ -16,7 +17,7 @@
 #include <zlib.h>
 
 struct symbol {
-    uint64_t address, size;
+    uint64_t address, size; /* sorted by the first */
     const char *name;
 };
 
@@ -162,18 +163,16 @@ uint64_t elf_file_entry(struct elf_file *file)
     return gelf_getehdr(dwfl_module_getelf(file->module, &bias), &header) ? header.e_entry : 0;
 }
 
-/* Of a function's aliases the plainest comes last, where the search ends: "free", "MPI_Send". */
-static int compare_symbols(const void *left, const void *right)
+/* Positive if A is the plainer of two names for one function: "free", "MPI_Send". */
+static int compare_aliases(const struct symbol *a, const struct symbol *b)
 {
-    const struct symbol *a = left, *b = right;
-    if (a->address != b->address)
-        return a->address < b->address ? -1 : 1;
     int plainer = (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
     int shorter = (int)strcspn(b->name, "@") - (int)strcspn(a->name, "@");
     return plainer ? plainer : shorter ? shorter : strcmp(b->name, a->name);
 }
 
-/* libdw's own lookup reads the whole table for each address. */
+/* libdw's own lookup reads the whole table for each address. No name is read here: those of a
+ * large C++ library are megabytes, of which few are wanted. */
 static void load_functions(struct elf_file *file)
 {
     if (file->functions)
@@ -185,14 +184,14 @@ static void load_functions(struct elf_file *file)
         GElf_Addr address;
         const char *name =
             dwfl_module_getsym_info(file->module, i, &symbol, &address, NULL, NULL, NULL);
-        if (!name || !*name || !symbol.st_size || symbol.st_shndx == SHN_UNDEF)
+        if (!name || !symbol.st_name || !symbol.st_size || symbol.st_shndx == SHN_UNDEF)
             continue;
         int type = GELF_ST_TYPE(symbol.st_info);
         if (type == STT_FUNC || type == STT_GNU_IFUNC)
             file->functions[file->function_count++] =
                 (struct symbol){address, symbol.st_size, name};
     }
-    qsort(file->functions, file->function_count, sizeof *file->functions, compare_symbols);
+    qsort(file->functions, file->function_count, sizeof *file->functions, sort_by_uint64);
 }
 
 const char *elf_file_symbol_at(struct elf_file *file, uint64_t address)
@@ -207,6 +206,9 @@ const char *elf_file_symbol_at(struct elf_file *file, uint64_t address)
             high = middle;
     }
     const struct symbol *symbol = low ? &file->functions[low - 1] : NULL;
+    while (low && file->functions[--low].address == symbol->address)
+        if (compare_aliases(&file->functions[low], symbol) > 0)
+            symbol = &file->functions[low];
     return symbol && address - symbol->address < symbol->size ? symbol->name : NULL;
 }
 
