@@ -1,6 +1,7 @@
 #include "runtime/core/imports.h"
 
 #include "runtime/core/dynamic.h"
+#include "runtime/core/exports.h"
 
 #include <stdint.h>
 #include <sys/mman.h>
@@ -45,8 +46,18 @@ static bool protect(const void *address, size_t size, int protection)
 typedef void *slot_chooser(const char *name, const ElfW(Sym) * symbol, void *const *slot,
                            void *context);
 
+enum { ALL_SYMBOLS = INT32_MAX };
+
+/* Symbols that a module lacks come first, before those in its hash table. But a program at a fixed
+ * address also has there those whose address it takes. */
+static uint32_t count_foreign(const struct dl_phdr_info *module)
+{
+    const uint32_t *table = dynamic_table(find_section(module), DT_GNU_HASH);
+    return table && table[1] > 1 && module->dlpi_addr ? table[1] : ALL_SYMBOLS;
+}
+
 static void rewrite_table(const struct dl_phdr_info *module, int tag, int size_tag,
-                          slot_chooser *choose, void *context)
+                          uint32_t symbol_count, slot_chooser *choose, void *context)
 {
     struct dynamic_section section = find_section(module);
     size_t bytes = dynamic_value(section, size_tag);
@@ -54,6 +65,8 @@ static void rewrite_table(const struct dl_phdr_info *module, int tag, int size_t
     const ElfW(Sym) *symbols = dynamic_table(section, DT_SYMTAB);
     const char *names = dynamic_table(section, DT_STRTAB);
     for (size_t i = 0; i < bytes / sizeof *relocations; i++) {
+        if (ELF64_R_SYM(relocations[i].r_info) >= symbol_count)
+            continue;
         const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
         void **slot = (void **)(module->dlpi_addr + relocations[i].r_offset);
         void *address =
@@ -68,10 +81,11 @@ static void rewrite_table(const struct dl_phdr_info *module, int tag, int size_t
     }
 }
 
-static void rewrite(const struct dl_phdr_info *module, slot_chooser *choose, void *context)
+static void rewrite(const struct dl_phdr_info *module, uint32_t symbol_count, slot_chooser *choose,
+                    void *context)
 {
-    rewrite_table(module, DT_JMPREL, DT_PLTRELSZ, choose, context);
-    rewrite_table(module, DT_RELA, DT_RELASZ, choose, context);
+    rewrite_table(module, DT_JMPREL, DT_PLTRELSZ, symbol_count, choose, context);
+    rewrite_table(module, DT_RELA, DT_RELASZ, symbol_count, choose, context);
 }
 
 static void *ask_caller(const char *name, const ElfW(Sym) * symbol, void *const *slot, void *choose)
@@ -83,7 +97,19 @@ static void *ask_caller(const char *name, const ElfW(Sym) * symbol, void *const 
 
 void imports_redirect(const struct dl_phdr_info *module, import_chooser *choose)
 {
-    rewrite(module, ask_caller, choose);
+    rewrite(module, ALL_SYMBOLS, ask_caller, choose);
+}
+
+void imports_redirect_foreign(const struct dl_phdr_info *module, import_chooser *choose)
+{
+    rewrite(module, count_foreign(module), ask_caller, choose);
+}
+
+bool imports_module_defines(const struct dl_phdr_info *module, const char *name)
+{
+    struct link_map object = {.l_addr = module->dlpi_addr,
+                              .l_ld = (ElfW(Dyn) *)find_section(module).entries};
+    return exports_find(&object, name);
 }
 
 /* This library, and its dynamic symbols. */
@@ -113,7 +139,7 @@ static void *null_if_withdrawn(const char *name, const ElfW(Sym) * symbol, void 
 static int clear_weak_references(struct dl_phdr_info *module, size_t size, void *unused)
 {
     (void)size;
-    rewrite(module, null_if_withdrawn, unused);
+    rewrite(module, count_foreign(module), null_if_withdrawn, unused);
     return 0;
 }
 

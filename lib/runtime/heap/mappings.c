@@ -91,7 +91,7 @@ static int redirect_if_programs(struct dl_phdr_info *module, size_t size, void *
 {
     (void)size;
     if ((*(unsigned *)seen)++ == 0 || strstr(module->dlpi_name, "/libpython"))
-        imports_redirect(module, choose);
+        imports_redirect_foreign(module, choose);
     return 0;
 }
 

@@ -62,7 +62,7 @@ static void *choose(const char *name, const ElfW(Sym) * symbol)
 static int redirect(struct dl_phdr_info *module, size_t size, void *unused)
 {
     (void)size, (void)unused;
-    imports_redirect(module, choose);
+    imports_redirect_foreign(module, choose);
     return 0;
 }
 

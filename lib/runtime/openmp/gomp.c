@@ -113,7 +113,7 @@ static int redirect(struct dl_phdr_info *module, size_t size, void *libraries)
         *(int *)libraries +=
             strncmp(basename(module->dlpi_name), "libgomp", strlen("libgomp")) == 0;
     else
-        imports_redirect(module, choose);
+        imports_redirect_foreign(module, choose);
     return 0;
 }
 

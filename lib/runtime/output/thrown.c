@@ -87,7 +87,10 @@ static void *choose_ours(const char *name, const ElfW(Sym) * symbol)
 static int divert_module(struct dl_phdr_info *module, size_t size, void *unused)
 {
     (void)size, (void)unused;
-    imports_redirect(module, choose_ours);
+    if (imports_module_defines(module, "__cxa_throw"))
+        imports_redirect(module, choose_ours);
+    else
+        imports_redirect_foreign(module, choose_ours);
     return 0;
 }
 
