@@ -83,9 +83,22 @@ baselines() {
     bench_row "floor: that sweep on a grid in cache" "$("$BLOCKED" 512 8 8 20000) Gcell/s" ""
 }
 
+# yask_rate STEPS WIDTH: with tiles of that many steps, over WIDTH x WIDTH whole rows.
 yask_rate() {
-    "$YASK" -g 256 -no-pre_auto_tune -bt 48 -bx 32 -by 32 -bz 256 -trial_steps 288 -num_trials 1 \
+    "$YASK" -g 256 -no-pre_auto_tune -bt "$1" -bx "$2" -by "$2" -bz 256 -trial_steps 288 -num_trials 1 \
         -max_threads 1 | awk '/best-throughput .num-points/ { print $NF + 0 }'
+}
+
+# The best tiling depends on the processor's caches.
+best_yask_tiling() {
+    local steps width
+    for steps in 12 24 48 96; do
+        for width in 32 48 64 128; do echo "$(yask_rate $steps $width) $steps $width"; done
+    done | sort -g | tail -n 1 | cut -d' ' -f2-
+}
+
+tuned_yask_rate() {
+    yask_rate "${tiling[@]}"
 }
 
 our_periodic_rate() {
@@ -96,11 +109,12 @@ our_walled_rate() {
     solver n_cell=256 nsteps=288 bc_lo='fixed fixed fixed' bc_hi='fixed fixed fixed' >output && stepping_rate
 }
 
-# YASK times its steps alone, between fixed walls, and this is the best of 11 tilings.
+# YASK times its steps alone, between fixed walls.
 beside_yask() {
-    local walled periodic theirs
+    local walled periodic theirs tiling
     [[ -x ${YASK-} ]] || { bench_missing YASK "YASK=PROGRAM" && return; }
-    read -r walled periodic theirs < <(interleave 5 our_walled_rate our_periodic_rate yask_rate)
+    read -ra tiling < <(best_yask_tiling)
+    read -r walled periodic theirs < <(interleave 5 our_walled_rate our_periodic_rate tuned_yask_rate)
     beside "256^3 between walls, the stepping alone" "$walled" YASK "$theirs" 2
     beside "256^3 periodic, the stepping alone" "$periodic" "YASK between walls" "$theirs" 2
 }
