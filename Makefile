@@ -1,5 +1,5 @@
 # Rankwise. `make help` lists the targets; share/doc/reference/building.md has the variables.
-VERSION := 0.2.0
+VERSION := 0.3.0
 
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
 include lib/make/setup.mk

@@ -5,10 +5,10 @@ class Rankwise(MakefilePackage):
     """Says which rank, which line and why when an MPI job crashes, hangs or crawls."""
 
     # Built from a checkout or an unpacked tarball, with `spack dev-build`.
-    url = "file://rankwise-0.2.0.tar.gz"
+    url = "file://rankwise-0.3.0.tar.gz"
     manual_download = True
 
-    version("0.2.0")
+    version("0.3.0")
 
     variant("hdf5", default=True, description="HDF5 conversion and the solver's checkpoints")
     variant("pictures", default=True, description="PNG and GIF output")
