@@ -177,6 +177,9 @@ take_sample(struct sampler_thread *watched, const ucontext_t *context, enum samp
     if (watched_claim(watched)) {
         stacks_store(watched, &trail, 0);
         watched_release(watched);
+    } else {
+        /* Whoever holds the claim may be waiting for this very tick, and has to ask again. */
+        __atomic_store_n(&watched->asked_ns, 0, __ATOMIC_RELAXED);
     }
     if (!is_on())
         return NULL;

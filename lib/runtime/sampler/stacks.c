@@ -184,8 +184,10 @@ static bool refresh(struct sampler_thread *watched, int64_t since_ns, uint32_t f
         stacks_store(watched, &trail, flags);
     if (fresh && record)
         record->flags |= flags;
-    if (!fresh && first_try)
+    if (!fresh && __atomic_load_n(&watched->asked_ns, __ATOMIC_RELAXED) < since_ns) {
+        __atomic_store_n(&watched->asked_ns, clock_ns(CLOCK_MONOTONIC), __ATOMIC_RELAXED);
         watched_set_timer(watched);
+    }
     watched_release(watched);
     return fresh || !watched->has_timer;
 }

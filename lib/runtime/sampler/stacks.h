@@ -54,6 +54,7 @@ struct sampler_thread {
     int64_t timer_ns; /* of CPU time between its signals; 0 when they come only on request */
     struct stack_record *record; /* or NULL */
     int64_t recorded_ns;
+    int64_t asked_ns; /* when its timer was last set for a request; 0 if that tick was lost */
     struct unsampled time;
 };
 

@@ -57,6 +57,16 @@ test_a_terminating_signal_takes_every_stack() {
     assert_json "$(dump)" 'all(.stacks[]; .stopped)'
 }
 
+# About one tick in fifteen comes just as the asking thread is looking at the one that it asked.
+test_a_running_thread_answers_whenever_its_tick_comes() {
+    local counts=
+    for _ in {1..50}; do
+        recorded "$SUITE/O0" stop
+        counts+=$(dump | jq '.stacks | length')
+    done
+    assertEquals '' "${counts//4/}"
+}
+
 test_the_place_of_an_exit_is_kept() {
     for how in exit _exit; do
         RANKWISE_SAMPLE_HZ=100 recorded "$SUITE/O2" $how
