@@ -21,7 +21,11 @@ calc() {
 bench_row() {
     local verdict=
     (($# < 5)) || verdict=$(awk "BEGIN { print ($5) ? \"met\" : \"MISSED\" }")
-    printf '  %-44s %-16s %-44s %s\n' "$1" "$2" "$3" "${verdict:+$4: $verdict}"
+    if [[ -e $SCRATCH/failed ]]; then
+        rm "$SCRATCH/failed"
+        verdict='NOT MEASURED, a command failed'
+    fi
+    printf '  %-44s %-16s %-44s %s\n' "$1" "$2" "$3" "${verdict:+${4:+$4: }$verdict}"
 }
 
 # bench_missing PEER HOW: say that a peer was not found, and how to name it.
@@ -33,7 +37,8 @@ bench_missing() {
 seconds() {
     local start end
     start=${EPOCHREALTIME:-$(date +%s.%N)}
-    "$@" >"$SCRATCH/output" 2>&1 || echo "failed: $*: $(tail -n 3 "$SCRATCH/output")" >&2
+    "$@" >"$SCRATCH/output" 2>&1 ||
+        echo "failed: $*: $(tail -n 3 "$SCRATCH/output")" | tee "$SCRATCH/failed" >&2
     end=${EPOCHREALTIME:-$(date +%s.%N)}
     calc "$end - $start"
 }
