@@ -189,7 +189,7 @@ static const struct stack_record *stack_of(struct waits *waits, const struct vie
 static void find_users_line(struct waits *waits, const struct view *view, struct waiter *waiter,
                             const struct thread_wait *wait)
 {
-    struct line_search search = {0};
+    struct line_search search = {.judged = &waits->judged};
     if (wait->operation && waiter->where && waiter->where->python) {
         waiter->called = symbols_python_call(waits->symbols, waiter->where);
         return;
@@ -197,7 +197,7 @@ static void find_users_line(struct waits *waits, const struct view *view, struct
     if (waiter->where && line_search_add(&search, waiter->where))
         return;
     const struct stack_record *stack = stack_of(waits, view, wait);
-    struct line_search outer = line_search_record(waits->symbols, view, stack);
+    struct line_search outer = line_search_record(waits->symbols, view, stack, &waits->judged);
     bool is_current =
         !wait->operation ||
         (stack && thread_is_at_site(waits->symbols, view, stack, wait->operation->site)) ||

@@ -3,6 +3,7 @@
 #define RANKWISE_ANALYSIS_HANG_WAITS_H
 
 #include "analysis/hang/hang.h"
+#include "analysis/stacks/libraries.h"
 #include "common/index.h"
 #include "rundir/records/mpi_calls.h"
 #include "rundir/records/records_mpi.h"
@@ -78,6 +79,7 @@ struct known_line {
 
 struct waits {
     struct known_line lines[KNOWN_LINES];
+    struct judged_frames judged;
     struct symbols *symbols;
     struct waiter *ranks;
     int32_t rank_count;

@@ -1,6 +1,7 @@
 #include "analysis/stacks/libraries.h"
 
 #include "common/memory.h"
+#include "common/sigsafe/hash.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -65,16 +66,27 @@ static enum merit merit_of(const struct frame *frame)
     return frame_is_installed(frame) ? OF_INSTALLED_PROGRAM : OF_USER;
 }
 
+static int recall_merit(struct judged_frames *judged, const struct frame *frame)
+{
+    struct judged_frame *slot =
+        &judged->slots[hash_number(0, (uintptr_t)frame) % COUNT_OF(judged->slots)];
+    if (slot->frame != frame)
+        *slot = (struct judged_frame){frame, merit_of(frame)};
+    return slot->merit;
+}
+
 bool line_search_add(struct line_search *search, const struct frame *frame)
 {
-    int merit = merit_of(frame);
+    int merit = search->judged ? recall_merit(search->judged, frame) : (int)merit_of(frame);
     if (frame->python && frame->own) {
         /* Nothing that is installed, or has no line, says more than a line of Python. */
         bool keeps = search->where && (search->where->python || search->merit == OF_USER) &&
                      frame_prefer(search->where, frame) == search->where;
         if (!keeps)
-            *search = (struct line_search){
-                frame, NULL, frame_is_users(frame) ? OF_USER : OF_INSTALLED_PROGRAM, NULL};
+            *search = (struct line_search){.where = frame,
+                                           .merit = frame_is_users(frame) ? OF_USER
+                                                                          : OF_INSTALLED_PROGRAM,
+                                           .judged = search->judged};
         return search->merit == OF_USER;
     }
     if (merit > search->merit && !(search->where && search->where->python && !frame->line)) {
@@ -88,9 +100,10 @@ bool line_search_add(struct line_search *search, const struct frame *frame)
 }
 
 struct line_search line_search_record(struct symbols *symbols, const struct view *view,
-                                      const struct stack_record *record)
+                                      const struct stack_record *record,
+                                      struct judged_frames *judged)
 {
-    struct line_search search = {0};
+    struct line_search search = {.judged = judged};
     for (uint32_t i = 0; record && i < record->count && i < STACK_FRAMES; i++) {
         const struct place *place = symbols_in_view(symbols, view, record->frames[i]);
         for (size_t j = 0; j < place->count; j++)

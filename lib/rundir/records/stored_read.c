@@ -116,17 +116,22 @@ static const void *resize(struct stored_reader *reader, enum table table,
     return copy;
 }
 
-static bool read_table(struct stored_reader *reader, struct span *body, struct view *view)
+/* Tables are stored in order, so the search begins at *NEXT, after the one before. */
+static bool read_table(struct stored_reader *reader, struct span *body, struct view *view,
+                       int *next)
 {
     const struct stored_table *shape = take(body, sizeof *shape);
     const void *records = shape ? take(body, (uint64_t)shape->count * shape->record_size) : NULL;
-    for (int i = 0; records && i < TABLE_COUNT; i++)
+    for (int tried = 0; records && tried < TABLE_COUNT; tried++) {
+        int i = *next;
+        *next = i + 1 < TABLE_COUNT ? i + 1 : 0;
         if (reader->kinds[i] == shape->kind) {
             if (shape->record_size != table_shapes[i].record_size)
                 records = resize(reader, i, shape, records);
             view->tables[i] = (struct view_table){records, shape->count, shape->dropped};
             break;
         }
+    }
     return records;
 }
 
@@ -140,8 +145,9 @@ static bool read_body(struct stored_reader *reader, struct span *body, uint32_t 
     memcpy(&view->rank, rank, MIN(rank_record_size, sizeof view->rank));
     if (view->rank.rank < 0 || view->rank.rank >= view->rank.ranks || view->rank.ranks > RANK_LIMIT)
         return false;
+    int next = 0;
     for (uint32_t i = 0; i < table_count; i++)
-        if (!read_table(reader, body, view))
+        if (!read_table(reader, body, view, &next))
             return false;
     uint32_t text_size = VIEW_COUNT(view, text);
     if (text_size && *view_text(view, text_size - 1))
