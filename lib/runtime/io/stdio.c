@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define TIMED(stream) file_timed(file_use(stream_descriptor(stream)))
 
@@ -142,10 +143,25 @@ GET(ssize_t, getline, (char **line, size_t *room, FILE *stream), (line, room, st
         return result;                                                                             \
     }
 
+/* A compiler turns this form into fputs, unless the build is fortified, as Intel MPI's is. */
+static void watch_printed(const char *format, va_list more)
+{
+    if (!on_error_text || strcmp(format, "%s") != 0)
+        return;
+    va_list copy;
+    va_copy(copy, more);
+    const char *text = va_arg(copy, const char *);
+    va_end(copy);
+    if (text)
+        on_error_text(text);
+}
+
 #define PRINT(name, v_name, parameters, arguments, how, stream, fd)                                \
     WRAP(int, v_name, LIST parameters, const char *format, va_list more)                           \
     {                                                                                              \
         int kept_fd = fd, result;                                                                  \
+        if (kept_fd == STDERR_FILENO)                                                              \
+            watch_printed(format, more);                                                           \
         struct file_use use = file_timed(file_use(kept_fd));                                       \
         if (output_is_kept(kept_fd))                                                               \
             PRINT_AND_KEEP(stream, kept_fd, WRAPPED(v_name)(LIST arguments, format, more));        \

@@ -9,7 +9,7 @@
 /* From now on, call WATCHER before each write(2) to FD. */
 void io_watch(int fd, void (*watcher)(const void *data, size_t size));
 
-/* The same for each fputs to stderr. */
+/* The same for each fputs to stderr, and each fprintf of a lone "%s". */
 void io_watch_errors(void (*watcher)(const char *text));
 
 #pragma GCC visibility pop
