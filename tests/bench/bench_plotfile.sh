@@ -22,6 +22,9 @@ copy() { seconds cp -r --reflink=never a b && rm -r b; }
 # `seconds` would send what cat prints to a file.
 cat() { command cat "$@" >/dev/null; }
 
+# stop_after SECONDS COMMAND...: a peer that is stopped has been measured, and has not failed.
+stop_after() { timeout "$@" || (($? == 124)); }
+
 # beside WHAT OURS FLOOR TIMES PEER-NAME COMMAND...
 beside() {
     local what=$1 ours=$2 floor=$3 times=$4 name=$5 limit peer over=
@@ -31,7 +34,7 @@ beside() {
         return
     fi
     limit=$(calc "$times * $ours + $PEER_SECONDS")
-    peer=$(seconds timeout "$limit" "$@" 2>peer.log)
+    peer=$(seconds stop_after "$limit" "$@" 2>peer.log)
     if [[ $(calc "($peer >= $limit)") == 1 ]]; then
         over='>'
     elif [[ -s peer.log ]]; then
