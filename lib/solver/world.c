@@ -19,13 +19,18 @@
 static bool aborts;
 static MPI_Comm node; /* the ranks that share memory with this one */
 
+static bool has_launcher(void)
+{
+    return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK") ||
+           slurm_is_below_step() || getenv("ALPS_APP_PE");
+}
+
 static bool on_one_node(void)
 {
     const char *size = getenv("OMPI_COMM_WORLD_SIZE"), *here = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
     if (size && here)
         return strcmp(size, here) == 0;
-    return !getenv("PMIX_RANK") && !getenv("PMI_RANK") && !slurm_is_below_step() &&
-           !getenv("ALPS_APP_PE");
+    return !has_launcher();
 }
 
 /* Open MPI takes longer than a small run to probe for networks, and to start a daemon for a
@@ -33,6 +38,9 @@ static bool on_one_node(void)
 static void start_quickly(void)
 {
     setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    /* All such processes would share one session folder, and remove it from under each other. */
+    if (!has_launcher())
+        setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
     /* Sending from a GPU's memory takes other transports, and the settings are not read yet. */
     if (!HEAT_CUDA && on_one_node() && !getenv("OMPI_MCA_pml") && !getenv("OMPI_MCA_btl") &&
         !getenv("OMPI_MCA_mtl")) {

@@ -123,4 +123,11 @@ test_throw_exception_stops_a_debugger_at_the_failure() {
     assert_matches "$OUT" 'SIGABRT.*rankwise_abort.*field_create'
 }
 
+# Solvers side by side would share the folder, and remove it from under each other.
+test_without_a_launcher_it_needs_no_session_folder() {
+    touch file
+    OMPI_MCA_orte_tmpdir_base=$PWD/file/below solve 1 n_cell=8 nsteps=1
+    assert_has "$OUT" 'Finished at step 1'
+}
+
 run_tests "$@"
