@@ -23,6 +23,8 @@ call_if_defined() {
 
 oneTimeSetUp() {
     SUITE=$SHUNIT_TMPDIR/suite
+    # Test files run side by side, and an mpirun that ends removes the folder that another is making.
+    export TMPDIR=$SHUNIT_TMPDIR
     mkdir "$SUITE" && cd "$SUITE" && call_if_defined suite_setup
 }
 
