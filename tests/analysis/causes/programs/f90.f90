@@ -39,6 +39,15 @@ contains
     end if
   end subroutine
 
+  ! A missing argument is whatever the stack last held, and null or a writable address is no crash.
+  subroutine spoil_stack()
+    integer(8), volatile :: words(1024)
+    integer :: i
+    do i = 1, size(words)
+      words(i) = 4096
+    end do
+  end subroutine
+
   subroutine no_status()
     integer :: cells
     cells = 8
@@ -59,7 +68,10 @@ program causes
   if (fault == 'namelist') call namelist()
   if (fault == 'endrun') call endrun()
   if (fault == 'two_lines') call two_lines()
-  if (fault == 'no_status') call no_status()
+  if (fault == 'no_status') then
+    call spoil_stack()
+    call no_status()
+  end if
   call MPI_BARRIER(MPI_COMM_WORLD, ierr)
   call MPI_FINALIZE(ierr)
 end program
