@@ -23,8 +23,9 @@ call_if_defined() {
 
 oneTimeSetUp() {
     SUITE=$SHUNIT_TMPDIR/suite
-    # Test files run side by side, and an mpirun that ends removes the folder that another is making.
+    # mpiruns side by side race to make and remove their common folder, unless it is there and stays.
     export TMPDIR=$SHUNIT_TMPDIR
+    mkdir -p "$TMPDIR/ompi.${HOSTNAME%%.*}.$EUID/kept"
     mkdir "$SUITE" && cd "$SUITE" && call_if_defined suite_setup
 }
 
