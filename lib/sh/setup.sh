@@ -17,6 +17,7 @@ is_there() {
         header) $CC -E -include "$name" -x c /dev/null ;;
         library) [[ $($CC -print-file-name="$name") == /* ]] ;;
         mpi) $MPICC -E -include mpi.h -x c /dev/null ;;
+        sanitizer) clang -fsanitize="$name" -x c -o /dev/null - <<<'int main(void) {}' ;;
         python) /usr/bin/python3 -c "import importlib.util as u; exit(not u.find_spec('$name'))" ;;
         esac >/dev/null 2>&1 && return
     done
