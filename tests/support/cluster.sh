@@ -34,6 +34,8 @@ cluster_start() {
         return 1
     fi
     export SLURM_CONF=$CLUSTER/slurm.conf
+    # Without root each node has its own user namespace, and UCX cannot reach a peer through /proc.
+    ((UID == 0)) || export UCX_TLS=self,sysv
     PATH=$CLUSTER/bin:$PATH
 }
 
