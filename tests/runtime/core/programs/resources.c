@@ -20,10 +20,12 @@ static int errno_at_start;
 static char long_path[1024];
 static pthread_barrier_t together;
 
+/* On a busy core, a thread that keeps asking for its CPU time can be switched out at every tick. */
 static void compute(void)
 {
     for (clock_t began = clock(); clock() - began < CLOCKS_PER_SEC / 20;)
-        thread_private[0] = 1;
+        for (int i = 0; i < 50000000; i++)
+            thread_private[0] = 1;
 }
 
 static void work_with_files(void)
